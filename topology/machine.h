@@ -1,0 +1,86 @@
+// The hardware of one machine, as plain values. Only online CPUs appear, and every list is sorted by id.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topology/id_set.h"
+
+namespace topology {
+
+using Bytes = int64_t;
+
+// A socket or an L3 cache.
+struct CpuGroup {
+  unsigned id = 0;
+  CpuSet cpus;
+
+  bool operator==(const CpuGroup&) const = default;
+};
+
+struct NumaNode {
+  NumaId id = 0;
+  CpuSet cpus;                           // Those that it owns: each CPU is in exactly one node.
+  Bytes memory = 0;                      // Hugepages included.
+  std::map<Bytes, int64_t> hugepages;    // Pages by page size. Every node lists every size of the machine.
+  std::map<NumaId, unsigned> distances;  // Empty where the kernel gives none.
+
+  // What is not set aside as hugepages.
+  Bytes OrdinaryMemory() const;
+  bool operator==(const NumaNode&) const = default;
+};
+
+enum class DeviceKind : uint8_t { kNic, kGpu, kStorage };
+
+struct NetworkInterface {
+  std::string name;
+  std::optional<int> index;
+  std::optional<int64_t> megabits_per_second;
+  bool up = false;
+
+  bool operator==(const NetworkInterface&) const = default;
+};
+
+struct PciDevice {
+  DeviceKind kind = DeviceKind::kNic;
+  std::string address;  // "0000:3b:00.0"
+  std::string name;     // The kernel's ("eth0", "nvme0"), else the address.
+  std::optional<NumaId> numa;
+  // These are empty where there is none.
+  std::string pcie_switch;  // Address of the outermost switch's upstream port.
+  std::string model;        // Vendor and device id, "8086:1572".
+  std::string driver;
+  std::vector<NetworkInterface> interfaces;
+  std::vector<std::string> virtual_functions;  // Addresses.
+
+  bool operator==(const PciDevice&) const = default;
+};
+
+struct Processor {
+  std::string model;                          // Empty where the kernel names none.
+  std::vector<std::string> instruction_sets;  // Of "avx2" and "avx512".
+  std::optional<bool> virtualized;
+
+  bool operator==(const Processor&) const = default;
+};
+
+struct Machine {
+  std::vector<CpuGroup> sockets;
+  std::vector<CpuGroup> l3_groups;
+  std::vector<CpuSet> cores;  // The threads of each, ordered by lowest thread.
+  std::vector<NumaNode> numa_nodes;
+  std::vector<PciDevice> devices;
+  Processor processor;
+
+  CpuSet Cpus() const;
+  Bytes Memory() const;
+  const NumaNode* FindNuma(NumaId id) const;
+  // The sockets that hold any of these CPUs.
+  std::vector<SocketId> SocketsOf(const CpuSet& cpus) const;
+  bool operator==(const Machine&) const = default;
+};
+
+}  // namespace topology
