@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kube {
+
+// A kind of object that the API server serves.
+struct Resource {
+  std::string_view group;  // Empty for the core group.
+  std::string_view version;
+  std::string_view plural;
+
+  std::string CollectionPath() const;
+  std::string ObjectPath(std::string_view name) const;
+};
+
+inline constexpr Resource kPods{"", "v1", "pods"};
+inline constexpr Resource kNodes{"", "v1", "nodes"};
+
+// Percent-encodes a path segment or query value.
+std::string UrlEscape(std::string_view text);
+
+}  // namespace kube

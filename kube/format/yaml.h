@@ -1,0 +1,25 @@
+// YAML as kubectl reads it: version 1.1's scalars (`yes` is true, `010` is 8), anchors and merge keys.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/format/json.h"
+#include "topology/files.h"
+
+namespace kube {
+
+// Every document of a YAML or JSON text, in order; an empty document is null. Fails with the line and cause, and
+// when the text nests deeper than kMaxNesting or is, with its aliases expanded, larger than `max_bytes`.
+std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes = kMaxFileBytes);
+
+// The only non-empty document, or null.
+Json ParseDocument(std::string_view text);
+
+// What an unquoted scalar stands for.
+Json ResolvePlainScalar(std::string_view text);
+
+std::string ToYaml(JsonView value);
+
+}  // namespace kube

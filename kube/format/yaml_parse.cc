@@ -1,0 +1,226 @@
+#include <yaml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "kube/format/yaml.h"
+#include "topology/error.h"
+#include "topology/text.h"
+
+namespace kube {
+namespace {
+
+std::string_view TextOf(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+
+bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, text) != words.end();
+}
+
+Json ResolveNumber(std::string_view text) {
+  std::string digits(text);
+  std::erase(digits, '_');
+  const bool negative = digits.starts_with('-');
+  std::string_view magnitude = digits;
+  if (negative || digits.starts_with('+')) magnitude.remove_prefix(1);
+  if (magnitude.starts_with('-')) return text;
+  for (const auto& [prefix, base] :
+       {std::pair<std::string_view, int>{"0x", 16}, {"0o", 8}, {"0b", 2}, {"0", 8}, {"", 10}}) {
+    if (!magnitude.starts_with(prefix)) continue;
+    const auto value = ParseInteger<uint64_t>(magnitude.substr(prefix.size()), base);
+    if (value && *value <= INT64_MAX) return negative ? -static_cast<int64_t>(*value) : static_cast<int64_t>(*value);
+  }
+  double value = 0;
+  const char* const end = std::to_address(magnitude.end());
+  const auto [stop, error] = std::from_chars(std::to_address(magnitude.begin()), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return text;
+  if (negative) value = -value;
+  // kubectl sends 2.0 and 1e3 as whole numbers.
+  if (value == std::trunc(value) && std::abs(value) < 1e18) return static_cast<int64_t>(value);
+  return value;
+}
+
+// Turns libyaml's events into JSON values.
+class Reader {
+ public:
+  Reader(std::string_view text, size_t max_bytes) : max_bytes_(max_bytes), bytes_(text.size()) {
+    yaml_parser_initialize(&parser_);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  std::vector<Json> ReadDocuments() {
+    std::vector<Json> documents;
+    while (Next() != YAML_STREAM_END_EVENT) {
+      if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
+      anchors_.clear();
+      Next();
+      documents.push_back(ReadNode(0));
+    }
+    return documents;
+  }
+
+ private:
+  struct Anchor {
+    Json value;
+    size_t weight = 0;  // About the bytes that writing it out would take.
+    int height = 0;
+  };
+
+  yaml_event_type_t Next() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
+    const char* problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
+    if (parser_.error == YAML_READER_ERROR) Fail("byte {}: not valid text: {}", parser_.problem_offset, problem);
+    const bool at_tab = parser_.buffer.pointer < parser_.buffer.last && *parser_.buffer.pointer == '\t';
+    Fail("line {}: not valid YAML: {}{}", parser_.problem_mark.line + 1, problem,
+         at_tab ? " (indent with spaces, not tabs)" : "");
+  }
+
+  [[noreturn]] void Reject(std::string_view cause) const { Fail("line {}: {}", event_.start_mark.line + 1, cause); }
+
+  void Reach(int depth) {
+    if (depth > kMaxNesting) Reject(fmt::format("nested deeper than the limit of {}", kMaxNesting));
+    deepest_ = std::max(deepest_, depth);
+  }
+
+  // Every copy of a value counts against the size limit.
+  void ChargeCopy(size_t weight) {
+    bytes_ += weight;
+    if (bytes_ > max_bytes_) Reject(fmt::format("its aliases expand past the limit of {} MiB", max_bytes_ >> 20U));
+  }
+
+  Json ReadNode(int depth) {
+    if (event_.type == YAML_ALIAS_EVENT) return ExpandAlias(depth);
+    // The anchor is the first member of each kind of node's event.
+    const std::string anchor(TextOf(event_.data.scalar.anchor));
+    const size_t weight_before = weight_;
+    const int deepest_before = std::exchange(deepest_, depth);
+    weight_ += kNodeWeight;
+    Json value;
+    if (event_.type == YAML_SCALAR_EVENT)
+      value = ReadScalar();
+    else if (event_.type == YAML_SEQUENCE_START_EVENT)
+      value = ReadSequence(depth + 1);
+    else
+      value = ReadMapping(depth + 1);
+    if (!anchor.empty()) {
+      ChargeCopy(weight_ - weight_before);
+      anchors_[anchor] = {value, weight_ - weight_before, deepest_ - depth};
+    }
+    deepest_ = std::max(deepest_, deepest_before);
+    return value;
+  }
+
+  Json ExpandAlias(int depth) {
+    const auto name = TextOf(event_.data.alias.anchor);
+    const auto found = anchors_.find(name);
+    if (found == anchors_.end()) Reject(fmt::format("no anchor &{} stands before this alias", Excerpt(name)));
+    Reach(depth + found->second.height);
+    weight_ += found->second.weight;
+    ChargeCopy(found->second.weight);
+    return found->second.value;
+  }
+
+  Json ReadScalar() {
+    const auto& scalar = event_.data.scalar;
+    const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    weight_ += text.size();
+    const auto tag = TextOf(scalar.tag);
+    const bool typed = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
+                                   : IsOneOf(tag, {YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG});
+    return typed ? ResolvePlainScalar(text) : Json(text);
+  }
+
+  Json ReadSequence(int depth) {
+    Reach(depth);
+    Json array = Json::Array();
+    while (Next() != YAML_SEQUENCE_END_EVENT) array.Push(ReadNode(depth));
+    return array;
+  }
+
+  Json ReadMapping(int depth) {
+    Reach(depth);
+    Json object = Json::Object();
+    std::set<std::string, std::less<>> keys;
+    std::vector<Json> merged;
+    while (Next() != YAML_MAPPING_END_EVENT) {
+      const bool merge = event_.type == YAML_SCALAR_EVENT && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                         TextOf(event_.data.scalar.value) == "<<";
+      const std::string key = ReadKey(depth);
+      if (!merge && !keys.insert(key).second) Reject(fmt::format("the key \"{}\" stands twice", Excerpt(key)));
+      Next();
+      if (merge) {
+        merged.push_back(ReadNode(depth));
+      } else {
+        object.Add(key, ReadNode(depth));
+      }
+    }
+    for (const Json& sources : merged) {
+      for (const JsonView source : sources.View().IsArray() ? sources.View().Items() : std::vector{sources.View()}) {
+        if (!source.IsObject()) Reject("a merge key (<<) takes a mapping or a list of them");
+        for (const auto& [key, value] : source.Members()) {
+          if (keys.emplace(key).second) object.Add(key, Json(value));
+        }
+      }
+    }
+    return object;
+  }
+
+  std::string ReadKey(int depth) {
+    const Json key = ReadNode(depth);
+    if (key.View().IsObject() || key.View().IsArray()) {
+      Reject("a key must be text; if this is a template ({{ ... }}), render it first");
+    }
+    return key.View().IsString() ? key.View().String() : key.Dump();
+  }
+
+  // What a value takes in memory, so that the limit bounds memory too.
+  static constexpr size_t kNodeWeight = sizeof(RawJson);
+
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  std::map<std::string, Anchor, std::less<>> anchors_;
+  size_t max_bytes_;
+  size_t bytes_;
+  size_t weight_ = 0;
+  int deepest_ = 0;
+};
+
+}  // namespace
+
+Json ResolvePlainScalar(std::string_view text) {
+  if (IsOneOf(text, {"", "~", "null", "Null", "NULL"})) return {};
+  if (IsOneOf(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON"})) return true;
+  if (IsOneOf(text, {"false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF"})) return false;
+  return std::string_view("0123456789+-.").find(text.front()) == std::string_view::npos ? Json(text)
+                                                                                        : ResolveNumber(text);
+}
+
+std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
+  if (text.size() > max_bytes) Fail("larger than the limit of {} MiB", max_bytes >> 20U);
+  std::vector<Json> documents;
+  if (Trim(text).empty()) return documents;
+  if (!Trim(text).starts_with('{')) return Reader(text, max_bytes).ReadDocuments();
+  // Like kubectl, try what opens with a brace as JSON first: that is faster, and YAML lacks two of its escapes.
+  try {
+    documents.push_back(Json::Parse(text));
+    return documents;
+  } catch (const std::runtime_error&) {
+    return Reader(text, max_bytes).ReadDocuments();
+  }
+}
+
+Json ParseDocument(std::string_view text) {
+  std::vector<Json> documents = ParseDocuments(text);
+  std::erase_if(documents, [](const Json& document) { return !document.View().Exists(); });
+  if (documents.size() > 1) Fail("expected one document, found {}", documents.size());
+  return documents.empty() ? Json() : std::move(documents.front());
+}
+
+}  // namespace kube

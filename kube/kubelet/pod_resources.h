@@ -1,0 +1,28 @@
+// The replies of the kubelet's PodResources API.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "kube/kubelet/state.h"
+
+namespace kube {
+
+inline constexpr std::string_view kListMethod = "/v1.PodResourcesLister/List";
+inline constexpr std::string_view kAllocatableMethod = "/v1.PodResourcesLister/GetAllocatableResources";
+
+using HoldingByContainer = std::map<std::string, Holding>;
+
+// The kubelet's active pods, with their app containers and sidecars. It gives no UIDs and no init containers.
+using PodList = std::map<PodName, HoldingByContainer>;
+
+struct Allocatable {
+  topology::CpuSet cpus;
+  DeviceMap devices;  // The healthy ones.
+};
+
+PodList ParsePodList(std::string_view message);
+Allocatable ParseAllocatable(std::string_view message);
+
+}  // namespace kube

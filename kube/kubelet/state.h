@@ -1,0 +1,93 @@
+// What the kubelet's resource managers have to give, and who holds it.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "topology/machine.h"
+
+namespace kube {
+
+struct DeviceId {
+  std::string resource;
+  std::string id;
+
+  auto operator<=>(const DeviceId&) const = default;
+};
+
+// Each device with its NUMA nodes; a device without topology has none.
+using DeviceMap = std::map<DeviceId, topology::NumaSet>;
+
+// Memory or hugepages, pinned to one NUMA node or a group of them.
+struct MemoryBlock {
+  std::string resource;
+  topology::Bytes size = 0;
+  topology::NumaSet nodes;
+
+  bool operator==(const MemoryBlock&) const = default;
+};
+
+struct Holding {
+  topology::CpuSet cpus;  // Exclusive ones.
+  std::vector<MemoryBlock> memory;
+  DeviceMap devices;
+
+  bool empty() const { return cpus.empty() && memory.empty() && devices.empty(); }
+  Holding& operator+=(const Holding& other);
+  bool operator==(const Holding&) const = default;
+};
+
+struct PodName {
+  std::string name_space;
+  std::string name;
+
+  auto operator<=>(const PodName&) const = default;
+};
+
+// An active pod and all that it holds, through finished init containers too.
+struct Holder {
+  PodName pod;      // Empty while no source names the pod.
+  std::string uid;  // The API server's where it knows the pod, else the kubelet's; empty if neither is known.
+  Holding holding;
+
+  bool operator==(const Holder&) const = default;
+};
+
+struct MemoryPool {
+  topology::Bytes allocatable = 0;
+  topology::Bytes used = 0;
+
+  bool operator==(const MemoryPool&) const = default;
+};
+
+// The static memory manager's books for one NUMA node.
+struct MemoryNode {
+  std::map<std::string, MemoryPool, std::less<>> pools;  // By resource.
+  int64_t assignments = 0;
+  topology::NumaSet group;  // The nodes that its blocks span; itself alone when it has none.
+
+  bool operator==(const MemoryNode&) const = default;
+};
+
+using MemoryBooks = std::map<topology::NumaId, MemoryNode>;
+
+// Gives a block back as the kubelet does, from its lowest node upward.
+void Release(const MemoryBlock& block, MemoryBooks& books);
+
+// The managers as the next admission will find them: without the pods that are gone.
+struct KubeletState {
+  bool static_cpus = false;
+  topology::CpuSet allocatable_cpus;  // All but the reserved. Empty unless static.
+  topology::CpuSet ownerless_cpus;    // Allocatable, but neither in the shared pool nor held by any pod.
+  bool static_memory = false;
+  MemoryBooks memory;  // Empty unless static.
+  DeviceMap healthy_devices;
+  DeviceMap unhealthy_devices;
+  std::vector<Holder> holders;  // Only pods that hold something, sorted by name.
+
+  bool operator==(const KubeletState&) const = default;
+};
+
+}  // namespace kube

@@ -1,0 +1,44 @@
+// The state files of the kubelet's CPU, memory and device managers. They know UIDs and init containers, but keep
+// pods that are gone. Each parser fails on a format that it does not know, so that unknown is never read as empty.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "kube/kubelet/pod_resources.h"
+
+namespace kube {
+
+using HoldingsByUid = std::map<std::string, HoldingByContainer>;
+
+struct CpuFile {
+  bool is_static = false;
+  topology::CpuSet shared_pool;
+  HoldingsByUid entries;
+};
+
+struct MemoryFile {
+  bool is_static = false;
+  MemoryBooks books;
+  HoldingsByUid entries;
+};
+
+struct DeviceFile {
+  HoldingsByUid entries;
+};
+
+struct StateFiles {
+  CpuFile cpu;
+  MemoryFile memory;
+  DeviceFile devices;
+
+  // The three files' entries together.
+  HoldingsByUid Entries() const;
+};
+
+CpuFile ParseCpuFile(std::string_view text);
+MemoryFile ParseMemoryFile(std::string_view text);
+DeviceFile ParseDeviceFile(std::string_view text);
+
+}  // namespace kube

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/health.h"
+#include "kube/kubelet/config.h"
+#include "kube/kubelet/state.h"
+#include "kube/node.h"
+#include "kube/pod.h"
+#include "topology/machine.h"
+
+namespace kube {
+
+// All that is known about the node at one time. It never changes, so any thread may read it.
+// Where a source is failing, its last good value stands.
+struct Snapshot {
+  std::string node_name;
+  WallTime taken;
+  std::shared_ptr<const topology::Machine> machine;  // Never null.
+
+  std::optional<Node> node;
+  Pods pods;
+
+  bool has_kubelet = false;
+  // Where there is a kubelet, these are missing only while they are unknown.
+  std::shared_ptr<const KubeletState> kubelet;
+  std::optional<KubeletConfig> kubelet_config;
+  std::string configz_problem;
+
+  std::vector<Health> sources;
+};
+
+}  // namespace kube
