@@ -1,0 +1,97 @@
+// The content of a CustomNodeResource, or a part of it. Every list of the wire format is a map here, keyed by what
+// identifies its items, so there are no duplicates and equal content gives equal bytes.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/resources.h"
+
+namespace cnr {
+
+using Strings = std::map<std::string, std::string, std::less<>>;
+
+// An absent list differs from an empty one: Katalyst's scheduler crashes on a Numa zone without both.
+struct Resources {
+  std::optional<kube::ResourceList> capacity;
+  std::optional<kube::ResourceList> allocatable;
+
+  bool operator==(const Resources&) const = default;
+};
+
+// Sums amounts, which a merge never does.
+void AddTo(Resources& total, const Resources& more);
+
+// Ordered as text, "10" before "2", like Katalyst's.
+struct ZoneId {
+  std::string type;
+  std::string name;
+
+  auto operator<=>(const ZoneId&) const = default;
+};
+
+struct Zone;
+using Zones = std::map<ZoneId, Zone>;
+
+struct Zone {
+  Resources resources;
+  Strings attributes;
+  std::map<std::string, kube::ResourceList> allocations;  // By consumer: "namespace/name/uid".
+  std::map<ZoneId, Strings> siblings;                     // With their attributes.
+  Zones children;
+
+  bool operator==(const Zone&) const = default;
+};
+
+struct Property {
+  std::vector<std::string> values;
+  std::optional<kube::Quantity> quantity;
+
+  bool operator==(const Property&) const = default;
+};
+
+struct TaintId {
+  std::string key;
+  std::string qos_level;
+  std::string effect;
+
+  auto operator<=>(const TaintId&) const = default;
+};
+
+using Taints = std::map<TaintId, std::string>;  // To the value.
+
+struct Condition {
+  std::string status;  // "True", "False" or "Unknown".
+  std::string reason;
+  std::string message;
+  std::string changed_at;  // RFC 3339; may be empty. Published as lastHeartbeatTime.
+
+  bool operator==(const Condition&) const = default;
+};
+
+using Conditions = std::map<std::string, Condition, std::less<>>;  // By type.
+
+struct Report {
+  Strings labels;
+  Strings annotations;
+  std::map<std::string, Property> properties;
+  Taints taints;
+  std::optional<std::string> topology_policy;
+  Resources resources;
+  Zones zones;
+  Conditions conditions;
+  // Who holds what has never been read. What the API server has of zones, resources and policy is then the last
+  // good value, and stays.
+  bool allocations_unknown = false;
+
+  bool operator==(const Report&) const = default;
+};
+
+inline constexpr const char* kSocketZone = "Socket";
+inline constexpr const char* kNumaZone = "Numa";
+inline constexpr const char* kL3Zone = "L3CacheGroup";
+
+}  // namespace cnr

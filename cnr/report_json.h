@@ -1,0 +1,20 @@
+// Katalyst's wire format.
+#pragma once
+
+#include <string>
+
+#include "cnr/report.h"
+#include "kube/api/resource.h"
+#include "kube/format/json.h"
+
+namespace cnr {
+
+inline constexpr kube::Resource kResource{"node.katalyst.kubewharf.io", "v1alpha1", "customnoderesources"};
+
+// The whole object for that node.
+kube::Json ToJson(const Report& report, const std::string& node_name);
+
+TaintId ReadTaintId(kube::JsonView taint);
+Condition ReadCondition(kube::JsonView condition);
+
+}  // namespace cnr

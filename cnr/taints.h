@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cnr/report.h"
+
+namespace cnr {
+
+// The keys of the taints that the agent writes begin with this.
+inline constexpr std::string_view kTaintPrefix = "node.katalyst.kubewharf.io/";
+
+// Whether they name the same taint. The 2023 CRD stores no QoS level, so a missing one matches any.
+bool Matches(const TaintId& a, const TaintId& b);
+bool HasTaint(const Taints& taints, const TaintId& id);
+
+// Each returns whether anything changed. Adding fails for a key without our prefix.
+bool AddOrUpdateTaint(Taints& taints, const TaintId& id, const std::string& value);
+bool RemoveTaint(Taints& taints, const TaintId& id);
+
+}  // namespace cnr

@@ -1,0 +1,160 @@
+#include "cnr/target.h"
+
+#include <algorithm>
+#include <set>
+
+#include "cnr/conditions.h"
+#include "cnr/report_json.h"
+#include "cnr/taints.h"
+
+namespace cnr {
+namespace {
+
+using kube::Json;
+using kube::JsonView;
+using Keys = std::set<std::string, std::less<>>;
+
+// A list that several writers share.
+struct SharedList {
+  std::string (*key_of)(JsonView item);
+  bool (*same)(JsonView live, JsonView ours);
+};
+
+const SharedList kProperties = {[](JsonView item) { return item["propertyName"].String(); },
+                                [](JsonView live, JsonView ours) { return live == ours; }};
+
+const SharedList kConditions = {
+    [](JsonView item) { return item["type"].String(); },
+    [](JsonView live, JsonView ours) { return SameContent(ReadCondition(live), ReadCondition(ours)); }};
+
+const SharedList kTaints = {[](JsonView item) {
+                              const TaintId id = ReadTaintId(item);
+                              return id.key + ":" + id.effect + ":" + id.qos_level;
+                            },
+                            [](JsonView live, JsonView ours) {
+                              return Matches(ReadTaintId(live), ReadTaintId(ours)) &&
+                                     live["value"].String() == ours["value"].String();
+                            }};
+
+// The key of a taint that was stored without its QoS level ends in the colon, and stands for any level.
+bool HasKey(const Keys& keys, const std::string& key) {
+  const auto next = keys.lower_bound(key);
+  return next != keys.end() && (*next == key || (key.ends_with(':') && next->starts_with(key)));
+}
+
+Keys KeysOf(const SharedList& list, JsonView items) {
+  Keys keys;
+  for (const JsonView item : items.Items()) keys.insert(list.key_of(item));
+  return keys;
+}
+
+Keys KeysOf(JsonView map) {
+  Keys keys;
+  for (const auto& [key, value] : map.Members()) keys.emplace(key);
+  return keys;
+}
+
+// A damaged annotation claims nothing, and is written anew.
+Keys ReadOwned(JsonView live, std::string_view kind) {
+  try {
+    const Json owned = Json::Parse(live["metadata"]["annotations"][kOwnedAnnotation].String("{}"));
+    const auto keys = owned[kind].Strings();
+    return {keys.begin(), keys.end()};
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+Json NullIfEmpty(Json value) { return value.Empty() ? Json() : std::move(value); }
+
+Json MergeList(const SharedList& list, JsonView live, JsonView ours, Keys owned) {
+  owned.merge(KeysOf(list, ours));
+  std::vector<JsonView> merged;
+  std::vector<JsonView> live_ours;
+  for (const JsonView item : live.Items()) (HasKey(owned, list.key_of(item)) ? live_ours : merged).push_back(item);
+  bool changed = false;
+  for (const JsonView item : ours.Items()) {
+    const auto same = std::ranges::find_if(live_ours, [&](JsonView stored) { return list.same(stored, item); });
+    changed = changed || same == live_ours.end();
+    merged.push_back(same == live_ours.end() ? item : *same);
+    if (same != live_ours.end()) live_ours.erase(same);
+  }
+  // Another writer's order is no reason to write.
+  if (!changed && live_ours.empty()) return Json(live);
+  std::ranges::stable_sort(merged, {}, list.key_of);
+  return NullIfEmpty(Json::ArrayOf(merged, [](JsonView item) { return Json(item); }));
+}
+
+kube::StringMap MergeMap(JsonView live, JsonView ours, const Keys& owned) {
+  kube::StringMap merged = ours.StringsByKey();
+  for (const auto& [key, value] : live.Members()) {
+    if (!owned.contains(key)) merged.emplace(key, value.String());
+  }
+  return merged;
+}
+
+Json OwnedJson(JsonView live, const Json& ours) {
+  // Conditions go in a later request than the annotation, so one stays listed until it has really gone.
+  Keys conditions = KeysOf(kConditions, ours["status"]["conditions"]);
+  const Keys stored = KeysOf(kConditions, live["status"]["conditions"]);
+  for (const std::string& type : ReadOwned(live, "conditions")) {
+    if (stored.contains(type)) conditions.insert(type);
+  }
+  return Json::Object()
+      .AddIfAny("annotations", Json::ArrayOf(KeysOf(ours["metadata"]["annotations"])))
+      .AddIfAny("conditions", Json::ArrayOf(conditions))
+      .AddIfAny("labels", Json::ArrayOf(KeysOf(ours["metadata"]["labels"])))
+      .AddIfAny("properties", Json::ArrayOf(KeysOf(kProperties, ours["spec"]["nodeResourceProperties"])))
+      .AddIfAny("taints", Json::ArrayOf(KeysOf(kTaints, ours["spec"]["taints"])));
+}
+
+// The Node owns the object, so that the garbage collector removes both together.
+Json OwnerReferences(JsonView live, const Wish& wish) {
+  Json owners = Json::Array();
+  bool controlled = false;
+  for (const JsonView owner : live.Items()) {
+    if (owner["uid"].String() == wish.node_uid) return Json(live);
+    if (owner["kind"].String() == "Node") continue;  // One of the same name that has since been deleted.
+    controlled = controlled || owner["controller"].Bool();
+    owners.Push(Json(owner));
+  }
+  owners.Push(Json::Object()
+                  .Add("apiVersion", "v1")
+                  .Add("kind", "Node")
+                  .Add("name", Json(wish.object["metadata"]["name"]))
+                  .Add("uid", wish.node_uid)
+                  .Add("controller", !controlled)
+                  .Add("blockOwnerDeletion", true));
+  return owners;
+}
+
+}  // namespace
+
+Json Target(JsonView live, const Wish& wish) {
+  const Json& ours = wish.object;
+  const auto map = [&](const char* kind) {
+    return MergeMap(live["metadata"][kind], ours["metadata"][kind], ReadOwned(live, kind));
+  };
+  const auto list = [&](const SharedList& shape, const char* section, const char* field, const char* kind) {
+    return MergeList(shape, live[section][field], ours[section][field], ReadOwned(live, kind));
+  };
+  kube::StringMap annotations = map("annotations");
+  annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
+  const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();
+  const JsonView status = keep_last_good ? live["status"] : ours["status"];
+  return Json::Object()
+      .Add("metadata", Json::Object()
+                           .Add("labels", NullIfEmpty(Json::ObjectOf(map("labels"))))
+                           .Add("annotations", Json::ObjectOf(annotations))
+                           .Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
+      .Add("spec", Json::Object()
+                       .Add("nodeResourceProperties", list(kProperties, "spec", "nodeResourceProperties", "properties"))
+                       .Add("taints", list(kTaints, "spec", "taints", "taints")))
+      .Add("status", Json::Object()
+                         .Add("topologyPolicy", Json(status["topologyPolicy"]))
+                         .Add("resources", Json(status["resources"]))
+                         .Add("topologyZone", Json(status["topologyZone"]))
+                         .Add("conditions", list(kConditions, "status", "conditions", "conditions")));
+}
+
+}  // namespace cnr

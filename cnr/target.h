@@ -1,0 +1,24 @@
+// Fits our report into an object that others write too.
+#pragma once
+
+#include <string>
+
+#include "kube/format/json.h"
+
+namespace cnr {
+
+// Lists, as JSON, the labels, annotations, properties, taints and conditions that the agent wrote.
+inline constexpr const char* kOwnedAnnotation = "node.katalyst.kubewharf.io/cnr-agent-owned";
+
+// What we want the object to say.
+struct Wish {
+  kube::Json object;  // Our report alone, from ToJson.
+  std::string node_uid;
+  bool allocations_unknown = false;  // As in Report.
+};
+
+// The fields that we write, each as it should be given the `live` object: ours put in, ours that are no longer
+// reported taken out, and other writers' kept. A field that should be absent is there as null. Pure.
+kube::Json Target(kube::JsonView live, const Wish& wish);
+
+}  // namespace cnr
