@@ -1,0 +1,90 @@
+#include "reporters/composer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cnr/conditions.h"
+#include "cnr/merge.h"
+#include "topology/text.h"
+
+namespace reporters {
+namespace {
+
+// An empty list is neither zero nor free, and a missing one would crash Katalyst's scheduler.
+void ForgetAllocatable(cnr::Zones& zones) {
+  for (auto& [id, zone] : zones) {
+    if (id.type == cnr::kNumaZone || id.type == cnr::kL3Zone) zone.resources.allocatable.emplace();
+    ForgetAllocatable(zone.children);
+  }
+}
+
+// Katalyst's scheduler indexes an array by NUMA id, and skips a node whose policy is None.
+void ShieldScheduler(cnr::Report& report) {
+  topology::NumaSet ids;
+  for (const auto& [root, socket] : report.zones) {
+    for (const auto& [id, zone] : socket.children) {
+      if (root.type != cnr::kSocketZone || id.type != cnr::kNumaZone) continue;
+      ids.Insert(ParseInteger<uint16_t>(id.name).value_or(UINT16_MAX));
+    }
+  }
+  unsigned expected = 0;
+  const bool dense = std::ranges::all_of(ids, [&](unsigned id) { return id == expected++; });
+  const std::string policy = report.topology_policy.value_or("None");
+  if (dense || policy == "None") return;
+  report.topology_policy = "None";
+  report.properties["topology_policy"] = {.values = {policy}};
+  cnr::SetCondition(report.conditions, "TopologyPolicyPublished",
+                    {"False", "SparseNumaIds",
+                     fmt::format("the policy is {}, but is published as None: Katalyst's scheduler crashes unless the "
+                                 "NUMA ids under sockets are 0 to n-1, and here they are {}",
+                                 policy, ids.ToString())});
+}
+
+cnr::Condition HealthCondition(const std::vector<kube::Health>& sources, const std::vector<Outcome>& outcomes) {
+  std::vector<std::string> failures;
+  for (const kube::Health& source : sources) {
+    if (!source.error.empty()) failures.push_back(fmt::format("source {}: {}", source.name, source.error));
+  }
+  const char* reason = failures.empty() ? "ReporterFailing" : "SourceFailing";
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.health.error.empty())
+      failures.push_back(fmt::format("reporter {}: {}", outcome.health.name, outcome.health.error));
+  }
+  return failures.empty() ? cnr::Condition{"True", "AllHealthy"}
+                          : cnr::Condition{"False", reason, Join(failures, " | ")};
+}
+
+}  // namespace
+
+Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(reporters)), last_good_(reporters_.size()) {
+  for (const Reporter& reporter : reporters_) outcomes_.push_back({{.name = std::string(reporter.name)}});
+}
+
+cnr::Report Composer::Compose(const kube::Snapshot& snapshot) {
+  cnr::Report merged;
+  for (size_t i = 0; i < reporters_.size(); ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<cnr::Report>& report = last_good_[i];
+    try {
+      report = reporters_[i].report(snapshot);
+      outcomes_[i].health.Succeeded();
+    } catch (const std::exception& error) {
+      outcomes_[i].health.Failed(error.what());
+      // What it said while there was no kubelet is no account of one that has since appeared.
+      if (reporters_[i].knows_allocations && (!report || report->zones.empty())) merged.allocations_unknown = true;
+    }
+    outcomes_[i].duration =
+        std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+    if (report) cnr::Merge(merged, *report);
+  }
+  if (merged.allocations_unknown) {
+    merged.resources.allocatable.emplace();
+    ForgetAllocatable(merged.zones);
+  }
+  ShieldScheduler(merged);
+  cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
+  return merged;
+}
+
+}  // namespace reporters
