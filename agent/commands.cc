@@ -1,0 +1,66 @@
+#include "agent/commands.h"
+
+#include <csignal>
+#include <cstdio>
+
+#include "agent/daemon.h"
+#include "agent/observe_once.h"
+#include "agent/socket_client.h"
+#include "agent/status.h"
+#include "agent/tree.h"
+#include "cnr/report_json.h"
+#include "kube/format/yaml.h"
+#include "topology/error.h"
+#include "topology/text.h"
+
+namespace agent {
+
+Settings SettingsFrom(const Flags& flags) {
+  Settings settings = LoadSettings(flags.config);
+  if (!flags.kubeconfig.empty()) settings.kubeconfig = flags.kubeconfig;
+  if (!flags.node_name.empty()) settings.node_name = flags.node_name;
+  if (!flags.socket.empty()) settings.socket = flags.socket;
+  if (flags.no_publish) settings.publish = false;
+  return settings;
+}
+
+void Print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    FailWithErrno("cannot write the output");
+}
+
+int RunCommand(const Flags& flags) {
+  std::signal(SIGPIPE, SIG_IGN);
+  RunDaemon(SettingsFrom(flags));
+  return kExitDone;
+}
+
+int ReportCommand(const Flags& flags) {
+  const Settings settings = SettingsFrom(flags);
+  const auto snapshot = ObserveOnce(settings, flags.sysroot);
+  const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot);
+  const kube::Json object = cnr::ToJson(report, snapshot->node_name);
+  if (flags.output == "json") {
+    Print(object.View().DumpIndented());
+  } else {
+    Print(flags.output == "yaml" ? kube::ToYaml(object.View()) : RenderTree(report, snapshot->node_name));
+  }
+  const cnr::Condition& health = report.conditions.at("SourcesHealthy");
+  if (health.status != "True") Fail("the report is incomplete: {}", health.message);
+  return kExitDone;
+}
+
+int StatusCommand(const Flags& flags) {
+  const auto socket = FindAgent(SettingsFrom(flags).socket);
+  if (!socket) Fail("no agent has a socket at {}; start one with `cnr-agent run`, or give --socket", kSystemSocket);
+  const kube::Json status = AskAgent(*socket, "/v1/status");
+  Print(flags.output == "json" ? status.View().DumpIndented() : StatusText(status.View()));
+  return kExitDone;
+}
+
+int VersionCommand(const Flags& /*flags*/) {
+  Print("cnr-agent " CNR_AGENT_VERSION "\n");
+  return kExitDone;
+}
+
+}  // namespace agent

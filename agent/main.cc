@@ -1,0 +1,105 @@
+#include <malloc.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+
+#include "agent/commands.h"
+#include "topology/text.h"
+
+namespace agent {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "cnr-agent " CNR_AGENT_VERSION);
+
+    CLI::App& report = Add("report", "Print this node's CustomNodeResource once, and write it nowhere", ReportCommand);
+    Output(report, {"tree", "yaml", "json"});
+    report.add_option("--sysroot", flags_.sysroot, "Read the hardware from this copy of a machine's /sys and /proc")
+        ->type_name("DIR");
+    Sources(report);
+
+    CLI::App& run = Add("run", "Keep this node's CustomNodeResource true, and answer on the socket", RunCommand);
+    Sources(run);
+    Socket(run);
+    run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
+
+    CLI::App& status =
+        Add("status", "Show how the running agent's sources, reporters and uploads are doing", StatusCommand);
+    Output(status, {"text", "json"});
+    Config(status);
+    Socket(status);
+
+    Add("version", "Print the version", VersionCommand);
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      throw std::runtime_error(std::string(error.what()) + " (see --help)");
+    }
+    if (command_ != nullptr) return command_(flags_);
+    std::cerr << app_.help();
+    return kExitFailed;
+  }
+
+ private:
+  using Command = int (*)(const Flags&);
+
+  CLI::App& Add(const char* name, const char* description, Command command) {
+    return *app_.add_subcommand(name, description)->callback([this, command] { command_ = command; });
+  }
+
+  // The first is the default.
+  void Output(CLI::App& command, const std::vector<std::string>& formats) {
+    command.add_option("-o,--output", flags_.output, "Format; the default is " + formats.front())
+        ->check(CLI::IsMember(formats));
+  }
+
+  void Config(CLI::App& command) {
+    command.add_option("--config", flags_.config, std::string("Settings; the default is ") + kDefaultConfig)
+        ->type_name("FILE");
+  }
+
+  void Socket(CLI::App& command) {
+    command
+        .add_option("--socket", flags_.socket,
+                    std::string("The agent's socket; for root the default is ") + kSystemSocket)
+        ->type_name("PATH");
+  }
+
+  void Sources(CLI::App& command) {
+    Config(command);
+    command
+        .add_option("--kubeconfig", flags_.kubeconfig, "Credentials; else KUBECONFIG, else the pod's service account")
+        ->type_name("FILE");
+    command.add_option("--node-name", flags_.node_name, "This node's name; the default is the host's")
+        ->envname("NODE_NAME")
+        ->type_name("NAME");
+  }
+
+  CLI::App app_{"Reports what a node has and who holds it, NUMA node by NUMA node.", "cnr-agent"};
+  Flags flags_;
+  Command command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace agent
+
+int main(int argc, char** argv) {
+  // An arena for each thread would cost more memory than it saves time.
+  mallopt(M_ARENA_MAX, 1);
+  try {
+    return agent::CommandLine().Run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "cnr-agent: " << Printable(error.what()) << '\n';
+    return agent::kExitFailed;
+  }
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/settings.h"
+
+namespace agent {
+
+// Reads this machine once, with no agent running. The cluster is asked only where there is a kubelet, so a laptop's
+// KUBECONFIG does not matter. With a `sysroot`, it is that machine's hardware alone.
+std::shared_ptr<const kube::Snapshot> ObserveOnce(const Settings& settings, const Path& sysroot = {});
+
+}  // namespace agent

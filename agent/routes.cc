@@ -1,0 +1,61 @@
+#include "agent/routes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/status.h"
+#include "topology/text.h"
+
+namespace agent {
+namespace {
+
+Response JsonResponse(const kube::Json& body) { return {.body = body.Dump() + "\n"}; }
+
+Response Healthy(const View& /*view*/, const Request& /*request*/) {
+  return {.content_type = "text/plain", .body = "ok\n"};
+}
+
+Response Ready(const View& view, const Request& request) {
+  const std::string why_not = WhyNotReady(view);
+  return why_not.empty() ? Healthy(view, request) : ErrorResponse(503, why_not);
+}
+
+Response Cnr(const View& view, const Request& /*request*/) {
+  return view.cnr ? JsonResponse(view.cnr->object) : ErrorResponse(503, WhyNotReady(view));
+}
+
+Response Status(const View& view, const Request& /*request*/) { return JsonResponse(StatusJson(view)); }
+
+struct Entry {
+  std::string_view method;
+  std::string_view path;
+  Response (*answer)(const View&, const Request&);
+};
+
+constexpr std::array kRoutes = {
+    Entry{"GET", "/healthz", Healthy},
+    Entry{"GET", "/readyz", Ready},
+    Entry{"GET", "/v1/cnr", Cnr},
+    Entry{"GET", "/v1/status", Status},
+};
+
+}  // namespace
+
+Response Route(const View& view, const Request& request) {
+  const auto* route = std::ranges::find(kRoutes, request.path, &Entry::path);
+  if (route == kRoutes.end()) {
+    std::vector<std::string_view> paths(kRoutes.size());
+    std::ranges::transform(kRoutes, paths.begin(), &Entry::path);
+    return ErrorResponse(404, "no such route; there are " + Join(paths, ", "));
+  }
+  if (request.method != route->method) {
+    Response refusal = ErrorResponse(405, fmt::format("{} takes {} only", route->path, route->method));
+    refusal.allow = route->method;
+    return refusal;
+  }
+  return route->answer(view, request);
+}
+
+}  // namespace agent

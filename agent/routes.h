@@ -1,0 +1,11 @@
+// What the socket answers. Nothing here changes anything.
+#pragma once
+
+#include "agent/socket_server.h"
+#include "agent/view.h"
+
+namespace agent {
+
+Response Route(const View& view, const Request& request);
+
+}  // namespace agent

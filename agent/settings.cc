@@ -1,0 +1,103 @@
+#include "agent/settings.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+
+#include "kube/format/yaml.h"
+#include "topology/error.h"
+#include "topology/text.h"
+
+namespace agent {
+namespace {
+
+using kube::JsonView;
+
+void ReadPath(JsonView json, const Path& folder, Path& path) {
+  if (json.String().empty()) return;
+  path = (folder / json.String()).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+}
+
+void ReadKubelet(JsonView json, const Path& folder, kube::KubeletSettings& kubelet) {
+  json.RejectUnknownKeys({"rootDir", "devicePluginDir", "certificate", "configFile", "configDir", "overrides"});
+  ReadPath(json["rootDir"], folder, kubelet.root_dir);
+  ReadPath(json["devicePluginDir"], folder, kubelet.device_plugin_dir);
+  ReadPath(json["certificate"], folder, kubelet.certificate);
+  ReadPath(json["configFile"], folder, kubelet.config_file);
+  ReadPath(json["configDir"], folder, kubelet.config_dir);
+  kube::CheckKubeletOverrides(json["overrides"]);
+  kubelet.overrides = kube::Json(json["overrides"]);
+}
+
+void SwitchOffReporters(JsonView json, std::vector<reporters::Reporter>& enabled) {
+  std::vector<std::string_view> names;
+  names.reserve(enabled.size());
+  for (const reporters::Reporter& reporter : enabled) names.push_back(reporter.name);
+  for (const auto& [name, on] : json.Members()) {
+    if (std::ranges::count(names, name) == 0) on.Reject("unknown reporter; the known ones are " + Join(names, ", "));
+  }
+  std::erase_if(enabled, [&](const reporters::Reporter& reporter) { return !json[reporter.name].Bool(true); });
+}
+
+// In lower case, as the kubelet takes it.
+std::string HostName() {
+  std::array<char, 256> buffer{};
+  if (gethostname(buffer.data(), buffer.size() - 1) != 0) FailWithErrno("cannot get the host's name");
+  std::string name = buffer.data();
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name;
+}
+
+}  // namespace
+
+Settings ParseSettings(std::string_view text, const Path& folder) {
+  const kube::Json json = kube::ParseDocument(text);
+  if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
+  json.View().RejectUnknownKeys(
+      {"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "kubelet", "reporters"});
+  Settings settings;
+  settings.node_name = json["nodeName"].String();
+  ReadPath(json["kubeconfig"], folder, settings.kubeconfig);
+  ReadPath(json["socket"], folder, settings.socket);
+  settings.publish = json["publish"].Bool(settings.publish);
+  if (json["logLevel"].Exists()) settings.log_level = json["logLevel"].ParseWith(ParseSeverity);
+  ReadKubelet(json["kubelet"], folder, settings.kubelet);
+  SwitchOffReporters(json["reporters"], settings.reporters);
+  return settings;
+}
+
+Settings LoadSettings(const Path& config) {
+  if (config.empty() && !MayExist(kDefaultConfig)) return {};
+  const Path path = config.empty() ? kDefaultConfig : config;
+  const std::string text = ReadFile(path);
+  return WithContext(path.string(), [&] { return ParseSettings(text, std::filesystem::absolute(path).parent_path()); });
+}
+
+Path UserSocket() {
+  const char* folder = std::getenv("XDG_RUNTIME_DIR");
+  return folder == nullptr || *folder == '\0' ? Path() : Path(folder) / "cnr-agent/agent.sock";
+}
+
+Path DefaultSocket() {
+  if (geteuid() == 0) return kSystemSocket;
+  if (UserSocket().empty()) Fail("XDG_RUNTIME_DIR is not set, so there is no place for the socket; give --socket");
+  return UserSocket();
+}
+
+kube::ObserverSettings ToObserverSettings(const Settings& settings) {
+  const std::string& name = settings.node_name;
+  if (name.size() > 253 || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
+    Fail("\"{}\" cannot be a node's name: use lower-case letters, digits, '-' and '.', as in `kubectl get nodes`",
+         Excerpt(name));
+  }
+  kube::ObserverSettings observer{.node_name = name.empty() ? HostName() : name};
+  if (std::ranges::any_of(settings.reporters, &reporters::Reporter::knows_allocations))
+    observer.kubelet = settings.kubelet;
+  return observer;
+}
+
+}  // namespace agent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/log.h"
+#include "kube/observer.h"
+#include "reporters/reporter.h"
+
+namespace agent {
+
+struct Settings {
+  std::string node_name;  // Empty: the host's name.
+  Path kubeconfig;
+  Path socket;  // Empty: DefaultSocket().
+  bool publish = true;
+  Severity log_level = Severity::kInfo;
+  kube::KubeletSettings kubelet;
+  std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
+                                             reporters::BuiltIn().end()};  // Those that are on.
+};
+
+inline constexpr const char* kDefaultConfig = "/etc/cnr-agent/config.yaml";
+inline constexpr const char* kSystemSocket = "/run/cnr-agent/agent.sock";
+
+// Relative paths are taken from `folder`. Fails on an unknown key.
+Settings ParseSettings(std::string_view text, const Path& folder);
+// An empty path means kDefaultConfig, which need not exist.
+Settings LoadSettings(const Path& config);
+
+// The socket under XDG_RUNTIME_DIR; empty if that is not set.
+Path UserSocket();
+// The system's for root, else the user's.
+Path DefaultSocket();
+
+// What the observer needs of the settings, with the node's name filled in and checked.
+kube::ObserverSettings ToObserverSettings(const Settings& settings);
+
+}  // namespace agent

@@ -1,0 +1,41 @@
+#include "agent/socket_client.h"
+
+#include "agent/event_loop.h"
+#include "agent/settings.h"
+#include "agent/socket_server.h"
+#include "kube/io/curl_transport.h"
+#include "topology/error.h"
+
+namespace agent {
+
+std::optional<Path> FindAgent(const Path& given) {
+  if (!given.empty()) return given;
+  for (const Path& path : {Path(kSystemSocket), UserSocket()}) {
+    if (!path.empty() && MayExist(path)) return path;
+  }
+  return std::nullopt;
+}
+
+kube::Json AskAgent(const Path& socket, std::string_view target) {
+  CheckSocketPath(socket);
+  EventLoop loop;
+  const auto transport = kube::MakeCurlTransport(loop);
+  kube::HttpReply reply;
+  const kube::Pending request = transport->Send(
+      {.url = fmt::format("http://localhost{}", target), .unix_socket = socket}, [&](kube::HttpReply answer) {
+        reply = std::move(answer);
+        loop.Stop();
+      });
+  loop.Run();
+  if (reply.status == 0) {
+    Fail("cannot ask the agent at {}: {}; check that `cnr-agent run` is running, and that you may use its socket",
+         socket.string(), reply.failure);
+  }
+  return WithContext("the agent at " + socket.string(), [&] {
+    kube::Json body = kube::Json::Parse(reply.body);
+    if (!reply.Ok()) Fail("{}", body["message"].String());
+    return body;
+  });
+}
+
+}  // namespace agent

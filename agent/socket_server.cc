@@ -1,0 +1,228 @@
+#include "agent/socket_server.h"
+
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/error.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <list>
+#include <optional>
+#include <thread>
+
+#include "kube/format/json.h"
+#include "topology/error.h"
+
+namespace agent {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using boost::system::error_code;
+using Unix = asio::local::stream_protocol;
+
+constexpr size_t kMaxClients = 64;
+constexpr size_t kMaxHeaderBytes = 8192;
+// For a client to send a whole request, idle time before it included, or to read an answer.
+constexpr std::chrono::seconds kPatience(60);
+
+class Connection;
+using Connections = std::list<Connection*>;  // The longest unheard from comes first.
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Unix::socket socket, const SocketServer::Handler& handler, Connections& all)
+      : socket_(std::move(socket)),
+        deadline_(socket_.get_executor()),
+        handler_(handler),
+        all_(all),
+        place_(all.insert(all.end(), this)) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    if (socket_.is_open()) all_.erase(place_);
+  }
+
+  void NextRequest() {
+    parser_.emplace();
+    parser_->body_limit(kMaxBodyBytes);
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->eager(true);
+    continued_ = false;
+    RestartDeadline();
+    Parse();
+  }
+
+  void Close() {
+    if (socket_.is_open()) all_.erase(place_);
+    error_code ignored;
+    std::ignore = socket_.close(ignored);
+  }
+
+ private:
+  void RestartDeadline() {
+    deadline_.expires_after(kPatience);
+    deadline_.async_wait([weak = weak_from_this()](const error_code& error) {
+      if (const auto self = weak.lock(); self && !error) self->Close();
+    });
+  }
+
+  void Read(void (Connection::*then)()) {
+    socket_.async_read_some(input_.prepare(kMaxHeaderBytes),
+                            [self = shared_from_this(), then](const error_code& error, size_t size) {
+                              if (error || !self->socket_.is_open()) return;
+                              self->all_.splice(self->all_.end(), self->all_, self->place_);
+                              self->input_.commit(size);
+                              (self.get()->*then)();
+                            });
+  }
+
+  void Write(std::string text, void (Connection::*then)()) {
+    output_ = std::move(text);
+    asio::async_write(socket_, asio::buffer(output_),
+                      [self = shared_from_this(), then](const error_code& error, size_t) {
+                        self->output_ = std::string();
+                        if (!error) (self.get()->*then)();
+                      });
+  }
+
+  void Parse() {
+    if (!parser_) return;
+    auto& parser = *parser_;
+    error_code error;
+    while (input_.size() > 0 && !parser.is_done() && !error) input_.consume(parser.put(input_.data(), error));
+    if (error == http::error::body_limit || input_.size() > kMaxBodyBytes) {
+      Refuse(413, "the body is larger than the limit of 1 MiB");
+    } else if (error && error != http::error::need_more) {
+      Refuse(error == http::error::header_limit ? 431 : 400, "not a valid HTTP request: " + error.message());
+    } else if (parser.is_done()) {
+      Answer(parser.release());
+    } else if (parser.is_header_done() && parser.get().count(http::field::expect) > 0 &&
+               !std::exchange(continued_, true)) {
+      Write("HTTP/1.1 100 Continue\r\n\r\n", &Connection::Parse);
+    } else {
+      Read(&Connection::Parse);
+    }
+  }
+
+  void Answer(http::request<http::string_body> message) {
+    const std::string_view target = message.target();
+    const size_t mark = std::min(target.find('?'), target.size());
+    const bool head = message.method() == http::verb::head;
+    Response response;
+    try {
+      response = handler_({.method = head ? "GET" : std::string(message.method_string()),
+                           .path = std::string(target.substr(0, mark)),
+                           .query = std::string(target.substr(std::min(mark + 1, target.size()))),
+                           .body = std::move(message.body())});
+    } catch (const std::exception& error) {
+      response = ErrorResponse(500, error.what());
+    }
+    RestartDeadline();
+    const bool keep_alive = message.keep_alive();
+    Write(Head(response, keep_alive).append(head ? "" : response.body),
+          keep_alive ? &Connection::NextRequest : &Connection::Close);
+  }
+
+  void Refuse(unsigned status, std::string_view message) {
+    const Response response = ErrorResponse(status, message);
+    Write(Head(response, false) + response.body, &Connection::Drain);
+  }
+
+  // A client that is still sending would get a broken pipe, and never read why it was refused.
+  void Drain() {
+    error_code ignored;
+    std::ignore = socket_.shutdown(Unix::socket::shutdown_send, ignored);
+    input_.clear();
+    Read(&Connection::Drain);
+  }
+
+  static std::string Head(const Response& response, bool keep_alive) {
+    return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}\r\n",
+                       response.status, std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
+                       response.content_type, response.body.size(), keep_alive ? "keep-alive" : "close",
+                       response.allow.empty() ? "" : fmt::format("Allow: {}\r\n", response.allow));
+  }
+
+  Unix::socket socket_;
+  asio::steady_timer deadline_;
+  const SocketServer::Handler& handler_;
+  Connections& all_;
+  Connections::iterator place_;
+  boost::beast::flat_buffer input_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  bool continued_ = false;
+  std::string output_;
+};
+
+}  // namespace
+
+class SocketServer::Listener {
+ public:
+  Listener(Path path, Handler handler) : path_(std::move(path)), handler_(std::move(handler)) {
+    CheckSocketPath(path_);
+    const auto existing = std::filesystem::symlink_status(path_);
+    if (exists(existing) && !is_socket(existing)) Fail("{} exists and is not a socket", path_.string());
+    std::filesystem::remove(path_);
+    acceptor_.open();
+    error_code error;
+    if (acceptor_.bind(path_.string(), error)) Fail("cannot make the socket {}: {}", path_.string(), error.message());
+    // Nobody can connect before listen().
+    if (chmod(path_.c_str(), 0660) != 0) FailWithErrno("cannot set the mode of " + path_.string());
+    acceptor_.listen();
+    Accept();
+    thread_ = std::thread([this] { context_.run(); });
+  }
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener() {
+    context_.stop();
+    thread_.join();
+    unlink(path_.c_str());
+  }
+
+ private:
+  void Accept() {
+    acceptor_.async_accept([this](const error_code& error, Unix::socket socket) {
+      if (error) {  // Out of descriptors, which trying again at once would not mend.
+        pause_.expires_after(std::chrono::milliseconds(100));
+        pause_.async_wait([this](const error_code& /*error*/) { Accept(); });
+        return;
+      }
+      // Idle clients must not lock out new ones.
+      if (connections_.size() >= kMaxClients) connections_.front()->Close();
+      std::make_shared<Connection>(std::move(socket), handler_, connections_)->NextRequest();
+      Accept();
+    });
+  }
+
+  Path path_;
+  Handler handler_;
+  Connections connections_;
+  asio::io_context context_{1};
+  Unix::acceptor acceptor_{context_};
+  asio::steady_timer pause_{context_};
+  std::thread thread_;
+};
+
+SocketServer::SocketServer(const Path& path, Handler handler)
+    : listener_(std::make_unique<Listener>(path, std::move(handler))) {}
+
+SocketServer::~SocketServer() = default;
+
+Response ErrorResponse(unsigned status, std::string_view message) {
+  return {.status = status, .body = kube::Json::Object().Add("message", message).Dump() + "\n"};
+}
+
+void CheckSocketPath(const Path& path) {
+  constexpr size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
+  if (path.native().size() > kLongest) Fail("the socket's path is longer than {} bytes: {}", kLongest, path.string());
+}
+
+}  // namespace agent

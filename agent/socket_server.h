@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "topology/files.h"
+
+namespace agent {
+
+inline constexpr size_t kMaxBodyBytes = size_t{1} << 20U;
+
+struct Request {
+  std::string method;  // HEAD arrives as GET.
+  std::string path;
+  std::string query;
+  std::string body;
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string_view content_type = "application/json";
+  std::string body;
+  std::string_view allow;  // For a 405.
+};
+
+// With a JSON `message`.
+Response ErrorResponse(unsigned status, std::string_view message);
+
+// HTTP/1.1 on a Unix socket, on a thread of its own so that no client can delay a report.
+class SocketServer {
+ public:
+  using Handler = std::function<Response(const Request&)>;
+
+  // Replaces a socket that was left at `path`, so hold its lock first. `handler` runs on the server's thread.
+  SocketServer(const Path& path, Handler handler);
+  SocketServer(const SocketServer&) = delete;
+  SocketServer& operator=(const SocketServer&) = delete;
+  // Closes every connection and removes the socket.
+  ~SocketServer();
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+// Fails unless the path fits a socket's address.
+void CheckSocketPath(const Path& path);
+
+}  // namespace agent

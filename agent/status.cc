@@ -1,0 +1,131 @@
+#include "agent/status.h"
+
+#include <fmt/core.h>
+
+#include "cnr/differences.h"
+#include "topology/text.h"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+using kube::JsonView;
+
+Json TimeJson(const std::optional<kube::WallTime>& time) { return time ? Json(kube::FormatTime(*time)) : Json(); }
+
+Json HealthJson(const kube::Health& health) {
+  return Json::Object()
+      .Add("name", health.name)
+      .Add("healthy", health.Good())
+      .AddIfAny("error", health.error)
+      .AddIfAny("lastSuccess", TimeJson(health.last_success));
+}
+
+// Null while there is nothing to compare.
+Json DifferencesJson(const cnr::UploadStatus& upload) {
+  if (!upload.live || !upload.wish) return {};
+  if (upload.in_sync) return Json::Array();
+  try {
+    const Json target = cnr::Target(upload.live->View(), *upload.wish);
+    return Json::ArrayOf(cnr::Differences(upload.live->View(), target.View()), [](const cnr::Difference& difference) {
+      const auto side = [](const std::optional<std::string>& value) { return value ? Json(*value) : Json(); };
+      return Json::Object()
+          .Add("path", difference.path)
+          .Add("live", side(difference.live))
+          .Add("ours", side(difference.ours));
+    });
+  } catch (const std::runtime_error&) {
+    return {};  // The upload's error says what is wrong with the stored object.
+  }
+}
+
+Json UploadJson(const cnr::UploadStatus& upload) {
+  return Json::Object()
+      .Add("exists", upload.listed ? Json(upload.live != nullptr) : Json())
+      .Add("inSync", upload.in_sync && upload.error.empty())
+      .Add("writes", upload.writes)
+      .AddIfAny("lastWrite", TimeJson(upload.last_write))
+      .AddIfAny("error", upload.error)
+      .AddIfAny("rival", upload.rival)
+      .Add("differences", DifferencesJson(upload));
+}
+
+std::string Line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<18} {}\n", Printable(label), Printable(text));
+}
+
+std::string HealthText(const char* heading, JsonView list) {
+  std::string text = list.Items().empty() ? "" : fmt::format("\n{}\n", heading);
+  for (const JsonView item : list.Items()) {
+    text += Line("  " + item["name"].String(), item["healthy"].Bool() ? "ok" : "FAILING: " + item["error"].String());
+  }
+  return text;
+}
+
+std::string UploadText(JsonView upload) {
+  std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
+  if (!upload["differences"].Exists() || upload["error"].Exists()) state = "unknown";
+  if (!upload["exists"].Bool(true)) state = "does not exist";
+  std::string text = "\nCNR in the API server\n" + Line("  state", state);
+  text += Line("  writes", upload["writes"].Scalar() +
+                               (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""));
+  if (upload["error"].Exists()) text += Line("  FAILING", upload["error"].String());
+  if (upload["rival"].Exists()) text += Line("  backing off", upload["rival"].String() + " keeps undoing our writes");
+  for (const JsonView difference : upload["differences"].Items()) {
+    text += fmt::format("  {}\n      live: {}\n      ours: {}\n", Printable(difference["path"].String()),
+                        Printable(difference["live"].String("(none)")), Printable(difference["ours"].String("(none)")));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string WhyNotReady(const View& view) {
+  if (!view.snapshot) return "the agent is still reading its sources";
+  for (const kube::Health& source : view.snapshot->sources) {
+    // The Node's watch can work and yet find no such Node.
+    if (!source.last_success || (source.name == "node" && !view.snapshot->node))
+      return source.name + ": " + source.error;
+  }
+  if (view.publishing && view.upload && !view.upload->listed)
+    return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error);
+  return "";
+}
+
+Json StatusJson(const View& view) {
+  const char* mode = view.publishing ? "publishing" : "no-publish";
+  Json status = Json::Object()
+                    .Add("version", CNR_AGENT_VERSION)
+                    .Add("node", view.node_name)
+                    .Add("mode", view.api_server.empty() ? "standalone" : mode)
+                    .AddIfAny("apiServer", view.api_server)
+                    .Add("ready", WhyNotReady(view).empty())
+                    .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, HealthJson) : Json::Array())
+                    .Add("reporters", Json::ArrayOf(view.reporters, [](const reporters::Outcome& outcome) {
+                           return HealthJson(outcome.health).Add("microseconds", outcome.duration.count());
+                         }));
+  if (view.snapshot && view.snapshot->kubelet_config) {
+    const kube::KubeletConfig& config = *view.snapshot->kubelet_config;
+    status.Add("kubeletConfig", Json::Object()
+                                    .Add("origin", config.origin)
+                                    .Add("confirmed", config.confirmed)
+                                    .AddIfAny("configzProblem", view.snapshot->configz_problem));
+  }
+  if (view.upload) status.Add("cnr", UploadJson(*view.upload));
+  return status;
+}
+
+std::string StatusText(JsonView status) {
+  std::string text = Line("Node", status["node"].String()) + Line("Version", status["version"].String()) +
+                     Line("Mode", status["mode"].String()) + Line("Ready", status["ready"].Bool() ? "yes" : "no");
+  if (status["apiServer"].Exists()) text += Line("API server", status["apiServer"].String());
+  if (const JsonView config = status["kubeletConfig"]; config.Exists()) {
+    text += Line("Kubelet config",
+                 config["origin"].String() +
+                     (config["confirmed"].Bool() ? "" : ", unconfirmed: " + config["configzProblem"].String()));
+  }
+  text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
+  return status["cnr"].Exists() ? text + UploadText(status["cnr"]) : text;
+}
+
+}  // namespace agent

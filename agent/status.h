@@ -1,0 +1,18 @@
+// The agent's account of itself.
+#pragma once
+
+#include <string>
+
+#include "agent/view.h"
+
+namespace agent {
+
+// Why the agent is not ready; empty once every source has been read.
+std::string WhyNotReady(const View& view);
+
+kube::Json StatusJson(const View& view);
+
+// A StatusJson for people.
+std::string StatusText(kube::JsonView status);
+
+}  // namespace agent

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cnr/uploader.h"
+#include "kube/snapshot.h"
+#include "reporters/composer.h"
+
+namespace agent {
+
+// What the socket answers from. Copies share the large parts, which never change.
+struct View {
+  std::string node_name;
+  std::string api_server;  // Empty when standalone.
+  bool publishing = false;
+  // Both null until every source has answered or failed.
+  std::shared_ptr<const kube::Snapshot> snapshot;
+  std::shared_ptr<const cnr::Wish> cnr;
+  std::vector<reporters::Outcome> reporters;
+  std::optional<cnr::UploadStatus> upload;
+};
+
+// Hands the newest view from the event loop to the socket's thread.
+class SharedView {
+ public:
+  void Set(View view) {
+    auto fresh = std::make_shared<const View>(std::move(view));
+    const std::scoped_lock lock(mutex_);
+    view_.swap(fresh);
+  }
+  std::shared_ptr<const View> Get() const {
+    const std::scoped_lock lock(mutex_);
+    return view_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const View> view_ = std::make_shared<const View>();
+};
+
+}  // namespace agent

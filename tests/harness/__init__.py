@@ -1,0 +1,1 @@
+"""A real API server, scheduler and kubelets on simulated machines, cut off from the host by namespaces."""

@@ -1,0 +1,165 @@
+"""An unmodified kubelet on a simulated machine."""
+import copy
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+from . import programs
+from .api import CNRS, PODS
+from .cluster import NODE_ADDRESS
+from .devices import DevicePlugin
+from .machine import MOUNTS, Machine, write_files
+from .process import Process
+from .wait import until
+
+# A kubelet sets these, so it gets copies.
+SYSCTLS = {"kernel/panic": 10, "kernel/panic_on_oops": 1, "kernel/keys/root_maxkeys": 1000000,
+           "kernel/keys/root_maxbytes": 25000000, "vm/overcommit_memory": 1, "vm/panic_on_oom": 0}
+PRIVATE_FOLDERS = ("run", "var/log", "var/lib/kubelet")
+
+STATIC_MANAGERS = {
+    "cpuManagerPolicy": "static", "memoryManagerPolicy": "Static", "topologyManagerPolicy": "single-numa-node",
+    "reservedSystemCPUs": "0", "kubeReserved": {"memory": "924Mi"}, "evictionHard": {"memory.available": "100Mi"},
+    "reservedMemory": [{"numaNode": 0, "limits": {"memory": "1Gi"}}]}
+
+
+class Node:
+    def __init__(self, cluster, machine=None, config=STATIC_MANAGERS, flags=()):
+        self.cluster = cluster
+        self.api = cluster.api
+        self.machine = machine or Machine()
+        self.port = next(cluster.ports)
+        self.name = f"node-{self.port}"
+        self.root = cluster.folder / self.name
+        self.kubelet_dir = self.root / "var/lib/kubelet"
+        self.plugins = []
+        self._prepare_root()
+        self.configure(config)
+        self.runtime = Process([sys.executable, "-B", "-m", "harness.runtime", self.root / "run/cri.sock"],
+                               self.root / "runtime.log", cwd=programs.PROJECT / "tests")
+        until((self.root / "run/cri.sock").exists, "the container runtime")
+        certificate, key = cluster.issue(self.name, f"/O=system:nodes/CN=system:node:{self.name}")
+        kubeconfig = cluster.kubeconfig(self.name, {"client-certificate": str(certificate), "client-key": str(key)})
+        self.kubelet = Process(self.inside(
+            [programs.kubernetes("kubelet"), "--config=/var/lib/kubelet/config.yaml", f"--kubeconfig={kubeconfig}",
+             f"--node-ip={NODE_ADDRESS}", *flags], own_processes=True), self.root / "kubelet.log", cwd=self.root / "cwd")
+        until(self._ready, "the node", timeout=90)
+
+    def _prepare_root(self):
+        self.machine.write(self.root)
+        write_files(self.root / "proc/sys", SYSCTLS)
+        write_files(self.root, {"etc/hosts": f"127.0.0.1 localhost {self.name}"})
+        for folder in (*PRIVATE_FOLDERS, "cwd", "manifests"):
+            (self.root / folder).mkdir(parents=True)
+        os.makedirs("/var/lib/kubelet", exist_ok=True)  # As a mount point only.
+        paths = [*MOUNTS, *PRIVATE_FOLDERS, "etc/hosts", *(f"proc/sys/{name}" for name in SYSCTLS)]
+        (self.root / "fstab").write_text("".join(f"{self.root / path} /{path} none bind\n" for path in paths
+                                                 if Path("/", path).exists()))
+
+    def configure(self, config):
+        """Takes effect at the kubelet's next start."""
+        certificate, key = self.cluster.serving
+        (self.kubelet_dir / "config.yaml").write_text(json.dumps({
+            "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
+            "port": self.port, "healthzPort": 0, "tlsCertFile": str(certificate), "tlsPrivateKeyFile": str(key),
+            "authentication": {"x509": {"clientCAFile": str(self.cluster.authority)}},
+            "authorization": {"webhook": {"cacheUnauthorizedTTL": "1s"}},
+            "containerRuntimeEndpoint": "unix:///run/cri.sock", "staticPodPath": str(self.root / "manifests"),
+            "volumePluginDir": "/var/lib/kubelet/volume-plugins", "maxPods": 250, "kubeAPIQPS": 1000,
+            "kubeAPIBurst": 1000, "nodeStatusUpdateFrequency": "1s",
+            # Hands off the host's cgroups, firewall, swap, disk and OOM scores.
+            "cgroupsPerQOS": False, "enforceNodeAllocatable": [], "failCgroupV1": False, "failSwapOn": False,
+            "makeIPTablesUtilChains": False, "localStorageCapacityIsolation": False, "oomScoreAdj": 0,
+            "imageGCHighThresholdPercent": 100} | config))
+
+    def inside(self, command, own_processes=False):
+        """The command that runs `command` as if on this node."""
+        isolation = ["--pid", "--kill-child", "--mount-proc"] if own_processes else []
+        script = 'mount --all --no-mtab --fstab "$1" && hostname "$2" && shift 2 && exec "$@"'
+        return ["unshare", "--mount", "--uts", *isolation, "sh", "-c", script, "sh", self.root / "fstab", self.name,
+                *command]
+
+    def _ready(self):
+        self.kubelet.require_running()
+        conditions = (self.object or {}).get("status", {}).get("conditions", [])
+        return (any(condition["type"] == "Ready" and condition["status"] == "True" for condition in conditions)
+                and self.pod_resources_socket.exists())
+
+    @property
+    def pod_resources_socket(self):
+        return self.kubelet_dir / "pod-resources/kubelet.sock"
+
+    @property
+    def object(self):
+        return self.api.get(f"/api/v1/nodes/{self.name}")
+
+    @property
+    def cnr_path(self):
+        return f"{CNRS}/{self.name}"
+
+    @property
+    def cnr(self):
+        return self.api.get(self.cnr_path)
+
+    def stop_kubelet(self):
+        if self.kubelet.running:
+            parent = self.kubelet.child.pid
+            for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+            self.kubelet.child.wait(timeout=30)
+
+    def start_kubelet(self):
+        self.pod_resources_socket.unlink(missing_ok=True)
+        self.kubelet.start()
+        until(self._ready, "the kubelet")
+        for plugin in self.plugins:
+            plugin.register()
+
+    def add_devices(self, resource, devices):
+        self.plugins.append(DevicePlugin(self.kubelet_dir / "device-plugins", resource, devices))
+        until(lambda: self.object["status"]["allocatable"].get(resource) == str(len(devices)), resource)
+        return self.plugins[-1]
+
+    def bind(self, pod):
+        """Puts it on this node without the scheduler."""
+        pod = copy.deepcopy(pod)
+        pod["spec"]["nodeName"] = self.name
+        return self.api.create(PODS, pod)
+
+    def verdict(self, name):
+        """Waits for the kubelet's: its reason for rejecting the pod, or "" once all containers have started."""
+        def decided():
+            status = self.api.get(f"{PODS}/{name}")["status"]
+            return status if status["phase"] != "Pending" else None
+
+        return until(decided, f"the kubelet's verdict on {name}", timeout=60).get("reason", "")
+
+    def run(self, pod):
+        """Returns it as a consumer, once it runs."""
+        metadata = self.bind(pod)["metadata"]
+        assert self.verdict(metadata["name"]) == ""
+        return "{namespace}/{name}/{uid}".format(**metadata)
+
+    def delete(self, *names):
+        for name in names:
+            self.api.delete(f"{PODS}/{name}")
+        until(lambda: not any(self.api.get(f"{PODS}/{name}") for name in names), "the pods to go", timeout=60)
+
+    def pods(self):
+        return self.api.get(f"{PODS}?fieldSelector=spec.nodeName={self.name}")["items"]
+
+    def state(self, manager):
+        """The content of the "cpu", "memory" or "device" manager's file."""
+        path = self.kubelet_dir / ("device-plugins/kubelet_internal_checkpoint" if manager == "device"
+                                   else f"{manager}_manager_state")
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def close(self):
+        self.stop_kubelet()
+        self.runtime.stop()
+        for plugin in self.plugins:
+            plugin.stop()
+        self.api.delete(f"{PODS}?fieldSelector=spec.nodeName={self.name}&gracePeriodSeconds=0")
+        self.api.delete(f"/api/v1/nodes/{self.name}")
