@@ -1,0 +1,59 @@
+// Writing values as literals, comparing them, and printing them when a test fails.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <ostream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "kube/format/json.h"
+#include "kube/format/yaml.h"
+#include "kube/resources.h"
+#include "topology/id_set.h"
+
+namespace topology {
+inline void PrintTo(const IdSet& set, std::ostream* out) { *out << '{' << set.ToString() << '}'; }
+}  // namespace topology
+
+namespace kube {
+inline void PrintTo(const Json& json, std::ostream* out) { *out << json.Dump(); }
+inline void PrintTo(const JsonView& json, std::ostream* out) { *out << json.Dump(); }
+inline void PrintTo(const Quantity& quantity, std::ostream* out) { *out << quantity.ToString(); }
+}  // namespace kube
+
+inline constexpr int64_t kMi = int64_t{1} << 20U;
+inline constexpr int64_t kGi = int64_t{1} << 30U;
+
+inline kube::Json Yaml(std::string_view text) { return kube::ParseDocument(text); }
+
+inline topology::IdSet Ids(std::string_view list) { return topology::IdSet::Parse(list); }
+
+// From "cpu: 2, memory: 1Gi".
+inline kube::ResourceList Amounts(const std::string& pairs) {
+  return kube::ReadResourceList(Yaml("{" + pairs + "}").View());
+}
+
+// Matches a Json or JsonView with the value of that YAML text.
+MATCHER_P(IsJson, yaml, "is " + Yaml(yaml).Dump()) { return kube::Json(arg) == Yaml(yaml); }
+
+// The message with which `work` fails. The test fails if it does not.
+template <typename Work>
+std::string FailureOf(const Work& work) {
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  ADD_FAILURE() << "expected a failure";
+  return "";
+}
+
+// A row of a table of bad inputs.
+struct Refusal {
+  std::string input;
+  std::string message;  // A part of it.
+};
