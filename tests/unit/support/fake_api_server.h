@@ -1,0 +1,111 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kube/format/json.h"
+#include "kube/format/merge_patch.h"
+#include "tests/unit/support/fakes.h"
+
+// Serves one custom object with a status subresource, to the requests that arrive on a FakeTransport.
+class FakeApiServer {
+ public:
+  FakeApiServer(FakeLoop& loop, FakeTransport& transport) : loop_(loop), transport_(transport) {}
+
+  // Lets time pass, delivering events and answering requests at once, until the client has nothing more to say.
+  void Run(kube::Duration span = {}) {
+    constexpr kube::Duration kStep(50);
+    Settle();
+    for (; span > kube::Duration::zero(); span -= kStep) {
+      loop_.Advance(kStep);
+      Settle();
+    }
+  }
+
+  // Another writer's merge patch, which may touch any field.
+  void Edit(const kube::Json& patch) { Store(kube::ApplyMergePatch(object_.View(), patch.View())); }
+
+  void Delete() {
+    Store(object_, "DELETED");
+    object_ = {};
+  }
+
+  const kube::Json& object() const { return object_; }
+
+  std::vector<std::string> log;  // Such as "PATCH status 409".
+  kube::Json admission;          // A merge patch that every write of the client's undergoes.
+  // Runs before each write of the client's. It may edit the object, or return a status with which to refuse.
+  std::function<long(const kube::HttpRequest&)> before_write = [](const kube::HttpRequest& /*request*/) { return 0; };
+
+ private:
+  void Settle() {
+    for (int round = 0; round < 100; ++round) {
+      loop_.Advance();
+      if (next_ < transport_.sent.size()) {
+        Serve(transport_.sent[next_++]);
+      } else if (!events_.empty() && watch_ != nullptr && watch_->open) {
+        watch_->Stream(std::exchange(events_, {}));
+      } else {
+        return;
+      }
+    }
+    throw std::logic_error("the client never stops sending");
+  }
+
+  void Serve(Exchange& exchange) {
+    const kube::HttpRequest& request = exchange.request;
+    if (!exchange.open) return;
+    if (request.on_data) {
+      log.emplace_back("WATCH");
+      watch_ = &exchange;
+      exchange.Stream("");
+    } else if (request.url.find("fieldSelector") != std::string::npos) {
+      log.emplace_back("LIST");
+      events_.clear();
+      exchange.Reply({.status = 200,
+                      .body = R"({"metadata":{"resourceVersion":")" + std::to_string(version_) + R"("},"items":[)" +
+                              (object_.Empty() ? "" : object_.Dump()) + "]}"});
+    } else {
+      const bool status_part = request.url.find("/status") != std::string::npos;
+      const long found = object_.Empty() ? 404 : 200;
+      const long status = request.method == "GET" ? found : Write(request, status_part);
+      log.push_back(request.method + (status_part ? " status " : " ") + std::to_string(status));
+      exchange.Reply({.status = status, .body = status < 300 ? object_.Dump() : "{}"});
+    }
+  }
+
+  long Write(const kube::HttpRequest& request, bool status_part) {
+    if (const long refusal = before_write(request); refusal != 0) return refusal;
+    const bool create = request.method == "POST";
+    if (create != object_.Empty()) return create ? 409 : 404;
+    const kube::Json body = kube::Json::Parse(request.body);
+    const kube::JsonView guard = body["metadata"]["resourceVersion"];
+    if (guard.Exists() && guard != object_["metadata"]["resourceVersion"]) return 409;
+
+    kube::Json patch = kube::Json::Object();
+    for (const auto& [section, value] : body.View().Members()) {
+      if ((section == "status") == status_part) patch.Add(section, kube::Json(value));
+    }
+    kube::Json result = kube::ApplyMergePatch(object_.View(), patch.View());
+    if (!admission.Empty()) result = kube::ApplyMergePatch(result.View(), admission.View());
+    Store(result);
+    return create ? 201 : 200;
+  }
+
+  void Store(const kube::Json& object, const char* event = "MODIFIED") {
+    const kube::Json version =
+        kube::Json::Object().Add("metadata", kube::Json::Object().Add("resourceVersion", std::to_string(++version_)));
+    if (object_.Empty()) event = "ADDED";
+    object_ = kube::ApplyMergePatch(object.View(), version.View());
+    events_ += kube::Json::Object().Add("type", event).Add("object", object_).Dump() + "\n";
+  }
+
+  FakeLoop& loop_;
+  FakeTransport& transport_;
+  size_t next_ = 0;
+  Exchange* watch_ = nullptr;
+  kube::Json object_;
+  int version_ = 0;
+  std::string events_;
+};
