@@ -90,27 +90,26 @@ class Daemon {
   }
 
   void Share() {
-    std::set<std::string> problems;
+    std::vector<std::string> problems;
     if (view_.snapshot) {
-      for (const kube::Health& source : view_.snapshot->sources) problems.insert(source.error);
+      for (const kube::Health& source : view_.snapshot->sources) problems.push_back(source.error);
       const auto& config = view_.snapshot->kubelet_config;
-      if (config && !config->confirmed && client_ && view_.snapshot->node)
-        problems.insert(view_.snapshot->configz_problem);
+      if (config && !config->confirmed && client_) problems.push_back(view_.snapshot->configz_problem);
     }
     // A reporter that fails for want of a source would only repeat it.
     if (std::ranges::all_of(problems, &std::string::empty)) {
-      for (const reporters::Outcome& outcome : view_.reporters) problems.insert(outcome.health.error);
+      for (const reporters::Outcome& outcome : view_.reporters) problems.push_back(outcome.health.error);
     }
     if (uploader_) {
       const int64_t writes_before = view_.upload ? view_.upload->writes : 0;
       const cnr::UploadStatus& upload = view_.upload.emplace(uploader_->Status());
-      problems.insert(upload.error);
+      problems.push_back(upload.error);
       if (!upload.rival.empty())
-        problems.insert(upload.rival + " keeps undoing our writes to the CNR; stop it, or run with --no-publish");
+        problems.push_back(upload.rival + " keeps undoing our writes to the CNR; stop it, or run with --no-publish");
       if (upload.writes != writes_before) Log(writes_before == 0 ? Severity::kInfo : Severity::kDebug, "wrote the CNR");
       if (stopping_ && upload.in_sync) loop_.Stop();
     }
-    problems_.Update(std::move(problems));
+    problems_.Update(problems);
     shared_.Set(view_);
   }
 

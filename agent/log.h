@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace agent {
 
@@ -18,13 +19,15 @@ void StartLog(Severity lowest);
 // Always one line: control characters are escaped.
 void Log(Severity severity, std::string_view message);
 
-// Logs each problem once when it begins and once when it ends, however often it is retried in between.
+// Logs each problem once when it begins and once when it ends, however often it is retried in between. A problem
+// reads "cause; fix", and those with the same fix are one.
 class ProblemLog {
  public:
-  void Update(std::set<std::string> problems);
+  // All that are current. Empty ones are ignored.
+  void Update(const std::vector<std::string>& problems);
 
  private:
-  std::set<std::string> current_;
+  std::map<std::string, std::string> logged_;  // By fix.
 };
 
 }  // namespace agent

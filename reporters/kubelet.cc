@@ -29,9 +29,9 @@ cnr::Condition ConfigCondition(const kube::Snapshot& snapshot) {
   const auto& config = snapshot.kubelet_config;
   if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and published as None"};
   if (config->confirmed) return {"True", config->origin == "/configz" ? "ReadFromKubelet" : "SetInSettings"};
-  return {
-      "False", "Unconfirmed",
-      fmt::format("read from {}, but the running kubelet may differ: {}", config->origin, snapshot.configz_problem)};
+  const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem;
+  return {"False", "Unconfirmed",
+          fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
 }
 
 // Consumers split this in three, so no part may be empty.

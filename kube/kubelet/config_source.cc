@@ -48,7 +48,8 @@ void ConfigSource::Refresh(const std::optional<Node>& node) {
     return;
   }
   step_ = loop_.After({}, [this] {
-    FallBack(client_ == nullptr ? "there are no credentials with which to ask the kubelet" : "the Node is unknown");
+    // A missing Node is another source's failure.
+    FallBack(client_ == nullptr ? "there are no credentials with which to ask the kubelet" : "");
     if (!health_.Good()) step_ = loop_.After(while_refused_.Next(), [this] { Refresh(node_); });
   });
 }
@@ -97,7 +98,8 @@ void ConfigSource::FallBack(const std::string& problem) {
     }
   } catch (const std::runtime_error& error) {
     if (config_) config_->confirmed = false;
-    health_.Failed(fmt::format("the kubelet's configuration is unknown: {}; and {}", problem, error.what()));
+    health_.Failed(fmt::format("the kubelet's configuration is unknown: {}{}{}", problem,
+                               problem.empty() ? "" : "; and ", error.what()));
   }
   on_change_();
 }

@@ -23,7 +23,7 @@ class ConfigSource {
 
   const std::optional<KubeletConfig>& config() const { return config_; }
   const Health& health() const { return health_; }
-  // Why /configz was not used. Empty if it was.
+  // Why /configz could not be used. Empty if it was, or if there is no Node to say where it is.
   const std::string& configz_problem() const { return configz_problem_; }
 
  private:

@@ -99,7 +99,7 @@ class Machine:
                 **self._pool_files(1)})
         for cpu in range(self.cpus):
             folder, node = system / f"cpu/cpu{cpu}", f"node{self.numa_of(cpu)}"
-            write_files(folder, {"online": int(cpu in online)} | (self._cpu_files(cpu, online) if cpu in online else {}))
+            write_files(folder, {"online": 1} | self._cpu_files(cpu, online) if cpu in online else {"online": 0})
             if not (folder / node).is_symlink():
                 (folder / node).symlink_to(f"../../node/{node}")
                 (system / f"node/{node}/cpu{cpu}").symlink_to(f"../../cpu/cpu{cpu}")

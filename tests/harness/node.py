@@ -9,6 +9,7 @@ from pathlib import Path
 from . import programs
 from .api import CNRS, PODS
 from .cluster import NODE_ADDRESS
+from .cnr import amount
 from .devices import DevicePlugin
 from .machine import MOUNTS, Machine, write_files
 from .process import Process
@@ -44,7 +45,8 @@ class Node:
         kubeconfig = cluster.kubeconfig(self.name, {"client-certificate": str(certificate), "client-key": str(key)})
         self.kubelet = Process(self.inside(
             [programs.kubernetes("kubelet"), "--config=/var/lib/kubelet/config.yaml", f"--kubeconfig={kubeconfig}",
-             f"--node-ip={NODE_ADDRESS}", *flags], own_processes=True), self.root / "kubelet.log", cwd=self.root / "cwd")
+             f"--node-ip={NODE_ADDRESS}", *flags], own_processes=True),
+            self.root / "kubelet.log", cwd=self.root / "cwd")
         until(self._ready, "the node", timeout=90)
 
     def _prepare_root(self):
@@ -119,7 +121,7 @@ class Node:
 
     def add_devices(self, resource, devices):
         self.plugins.append(DevicePlugin(self.kubelet_dir / "device-plugins", resource, devices))
-        until(lambda: self.object["status"]["allocatable"].get(resource) == str(len(devices)), resource)
+        until(lambda: amount(self.object["status"]["allocatable"].get(resource, 0)) == len(devices), resource)
         return self.plugins[-1]
 
     def bind(self, pod):

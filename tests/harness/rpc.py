@@ -38,7 +38,8 @@ class _Methods(grpc.GenericRpcHandler):
             except KeyError:
                 return context.abort(grpc.StatusCode.NOT_FOUND, "not found")
 
-        codec = {"request_deserializer": request_type.FromString, "response_serializer": lambda m: m.SerializeToString()}
+        codec = {"request_deserializer": request_type.FromString,
+                 "response_serializer": lambda m: m.SerializeToString()}
         if name == "ListAndWatch":
             return grpc.unary_stream_rpc_method_handler(lambda _, context: answer(context), **codec)
         return grpc.unary_unary_rpc_method_handler(unary, **codec)

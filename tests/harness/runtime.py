@@ -107,7 +107,7 @@ METHODS = {
     "RemoveContainer": (wire.Id, remover(containers)),
     "ContainerStatus": (wire.Id, lambda request: wire.ContainerStatusReply(status=containers[request.id][1])),
     "ListContainers": (wire.ListContainers, list_containers),
-    "ImageStatus": (wire.ImageRequest, lambda request: wire.ImageStatusReply(image={"id": request.image.id, "size": 1})),
+    "ImageStatus": (wire.ImageRequest, lambda asked: wire.ImageStatusReply(image={"id": asked.image.id, "size": 1})),
     "PullImage": (wire.ImageRequest, lambda request: request.image),
     "ImageFsInfo": (wire.Empty, image_file_system),
 }

@@ -1,0 +1,35 @@
+"""Measuring processes, and printing the results."""
+import os
+import re
+import statistics
+import subprocess
+from pathlib import Path
+
+
+def describe_hardware():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{os.cpu_count()} CPUs, {model[1] if model else 'unknown model'}, Linux {os.uname().release}"
+
+
+def show(name, value, unit, target=None, baseline=""):
+    verdict = "" if target is None else f"{'met' if value <= target else 'MISSED'}: at most {target:g}"
+    print(f"  {name:<46} {value:9.3g} {unit:<4} {verdict:<22} {baseline}", flush=True)
+
+
+def percentile(samples, rank):
+    return statistics.quantiles(samples, n=100, method="inclusive")[rank - 1]
+
+
+def peak_rss_mib(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def cpu_ms(pid):
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e6
+
+
+def command_rss_mib(*command):
+    """Through GNU time, since a child of this process would start with our own peak."""
+    result = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL,
+                            stderr=subprocess.PIPE, text=True)
+    return int(result.stderr.split()[-1]) / 1024

@@ -1,0 +1,28 @@
+"""The node that the figures are for: 192 CPUs, 8 NUMA nodes, 110 pods."""
+import contextlib
+
+from harness import cnr
+from harness.agent import Agent
+from harness.machine import Machine
+from harness.node import Node
+from harness.pods import container, pod
+from harness.wait import until_equal
+
+PODS = 110
+
+
+@contextlib.contextmanager
+def large_node(cluster):
+    """Yields the node, with every pod holding a CPU and memory, and an agent that has started after them."""
+    with contextlib.closing(Node(cluster, Machine(sockets=2, numa_per_socket=4, cores_per_numa=12))) as node:
+        for index in range(PODS):
+            node.bind(pod(f"resident-{index}", container(1, "256Mi")))
+        for index in range(PODS):
+            assert node.verdict(f"resident-{index}") == ""
+        agent = Agent(node.root / "agent/agent.sock", node.root / "agent.log", "--kubeconfig", cluster.kubeconfig(),
+                      "--config", "/dev/null", node=node)
+        try:
+            until_equal(lambda: len(cnr.allocations(node.cnr)), PODS)
+            yield node, agent
+        finally:
+            agent.stop()

@@ -1,0 +1,112 @@
+import itertools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.agent import Agent
+from harness.cluster import Cluster, leave_host_network, why_no_namespaces
+from harness.node import Node
+
+_numbers = itertools.count()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr[-1]}"
+
+
+@pytest.fixture(scope="session")
+def scratch(request):
+    """Short, unlike pytest's own folders, since it holds sockets. It is kept after a failure, for its logs."""
+    folder = Path(tempfile.mkdtemp(prefix="cnr-"))
+    yield folder
+    if not request.session.testsfailed:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def folder(scratch):
+    return Path(tempfile.mkdtemp(dir=scratch))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("CNR_TEST_DATA"):
+        pytest.skip("CNR_TEST_DATA does not name a folder with machines/ and crds/; see docs/development.md")
+    return Path(os.environ["CNR_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def cluster(scratch):
+    if reason := why_no_namespaces():
+        pytest.skip(reason)
+    leave_host_network()
+    cluster = Cluster(scratch)
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def api(cluster):
+    return cluster.api
+
+
+def _node_factory(cluster):
+    nodes = []
+
+    def make(*arguments, **options):
+        nodes.append(Node(cluster, *arguments, **options))
+        return nodes[-1]
+
+    yield make
+    for node in nodes:
+        node.close()
+
+
+@pytest.fixture
+def make_node(cluster):
+    yield from _node_factory(cluster)
+
+
+@pytest.fixture(scope="module")
+def make_module_node(cluster):
+    yield from _node_factory(cluster)
+
+
+@pytest.fixture
+def start_agent(folder):
+    """On a node it has that cluster's credentials, unless `kubeconfig` is given or False."""
+    agents = []
+
+    def start(node, *arguments, kubeconfig=None, socket=None, config=None, **environment):
+        number = next(_numbers)
+        if node and kubeconfig is not False:
+            arguments += ("--kubeconfig", kubeconfig or node.cluster.kubeconfig())
+        (folder / f"{number}.yaml").write_text(config or "")
+        agents.append(Agent(socket or folder / f"{number}/agent.sock", folder / f"{number}.log", *arguments,
+                            "--config", folder / f"{number}.yaml", node=node, **environment))
+        return agents[-1]
+
+    yield start
+    for agent in agents:
+        agent.stop()
+        print(agent.log)
+
+
+@pytest.fixture
+def no_kubelet(folder):
+    """Settings under which a kubelet on the host, if there is one, is not found."""
+    return f"kubelet: {{rootDir: {folder}/no-kubelet}}\n"
+
+
+@pytest.fixture
+def emptied(node):
+    """The module's node, without pods or a CNR afterwards. Ask for it before `start_agent`."""
+    yield node
+    node.delete(*(pod["metadata"]["name"] for pod in node.pods()))
+    node.api.delete(node.cnr_path)
