@@ -57,17 +57,19 @@ class Daemon {
         fmt::format("cnr-agent {} on node {}: {}; socket {}", CNR_AGENT_VERSION, view_.node_name,
                     client_ ? mode + view_.api_server : "standalone, as there are no cluster credentials",
                     socket_.string()));
-    observer_ =
-        std::make_unique<kube::Observer>(loop_, *transport_, client_.get(), observer_settings_, [this](auto snapshot) {
-          view_.snapshot = std::move(snapshot);
-          Report();
-        });
+    observer_ = std::make_unique<kube::Observer>(loop_, *transport_, client_.get(), observer_settings_,
+                                                 [this](auto snapshot) { OnSnapshot(std::move(snapshot)); });
     if (client_)
       uploader_ =
           std::make_unique<cnr::Uploader>(loop_, *client_, view_.node_name, !view_.publishing, [this] { Share(); });
     Share();
     server_ = std::make_unique<SocketServer>(socket_,
                                              [this](const Request& request) { return Route(*shared_.Get(), request); });
+  }
+
+  void OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
+    const auto before = std::exchange(view_.snapshot, std::move(snapshot));
+    before && before->revision == view_.snapshot->revision ? Share() : Report();
   }
 
   void Report() {

@@ -122,6 +122,7 @@ void Uploader::Write(Part part, Json target, const Json& patch) {
   const bool create = !live_.get();
   kube::HttpRequest request;
   if (create) {
+    patcher_ = {};  // The CRD may have been replaced too.
     const Json& ours = status_.wish->object;
     const Json blank = Json::Object()
                            .Add("apiVersion", Json(ours["apiVersion"]))

@@ -54,7 +54,7 @@ void ClusterSource::OnPodList(const Watch::Items& items) {
     listed[pod->uid] = pod;
   }
   pods_ = std::move(listed);
-  handlers_.on_pods();
+  handlers_.on_pods(true);
 }
 
 void ClusterSource::OnPod(JsonView object, bool deleted) {
@@ -66,7 +66,7 @@ void ClusterSource::OnPod(JsonView object, bool deleted) {
     if (known && *known == *pod) return;
     known = pod;
   }
-  handlers_.on_pods();
+  handlers_.on_pods(deleted || pod->finished);
 }
 
 }  // namespace kube

@@ -16,7 +16,7 @@ namespace kube {
 class ClusterSource {
  public:
   struct Handlers {
-    std::function<void()> on_pods;
+    std::function<void(bool may_have_ended)> on_pods;  // Whether any of them may have.
     std::function<void()> on_node;
     std::function<void()> on_health;
   };

@@ -12,8 +12,9 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
   if (client != nullptr) {
     cluster_ = std::make_unique<ClusterSource>(
         loop, *client, settings_.node_name,
-        ClusterSource::Handlers{
-            .on_pods = [this] { OnPods(); }, .on_node = [this] { OnNode(); }, .on_health = [this] { Changed(); }});
+        ClusterSource::Handlers{.on_pods = [this](bool may_have_ended) { OnPods(may_have_ended); },
+                                .on_node = [this] { OnNode(); },
+                                .on_health = [this] { Changed(); }});
   }
   if (settings_.kubelet) {
     config_ = std::make_unique<ConfigSource>(loop, client, *settings_.kubelet, [this] { Changed(); });
@@ -26,14 +27,15 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
                                     config_due_ = true;
                                     Changed();
                                   },
-                              .on_change = [this] { Changed(); }});
+                              .on_change = [this] { Changed(); },
+                              .on_confirmed = [this] { EmitSoon(); }});
   }
   Changed();
 }
 
-void Observer::OnPods() {
-  if (kubelet_) kubelet_->Refresh();
-  Changed();
+void Observer::OnPods(bool may_have_ended) {
+  if (kubelet_) may_have_ended ? kubelet_->Refresh() : kubelet_->RefreshSoon();
+  EmitSoon();
 }
 
 void Observer::OnNode() {
@@ -54,6 +56,11 @@ void Observer::ReadConfigWhenPossible() {
 }
 
 void Observer::Changed() {
+  ++revision_;
+  EmitSoon();
+}
+
+void Observer::EmitSoon() {
   if (!emit_) emit_ = loop_.After({}, [this] { Emit(); });
 }
 
@@ -97,6 +104,7 @@ void Observer::Emit() {
   started_ = started_ || std::ranges::all_of(snapshot->sources, &Health::Tried);
   if (!started_) return;
   snapshot->node_name = settings_.node_name;
+  snapshot->revision = revision_;
   snapshot->taken = std::chrono::system_clock::now();
   snapshot->machine = hardware_.machine();
   if (cluster_) {

@@ -28,10 +28,11 @@ class Observer {
   Observer(Loop& loop, Transport& transport, ApiClient* client, ObserverSettings settings, Handler on_snapshot);
 
  private:
-  void OnPods();
+  void OnPods(bool may_have_ended);
   void OnNode();
   void ReadConfigWhenPossible();
   void Changed();
+  void EmitSoon();
   void Emit();
   std::vector<Health> Sources() const;
   std::shared_ptr<const KubeletState> WithUnhealthyDevices(const std::optional<Node>& node);
@@ -47,6 +48,7 @@ class Observer {
   bool kubelet_asked_ = false;
   bool config_due_ = true;
   DeviceMap devices_seen_;
+  uint64_t revision_ = 0;
   bool started_ = false;
   Pending emit_;
 };

@@ -19,6 +19,7 @@ namespace kube {
 struct Snapshot {
   std::string node_name;
   WallTime taken;
+  uint64_t revision = 0;                             // Snapshots of one revision differ only in their pods and times.
   std::shared_ptr<const topology::Machine> machine;  // Never null.
 
   std::optional<Node> node;

@@ -55,7 +55,8 @@ class ZoneFiller {
       for (const topology::CpuGroup& cache : machine_.l3_groups) {
         const topology::CpuSet cpus = cache.cpus & node.cpus;
         if (cpus.empty()) continue;
-        cpu_zones_.emplace_back(cpus, &L3Zone(zone, cache));
+        // The API server's time for a write grows with the object, so a NUMA node's list is not repeated whole.
+        if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &L3Zone(zone, cache));
         L3Zone(zone, cache).resources = {CpuCount(cpus.size()),
                                          CpuCount((cpus - reserved - state.ownerless_cpus).size())};
       }

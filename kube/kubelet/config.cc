@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "topology/error.h"
 #include "topology/text.h"
@@ -14,8 +15,8 @@ std::optional<float> ParsePercentage(std::string_view threshold) {
   if (!threshold.ends_with('%')) return std::nullopt;
   float percent = 0;
   const char* const end = &threshold.back();
-  if (std::from_chars(std::to_address(threshold.begin()), end, percent).ptr != end ||
-      !(percent >= 0 && percent <= 100)) {
+  const auto [stop, error] = std::from_chars(std::to_address(threshold.begin()), end, percent);
+  if (error != std::errc() || stop != end || std::isnan(percent) || percent < 0 || percent > 100) {
     Fail("\"{}\" is not a percentage", Excerpt(threshold));
   }
   return percent / 100;
@@ -35,7 +36,8 @@ StringMap ReadEvictionHard(JsonView config) {
     thresholds = {{"memory.available", "100Mi"}, {"nodefs.available", "10%"}};
   }
   for (const auto& [signal, threshold] : config["evictionHard"].Members()) {
-    threshold.ParseWith([](std::string_view text) { return ThresholdOf(text, {}); });
+    const Quantity amount = threshold.ParseWith([](std::string_view text) { return ThresholdOf(text, {}); });
+    if (amount < Quantity()) threshold.Reject("must not be negative");
     thresholds[std::string(signal)] = threshold.Scalar();
   }
   return thresholds;

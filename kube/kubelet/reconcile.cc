@@ -74,6 +74,14 @@ class Reconciler {
     return pod == api_by_uid_.end() ? nullptr : pod->second;
   }
 
+  // Memory is the last thing that a container gets, and under the static policy each of a Guaranteed pod's gets some.
+  bool StillBeingAdmitted(const Pod& pod, const HoldingByContainer& filed) const {
+    if (pod.acknowledged || !evidence_.files.memory.is_static || pod.containers.empty()) return false;
+    const auto last = filed.find(pod.containers.back().name);
+    return QosOf(pod) == QosClass::kGuaranteed && !pod.pod_resources &&
+           (last == filed.end() || last->second.memory.empty());
+  }
+
   void Hold(const std::string& uid, const PodName& name, Holding holding) {
     const Pod* pod = ApiPod(uid);
     const auto known = evidence_.remembered.find(uid);
@@ -82,6 +90,7 @@ class Reconciler {
     // The API server has dropped a pod that it once showed: the kubelet will follow, and write nothing when it does.
     if (pod == nullptr && known != evidence_.remembered.end() && known->second.in_api) result_.disputed = true;
     if (!holding.empty()) {
+      if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
       const bool in_api = pod != nullptr || (known != evidence_.remembered.end() && known->second.in_api);
       if (!uid.empty() && !name.name.empty()) result_.identities[uid] = {name, api_uid, in_api};
       result_.state.holders.push_back({name, api_uid, std::move(holding)});
@@ -147,7 +156,7 @@ class Reconciler {
     }
     if (held) {
       result_.disputed = result_.disputed || pod != nullptr || newer_than_list;
-      result_.torn = result_.torn || newer_than_list;
+      result_.torn = result_.torn || (newer_than_list && pod == nullptr);
       Hold(uid, name, Total(filed));
     } else {
       gone_ += Total(filed);

@@ -1,5 +1,8 @@
 #include "kube/kubelet/state_source.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "kube/io/grpc.h"
 #include "topology/error.h"
 
@@ -8,12 +11,10 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr std::string_view kCpuFileName = "cpu_manager_state";
-constexpr std::string_view kMemoryFileName = "memory_manager_state";
-constexpr std::string_view kDeviceFileName = "kubelet_internal_checkpoint";
 constexpr std::string_view kSocketFolderName = "pod-resources";
 constexpr std::string_view kSocketName = "kubelet.sock";
 
+constexpr Duration kSoon = Duration(100);
 constexpr Duration kSafetyNet = seconds(30);
 constexpr Duration kPollWithoutInotify = seconds(1);
 // How long a half-written allocation, or a refusal by the rate limit, is taken for a passing thing.
@@ -21,16 +22,6 @@ constexpr Duration kLongestDoubt = Duration(200);
 // How long a new kubelet may take to learn of its pods.
 constexpr Duration kKubeletStart = seconds(5);
 constexpr const char* kRateLimited = "8";
-
-template <typename File>
-void Reread(const Path& path, File (*parse)(std::string_view), std::optional<File>& file, std::string& error) {
-  try {
-    const std::string text = ReadFile(path);
-    file = WithContext(path.string(), [&] { return parse(text); });
-  } catch (const std::runtime_error& failure) {
-    if (error.empty()) error = failure.what();
-  }
-}
 
 }  // namespace
 
@@ -42,36 +33,48 @@ StateSource::StateSource(Loop& loop, Transport& transport, const KubeletSettings
       required_(required),
       handlers_(std::move(handlers)),
       socket_(settings.root_dir / kSocketFolderName / kSocketName),
-      folders_(loop, [this](std::string_view name) { OnFileEvent(name); }) {}
+      folders_(loop, [this](std::string_view name) { OnFileEvent(name); }),
+      reader_(settings) {}
 
 bool StateSource::AnyTraceOfKubelet(const KubeletSettings& settings) {
   return MayExist(settings.root_dir / kSocketFolderName) || MayExist(settings.root_dir / kCpuFileName);
 }
 
 void StateSource::OnFileEvent(std::string_view name) {
-  if (name == kCpuFileName || name == kMemoryFileName) {
-    Refresh();
-  } else if (name.empty() || name == kDeviceFileName || name == kSocketName || name == kSocketFolderName ||
+  if (name == kCpuFileName || name == kMemoryFileName || name == kDeviceFileName) {
+    allocatable_stale_ = allocatable_stale_ || name == kDeviceFileName;
+    glance_ = loop_.After({}, [this] { Glance(); });
+    RefreshSoon();
+  } else if (name.empty() || name == kSocketName || name == kSocketFolderName ||
              name == settings_.device_plugin_dir.filename().native() ||
              name == settings_.root_dir.filename().native()) {
     RefreshAllocatable();
   }
 }
 
+// Judged by the last List, new entries can only count as held.
+void StateSource::Glance() {
+  if (!state_ || !health_.Good() || !reader_.Read(!allocatable_.devices.empty()).empty()) return;
+  Reconciliation result = ReconcileWith(*reader_.files());
+  if (!result.torn && Adopt(result)) handlers_.on_change();
+}
+
+void StateSource::RefreshSoon() { WantRound(kSoon); }
+
 void StateSource::RefreshAllocatable() {
   allocatable_stale_ = true;
   Refresh();
 }
 
-void StateSource::Refresh() {
+void StateSource::WantRound(Duration delay) {
   backoff_.Reset();
-  wanted_ = true;
-  if (!busy_) step_ = loop_.After(calls_.Wait(loop_.Now()), [this] { StartRound(); });
+  wanted_at_ = std::min(wanted_at_.value_or(Instant::max()), loop_.Now() + delay);
+  if (!busy_) Schedule(false);
 }
 
 void StateSource::StartRound() {
   busy_ = true;
-  wanted_ = false;
+  wanted_at_.reset();
   watching_ = folders_.Watch(
       {settings_.root_dir.parent_path(), settings_.root_dir, socket_.parent_path(), settings_.device_plugin_dir});
   const bool was_absent = std::exchange(absent_, !required_ && !AnyTraceOfKubelet(settings_));
@@ -80,9 +83,13 @@ void StateSource::StartRound() {
     EndRound("", !was_absent, false);
     return;
   }
-  if (!state_) ReadFiles();  // So that the first List can already show which entries are stale.
+  if (!state_) reader_.Read(false);  // So that the first List can already show which entries are stale.
   const auto list = [this] {
-    Call(kListMethod, [this](std::string_view message) { FinishRound(ParsePodList(message)); });
+    Call(kListMethod, [this, uids = reader_.Uids()](std::string_view message) {
+      list_ = ParsePodList(message);
+      uids_before_list_ = uids;
+      FinishRound();
+    });
   };
   if (!std::exchange(allocatable_stale_, false)) {
     list();
@@ -117,54 +124,49 @@ void StateSource::Call(std::string_view method, std::function<void(std::string_v
   });
 }
 
-std::string StateSource::ReadFiles() {
-  std::string error;
-  Reread(settings_.root_dir / kCpuFileName, ParseCpuFile, cpu_file_, error);
-  Reread(settings_.root_dir / kMemoryFileName, ParseMemoryFile, memory_file_, error);
-  // The kubelet writes no checkpoint until a device plugin registers.
-  if (const Path path = settings_.device_plugin_dir / kDeviceFileName;
-      MayExist(path) || !allocatable_.devices.empty()) {
-    Reread(path, ParseDeviceFile, device_file_, error);
-  } else {
-    device_file_.emplace();
-  }
-  known_uids_.clear();
-  const auto note = [&](const auto& file) {
-    if (!file) return;
-    for (const auto& [uid, containers] : file->entries) known_uids_.insert(uid);
-  };
-  note(cpu_file_);
-  note(memory_file_);
-  note(device_file_);
-  return error;
-}
-
-void StateSource::FinishRound(const PodList& list) {
+void StateSource::FinishRound() {
   std::error_code ignored;
   const auto socket_time = last_write_time(socket_, ignored);
   if (std::exchange(socket_time_, socket_time) != socket_time) handlers_.on_restart();
-  std::set<std::string> uids_before_list = known_uids_;
-  const std::string error = ReadFiles();
-  if (!cpu_file_ || !memory_file_ || !device_file_) {
+  const std::string error = reader_.Read(!allocatable_.devices.empty());
+  if (reader_.files() == nullptr) {
     EndRound(error, false, true);
     return;
   }
-  const Pods api_pods = handlers_.api_pods();
-  // With no pod from the API server to vouch for them, a new kubelet's silence about old holders proves nothing yet.
-  const auto socket_age = std::filesystem::file_time_type::clock::now() - socket_time;
-  if (api_pods.empty() && std::chrono::abs(socket_age) < kKubeletStart) uids_before_list = released_;
-  const StateFiles files{*cpu_file_, *memory_file_, *device_file_};
-  Reconciliation result = Reconcile({files, list, allocatable_, api_pods, uids_before_list, identities_, released_});
+  if (handlers_.api_pods().empty()) {
+    // With no pod from the API server to vouch for them, a new kubelet's silence about old holders proves nothing yet.
+    const auto socket_age = std::filesystem::file_time_type::clock::now() - socket_time;
+    if (std::chrono::abs(socket_age) < kKubeletStart) uids_before_list_ = released_;
+    ReleaseFolderless();
+  }
+  Reconciliation result = ReconcileWith(*reader_.files());
   if (result.torn && error.empty() && Patient()) {
     Schedule(true);
     return;
   }
   if (!result.torn) doubting_since_.reset();
+  EndRound(error, Adopt(result), result.disputed || result.torn || !error.empty());
+}
+
+// Without the API server, an old entry looks like that of some listed pod's init container. The kubelet keeps a folder
+// for each pod that it runs, which tells them apart unless it is hidden from us.
+void StateSource::ReleaseFolderless() {
+  const std::vector<std::string> running = ListFolder(settings_.root_dir / "pods");
+  if (!running.empty())
+    std::ranges::set_difference(uids_before_list_, running, std::inserter(released_, released_.end()));
+}
+
+Reconciliation StateSource::ReconcileWith(const StateFiles& files) const {
+  return Reconcile({files, list_, allocatable_, handlers_.api_pods(), uids_before_list_, identities_, released_});
+}
+
+// Returns whether the state has changed.
+bool StateSource::Adopt(Reconciliation& result) {
   identities_ = std::move(result.identities);
   released_ = std::move(result.released);
-  const bool changed = !state_ || *state_ != result.state;
-  if (changed) state_ = std::make_shared<const KubeletState>(std::move(result.state));
-  EndRound(error, changed, result.disputed || !error.empty());
+  if (state_ && *state_ == result.state) return false;
+  state_ = std::make_shared<const KubeletState>(std::move(result.state));
+  return true;
 }
 
 bool StateSource::Patient() {
@@ -175,13 +177,15 @@ bool StateSource::Patient() {
 void StateSource::EndRound(const std::string& error, bool changed, bool again) {
   Schedule(again);
   const bool news = error.empty() ? health_.Succeeded() : health_.Failed(error);
-  if (changed || news) handlers_.on_change();
+  (changed || news ? handlers_.on_change : handlers_.on_confirmed)();
 }
 
 void StateSource::Schedule(bool again) {
   busy_ = false;
-  if (wanted_ || again) {
-    step_ = loop_.After(std::max(calls_.Wait(loop_.Now()), wanted_ ? Duration() : backoff_.Next()),
+  const Instant now = loop_.Now();
+  if (again) wanted_at_ = std::min(wanted_at_.value_or(Instant::max()), now + backoff_.Next());
+  if (wanted_at_) {
+    step_ = loop_.After(std::max(calls_.Wait(now), std::chrono::ceil<Duration>(*wanted_at_ - now)),
                         [this] { StartRound(); });
   } else {
     step_ = loop_.After(watching_ ? kSafetyNet : kPollWithoutInotify, [this] { RefreshAllocatable(); });

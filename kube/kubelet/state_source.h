@@ -11,25 +11,28 @@
 #include "kube/io/http.h"
 #include "kube/io/pacing.h"
 #include "kube/kubelet/reconcile.h"
-#include "kube/kubelet/settings.h"
+#include "kube/kubelet/state_reader.h"
 
 namespace kube {
 
 // Keeps a KubeletState current. Every trigger leads to the same round: call List, read the state files, reconcile.
+// A new allocation needs no confirming, so it is taken from the files at once, ahead of its round.
 class StateSource {
  public:
   struct Handlers {
     std::function<Pods()> api_pods;
     std::function<void()> on_restart;  // A kubelet has answered on a new socket.
     std::function<void()> on_change;
+    std::function<void()> on_confirmed;  // A round has found nothing new.
   };
 
   // `settings` must outlive this. Unless `required`, a machine without any trace of a kubelet is no failure.
   StateSource(Loop& loop, Transport& transport, const KubeletSettings& settings, bool required, Handlers handlers);
 
-  // Nothing is read before the first call. Asks for a round, at once unless one is running or the kubelet's rate limit
-  // is near.
-  void Refresh();
+  // Each asks for a round; nothing is read before the first.
+  void Refresh() { WantRound({}); }
+  // For when a pod is arriving, and the kubelet is best left to admit it.
+  void RefreshSoon();
   // Also asks what is allocatable.
   void RefreshAllocatable();
 
@@ -42,10 +45,14 @@ class StateSource {
 
  private:
   void OnFileEvent(std::string_view name);
+  void Glance();
+  void WantRound(Duration delay);
   void StartRound();
   void Call(std::string_view method, std::function<void(std::string_view message)> on_message);
-  void FinishRound(const PodList& list);
-  std::string ReadFiles();
+  void FinishRound();
+  void ReleaseFolderless();
+  Reconciliation ReconcileWith(const StateFiles& files) const;
+  bool Adopt(Reconciliation& result);
   bool Patient();
   void EndRound(const std::string& error, bool changed, bool again);
   void Schedule(bool again);
@@ -59,13 +66,10 @@ class StateSource {
   FolderWatch folders_;
   bool watching_ = false;
 
-  // Each is the last good reading.
-  std::optional<CpuFile> cpu_file_;
-  std::optional<MemoryFile> memory_file_;
-  std::optional<DeviceFile> device_file_;
+  StateReader reader_;
   Allocatable allocatable_;
-
-  std::set<std::string> known_uids_;
+  PodList list_;
+  std::set<std::string> uids_before_list_;
   Identities identities_;
   std::set<std::string> released_;
   std::shared_ptr<const KubeletState> state_;
@@ -73,14 +77,15 @@ class StateSource {
   bool absent_ = false;
 
   bool busy_ = false;
-  bool wanted_ = false;
+  std::optional<Instant> wanted_at_;
   bool allocatable_stale_ = true;
   std::optional<std::filesystem::file_time_type> socket_time_;
   std::optional<Instant> doubting_since_;
   Backoff backoff_{Duration(10), Duration(3000)};
   // All of the kubelet's clients share 100 calls a second, in bursts of 10.
-  RateLimit calls_{6, Duration(20)};
+  RateLimit calls_{5, Duration(20)};
   Pending step_;
+  Pending glance_;
 };
 
 }  // namespace kube

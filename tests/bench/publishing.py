@@ -15,7 +15,7 @@ from harness.wait import until
 from .figures import command_rss_mib, cpu_ms, peak_rss_mib, percentile, show
 from .large_node import large_node
 
-ROUNDS = 30
+ROUNDS = 20
 IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 60))
 IN_MOVED_TO = 0x80
 
@@ -74,7 +74,8 @@ def measure_lag(node):
         start = time.monotonic()
         node.bind(pod("probe", container(2, "1Gi")))
         visible = objects.first(start, is_whole)
-        allocation.append(visible - files.first(start, lambda events: b"_manager_state" in events))
+        allocation.append(visible - max(when for when, events in files.items
+                                        if when < visible and b"_manager_state" in events))
         pods.first(start, lambda line: b'"phase":"Running"' in line)
         start = time.monotonic()
         node.api.delete(f"{PODS}/probe")

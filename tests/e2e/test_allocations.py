@@ -15,7 +15,7 @@ from harness.wait import until, until_equal
 
 @pytest.fixture(scope="module")
 def node(make_module_node):
-    node = make_module_node(Machine(hugepages={"1Gi": 2}))
+    node = make_module_node(Machine(hugepages={"1Gi": 2}, caches_per_numa=2))
     node.add_devices(GPU, {f"gpu{index}": [index // 4] for index in range(8)})
     return node
 
@@ -74,8 +74,10 @@ def test_what_a_finished_init_container_holds_is_not_free(make_node, start_agent
 
 @pytest.mark.parametrize("with_api", [True, False])
 def test_devices_of_a_pod_that_is_gone_are_free_though_the_checkpoint_keeps_them(emptied, start_agent, with_api):
-    emptied.run(pod("all", container("100m", more={GPU: 4}), container("100m", more={GPU: 4})))
+    emptied.run(pod("bystander", {"name": "idle", "image": "pause"}))
+    gone = emptied.run(pod("all", container("100m", more={GPU: 4}), container("100m", more={GPU: 4})))
     emptied.delete("all")
+    until(lambda: not (emptied.kubelet_dir / "pods" / gone.split("/")[2]).exists())
     assert len(emptied.state("device")["Data"]["PodDeviceEntries"]) == 2
     agent = start_agent(emptied, kubeconfig=None if with_api else False)
     until_equal(lambda: cnr.allocations(agent.get("/v1/cnr")), {})

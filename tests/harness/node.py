@@ -70,7 +70,7 @@ class Node:
             "authorization": {"webhook": {"cacheUnauthorizedTTL": "1s"}},
             "containerRuntimeEndpoint": "unix:///run/cri.sock", "staticPodPath": str(self.root / "manifests"),
             "volumePluginDir": "/var/lib/kubelet/volume-plugins", "maxPods": 250, "kubeAPIQPS": 1000,
-            "kubeAPIBurst": 1000, "nodeStatusUpdateFrequency": "1s",
+            "kubeAPIBurst": 1000, "registryPullQPS": 0, "nodeStatusUpdateFrequency": "1s",
             # Hands off the host's cgroups, firewall, swap, disk and OOM scores.
             "cgroupsPerQOS": False, "enforceNodeAllocatable": [], "failCgroupV1": False, "failSwapOn": False,
             "makeIPTablesUtilChains": False, "localStorageCapacityIsolation": False, "oomScoreAdj": 0,

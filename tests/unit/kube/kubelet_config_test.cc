@@ -36,6 +36,12 @@ TEST(KubeletConfig, NamesABadValue) {
   for (const Refusal& c : cases) EXPECT_THAT(FailureOf([&] { Config(c.input); }), HasSubstr(c.message));
 }
 
+TEST(KubeletConfig, RefusesAThresholdThatIsNoAmount) {
+  for (const std::string threshold : {"%", "1e99%", "-1Gi"}) {
+    EXPECT_THROW(Config("evictionHard: {memory.available: '" + threshold + "'}"), std::runtime_error) << threshold;
+  }
+}
+
 TEST(Withheld, IsTheReservationsAndTheHardEvictionThreshold) {
   struct Case {
     std::string config;
