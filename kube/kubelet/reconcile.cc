@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <tuple>
-#include <utility>
 
 namespace kube {
 namespace {
@@ -52,7 +51,7 @@ class Reconciler {
       if (!ClaimByName(listed.first, listed.second)) strangers.push_back(&listed);
     }
     for (const auto* listed : strangers) ClaimByContent(listed->first, listed->second);
-    for (const auto& [uid, filed] : std::exchange(unclaimed_, {})) JudgeUnlisted(uid, filed);
+    for (const auto& [uid, filed] : HoldingsByUid(unclaimed_)) JudgeUnlisted(uid, filed);
     for (const auto& [uid, pod] : api_by_uid_) {
       // An exit or a deletion writes no file, so only asking again shows when the kubelet catches up.
       if (!pod->finished && pod->acknowledged && !evidence_.list.contains({pod->name_space, pod->name}))

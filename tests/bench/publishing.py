@@ -15,7 +15,7 @@ from harness.wait import until
 from .figures import command_rss_mib, cpu_ms, peak_rss_mib, percentile, show
 from .large_node import large_node
 
-ROUNDS = 20
+ROUNDS = 30
 IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 60))
 IN_MOVED_TO = 0x80
 

@@ -173,6 +173,23 @@ TEST_F(ReconcileTest, AnEntryThatIsNewerThanTheListIsHeld) {
   EXPECT_TRUE(last_.disputed);
 }
 
+TEST_F(ReconcileTest, AnAllocationIsWholeOnceItsMemoryIsWritten) {
+  Pod& pod = InApi("db", "uid");
+  pod.acknowledged = false;
+  pod.reported_qos = QosClass::kGuaranteed;
+  pod.containers = {{.name = "app"}};
+  files_.memory = {.is_static = true, .books = {{0, {}}}};
+  InFiles("uid", "app", "1-2");
+  uids_before_list_.clear();
+  Round();
+  EXPECT_TRUE(last_.torn);
+
+  files_.memory.entries["uid"]["app"].memory = {{"memory", kGi, Ids("0")}};
+  files_.memory.books[0].pools["memory"].used = kGi;
+  EXPECT_THAT(Round(), ElementsAre("db/uid:1-2"));
+  EXPECT_FALSE(last_.torn) << "though no List has shown it yet";
+}
+
 TEST_F(ReconcileTest, WhatOnlyTheListShowsIsHeld) {
   InList("web", "1-2");
   InApi("web", "uid");
