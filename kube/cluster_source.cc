@@ -47,10 +47,19 @@ void ClusterSource::SetNode(std::optional<Node> node) {
   handlers_.on_node();
 }
 
+// A pod's first version tells when it came, and later ones must not change that.
+std::shared_ptr<const Pod> ClusterSource::Read(JsonView object) const {
+  auto pod = std::make_shared<Pod>(ReadPod(object));
+  const auto known = pods_.find(pod->uid);
+  if (known == pods_.end()) return pod;
+  pod->arrival = known->second->arrival;
+  return *pod == *known->second ? known->second : pod;
+}
+
 void ClusterSource::OnPodList(const Watch::Items& items) {
   decltype(pods_) listed;
   for (const std::string_view item : items) {
-    const auto pod = std::make_shared<const Pod>(ReadPod(Json::Parse(item).View()));
+    const auto pod = Read(Json::Parse(item).View());
     listed[pod->uid] = pod;
   }
   pods_ = std::move(listed);
@@ -58,13 +67,11 @@ void ClusterSource::OnPodList(const Watch::Items& items) {
 }
 
 void ClusterSource::OnPod(JsonView object, bool deleted) {
-  const auto pod = std::make_shared<const Pod>(ReadPod(object));
+  const auto pod = Read(object);
   if (deleted) {
     pods_.erase(pod->uid);
-  } else {
-    auto& known = pods_[pod->uid];
-    if (known && *known == *pod) return;
-    known = pod;
+  } else if (std::exchange(pods_[pod->uid], pod) == pod) {
+    return;
   }
   handlers_.on_pods(deleted || pod->finished);
 }

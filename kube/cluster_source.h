@@ -33,6 +33,7 @@ class ClusterSource {
  private:
   void OnNodeList(const Watch::Items& items);
   void SetNode(std::optional<Node> node);
+  std::shared_ptr<const Pod> Read(JsonView object) const;
   void OnPodList(const Watch::Items& items);
   void OnPod(JsonView object, bool deleted);
 

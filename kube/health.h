@@ -11,6 +11,7 @@ using WallTime = std::chrono::system_clock::time_point;
 
 // RFC 3339, in UTC and whole seconds.
 std::string FormatTime(WallTime time);
+WallTime ParseTime(std::string text);
 
 // How reading one source goes.
 struct Health {

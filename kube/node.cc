@@ -24,7 +24,31 @@ Node ReadNode(JsonView json) {
   node.hostname = AddressOfType(status, "Hostname", node.name);
   node.address = AddressOfType(status, "InternalIP", AddressOfType(status, "ExternalIP", node.hostname));
   node.kubelet_port = status["daemonEndpoints"]["kubeletEndpoint"]["Port"].Integer();
+  node.labels = json["metadata"]["labels"].StringsByKey();
+  node.taints = json["spec"]["taints"].Map(ReadTaint);
+  node.unschedulable = json["spec"]["unschedulable"].Bool();
+  node.kubelet_version = status["nodeInfo"]["kubeletVersion"].String();
+  for (const JsonView condition : status["conditions"].Items()) {
+    const std::string type = condition["type"].String();
+    const bool of_kubelet = type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure";
+    if (of_kubelet && condition["status"].String() == "True") node.pressures.push_back(type);
+  }
   return node;
+}
+
+Json ToJson(const Node& node) {
+  const auto condition = [](const std::string& type) { return Json::Object().Add("type", type).Add("status", "True"); };
+  return Json::Object()
+      .Add("metadata", Json::Object().Add("name", node.name).Add("labels", Json::ObjectOf(node.labels)))
+      .Add("spec",
+           Json::Object()
+               .Add("unschedulable", node.unschedulable)
+               .AddIfAny("taints", Json::ArrayOf(node.taints, [](const Taint& taint) { return ToJson(taint); })))
+      .Add("status", Json::Object()
+                         .Add("capacity", ToJson(node.capacity))
+                         .Add("allocatable", ToJson(node.allocatable))
+                         .AddIfAny("conditions", Json::ArrayOf(node.pressures, condition))
+                         .AddIfAny("nodeInfo", Json::Object().AddIfAny("kubeletVersion", node.kubelet_version)));
 }
 
 }  // namespace kube

@@ -2,16 +2,25 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "kube/resources.h"
+#include "kube/taint.h"
 
 namespace kube {
+
+inline constexpr const char* kHostnameLabel = "kubernetes.io/hostname";
 
 struct Node {
   std::string name;
   std::string uid;
   ResourceList capacity;
   ResourceList allocatable;
+  StringMap labels;
+  std::vector<Taint> taints;
+  bool unschedulable = false;
+  std::vector<std::string> pressures;  // The conditions that are true, such as "MemoryPressure".
+  std::string kubelet_version;
   std::string hostname;
   std::string address;  // Of the kubelet: its internal IP address where it has one.
   int64_t kubelet_port = 0;
@@ -20,5 +29,7 @@ struct Node {
 };
 
 Node ReadNode(JsonView json);
+// A Node manifest of what decides admission.
+Json ToJson(const Node& node);
 
 }  // namespace kube

@@ -106,6 +106,7 @@ void Observer::Emit() {
   snapshot->node_name = settings_.node_name;
   snapshot->revision = revision_;
   snapshot->taken = std::chrono::system_clock::now();
+  snapshot->kubelet_ignored = !kubelet_;
   snapshot->machine = hardware_.machine();
   if (cluster_) {
     snapshot->node = cluster_->node();
@@ -115,6 +116,10 @@ void Observer::Emit() {
     snapshot->has_kubelet = true;
     snapshot->kubelet = WithUnhealthyDevices(snapshot->node);
     snapshot->kubelet_config = config_->config();
+    if (snapshot->kubelet && snapshot->kubelet_config) {
+      snapshot->kubelet_config->static_cpus = snapshot->kubelet->static_cpus;
+      snapshot->kubelet_config->static_memory = snapshot->kubelet->static_memory;
+    }
     snapshot->configz_problem = config_->configz_problem();
   }
   on_snapshot_(std::move(snapshot));

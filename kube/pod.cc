@@ -37,6 +37,24 @@ ResourceList EffectiveRequests(const Pod& pod) {
   return requests;
 }
 
+ResourceList ContainerPeak(const Pod& pod, ResourceList Requirements::* which) {
+  return Peak(pod, [which](const Container& container) { return container.resources.*which; });
+}
+
+ResourceList EffectiveLimits(const Pod& pod) {
+  ResourceList limits = ContainerPeak(pod, &Requirements::limits);
+  for (const Container& container : pod.containers) {
+    for (const char* resource : {kCpu, kMemory}) {
+      if (!container.resources.limits.contains(resource)) limits.erase(resource);
+    }
+  }
+  if (pod.pod_resources) {
+    for (const auto& [resource, amount] : pod.pod_resources->limits) limits[resource] = amount;
+  }
+  for (auto& [resource, amount] : limits) amount += amount.IsZero() ? Quantity() : AmountOf(pod.overhead, resource);
+  return limits;
+}
+
 QosClass QosOf(const Pod& pod) {
   if (pod.reported_qos) return *pod.reported_qos;
   bool any = false;
@@ -56,6 +74,11 @@ QosClass QosOf(const Pod& pod) {
   }
   if (!any) return QosClass::kBestEffort;
   return guaranteed ? QosClass::kGuaranteed : QosClass::kBurstable;
+}
+
+std::string_view ToString(Container::Role role) {
+  if (role == Container::Role::kApp) return "app";
+  return role == Container::Role::kSidecar ? "sidecar" : "init";
 }
 
 std::string_view ToString(QosClass qos) {

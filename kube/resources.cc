@@ -34,7 +34,7 @@ ResourceList CapacityOf(const topology::NumaNode& node) {
 }
 
 std::string Rounded(std::string_view resource, const Quantity& amount) {
-  if (!resource.ends_with(kMemory) && !resource.ends_with("storage") && !IsHugepages(resource)) {
+  if (!IsMeasuredInBytes(resource)) {
     return amount.IsWhole() ? std::to_string(amount.Value()) : amount.ToString();
   }
   auto size = static_cast<double>(amount.Value());

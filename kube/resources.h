@@ -5,13 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "kube/format/fwd.h"
 #include "kube/quantity.h"
 #include "topology/machine.h"
 
 namespace kube {
-
-class Json;
-class JsonView;
 
 using ResourceList = std::map<std::string, Quantity, std::less<>>;
 
@@ -21,6 +19,13 @@ inline constexpr const char* kMemory = "memory";
 // "hugepages-2Mi"
 std::string HugepageResource(topology::Bytes page_size);
 inline bool IsHugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
+inline bool IsMeasuredInBytes(std::string_view resource) {
+  return resource.ends_with(kMemory) || resource.ends_with("storage") || IsHugepages(resource);
+}
+// Such as a device plugin's.
+inline bool IsExtended(std::string_view resource) {
+  return resource.find('/') != std::string_view::npos && resource.find("kubernetes.io/") == std::string_view::npos;
+}
 
 // Zero if the list lacks it.
 Quantity AmountOf(const ResourceList& list, std::string_view resource);

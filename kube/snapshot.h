@@ -25,6 +25,7 @@ struct Snapshot {
   std::optional<Node> node;
   Pods pods;
 
+  bool kubelet_ignored = false;  // The settings say not to look for one.
   bool has_kubelet = false;
   // Where there is a kubelet, these are missing only while they are unknown.
   std::shared_ptr<const KubeletState> kubelet;

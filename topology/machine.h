@@ -53,6 +53,7 @@ struct PciDevice {
   std::string pcie_switch;  // Address of the outermost switch's upstream port.
   std::string model;        // Vendor and device id, "8086:1572".
   std::string driver;
+  std::string uuid;  // By which NVIDIA's device plugin names a GPU.
   std::vector<NetworkInterface> interfaces;
   std::vector<std::string> virtual_functions;  // Addresses.
 

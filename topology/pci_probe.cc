@@ -86,6 +86,15 @@ std::vector<NetworkInterface> InterfacesOf(const Path& folder) {
   return interfaces;
 }
 
+std::string NvidiaUuid(const Path& root, const std::string& address) {
+  constexpr std::string_view kKey = "GPU UUID:";
+  const std::string text = ReadAttribute(root / "proc/driver/nvidia/gpus" / address / "information").value_or("");
+  for (const std::string_view line : Split(text, '\n')) {
+    if (line.starts_with(kKey)) return std::string(Trim(line.substr(kKey.size())));
+  }
+  return "";
+}
+
 PciDevice Describe(const Path& folder, DeviceKind kind, const std::vector<NumaNode>& nodes) {
   PciDevice device{.kind = kind,
                    .address = folder.filename(),
@@ -116,6 +125,7 @@ std::vector<PciDevice> ProbePciDevices(const Path& root, const std::vector<NumaN
       functions_by_port[port.filename()].push_back(address);
     } else {
       devices.push_back(Describe(folder, *kind, nodes));
+      if (kind == DeviceKind::kGpu) devices.back().uuid = NvidiaUuid(root, address);
     }
   }
   for (PciDevice& device : devices) device.virtual_functions = std::move(functions_by_port[device.address]);

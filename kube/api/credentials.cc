@@ -1,28 +1,10 @@
 #include "kube/api/credentials.h"
 
-#include <algorithm>
-#include <ctime>
-
 #include "kube/format/json.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
 namespace kube {
-namespace {
-
-WallTime ParseExpiry(std::string text) {
-  if (const size_t point = text.find('.'); point != std::string::npos) {
-    text.erase(point, text.find_first_not_of("0123456789", point + 1) - point);
-  }
-  std::tm parts{};
-  if (strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) == nullptr) Fail("is not an RFC 3339 time");
-  const long offset = parts.tm_gmtoff;
-  // The clock's range ends in 2262, and plugins write "never" as the year 9999.
-  constexpr std::time_t kFar = 9'000'000'000;
-  return std::chrono::system_clock::from_time_t(std::clamp<std::time_t>(timegm(&parts) - offset, 0, kFar));
-}
-
-}  // namespace
 
 class Credentials::Waiter final : public Operation {
  public:
@@ -87,7 +69,7 @@ void Credentials::OnPluginExit(const ExecPlugin& plugin, const CommandResult& re
          .tls = {.certificate = status["clientCertificateData"].String(), .key = status["clientKeyData"].String()}}};
     if (issued.credential.token.empty() && issued.credential.tls.key.empty())
       status.Reject("has no token or certificate");
-    if (status["expirationTimestamp"].Exists()) issued.expiry = status["expirationTimestamp"].ParseWith(ParseExpiry);
+    if (status["expirationTimestamp"].Exists()) issued.expiry = status["expirationTimestamp"].ParseWith(ParseTime);
     issued_ = std::move(issued);
     credential = Current();
   } catch (const std::runtime_error& error) {

@@ -90,6 +90,18 @@ int64_t JsonView::Integer(int64_t fallback) const {
   return value_->GetInt64();
 }
 
+int64_t JsonView::Between(int64_t lowest, int64_t highest) const {
+  const int64_t value = Integer();
+  if (Exists() && (value < lowest || value > highest)) Reject(fmt::format("must be from {} to {}", lowest, highest));
+  return value;
+}
+
+std::string JsonView::OneOf(std::initializer_list<std::string_view> choices) const {
+  std::string text = String();
+  if (!text.empty() && std::ranges::count(choices, text) == 0) Reject("must be one of " + Join(choices, ", "));
+  return text;
+}
+
 bool JsonView::Bool(bool fallback) const {
   if (!Exists()) return fallback;
   if (!value_->IsBool()) RejectType("true or false");
@@ -174,6 +186,13 @@ Json Json::Object() {
 Json Json::Array() {
   Json array;
   array.raw_.SetArray();
+  return array;
+}
+
+Json Json::Array(std::vector<Json> items) {
+  Json array = Array();
+  array.raw_.Reserve(static_cast<rapidjson::SizeType>(items.size()), Allocator());
+  for (Json& item : items) array.Push(std::move(item));
   return array;
 }
 

@@ -13,9 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "kube/format/fwd.h"
+
 namespace kube {
 
-using StringMap = std::map<std::string, std::string, std::less<>>;
 using RawJson = rapidjson::GenericValue<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
 
 // Input nested deeper than this is refused, in JSON and YAML alike.
@@ -43,6 +44,10 @@ class JsonView {
 
   std::string String(std::string_view fallback = "") const;
   int64_t Integer(int64_t fallback = 0) const;
+  // Absent reads as 0, whatever the bounds.
+  int64_t Between(int64_t lowest, int64_t highest) const;
+  // Absent or empty reads as "".
+  std::string OneOf(std::initializer_list<std::string_view> choices) const;
   bool Bool(bool fallback = false) const;
   // A string's content or a number's digits, for fields that take both.
   std::string Scalar() const;
@@ -113,6 +118,9 @@ class Json {
   static Json Parse(std::string_view text);
   static Json Object();
   static Json Array();
+  // With room for just these. One that is built item by item has room for sixteen, which input must not multiply.
+  static Json Object(std::vector<std::pair<std::string, Json>> members);
+  static Json Array(std::vector<Json> items);
   template <typename Range, typename Convert = std::identity>
   static Json ArrayOf(const Range& range, const Convert& convert = {}) {
     Json array = Array();

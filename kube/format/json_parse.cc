@@ -88,6 +88,24 @@ Json Json::Parse(std::string_view text) {
   return json;
 }
 
+// RapidJSON 1.1.0 sizes an object exactly only when it parses one.
+Json Json::Object(std::vector<std::pair<std::string, Json>> members) {
+  auto generate = [&](Document& document) {
+    document.StartObject();
+    for (const auto& [key, value] : members) {
+      document.Key(key.data(), static_cast<SizeType>(key.size()), true);
+      document.Null();
+    }
+    return document.EndObject(static_cast<SizeType>(members.size()));
+  };
+  Document document;
+  auto slot = document.Populate(generate).MemberBegin();
+  for (auto& [key, value] : members) (slot++)->value.Swap(value.raw_);
+  Json object;
+  object.raw_.Swap(document);
+  return object;
+}
+
 SplitList SplitItems(std::string_view text) {
   rapidjson::MemoryStream stream(text.data(), text.size());
   ItemFinder finder;

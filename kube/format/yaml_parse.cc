@@ -139,14 +139,14 @@ class Reader {
 
   Json ReadSequence(int depth) {
     Reach(depth);
-    Json array = Json::Array();
-    while (Next() != YAML_SEQUENCE_END_EVENT) array.Push(ReadNode(depth));
-    return array;
+    std::vector<Json> items;
+    while (Next() != YAML_SEQUENCE_END_EVENT) items.push_back(ReadNode(depth));
+    return Json::Array(std::move(items));
   }
 
   Json ReadMapping(int depth) {
     Reach(depth);
-    Json object = Json::Object();
+    std::vector<std::pair<std::string, Json>> members;
     std::set<std::string, std::less<>> keys;
     std::vector<Json> merged;
     while (Next() != YAML_MAPPING_END_EVENT) {
@@ -158,18 +158,18 @@ class Reader {
       if (merge) {
         merged.push_back(ReadNode(depth));
       } else {
-        object.Add(key, ReadNode(depth));
+        members.emplace_back(key, ReadNode(depth));
       }
     }
     for (const Json& sources : merged) {
       for (const JsonView source : sources.View().IsArray() ? sources.View().Items() : std::vector{sources.View()}) {
         if (!source.IsObject()) Reject("a merge key (<<) takes a mapping or a list of them");
         for (const auto& [key, value] : source.Members()) {
-          if (keys.emplace(key).second) object.Add(key, Json(value));
+          if (keys.emplace(key).second) members.emplace_back(key, Json(value));
         }
       }
     }
-    return object;
+    return Json::Object(std::move(members));
   }
 
   std::string ReadKey(int depth) {

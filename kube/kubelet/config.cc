@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 
+#include "kube/format/json.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
@@ -54,9 +56,12 @@ std::string NonEmpty(JsonView json, const std::string& fallback) {
   return json.String().empty() ? fallback : json.String();
 }
 
-void RequireOneOf(JsonView json, std::initializer_list<std::string_view> choices) {
-  if (json.Exists() && std::ranges::count(choices, json.String()) == 0)
-    json.Reject("must be one of " + Join(choices, ", "));
+// The kubelet wants its options quoted, and people forget to.
+StringMap ReadSwitches(JsonView json) {
+  StringMap switches;
+  for (const auto& [name, value] : json.Members())
+    switches[std::string(name)] = value.IsString() ? value.String() : value.Dump();
+  return switches;
 }
 
 }  // namespace
@@ -65,6 +70,18 @@ KubeletConfig ReadKubeletConfig(JsonView json) {
   KubeletConfig config;
   config.topology_policy = NonEmpty(json["topologyManagerPolicy"], config.topology_policy);
   config.topology_scope = NonEmpty(json["topologyManagerScope"], config.topology_scope);
+  config.topology_options = ReadSwitches(json["topologyManagerPolicyOptions"]);
+  config.static_cpus = json["cpuManagerPolicy"].String() == "static";
+  config.static_memory = json["memoryManagerPolicy"].String() == "Static";
+  config.cpu_options = ReadSwitches(json["cpuManagerPolicyOptions"]);
+  config.feature_gates = ReadSwitches(json["featureGates"]);
+  config.unsafe_sysctls = json["allowedUnsafeSysctls"].Strings();
+  if (const int64_t most = json["maxPods"].Between(0, 100'000); most > 0) config.max_pods = most;
+  config.pods_per_core = json["podsPerCore"].Between(0, 100'000);
+  for (const JsonView node : json["reservedMemory"].Items()) {
+    config.reserved_memory[static_cast<topology::NumaId>(node["numaNode"].Between(0, UINT16_MAX))] =
+        ReadReservation(node["limits"]);
+  }
   config.reserved_cpus = json["reservedSystemCPUs"].ParseWith(topology::CpuSet::Parse);
   config.kube_reserved = ReadReservation(json["kubeReserved"]);
   config.system_reserved = ReadReservation(json["systemReserved"]);
@@ -72,12 +89,53 @@ KubeletConfig ReadKubeletConfig(JsonView json) {
   return config;
 }
 
-void CheckKubeletOverrides(JsonView json) {
-  json.RejectUnknownKeys({"topologyManagerPolicy", "topologyManagerScope", "reservedSystemCPUs", "kubeReserved",
-                          "systemReserved", "evictionHard", "mergeDefaultEvictionSettings"});
-  RequireOneOf(json["topologyManagerPolicy"], {"none", "best-effort", "restricted", "single-numa-node"});
-  RequireOneOf(json["topologyManagerScope"], {"container", "pod"});
+Json ToJson(const KubeletConfig& config) {
+  Json json = Json::Object()
+                  .Add("topologyManagerPolicy", config.topology_policy)
+                  .Add("topologyManagerScope", config.topology_scope)
+                  .AddIfAny("topologyManagerPolicyOptions", Json::ObjectOf(config.topology_options))
+                  .Add("cpuManagerPolicy", config.static_cpus ? "static" : "none")
+                  .AddIfAny("cpuManagerPolicyOptions", Json::ObjectOf(config.cpu_options))
+                  .Add("memoryManagerPolicy", config.static_memory ? "Static" : "None")
+                  .AddIfAny("featureGates",
+                            Json::ObjectOf(config.feature_gates, [](const std::string& on) { return on == "true"; }))
+                  .AddIfAny("allowedUnsafeSysctls", Json::ArrayOf(config.unsafe_sysctls))
+                  .Add("maxPods", config.max_pods)
+                  .AddIfAny("podsPerCore", config.pods_per_core > 0 ? Json(config.pods_per_core) : Json())
+                  .AddIfAny("reservedSystemCPUs", config.reserved_cpus.ToString())
+                  .AddIfAny("kubeReserved", ToJson(config.kube_reserved))
+                  .AddIfAny("systemReserved", ToJson(config.system_reserved))
+                  .Add("evictionHard", Json::ObjectOf(config.eviction_hard));
+  json.AddIfAny("reservedMemory", Json::ArrayOf(config.reserved_memory, [](const auto& node) {
+                  return Json::Object().Add("numaNode", node.first).Add("limits", ToJson(node.second));
+                }));
+  return json;
+}
+
+void CheckKubeletConfig(JsonView json) {
+  json.RejectUnknownKeys({"topologyManagerPolicy", "topologyManagerScope", "topologyManagerPolicyOptions",
+                          "cpuManagerPolicy", "cpuManagerPolicyOptions", "memoryManagerPolicy", "featureGates",
+                          "allowedUnsafeSysctls", "maxPods", "podsPerCore", "reservedSystemCPUs", "kubeReserved",
+                          "systemReserved", "reservedMemory", "evictionHard", "mergeDefaultEvictionSettings"});
+  json["topologyManagerPolicy"].OneOf(
+      {kTopologyPolicies[0], kTopologyPolicies[1], kTopologyPolicies[2], kTopologyPolicies[3]});
+  json["topologyManagerScope"].OneOf({"container", "pod"});
+  json["cpuManagerPolicy"].OneOf({"none", "static"});
+  json["memoryManagerPolicy"].OneOf({"None", "Static"});
   ReadKubeletConfig(json);
+}
+
+void CheckKubeletOverrides(JsonView json) {
+  CheckKubeletConfig(json);
+  for (const char* key : {"cpuManagerPolicy", "memoryManagerPolicy", "reservedMemory"}) {
+    if (json[key].Exists()) json[key].Reject("unknown key here, since the kubelet's state files say this");
+  }
+}
+
+bool IsOn(const StringMap& switches, std::string_view name) {
+  static const std::set<std::string> spellings = {"true", "True", "TRUE", "t", "T", "1"};
+  const auto found = switches.find(name);
+  return found != switches.end() && spellings.contains(found->second);
 }
 
 bool SetsReservations(JsonView json) {

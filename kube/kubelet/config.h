@@ -1,19 +1,35 @@
 // The kubelet's settings that decide what a node can give.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "kube/format/json.h"
+#include "kube/format/fwd.h"
 #include "kube/node.h"
 #include "topology/machine.h"
 
 namespace kube {
 
+inline constexpr std::array<std::string_view, 4> kTopologyPolicies = {"none", "best-effort", "restricted",
+                                                                      "single-numa-node"};
+
 struct KubeletConfig {
   std::string topology_policy = "none";
   std::string topology_scope = "container";
+  StringMap topology_options;
+  // Of a running kubelet, its state files say these two for certain.
+  bool static_cpus = false;
+  bool static_memory = false;
+  StringMap cpu_options;
+  StringMap feature_gates;
+  std::vector<std::string> unsafe_sysctls;
+  int64_t max_pods = 110;
+  int64_t pods_per_core = 0;
+  std::map<topology::NumaId, ResourceList> reserved_memory;
   topology::CpuSet reserved_cpus;  // If set, they replace the CPU amounts below.
   ResourceList kube_reserved;
   ResourceList system_reserved;
@@ -29,9 +45,17 @@ struct KubeletConfig {
 // From a KubeletConfiguration, whose other keys are ignored.
 KubeletConfig ReadKubeletConfig(JsonView json);
 
+// The keys that ReadKubeletConfig reads.
+Json ToJson(const KubeletConfig& config);
+
 // Fails on a key that ReadKubeletConfig ignores, or a policy that the kubelet does not have.
+void CheckKubeletConfig(JsonView json);
+// Also fails on the keys that say nothing about a running kubelet.
 void CheckKubeletOverrides(JsonView json);
 bool SetsReservations(JsonView json);
+
+// Whether an option or feature gate is set to true.
+bool IsOn(const StringMap& switches, std::string_view name);
 
 // What the kubelet keeps of a resource's `capacity`: its reservations and the hard eviction threshold.
 Quantity Withheld(const KubeletConfig& config, std::string_view resource, const Quantity& capacity);

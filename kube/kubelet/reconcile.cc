@@ -77,7 +77,7 @@ class Reconciler {
   bool StillBeingAdmitted(const Pod& pod, const HoldingByContainer& filed) const {
     if (pod.acknowledged || !evidence_.files.memory.is_static || pod.containers.empty()) return false;
     const auto last = filed.find(pod.containers.back().name);
-    return QosOf(pod) == QosClass::kGuaranteed && !pod.pod_resources &&
+    return QosOf(pod) == QosClass::kGuaranteed && !pod.HasPodLevelResources() &&
            (last == filed.end() || last->second.memory.empty());
   }
 

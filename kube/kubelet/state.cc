@@ -25,4 +25,12 @@ void Release(const MemoryBlock& block, MemoryBooks& books) {
   }
 }
 
+DeviceMap FreeDevices(const KubeletState& state) {
+  DeviceMap free = state.healthy_devices;
+  for (const Holder& holder : state.holders) {
+    for (const auto& [device, nodes] : holder.holding.devices) free.erase(device);
+  }
+  return free;
+}
+
 }  // namespace kube

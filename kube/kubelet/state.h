@@ -90,4 +90,7 @@ struct KubeletState {
   bool operator==(const KubeletState&) const = default;
 };
 
+// Healthy, and held by no pod.
+DeviceMap FreeDevices(const KubeletState& state);
+
 }  // namespace kube

@@ -1,0 +1,14 @@
+// For headers that only name the JSON types, and so can spare their users RapidJSON.
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace kube {
+
+class Json;
+class JsonView;
+
+using StringMap = std::map<std::string, std::string, std::less<>>;
+
+}  // namespace kube
