@@ -46,7 +46,8 @@ add_folder(topology PUBLIC fmt::fmt PRIVATE PkgConfig::hwloc PkgConfig::numa)
 add_folder(kube PUBLIC topology PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::yaml wire)
 add_folder(cnr PUBLIC kube)
 add_folder(reporters PUBLIC cnr)
-add_folder(agent PUBLIC reporters PRIVATE Boost::log Threads::Threads)
+add_folder(estimator PUBLIC cnr)
+add_folder(agent PUBLIC reporters estimator PRIVATE Boost::log Threads::Threads)
 
 # Generated code, which our warnings do not apply to.
 add_library(wire STATIC)

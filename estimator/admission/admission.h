@@ -1,0 +1,45 @@
+// The stage of the kubelet's admission in which the topology manager aligns a pod and the managers allocate to it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "estimator/admission/managers.h"
+
+namespace estimator {
+
+struct PodAsk {
+  std::vector<Ask> containers;  // In the order in which they start.
+
+  // What pod scope aligns at once.
+  Ask Whole() const;
+  bool empty() const;
+  bool operator==(const PodAsk&) const = default;
+};
+
+struct Grant {
+  topology::CpuSet cpus;
+  Mask memory = 0;
+  Mask aligned_to = 0;
+};
+
+struct Admission {
+  std::optional<Rejection> rejection;
+  std::vector<Grant> grants;  // For each container that was served; so on a rejection, those before the culprit.
+  Held held;
+  bool relied_on_guess = false;  // At the kubelet's choice of devices.
+};
+
+// On success, `stock` is as it will be once the pod has started. After a rejection it is of no use.
+Admission Admit(const Managers& managers, const PodAsk& ask, Stock& stock, Effort& effort);
+
+struct Availability {
+  std::vector<int64_t> cpus;                  // By NUMA node.
+  std::vector<std::vector<int64_t>> memory;   // By type, then NUMA node.
+  std::vector<std::vector<int64_t>> devices;  // By resource, then NUMA node.
+};
+
+// What each NUMA node has for the pod's container at that position, once those before it have been served.
+Availability AvailableTo(const Managers& managers, const PodAsk& ask, size_t container, Stock stock, Effort& effort);
+
+}  // namespace estimator

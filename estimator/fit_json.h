@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "estimator/fit.h"
+#include "kube/format/json.h"
+
+namespace estimator {
+
+kube::Json ToJson(const FitAnswer& answer, kube::WallTime now);
+
+// Since the source that was read longest ago. Nothing for a node that does not exist.
+std::optional<double> AgeInSeconds(const NodeDescription& description, kube::WallTime now);
+
+kube::Json ToJson(const Preference& preference);
+kube::Json ToJson(const PassedOver& object);
+kube::Json AmountJson(std::string_view resource, int64_t amount);
+
+}  // namespace estimator

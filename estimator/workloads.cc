@@ -1,0 +1,135 @@
+#include "estimator/workloads.h"
+
+#include <algorithm>
+#include <set>
+
+#include "kube/format/yaml.h"
+#include "topology/error.h"
+#include "topology/text.h"
+
+namespace estimator {
+namespace {
+
+using kube::JsonView;
+
+struct Object {
+  size_t document = 0;
+  std::string kind;
+  JsonView json;
+};
+
+// A custom resource may share a kind's name, as Volcano's Job and OpenKruise's StatefulSet do.
+bool IsWorkload(const Object& object) {
+  static const kube::StringMap groups = {
+      {"Pod", ""},           {"ReplicationController", ""}, {"Deployment", "apps"}, {"StatefulSet", "apps"},
+      {"DaemonSet", "apps"}, {"ReplicaSet", "apps"},        {"Job", "batch"},       {"CronJob", "batch"}};
+  const auto group = groups.find(object.kind);
+  const std::string version = object.json["apiVersion"].String();
+  return group != groups.end() && (version.find('/') == std::string::npos || version.starts_with(group->second + "/"));
+}
+
+// The items of a typed list, as the API server sends it, name no kind.
+void Flatten(size_t document, JsonView json, std::string kind, std::vector<Object>& objects) {
+  if (json.IsArray()) {
+    for (const JsonView item : json.Items()) Flatten(document, item, kind, objects);
+    return;
+  }
+  if (!json.IsObject()) json.Reject("expected a Kubernetes object, with apiVersion and kind");
+  kind = (kind.empty() ? json["kind"].Required() : json["kind"]).String(kind);
+  if (kind.ends_with("List") && (kind == "List" || json["items"].IsArray())) {
+    for (const JsonView item : json["items"].Items()) Flatten(document, item, kind.substr(0, kind.size() - 4), objects);
+  } else {
+    objects.push_back({document, kind, json});
+  }
+}
+
+std::string NameOf(const Object& object) {
+  const JsonView metadata = object.json["metadata"];
+  return metadata.IsObject() && metadata["name"].IsString() ? metadata["name"].String() : "";
+}
+
+std::string Key(std::string_view kind, const Object& in_namespace_of, std::string_view name) {
+  return fmt::format("{} {}/{}", kind, in_namespace_of.json["metadata"]["namespace"].String("default"), name);
+}
+
+// A ReplicaSet is named after its Deployment, and a Job after its CronJob, so the one between may be missing.
+std::string OwnerIn(const std::set<std::string>& workloads, const Object& object) {
+  for (const JsonView owner : object.json["metadata"]["ownerReferences"].Items()) {
+    const std::string kind = owner["kind"].String();
+    const std::string name = owner["name"].String();
+    if (const std::string key = Key(kind, object, name); workloads.contains(key) && kind != object.kind) return key;
+    if (kind != "ReplicaSet" && kind != "Job") continue;
+    const size_t dash = std::min(name.rfind('-'), name.size());
+    const std::string suffix = name.substr(std::min(dash + 1, name.size()));
+    const bool generated = kind == "Job" ? ParseInteger<uint64_t>(suffix).has_value()
+                                         : suffix == object.json["metadata"]["labels"]["pod-template-hash"].String();
+    if (const std::string key = Key(kind == "Job" ? "CronJob" : "Deployment", object, name.substr(0, dash));
+        generated && workloads.contains(key))
+      return key;
+  }
+  return "";
+}
+
+int64_t Count(JsonView json, int64_t fallback) { return json.Exists() ? json.Between(0, INT32_MAX) : fallback; }
+
+Workload Read(const Object& object) {
+  const JsonView metadata = object.json["metadata"];
+  if (object.kind == "Pod") return ReadWorkload(object.kind, metadata, object.json);
+  const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
+  Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required());
+  if (object.kind.ends_with("Job")) {
+    workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));
+  } else if (object.kind != "DaemonSet") {
+    workload.wanted = Count(spec["replicas"], 1);
+  }
+  if (!spec["volumeClaimTemplates"].Items().empty())
+    workload.not_evaluated.emplace_back("volume claim templates: whether their volumes can be made and attached here");
+  return workload;
+}
+
+template <typename Work>
+void InDocument(const Object& object, const Work& work) {
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    Fail("document {} ({}): {}", object.document, Trim(Excerpt(object.kind + " " + NameOf(object))), error.what());
+  }
+}
+
+}  // namespace
+
+Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
+  const std::vector<kube::Json> documents = kube::ParseDocuments(text, limits.bytes);
+  std::vector<Object> objects;
+  for (size_t i = 0; i < documents.size(); ++i) {
+    if (documents[i].View().Exists())
+      WithContext(fmt::format("document {}", i + 1), [&] { Flatten(i + 1, documents[i].View(), "", objects); });
+  }
+  std::set<std::string> owners;
+  for (const Object& object : objects) {
+    InDocument(object, [&] {
+      if (object.kind != "Pod" && IsWorkload(object)) owners.insert(Key(object.kind, object, NameOf(object)));
+    });
+  }
+  Input input;
+  std::set<std::string> uids;
+  int64_t pods = 0;
+  for (const Object& object : objects) {
+    InDocument(object, [&] {
+      const auto pass_over = [&](std::string reason) {
+        input.passed_over.push_back({object.kind, NameOf(object), std::move(reason)});
+      };
+      if (!IsWorkload(object)) return pass_over("not a kind of workload that is read");
+      if (const std::string owner = OwnerIn(owners, object); !owner.empty()) return pass_over("counted with " + owner);
+      if (const std::string uid = object.json["metadata"]["uid"].String(); !uid.empty() && !uids.insert(uid).second)
+        return pass_over("it stands twice");
+      pods += input.workloads.emplace_back(Read(object)).wanted;
+      if (pods > limits.pods) Fail("the input has more than the limit of {} pods", limits.pods);
+    });
+  }
+  if (!input.workloads.empty()) return input;
+  Fail("the input has no Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, Job or CronJob{}",
+       objects.empty() ? "" : fmt::format("; it begins with a {}", Excerpt(objects.front().kind)));
+}
+
+}  // namespace estimator
