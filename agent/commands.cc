@@ -24,6 +24,12 @@ Settings SettingsFrom(const Flags& flags) {
   return settings;
 }
 
+bool AsksAboutSeveral(const Flags& flags) {
+  std::error_code ignored;
+  return flags.templates.size() > 1 ||
+         (flags.templates.size() == 1 && std::filesystem::is_directory(flags.templates.front(), ignored));
+}
+
 void Print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     FailWithErrno("cannot write the output");

@@ -6,9 +6,11 @@
 
 #include "agent/event_loop.h"
 #include "agent/file_lock.h"
+#include "agent/fit_text.h"
 #include "agent/routes.h"
 #include "cnr/conditions.h"
 #include "cnr/report_json.h"
+#include "estimator/audit.h"
 #include "kube/io/curl_transport.h"
 
 namespace agent {
@@ -28,8 +30,8 @@ class Daemon {
     CheckSocketPath(socket_);
     view_.node_name = observer_settings_.node_name;
     if (auto cluster = kube::FindCluster(settings.kubeconfig)) {
+      view_.cluster = std::make_shared<const kube::Cluster>(*cluster);
       client_ = std::make_unique<kube::ApiClient>(loop_, *transport_, std::move(*cluster));
-      view_.api_server = client_->server();
       view_.publishing = settings.publish;
     }
   }
@@ -55,7 +57,7 @@ class Daemon {
     const std::string mode = view_.publishing ? "publishing to " : "not publishing, only watching ";
     Log(Severity::kInfo,
         fmt::format("cnr-agent {} on node {}: {}; socket {}", CNR_AGENT_VERSION, view_.node_name,
-                    client_ ? mode + view_.api_server : "standalone, as there are no cluster credentials",
+                    client_ ? mode + client_->server() : "standalone, as there are no cluster credentials",
                     socket_.string()));
     observer_ = std::make_unique<kube::Observer>(loop_, *transport_, client_.get(), observer_settings_,
                                                  [this](auto snapshot) { OnSnapshot(std::move(snapshot)); });
@@ -63,13 +65,33 @@ class Daemon {
       uploader_ =
           std::make_unique<cnr::Uploader>(loop_, *client_, view_.node_name, !view_.publishing, [this] { Share(); });
     Share();
-    server_ = std::make_unique<SocketServer>(socket_,
-                                             [this](const Request& request) { return Route(*shared_.Get(), request); });
+    server_ = std::make_unique<SocketServer>(
+        socket_, [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
   }
 
   void OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
     const auto before = std::exchange(view_.snapshot, std::move(snapshot));
     before && before->revision == view_.snapshot->revision ? Share() : Report();
+    for (const estimator::Finding& finding : audit_.Observe(view_.snapshot)) Record(finding);
+  }
+
+  void Record(const estimator::Finding& finding) {
+    const estimator::WorkloadFit& fit = finding.answer.workloads.front();
+    const auto verdict = [](const std::string& reason) {
+      return reason.empty() ? "admitted" : "rejected with " + reason;
+    };
+    ++view_.audit.checked;
+    if (!finding.agreed) {
+      ++(finding.conclusive ? view_.audit.disagreements : view_.audit.inconclusive);
+      Log(finding.conclusive ? Severity::kWarning : Severity::kInfo,
+          fmt::format("{} was {}, but the model would have had it {}{}", finding.pod, verdict(finding.kubelet_reason),
+                      verdict(fit.verdict.rejection ? fit.verdict.rejection->reason : ""),
+                      finding.conclusive ? "" : ", given that " + finding.answer.caveats.front()));
+    } else if (!finding.kubelet_reason.empty()) {
+      Log(Severity::kInfo,
+          fmt::format("{} was {}: {}", finding.pod, verdict(finding.kubelet_reason), ExplanationLine(fit)));
+    }
+    shared_.Set(view_);
   }
 
   void Report() {
@@ -112,6 +134,7 @@ class Daemon {
       if (stopping_ && upload.in_sync) loop_.Stop();
     }
     problems_.Update(problems);
+    view_.model = std::make_shared<LazyModel>();
     shared_.Set(view_);
   }
 
@@ -137,6 +160,7 @@ class Daemon {
   std::unique_ptr<kube::Transport> transport_;
   std::unique_ptr<kube::ApiClient> client_;
   reporters::Composer composer_;
+  estimator::Audit audit_;
   cnr::Report report_;
   View view_;
   SharedView shared_;

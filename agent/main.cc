@@ -28,6 +28,16 @@ class CommandLine {
     Socket(run);
     run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
 
+    CLI::App& fit = Add("fit", "Say whether a workload would be admitted, and on which CPUs", FitCommand);
+    Question(fit);
+    fit.add_flag("--evict", flags_.evict, "If it does not fit, name the fewest pods that would have to go");
+    fit.add_option("--priority", flags_.priority, "The pod's priority, for --evict")->type_name("N");
+
+    CLI::App& snapshot = Add("snapshot", "Print this node's state, for use as a --template elsewhere", SnapshotCommand);
+    Output(snapshot, {"json", "yaml"});
+    Sources(snapshot);
+    Socket(snapshot);
+
     CLI::App& status =
         Add("status", "Show how the running agent's sources, reporters and uploads are doing", StatusCommand);
     Output(status, {"text", "json"});
@@ -85,7 +95,23 @@ class CommandLine {
         ->type_name("NAME");
   }
 
-  CLI::App app_{"Reports what a node has and who holds it, NUMA node by NUMA node.", "cnr-agent"};
+  void Question(CLI::App& command) {
+    command.add_option("-f,--file", flags_.file, "Manifests, in YAML or JSON; - is standard input")->type_name("FILE");
+    command.add_option("--cpu", flags_.cpu, "In place of a file: a Guaranteed pod with these CPUs")->type_name("N");
+    command.add_option("--memory", flags_.memory, "And this memory")->type_name("SIZE");
+    command.add_option("--resource", flags_.resources, "And this, such as nvidia.com/gpu=1")->type_name("NAME=AMOUNT");
+    command.add_option("--replicas", flags_.replicas, "And this many of it")
+        ->check(CLI::Range(0, 1'000'000).description(""))
+        ->type_name("N");
+    command
+        .add_option("--template", flags_.templates, "Ask about this saved node, or a folder of them, and not this one")
+        ->type_name("PATH");
+    Output(command, {"text", "json"});
+    Sources(command);
+    Socket(command);
+  }
+
+  CLI::App app_{"Reports what a node has and who holds it, and says whether a pod would fit.", "cnr-agent"};
   Flags flags_;
   Command command_ = nullptr;
 };

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/queries.h"
 #include "agent/status.h"
+#include "estimator/description.h"
 #include "topology/text.h"
 
 namespace agent {
 namespace {
-
-Response JsonResponse(const kube::Json& body) { return {.body = body.Dump() + "\n"}; }
 
 Response Healthy(const View& /*view*/, const Request& /*request*/) {
   return {.content_type = "text/plain", .body = "ok\n"};
@@ -39,6 +39,9 @@ constexpr std::array kRoutes = {
     Entry{"GET", "/readyz", Ready},
     Entry{"GET", "/v1/cnr", Cnr},
     Entry{"GET", "/v1/status", Status},
+    Entry{"GET", "/v1/snapshot", SnapshotRoute},
+    Entry{"GET", "/v1/budgets", BudgetsRoute},
+    Entry{"POST", "/v1/fit", FitRoute},
 };
 
 }  // namespace
@@ -55,7 +58,18 @@ Response Route(const View& view, const Request& request) {
     refusal.allow = route->method;
     return refusal;
   }
-  return route->answer(view, request);
+  try {
+    return route->answer(view, request);
+  } catch (const estimator::Unknown& error) {
+    return ErrorResponse(503, error.what());
+  } catch (const std::runtime_error& error) {
+    return ErrorResponse(400, error.what());
+  }
+}
+
+bool IsSlow(const Request& request) {
+  // A parameter asks for a search, or for the API server.
+  return request.body.size() > kSmallBodyBytes || (!request.query.empty() && request.path.starts_with("/v1/"));
 }
 
 }  // namespace agent

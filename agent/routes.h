@@ -8,4 +8,7 @@ namespace agent {
 
 Response Route(const View& view, const Request& request);
 
+// Whether it may take long enough to hold up other clients.
+bool IsSlow(const Request& request);
+
 }  // namespace agent

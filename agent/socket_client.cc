@@ -1,9 +1,8 @@
 #include "agent/socket_client.h"
 
-#include "agent/event_loop.h"
+#include "agent/fetch.h"
 #include "agent/settings.h"
 #include "agent/socket_server.h"
-#include "kube/io/curl_transport.h"
 #include "topology/error.h"
 
 namespace agent {
@@ -18,15 +17,7 @@ std::optional<Path> FindAgent(const Path& given) {
 
 kube::Json AskAgent(const Path& socket, std::string_view target) {
   CheckSocketPath(socket);
-  EventLoop loop;
-  const auto transport = kube::MakeCurlTransport(loop);
-  kube::HttpReply reply;
-  const kube::Pending request = transport->Send(
-      {.url = fmt::format("http://localhost{}", target), .unix_socket = socket}, [&](kube::HttpReply answer) {
-        reply = std::move(answer);
-        loop.Stop();
-      });
-  loop.Run();
+  const kube::HttpReply reply = Fetch({.url = fmt::format("http://localhost{}", target), .unix_socket = socket});
   if (reply.status == 0) {
     Fail("cannot ask the agent at {}: {}; check that `cnr-agent run` is running, and that you may use its socket",
          socket.string(), reply.failure);

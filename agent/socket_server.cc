@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/error.hpp>
@@ -28,6 +30,7 @@ using boost::system::error_code;
 using Unix = asio::local::stream_protocol;
 
 constexpr size_t kMaxClients = 64;
+constexpr int kMaxLargeBodies = 4;
 constexpr size_t kMaxHeaderBytes = 8192;
 // For a client to send a whole request, idle time before it included, or to read an answer.
 constexpr std::chrono::seconds kPatience(60);
@@ -35,17 +38,28 @@ constexpr std::chrono::seconds kPatience(60);
 class Connection;
 using Connections = std::list<Connection*>;  // The longest unheard from comes first.
 
+// What the connections share.
+struct Service {
+  SocketServer::Handler handler;
+  bool (*is_slow)(const Request&);
+  Connections connections;
+  int large_bodies = 0;                     // Being read, waiting or being answered.
+  std::optional<asio::thread_pool> worker;  // Started by the first slow request.
+};
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Unix::socket socket, const SocketServer::Handler& handler, Connections& all)
+  Connection(Unix::socket socket, Service& service)
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
-        handler_(handler),
-        all_(all),
-        place_(all.insert(all.end(), this)) {}
+        pause_(socket_.get_executor()),
+        service_(service),
+        all_(service.connections),
+        place_(all_.insert(all_.end(), this)) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
+    GiveUpTurn();
     if (socket_.is_open()) all_.erase(place_);
   }
 
@@ -55,6 +69,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_->header_limit(kMaxHeaderBytes);
     parser_->eager(true);
     continued_ = false;
+    GiveUpTurn();
     RestartDeadline();
     Parse();
   }
@@ -106,27 +121,64 @@ class Connection : public std::enable_shared_from_this<Connection> {
     } else if (parser.is_header_done() && parser.get().count(http::field::expect) > 0 &&
                !std::exchange(continued_, true)) {
       Write("HTTP/1.1 100 Continue\r\n\r\n", &Connection::Parse);
+    } else if (parser.get().body().size() > kSmallBodyBytes && !TakeTurn()) {
+      pause_.expires_after(std::chrono::milliseconds(10));
+      pause_.async_wait([self = shared_from_this()](const error_code& /*error*/) {
+        if (self->socket_.is_open()) self->Parse();
+      });
     } else {
       Read(&Connection::Parse);
     }
+  }
+
+  // Only a few large bodies are in memory at once. The other clients wait with theirs unread.
+  bool TakeTurn() {
+    if (!has_turn_ && service_.large_bodies < kMaxLargeBodies) {
+      has_turn_ = true;
+      ++service_.large_bodies;
+    }
+    return has_turn_;
+  }
+
+  void GiveUpTurn() {
+    if (std::exchange(has_turn_, false)) --service_.large_bodies;
   }
 
   void Answer(http::request<http::string_body> message) {
     const std::string_view target = message.target();
     const size_t mark = std::min(target.find('?'), target.size());
     const bool head = message.method() == http::verb::head;
-    Response response;
-    try {
-      response = handler_({.method = head ? "GET" : std::string(message.method_string()),
-                           .path = std::string(target.substr(0, mark)),
-                           .query = std::string(target.substr(std::min(mark + 1, target.size()))),
-                           .body = std::move(message.body())});
-    } catch (const std::exception& error) {
-      response = ErrorResponse(500, error.what());
-    }
-    RestartDeadline();
     const bool keep_alive = message.keep_alive();
-    Write(Head(response, keep_alive).append(head ? "" : response.body),
+    Request request{.method = head ? "GET" : std::string(message.method_string()),
+                    .path = std::string(target.substr(0, mark)),
+                    .query = std::string(target.substr(std::min(mark + 1, target.size()))),
+                    .body = std::move(message.body())};
+    RestartDeadline();
+    if (!service_.is_slow(request)) {
+      Send(Handle(request), head, keep_alive);
+      return;
+    }
+    if (!service_.worker) service_.worker.emplace(1);
+    asio::post(*service_.worker, [self = shared_from_this(), request = std::move(request), head, keep_alive]() mutable {
+      Response response = self->Handle(request);
+      // The connection must end on its own thread, so the worker keeps no reference.
+      const auto executor = self->socket_.get_executor();
+      asio::post(executor, [self = std::move(self), response = std::move(response), head, keep_alive] {
+        self->Send(response, head, keep_alive);
+      });
+    });
+  }
+
+  Response Handle(const Request& request) const {
+    try {
+      return service_.handler(request);
+    } catch (const std::exception& error) {
+      return ErrorResponse(500, error.what());
+    }
+  }
+
+  void Send(const Response& response, bool head, bool keep_alive) {
+    Write(Head(response, keep_alive).append(head ? std::string_view() : response.body),
           keep_alive ? &Connection::NextRequest : &Connection::Close);
   }
 
@@ -140,6 +192,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code ignored;
     std::ignore = socket_.shutdown(Unix::socket::shutdown_send, ignored);
     input_.clear();
+    parser_.reset();
+    GiveUpTurn();
     Read(&Connection::Drain);
   }
 
@@ -152,12 +206,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Unix::socket socket_;
   asio::steady_timer deadline_;
-  const SocketServer::Handler& handler_;
+  asio::steady_timer pause_;
+  Service& service_;
   Connections& all_;
   Connections::iterator place_;
   boost::beast::flat_buffer input_;
   std::optional<http::request_parser<http::string_body>> parser_;
   bool continued_ = false;
+  bool has_turn_ = false;
   std::string output_;
 };
 
@@ -165,7 +221,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class SocketServer::Listener {
  public:
-  Listener(Path path, Handler handler) : path_(std::move(path)), handler_(std::move(handler)) {
+  Listener(Path path, Handler handler, bool (*is_slow)(const Request&))
+      : path_(std::move(path)), service_{std::move(handler), is_slow} {
     CheckSocketPath(path_);
     const auto existing = std::filesystem::symlink_status(path_);
     if (exists(existing) && !is_socket(existing)) Fail("{} exists and is not a socket", path_.string());
@@ -184,6 +241,7 @@ class SocketServer::Listener {
   ~Listener() {
     context_.stop();
     thread_.join();
+    service_.worker.reset();
     unlink(path_.c_str());
   }
 
@@ -196,28 +254,31 @@ class SocketServer::Listener {
         return;
       }
       // Idle clients must not lock out new ones.
-      if (connections_.size() >= kMaxClients) connections_.front()->Close();
-      std::make_shared<Connection>(std::move(socket), handler_, connections_)->NextRequest();
+      if (service_.connections.size() >= kMaxClients) service_.connections.front()->Close();
+      std::make_shared<Connection>(std::move(socket), service_)->NextRequest();
       Accept();
     });
   }
 
   Path path_;
-  Handler handler_;
-  Connections connections_;
+  Service service_;
   asio::io_context context_{1};
   Unix::acceptor acceptor_{context_};
   asio::steady_timer pause_{context_};
   std::thread thread_;
 };
 
-SocketServer::SocketServer(const Path& path, Handler handler)
-    : listener_(std::make_unique<Listener>(path, std::move(handler))) {}
+SocketServer::SocketServer(const Path& path, Handler handler, bool (*is_slow)(const Request&))
+    : listener_(std::make_unique<Listener>(path, std::move(handler), is_slow)) {}
 
 SocketServer::~SocketServer() = default;
 
+Response JsonResponse(const kube::Json& body) { return {.body = body.Dump() + "\n"}; }
+
 Response ErrorResponse(unsigned status, std::string_view message) {
-  return {.status = status, .body = kube::Json::Object().Add("message", message).Dump() + "\n"};
+  Response response = JsonResponse(kube::Json::Object().Add("message", message));
+  response.status = status;
+  return response;
 }
 
 void CheckSocketPath(const Path& path) {

@@ -5,11 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "kube/format/fwd.h"
 #include "topology/files.h"
 
 namespace agent {
 
 inline constexpr size_t kMaxBodyBytes = size_t{1} << 20U;
+inline constexpr size_t kSmallBodyBytes = 8192;
 
 struct Request {
   std::string method;  // HEAD arrives as GET.
@@ -25,6 +27,7 @@ struct Response {
   std::string_view allow;  // For a 405.
 };
 
+Response JsonResponse(const kube::Json& body);
 // With a JSON `message`.
 Response ErrorResponse(unsigned status, std::string_view message);
 
@@ -33,8 +36,9 @@ class SocketServer {
  public:
   using Handler = std::function<Response(const Request&)>;
 
-  // Replaces a socket that was left at `path`, so hold its lock first. `handler` runs on the server's thread.
-  SocketServer(const Path& path, Handler handler);
+  // Replaces a socket that was left at `path`, so hold its lock first. `handler` runs on the server's thread, but for
+  // slow requests, which take turns on another.
+  SocketServer(const Path& path, Handler handler, bool (*is_slow)(const Request&));
   SocketServer(const SocketServer&) = delete;
   SocketServer& operator=(const SocketServer&) = delete;
   // Closes every connection and removes the socket.

@@ -97,8 +97,8 @@ Json StatusJson(const View& view) {
   Json status = Json::Object()
                     .Add("version", CNR_AGENT_VERSION)
                     .Add("node", view.node_name)
-                    .Add("mode", view.api_server.empty() ? "standalone" : mode)
-                    .AddIfAny("apiServer", view.api_server)
+                    .Add("mode", view.cluster ? mode : "standalone")
+                    .AddIfAny("apiServer", view.cluster ? view.cluster->server : "")
                     .Add("ready", WhyNotReady(view).empty())
                     .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, HealthJson) : Json::Array())
                     .Add("reporters", Json::ArrayOf(view.reporters, [](const reporters::Outcome& outcome) {
@@ -110,6 +110,12 @@ Json StatusJson(const View& view) {
                                     .Add("origin", config.origin)
                                     .Add("confirmed", config.confirmed)
                                     .AddIfAny("configzProblem", view.snapshot->configz_problem));
+  }
+  if (view.cluster) {
+    status.Add("admissions", Json::Object()
+                                 .Add("checked", view.audit.checked)
+                                 .Add("disagreements", view.audit.disagreements)
+                                 .Add("inconclusive", view.audit.inconclusive));
   }
   if (view.upload) status.Add("cnr", UploadJson(*view.upload));
   return status;
@@ -123,6 +129,11 @@ std::string StatusText(JsonView status) {
     text += Line("Kubelet config",
                  config["origin"].String() +
                      (config["confirmed"].Bool() ? "" : ", unconfirmed: " + config["configzProblem"].String()));
+  }
+  if (const JsonView audit = status["admissions"]; audit.Exists()) {
+    text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",
+                                           audit["checked"].Integer(), audit["disagreements"].Integer(),
+                                           audit["inconclusive"].Integer()));
   }
   text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
   return status["cnr"].Exists() ? text + UploadText(status["cnr"]) : text;

@@ -10,18 +10,37 @@
 #include "kube/snapshot.h"
 #include "reporters/composer.h"
 
+namespace estimator {
+struct NodeModel;
+}
+
 namespace agent {
+
+// Made by the first query that needs it, so that the event loop never pays for it.
+struct LazyModel {
+  std::mutex mutex;
+  std::shared_ptr<const estimator::NodeModel> model;
+};
+
+// The kubelet's decisions that the model was checked against.
+struct AuditCounts {
+  int64_t checked = 0;
+  int64_t disagreements = 0;
+  int64_t inconclusive = 0;  // It judged otherwise, but had said that it might.
+};
 
 // What the socket answers from. Copies share the large parts, which never change.
 struct View {
   std::string node_name;
-  std::string api_server;  // Empty when standalone.
+  std::shared_ptr<const kube::Cluster> cluster;  // Null when standalone.
   bool publishing = false;
   // Both null until every source has answered or failed.
   std::shared_ptr<const kube::Snapshot> snapshot;
   std::shared_ptr<const cnr::Wish> cnr;
   std::vector<reporters::Outcome> reporters;
   std::optional<cnr::UploadStatus> upload;
+  AuditCounts audit;
+  std::shared_ptr<LazyModel> model = std::make_shared<LazyModel>();
 };
 
 // Hands the newest view from the event loop to the socket's thread.

@@ -12,6 +12,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes/configz]
     verbs: [get]
+  # Read only when eviction advice is asked for. Without it, the advice says that the budgets are unknown.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
   # The object. `get` is for reading it again after losing a race with another writer.
   - apiGroups: [node.katalyst.kubewharf.io]
     resources: [customnoderesources]

@@ -19,10 +19,6 @@ def large_node(cluster):
             node.bind(pod(f"resident-{index}", container(1, "256Mi")))
         for index in range(PODS):
             assert node.verdict(f"resident-{index}") == ""
-        agent = Agent(node.root / "agent/agent.sock", node.root / "agent.log", "--kubeconfig", cluster.kubeconfig(),
-                      "--config", "/dev/null", node=node)
-        try:
+        with Agent.on(node) as agent:
             until_equal(lambda: len(cnr.allocations(node.cnr)), PODS)
             yield node, agent
-        finally:
-            agent.stop()

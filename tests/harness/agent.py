@@ -47,6 +47,17 @@ class Agent(Process):
         command = [AGENT, "run", "--socket", socket_path, *arguments]
         super().__init__(node.inside(command) if node else command, log, env=clean_environment(**environment))
 
+    @classmethod
+    @contextlib.contextmanager
+    def on(cls, node, *arguments):
+        agent = cls(node.root / "agent/agent.sock", node.root / "agent.log", "--kubeconfig", node.cluster.kubeconfig(),
+                    "--config", "/dev/null", *arguments, node=node)
+        try:
+            agent.get("/readyz")
+            yield agent
+        finally:
+            agent.stop()
+
     def ask(self, method, target, body=None):
         with contextlib.closing(UnixConnection(self.socket)) as connection:
             return connection.ask(method, target, body)

@@ -42,6 +42,15 @@ def leave_host_network():
     subprocess.run(["ip", "address", "add", NODE_ADDRESS, "dev", "lo"], check=True)
 
 
+@contextlib.contextmanager
+def temporary_cluster():
+    if reason := why_no_namespaces():
+        raise SystemExit(reason)
+    leave_host_network()
+    with tempfile.TemporaryDirectory(prefix="cnr-") as folder, contextlib.closing(Cluster(Path(folder))) as cluster:
+        yield cluster
+
+
 class Cluster:
     def __init__(self, folder):
         self.folder = folder

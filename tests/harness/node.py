@@ -29,7 +29,7 @@ STATIC_MANAGERS = {
 class Node:
     def __init__(self, cluster, machine=None, config=STATIC_MANAGERS, flags=()):
         self.cluster = cluster
-        self.api = cluster.api
+        self.api = cluster.api.another()
         self.machine = machine or Machine()
         self.port = next(cluster.ports)
         self.name = f"node-{self.port}"

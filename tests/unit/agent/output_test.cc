@@ -76,7 +76,7 @@ TEST(Route, SaysWhichPathsAndMethodsThereAre) {
 
 View BesideAnotherAgent(const std::string& its_policy) {
   View view = Healthy();
-  view.api_server = "https://api.test";
+  view.cluster = std::make_shared<const kube::Cluster>(kube::Cluster{.server = "https://api.test"});
   view.upload = {.listed = true,
                  .live = std::make_shared<const Json>(cnr::ToJson({.topology_policy = its_policy}, "worker")),
                  .wish = view.cnr};

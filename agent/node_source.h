@@ -1,0 +1,23 @@
+// Where `fit` and its kin get their node from.
+#pragma once
+
+#include <vector>
+
+#include "agent/commands.h"
+#include "estimator/eviction.h"
+
+namespace agent {
+
+struct SourcedNode {
+  estimator::NodeDescription description;
+  estimator::BudgetReader budgets;
+};
+
+// From the agent if there is one, else from this machine. An agent or kubelet that is there but cannot be read is a
+// failure, and never an empty node.
+SourcedNode ThisNode(const Flags& flags);
+
+// Those of --template, else ThisNode.
+std::vector<SourcedNode> NodesFor(const Flags& flags);
+
+}  // namespace agent

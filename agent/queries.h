@@ -1,0 +1,14 @@
+// The routes that ask the estimator.
+#pragma once
+
+#include "agent/socket_server.h"
+#include "agent/view.h"
+
+namespace agent {
+
+// Each fails with estimator::Unknown while the node's state is, and otherwise only on bad input.
+Response FitRoute(const View& view, const Request& request);
+Response SnapshotRoute(const View& view, const Request& request);
+Response BudgetsRoute(const View& view, const Request& request);
+
+}  // namespace agent

@@ -1,0 +1,45 @@
+"""Compares the agent's answers with a real kubelet's or scheduler's, on random nodes and pods."""
+import argparse
+import json
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness.cluster import temporary_cluster
+
+from . import Tally, kubelet, scheduler
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
+    parser.add_argument("against", choices=["kubelet", "scheduler"])
+    parser.add_argument("--nodes", type=int, default=8)
+    parser.add_argument("--pods", type=int, default=40, help="for each node")
+    parser.add_argument("--first", type=int, default=0, help="the first node's number, which decides all that is random")
+    parser.add_argument("--parallel", type=int, default=6, help="kubelets at a time")
+    parser.add_argument("--record", type=Path, help="write the kubelet's runs here, for the unit tests to replay")
+    options = parser.parse_args()
+    run, parallel = (kubelet.run, options.parallel) if options.against == "kubelet" else (scheduler.run, 1)
+    with temporary_cluster() as cluster, ThreadPoolExecutor(parallel) as pool:
+        version = cluster.api.get("/version")["gitVersion"]
+        total = Tally()
+        for tally in pool.map(lambda number: run(cluster, number, options.pods),
+                              range(options.first, options.first + options.nodes)):
+            total += tally
+            print(f"{len(total.outcomes)} pods, {len(total.differences)} differences", end="\r", file=sys.stderr)
+    print(f"{options.against} {version}: {len(total.outcomes)} pods on {options.nodes} nodes, "
+          f"{len(total.differences)} differences")
+    print(f"{total.warned} answers had a caveat, and the kubelet's choice of devices changed {total.excused} of those")
+    for outcome, count in Counter(total.outcomes).most_common():
+        print(f"{count:6} {outcome or 'got in'}")
+    if options.record:
+        options.record.write_text("".join(json.dumps(run, separators=(",", ":")) + "\n" for run in total.recordings))
+    if total.differences:
+        with tempfile.NamedTemporaryFile("w", prefix="differences-", suffix=".json", delete=False) as file:
+            json.dump(total.differences, file)
+        sys.exit(f"each difference, with its pod and snapshot, is in {file.name}")
+
+
+main()

@@ -1,0 +1,146 @@
+"""One node's run against kube-scheduler: whether it binds each pod, and its reasons if not, must agree."""
+import contextlib
+import json
+import random
+import re
+
+from harness.agent import Agent
+from harness.api import PODS
+from harness.machine import Machine
+from harness.node import Node
+from harness.pods import GPU, pod
+from harness.wait import until
+
+from . import Tally
+
+HOSTNAME = "kubernetes.io/hostname"
+LABELS = {"disk": ["ssd", "hdd"], "generation": ["4", "7", "new"], "zone": ["a", "b"]}
+EFFECTS = ["NoSchedule", "NoExecute", "PreferNoSchedule"]
+APPS = ["db", "web", "cache"]
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def sometimes(choose, chance, make):
+    return make() if choose.random() < chance else {}
+
+
+def node_requirement(choose):
+    key = choose.choice(sorted(LABELS))
+    operator = choose.choice(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"])
+    values = {"In": [choose.choice(LABELS[key])], "NotIn": [choose.choice(LABELS[key])], "Gt": ["5"], "Lt": ["5"]}
+    return {"key": key, "operator": operator, "values": values.get(operator, [])}
+
+
+def pod_term(choose):
+    selector = choose.choice([{"matchLabels": {"app": choose.choice(APPS)}}] * 6 + [
+        {"matchExpressions": [{"key": "app", "operator": "NotIn", "values": APPS[:2]}]}, None])
+    scope = choose.choice([{}] * 4 + [{"namespaces": ["other"]}, {"namespaceSelector": {}}, {"namespaceSelector": {
+        "matchLabels": {"kubernetes.io/metadata.name": choose.choice(["default", "other"])}}}])
+    keys = sometimes(choose, 0.2 if selector else 0, lambda: {choose.choice(["matchLabelKeys", "mismatchLabelKeys"]): ["tier"]})
+    return {"labelSelector": selector, "topologyKey": choose.choice([HOSTNAME] * 3 + ["zone"])} | scope | keys
+
+
+def random_container(choose):
+    requests = sometimes(choose, 0.7, lambda: {"cpu": choose.choice(["0", "100m", "0.5", "1", "3", "9"])})
+    requests |= sometimes(choose, 0.6, lambda: {"memory": choose.choice(["64Mi", "1e9", "4Gi", "15Gi"])})
+    requests |= sometimes(choose, 0.03, lambda: {"ephemeral-storage": "1Gi"})
+    limits = sometimes(choose, 0.1, lambda: {choose.choice([GPU, GPU, "example.com/none"]): choose.choice([0, 1, 2])})
+    return {"image": "pause", "resources": {"requests": requests, "limits": limits}}
+
+
+def random_pod(choose, name):
+    apps = [random_container(choose) for _ in range(choose.choice([1, 1, 2]))]
+    inits = [random_container(choose) | choose.choice([{"image": "exit"}, {"restartPolicy": "Always"}])
+             for _ in range(choose.choice([0, 0, 1, 2]))]
+    choose.choice(apps + inits).update(sometimes(choose, 0.25, lambda: {"ports": [{
+        "containerPort": 80, "hostPort": choose.choice([80, 81]), "protocol": choose.choice(["TCP", "TCP", "UDP"]),
+        "hostIP": choose.choice(["", "127.0.0.1", "127.0.0.2"])}]}))
+    affinity = sometimes(choose, 0.2, lambda: {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [
+        {"matchExpressions": [node_requirement(choose) for _ in range(choose.choice([0, 1, 1, 1, 2]))]}
+        for _ in range(choose.choice([1, 2, 3]))]}}})
+    for kind in ("podAffinity", "podAntiAffinity"):
+        affinity |= sometimes(choose, 0.2, lambda: {kind: {REQUIRED: [
+            pod_term(choose) for _ in range(choose.choice([1, 1, 2]))]}})
+    tolerations = choose.choice([[{"operator": "Exists"}]] * 3 + [[], [
+        {"key": choose.choice(["a", "b", "node.kubernetes.io/unschedulable"]), "effect": choose.choice(EFFECTS + [""]),
+         **choose.choice([{"operator": "Exists"}, {"value": "1"}, {"value": "2"}])} for _ in range(3)]])
+    spec = sometimes(choose, 0.1, lambda: {"nodeSelector": {"disk": choose.choice(LABELS["disk"])}})
+    spec |= sometimes(choose, 0.05, lambda: {"topologySpreadConstraints": [
+        {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}]})
+    made = pod(name, *apps, inits=inits, affinity=affinity, tolerations=tolerations, **spec)
+    made["metadata"]["labels"] = {"app": choose.choice(APPS), "tier": choose.choice(["1", "2"])}
+    return made
+
+
+def schedulers_reasons(node, name):
+    """None if it binds the pod."""
+    def decided():
+        stored = node.api.get(f"{PODS}/{name}")
+        return next((item for item in stored["status"].get("conditions", []) if item["type"] == "PodScheduled"), None)
+
+    condition = until(decided, f"the scheduler's verdict on {name}", timeout=60)
+    if condition["status"] == "True":
+        return set()
+    listed = re.match(r"0/1 nodes are available: (.*?)\.(?: |$)", condition["message"])[1]
+    return {re.sub(r"taint \{.*", "taint(s)", reason.removeprefix("1 ")) for reason in listed.split(", ")}
+
+
+def agents_reasons(answer):
+    """The scheduler stops at the first filter that fails, and within pod affinity at the first rule."""
+    reasons = answer["schedulerReasons"]
+    first = [item["message"] for item in reasons if item["filter"] == reasons[0]["filter"]]
+    return set(first[:1] if reasons and reasons[0]["filter"] == "InterPodAffinity" else first)
+
+
+def change_node(node, choose, epoch):
+    labels = {key: choose.choice(values + [None]) for key, values in LABELS.items()} | {"epoch": epoch}
+    taints = [{"key": key, "value": "1", "effect": choose.choice(EFFECTS)} for key in "ab" if choose.random() < 0.4]
+    node.api.patch(f"/api/v1/nodes/{node.name}", {
+        "metadata": {"labels": labels}, "spec": {"taints": taints, "unschedulable": choose.random() < 0.2}})
+    # Once it has bound a pod that needs the new label, the scheduler has seen the change.
+    node.api.create(PODS, pod(epoch, {"image": "pause"}, nodeSelector={"epoch": epoch},
+                              tolerations=[{"operator": "Exists"}]))
+    until(lambda: node.api.get(f"{PODS}/{epoch}")["spec"].get("nodeName"), "the scheduler", timeout=60)
+    node.api.delete(f"{PODS}/{epoch}?gracePeriodSeconds=0")
+
+
+def play(node, agent, choose, count):
+    tally, live, epoch = Tally(), set(), None
+
+    def settled():
+        snapshot = agent.get("/v1/snapshot")
+        started = {item["metadata"]["name"] for item in snapshot["pods"] if "startTime" in item["status"]}
+        return (snapshot["node"]["metadata"]["labels"].get("epoch") == epoch and len(snapshot["pods"]) == len(live)
+                and started == live and snapshot)
+
+    for index in range(count):
+        if index % 20 == 0:
+            while live:
+                node.api.delete(f"{PODS}/{live.pop()}?gracePeriodSeconds=0")
+            epoch = f"epoch-{index}"
+            change_node(node, choose, epoch)
+        snapshot = until(settled, "the agent to catch up", timeout=60)
+        name = f"pod-{index}"
+        manifest = random_pod(choose, name)
+        status, answer = agent.ask("POST", "/v1/fit", json.dumps(manifest))
+        assert status == 200, answer
+        node.api.create(PODS, manifest)
+        ours, theirs = agents_reasons(answer), schedulers_reasons(node, name)
+        tally.outcomes.append(min(theirs, default=""))
+        if ours != theirs:
+            tally.differences.append({"pod": manifest, "agent": sorted(ours), "scheduler": sorted(theirs),
+                                      "snapshot": snapshot})
+        if theirs:
+            node.api.delete(f"{PODS}/{name}?gracePeriodSeconds=0")
+        else:
+            live.add(name)
+    return tally
+
+
+def run(cluster, number, count):
+    """It must be the cluster's only node."""
+    cluster.start_scheduler()
+    with contextlib.closing(Node(cluster, Machine(sockets=1), {"maxPods": 8})) as node:
+        node.add_devices(GPU, {"gpu0": [0], "gpu1": [0]})
+        with Agent.on(node, "--no-publish") as agent:
+            return play(node, agent, random.Random(number), count)
