@@ -54,7 +54,7 @@ bool SelectsNode(const kube::Constraints& constraints, const kube::Node& node) {
 }
 
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term) {
-  if (!HasDomain(model, term)) return Answer::kNo;
+  if (!term.pods || !HasDomain(model, term)) return Answer::kNo;
   const Answer here = Any(state.pods, [&](const kube::Pod* pod) { return Selects(term, *pod); });
   return here == Answer::kNo && !IsLocal(model, term) ? Answer::kUnknown : here;
 }
@@ -63,7 +63,8 @@ Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::
 Answer MeetsAffinity(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const std::vector<kube::PodTerm>& terms = demand.constraints->affinity;
   if (terms.empty()) return Answer::kYes;
-  if (!std::ranges::all_of(terms, [&](const kube::PodTerm& term) { return HasDomain(model, term); }))
+  // A term without a selector matches no pod, on any node.
+  if (!std::ranges::all_of(terms, [&](const kube::PodTerm& term) { return term.pods && HasDomain(model, term); }))
     return Answer::kNo;
   const auto suits = [&](const kube::Pod* pod) {
     return Not(Any(terms, [&](const kube::PodTerm& term) { return Not(Selects(term, *pod)); }));
