@@ -17,21 +17,21 @@ def main():
     parser.add_argument("against", choices=["kubelet", "scheduler"])
     parser.add_argument("--nodes", type=int, default=8)
     parser.add_argument("--pods", type=int, default=40, help="for each node")
-    parser.add_argument("--first", type=int, default=0, help="the first node's number, which decides all that is random")
+    parser.add_argument("--first", type=int, default=0, help="the first node's number, which seeds all that is random")
     parser.add_argument("--parallel", type=int, default=6, help="kubelets at a time")
     parser.add_argument("--record", type=Path, help="write the kubelet's runs here, for the unit tests to replay")
     options = parser.parse_args()
-    run, parallel = (kubelet.run, options.parallel) if options.against == "kubelet" else (scheduler.run, 1)
+    target, parallel = (kubelet, options.parallel) if options.against == "kubelet" else (scheduler, 1)
     with temporary_cluster() as cluster, ThreadPoolExecutor(parallel) as pool:
         version = cluster.api.get("/version")["gitVersion"]
         total = Tally()
-        for tally in pool.map(lambda number: run(cluster, number, options.pods),
+        for tally in pool.map(lambda number: target.run(cluster, number, options.pods),
                               range(options.first, options.first + options.nodes)):
             total += tally
             print(f"{len(total.outcomes)} pods, {len(total.differences)} differences", end="\r", file=sys.stderr)
     print(f"{options.against} {version}: {len(total.outcomes)} pods on {options.nodes} nodes, "
           f"{len(total.differences)} differences")
-    print(f"{total.warned} answers had a caveat, and the kubelet's choice of devices changed {total.excused} of those")
+    print(target.EXCUSES.format(warned=total.warned, excused=total.excused))
     for outcome, count in Counter(total.outcomes).most_common():
         print(f"{count:6} {outcome or 'got in'}")
     if options.record:

@@ -76,7 +76,8 @@ def random_container(choose, setup, qos):
     per_node = machine.cpus // machine.numa_nodes
     cpu = choose.choice([1, 1, 2, 2, 3, 4, machine.threads, "500m", "1500m", choose.randint(1, per_node), per_node,
                          choose.randint(1, 2 * per_node), choose.randint(1, machine.cpus)])
-    memory = choose.choice(["256Mi", "256Mi", "1Gi", "1Gi", "2Gi", "3Gi", f"{choose.randint(1, machine.gib_per_numa)}Gi",
+    memory = choose.choice(["256Mi", "256Mi", "1Gi", "1Gi", "2Gi", "3Gi",
+                            f"{choose.randint(1, machine.gib_per_numa)}Gi",
                             f"{choose.randint(1, 2 * machine.gib_per_numa)}Gi"])
     limits = {} if qos == "BestEffort" else {"cpu": cpu, "memory": "1.1Gi" if choose.random() < 0.005 else memory}
     if limits and machine.numa_nodes <= 6 and choose.random() < (0.25 if machine.hugepages else 0.02):
@@ -93,7 +94,8 @@ def random_container(choose, setup, qos):
 def random_pod(choose, setup, name):
     qos = choose.choices(["Guaranteed", "Burstable", "BestEffort"], [85, 10, 5])[0]
     apps = [random_container(choose, setup, qos) for _ in range(choose.choice([1, 1, 1, 1, 2, 2, 3]))]
-    inits = [random_container(choose, setup, qos) | choose.choice([{"image": "exit"}] * 2 + [{"restartPolicy": "Always"}])
+    roles = [{"image": "exit"}] * 2 + [{"restartPolicy": "Always"}]
+    inits = [random_container(choose, setup, qos) | choose.choice(roles)
              for _ in range(choose.choice([0, 0, 0, 0, 1, 1, 2]))]
     spec = {"tolerations": [TAINT | {"operator": "Exists"}]} if choose.random() < 0.9 else {}
     if choose.random() < 0.08:

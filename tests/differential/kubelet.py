@@ -12,12 +12,16 @@ from harness.wait import until
 from . import Tally
 from .generate import TAINT, random_pod, random_setup
 
+EXCUSES = "{warned} answers had a caveat, and the kubelet's choice of devices changed {excused} of those"
+
 
 def settled_snapshot(node, agent, live):
     """Waits until the agent knows just these pods, with what the kubelet's files give them."""
     def settled():
+        node.kubelet.require_running()
         snapshot = agent.get("/v1/snapshot")
-        assert {pod["metadata"]["uid"] for pod in snapshot["pods"] if "startTime" in pod["status"]} == set(live.values())
+        started = {pod["metadata"]["uid"] for pod in snapshot["pods"] if "startTime" in pod["status"]}
+        assert started == set(live.values())
         assert len(snapshot["pods"]) == len(live)
         holders = {holder["uid"]: holder for holder in snapshot["kubelet"]["holders"]}
         assert set(holders) <= set(live.values())
@@ -38,8 +42,10 @@ def kubelets_answer(node, pod, uid):
     name = pod["metadata"]["name"]
 
     def decided():
+        node.kubelet.require_running()
         status = node.api.get(f"{PODS}/{name}")["status"]
-        started = status.get("containerStatuses") and (status["phase"] == "Running" or not pod["spec"]["initContainers"])
+        initialised = status["phase"] == "Running" or not pod["spec"]["initContainers"]
+        started = status.get("containerStatuses") and initialised
         return status if status["phase"] == "Failed" or started else None
 
     if reason := until(decided, f"a verdict on {name}", timeout=180).get("reason"):
@@ -73,7 +79,7 @@ def play(node, agent, choose, setup, count):
     for index in range(count):
         while live and choose.random() < min(0.06 * len(live), 0.45):
             name = choose.choice(sorted(live))
-            node.api.delete(f"{PODS}/{name}?gracePeriodSeconds=0")
+            node.delete(name)
             del live[name]
             recording["steps"].append({"delete": name})
         snapshot = settled_snapshot(node, agent, live)

@@ -18,6 +18,8 @@ LABELS = {"disk": ["ssd", "hdd"], "generation": ["4", "7", "new"], "zone": ["a",
 EFFECTS = ["NoSchedule", "NoExecute", "PreferNoSchedule"]
 APPS = ["db", "web", "cache"]
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+NO_AFFINITY = "node(s) didn't match pod affinity rules"
+EXCUSES = "{warned} answers listed pod affinity as not evaluated, and the scheduler refused {excused} of those for it"
 
 
 def sometimes(choose, chance, make):
@@ -36,7 +38,8 @@ def pod_term(choose):
         {"matchExpressions": [{"key": "app", "operator": "NotIn", "values": APPS[:2]}]}, None])
     scope = choose.choice([{}] * 4 + [{"namespaces": ["other"]}, {"namespaceSelector": {}}, {"namespaceSelector": {
         "matchLabels": {"kubernetes.io/metadata.name": choose.choice(["default", "other"])}}}])
-    keys = sometimes(choose, 0.2 if selector else 0, lambda: {choose.choice(["matchLabelKeys", "mismatchLabelKeys"]): ["tier"]})
+    keys = sometimes(choose, 0.2 if selector else 0,
+                     lambda: {choose.choice(["matchLabelKeys", "mismatchLabelKeys"]): ["tier"]})
     return {"labelSelector": selector, "topologyKey": choose.choice([HOSTNAME] * 3 + ["zone"])} | scope | keys
 
 
@@ -73,7 +76,7 @@ def random_pod(choose, name):
 
 
 def schedulers_reasons(node, name):
-    """None if it binds the pod."""
+    """Empty if it binds the pod."""
     def decided():
         stored = node.api.get(f"{PODS}/{name}")
         return next((item for item in stored["status"].get("conditions", []) if item["type"] == "PodScheduled"), None)
@@ -92,7 +95,20 @@ def agents_reasons(answer):
     return set(first[:1] if reasons and reasons[0]["filter"] == "InterPodAffinity" else first)
 
 
+def leaves_affinity_open(answer):
+    """One node cannot tell whether a pod that the terms select runs elsewhere in its zone."""
+    return any(text.startswith("pod affinity:") for text in answer["workloads"][0]["notEvaluated"])
+
+
+def is_excused(answer, theirs):
+    """To get as far as pod affinity, the scheduler has passed the other filters, so the agent must have too."""
+    return (leaves_affinity_open(answer) and theirs == {NO_AFFINITY}
+            and all(item["filter"] == "InterPodAffinity" for item in answer["schedulerReasons"]))
+
+
 def change_node(node, choose, epoch):
+    """Leaves it without pods."""
+    node.delete(*(item["metadata"]["name"] for item in node.pods()))
     labels = {key: choose.choice(values + [None]) for key, values in LABELS.items()} | {"epoch": epoch}
     taints = [{"key": key, "value": "1", "effect": choose.choice(EFFECTS)} for key in "ab" if choose.random() < 0.4]
     node.api.patch(f"/api/v1/nodes/{node.name}", {
@@ -101,13 +117,14 @@ def change_node(node, choose, epoch):
     node.api.create(PODS, pod(epoch, {"image": "pause"}, nodeSelector={"epoch": epoch},
                               tolerations=[{"operator": "Exists"}]))
     until(lambda: node.api.get(f"{PODS}/{epoch}")["spec"].get("nodeName"), "the scheduler", timeout=60)
-    node.api.delete(f"{PODS}/{epoch}?gracePeriodSeconds=0")
+    node.delete(epoch)
 
 
 def play(node, agent, choose, count):
     tally, live, epoch = Tally(), set(), None
 
     def settled():
+        node.kubelet.require_running()
         snapshot = agent.get("/v1/snapshot")
         started = {item["metadata"]["name"] for item in snapshot["pods"] if "startTime" in item["status"]}
         return (snapshot["node"]["metadata"]["labels"].get("epoch") == epoch and len(snapshot["pods"]) == len(live)
@@ -115,8 +132,7 @@ def play(node, agent, choose, count):
 
     for index in range(count):
         if index % 20 == 0:
-            while live:
-                node.api.delete(f"{PODS}/{live.pop()}?gracePeriodSeconds=0")
+            live.clear()
             epoch = f"epoch-{index}"
             change_node(node, choose, epoch)
         snapshot = until(settled, "the agent to catch up", timeout=60)
@@ -127,7 +143,10 @@ def play(node, agent, choose, count):
         node.api.create(PODS, manifest)
         ours, theirs = agents_reasons(answer), schedulers_reasons(node, name)
         tally.outcomes.append(min(theirs, default=""))
-        if ours != theirs:
+        tally.warned += leaves_affinity_open(answer)
+        if ours != theirs and is_excused(answer, theirs):
+            tally.excused += 1
+        elif ours != theirs:
             tally.differences.append({"pod": manifest, "agent": sorted(ours), "scheduler": sorted(theirs),
                                       "snapshot": snapshot})
         if theirs:
@@ -137,10 +156,21 @@ def play(node, agent, choose, count):
     return tally
 
 
-def run(cluster, number, count):
-    """It must be the cluster's only node."""
+@contextlib.contextmanager
+def scheduling(cluster):
     cluster.start_scheduler()
-    with contextlib.closing(Node(cluster, Machine(sockets=1), {"maxPods": 8})) as node:
+    try:
+        yield
+    finally:
+        cluster.scheduler.stop()
+        cluster.scheduler = None
+
+
+def run(cluster, number, count):
+    """`number` decides all the pods, and the node's labels and taints."""
+    others = [node["metadata"]["name"] for node in cluster.api.another().get("/api/v1/nodes")["items"]]
+    assert not others, f"the scheduler must have one node to choose from, but there are also {others}"
+    with scheduling(cluster), contextlib.closing(Node(cluster, Machine(sockets=1), {"maxPods": 8})) as node:
         node.add_devices(GPU, {"gpu0": [0], "gpu1": [0]})
         with Agent.on(node, "--no-publish") as agent:
             return play(node, agent, random.Random(number), count)
