@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/settings.h"
+#include "agent/template_flags.h"
 #include "estimator/workloads.h"
 
 namespace agent {
@@ -32,6 +33,8 @@ struct Flags {
   std::vector<std::string> templates;
   bool evict = false;
   std::optional<int64_t> priority;
+
+  TemplateFlags node_template;
 };
 
 // The config file's settings, with the flags over them.
@@ -50,6 +53,8 @@ int RunCommand(const Flags& flags);
 int ReportCommand(const Flags& flags);
 int StatusCommand(const Flags& flags);
 int FitCommand(const Flags& flags);
+int EstimateCommand(const Flags& flags);
+int TemplateCommand(const Flags& flags);
 int SnapshotCommand(const Flags& flags);
 int VersionCommand(const Flags& flags);
 

@@ -20,6 +20,7 @@ using Callback = std::function<void()>;
 template <typename State>
 struct Owner final : kube::Operation {
   explicit Owner(std::shared_ptr<State> owned) : state(std::move(owned)) {}
+  // NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer has no way to fail.
   ~Owner() override {
     state->cancelled = true;
     state->Release();
@@ -103,8 +104,8 @@ kube::Pending EventLoop::WhenReady(int fd, Direction direction, Callback callbac
   return std::make_unique<Owner<Readiness>>(std::move(state));
 }
 
-void EventLoop::OnStopSignal(Callback callback) {
-  asio_->AwaitSignal(asio_->signals.emplace(asio_->context, SIGTERM, SIGINT), std::move(callback));
+void EventLoop::OnStopSignal(const Callback& callback) {
+  asio_->AwaitSignal(asio_->signals.emplace(asio_->context, SIGTERM, SIGINT), callback);
 }
 
 void EventLoop::Run() {

@@ -18,7 +18,7 @@ class EventLoop final : public kube::Loop {
   kube::Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
 
   // Calls back at each SIGTERM or SIGINT.
-  void OnStopSignal(std::function<void()> callback);
+  void OnStopSignal(const std::function<void()>& callback);
 
   // Returns after Stop, and may then be called again.
   void Run();

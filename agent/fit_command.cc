@@ -8,6 +8,7 @@
 #include "estimator/fit_json.h"
 #include "kube/format/yaml.h"
 #include "topology/error.h"
+#include "topology/text.h"
 
 namespace agent {
 namespace {
@@ -19,9 +20,8 @@ std::string QuickManifest(const Flags& flags) {
   kube::StringMap limits = {{kube::kCpu, flags.cpu.empty() ? "1m" : flags.cpu},
                             {kube::kMemory, flags.memory.empty() ? "1Mi" : flags.memory}};
   for (const std::string& resource : flags.resources) {
-    const size_t equals = resource.find('=');
-    if (equals == std::string::npos) Fail("--resource takes NAME=AMOUNT, such as nvidia.com/gpu=1");
-    limits[resource.substr(0, equals)] = resource.substr(equals + 1);
+    const auto [name, amount] = WithContext("--resource", [&] { return SplitPair(resource); });
+    limits[name] = amount;
   }
   Json containers = Json::Array();
   containers.Push(

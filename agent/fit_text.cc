@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "agent/page.h"
-#include "estimator/fit_json.h"
+#include "agent/answer_text.h"
 #include "estimator/kubelet_model.h"
 #include "topology/text.h"
 
@@ -19,28 +18,18 @@ using Lines = std::vector<std::string>;
 
 constexpr size_t kHoldersShown = 3;
 
-std::string Amount(const std::string& resource, int64_t amount) {
-  return kube::Rounded(resource, estimator::ToQuantity(resource, amount));
-}
-
-std::string Age(const FitAnswer& answer, kube::WallTime now) {
-  const auto age = estimator::AgeInSeconds(answer.model->description, now);
-  if (!age) return "imagined";
-  return *age < 7200 ? fmt::format("{:.1f} s old", *age) : fmt::format("{:.0f} h old", *age / 3600);
-}
-
 Lines ShortageLines(const estimator::Explanation& explanation) {
   Lines lines;
   for (const estimator::Shortage& shortage : explanation.shortages) {
     Lines holders;
     for (size_t i = 0; i < std::min(shortage.holders.size(), kHoldersShown); ++i) {
       holders.push_back(
-          fmt::format("{} ({})", shortage.holders[i].pod, Amount(shortage.resource, shortage.holders[i].amount)));
+          fmt::format("{} ({})", shortage.holders[i].pod, AmountText(shortage.resource, shortage.holders[i].amount)));
     }
     if (const size_t more = shortage.holders.size() + shortage.more_holders - holders.size(); more > 0)
       holders.push_back(fmt::format("{} more", more));
     lines.push_back(fmt::format("{} by {} on {}{}{}", shortage.resource,
-                                Amount(shortage.resource, shortage.wanted - shortage.free),
+                                AmountText(shortage.resource, shortage.wanted - shortage.free),
                                 shortage.numa_node ? fmt::format("NUMA {}", *shortage.numa_node) : "the node",
                                 holders.empty() ? "" : ", held by ", Join(holders, ", ")));
   }
@@ -54,9 +43,9 @@ void AddNumaTable(const Managers& managers, const estimator::Explanation& explan
   for (const topology::NumaId id : managers.numa_ids) rows.push_back({fmt::format("free on NUMA {}", id)});
   for (const estimator::NumaRow& row : explanation.table) {
     rows[0].push_back(row.resource);
-    rows[1].push_back(Amount(row.resource, row.wanted));
+    rows[1].push_back(AmountText(row.resource, row.wanted));
     for (size_t node = 0; node < row.free.size(); ++node)
-      rows[node + 2].push_back(Amount(row.resource, row.free[node]));
+      rows[node + 2].push_back(AmountText(row.resource, row.free[node]));
   }
   page.Line("");
   page.Table(rows, 4);
@@ -91,8 +80,7 @@ Lines NearestLines(const WorkloadFit& fit) {
 
 Lines RelaxationLines(const estimator::Relaxation& relaxation) {
   Lines lines;
-  for (const estimator::Preference& unmet : relaxation.unmet)
-    lines.push_back(fmt::format("unmet {} of weight {}: {}", unmet.kind, unmet.weight, unmet.term));
+  for (const estimator::Preference& unmet : relaxation.unmet) lines.push_back("unmet " + PreferenceText(unmet));
   for (const kube::Taint& taint : relaxation.tolerated)
     lines.push_back("placed despite the taint " + kube::ToString(taint));
   if (relaxation.required_term)
@@ -156,13 +144,11 @@ void AddEviction(const estimator::EvictionAdvice& advice, Page& page) {
 std::string FitText(const FitAnswer& answer, kube::WallTime now) {
   Page page;
   page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->node.name,
-                        Age(answer, now)));
+                        AgeText(ReadAt(answer.model->description), now)));
   page.Field("Caveat", answer.caveats);
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
   if (answer.eviction) AddEviction(*answer.eviction, page);
-  if (!answer.passed_over.empty()) page.Line("");
-  for (const estimator::PassedOver& object : answer.passed_over)
-    page.Line(fmt::format("Passed over {} {}: {}", object.kind, object.name, object.reason));
+  AddPassedOver(answer.passed_over, page);
   return page.text();
 }
 
@@ -172,8 +158,8 @@ std::string FitTable(const std::vector<FitAnswer>& answers, kube::WallTime now) 
   for (const FitAnswer& answer : answers) {
     const WorkloadFit& fit = answer.workloads[answer.headline];
     const std::string& node = answer.model->node.name;
-    rows.push_back(
-        {node, answer.fits() ? "yes" : "no", std::to_string(fit.replicas), Age(answer, now), fit.limited_by});
+    rows.push_back({node, answer.fits() ? "yes" : "no", std::to_string(fit.replicas),
+                    AgeText(ReadAt(answer.model->description), now), fit.limited_by});
     for (const std::string& caveat : answer.caveats) notes["Caveat: " + caveat].push_back(node);
     for (const WorkloadFit& each : answer.workloads) {
       for (const std::string& text : each.workload.not_evaluated)

@@ -11,6 +11,51 @@
 namespace agent {
 namespace {
 
+template <typename Value>
+CLI::Option* Option(CLI::App& command, const char* name, const char* type, Value& value, const char* description) {
+  CLI::Option* option = command.add_option(name, value, description)->type_name(type);
+  return std::is_same_v<Value, int64_t> ? option->check(CLI::Range(1, 8192).description("")) : option;
+}
+
+void TemplateOrigins(CLI::App& command, TemplateFlags& flags) {
+  command.option_defaults()->group("From a shape");
+  Option(command, "--sockets", "N", flags.sockets, "The default is 1, as for the next two");
+  Option(command, "--numa-per-socket", "N", flags.numa_per_socket, "NUMA nodes in each socket");
+  Option(command, "--threads", "N", flags.threads, "Threads in each core");
+  Option(command, "--cores-per-numa", "N", flags.cores_per_numa, "Cores in each NUMA node");
+  Option(command, "--cpus", "N", flags.cpus, "Or the threads of the whole machine");
+  Option(command, "--memory", "SIZE", flags.memory, "Of the whole machine");
+  command.option_defaults()->group("From a file");
+  Option(command, "--hwloc", "FILE", flags.hwloc, "XML from lstopo");
+  Option(command, "--sysroot", "DIR", flags.sysroot, "A copy of a machine's /sys and /proc");
+  Option(command, "--node", "FILE", flags.node, "A Node manifest");
+  Option(command, "--snapshot", "FILE", flags.snapshot, "From `cnr-agent snapshot`");
+  command.option_defaults()->group("From Google Compute Engine");
+  Option(command, "--instance-template", "FILE", flags.instance_template,
+         "From `gcloud compute instance-templates describe`");
+  Option(command, "--machine-type", "TYPE", flags.machine_type, "Such as n2-standard-16");
+  Option(command, "--zone", "ZONE", flags.zone, "Such as us-central1-a");
+  Option(command, "--machine-types", "FILE", flags.machine_types,
+         "From `gcloud compute machine-types describe` or `list`");
+  Option(command, "--accelerator", "TYPE=N", flags.accelerators, "Such as nvidia-l4=2");
+}
+
+void TemplateAmendments(CLI::App& command, TemplateFlags& flags) {
+  command.option_defaults()->group("With any origin");
+  Option(command, "--name", "NAME", flags.name, "The template's name");
+  Option(command, "--price", "NUMBER", flags.price, "Of one node, in any unit");
+  Option(command, "--hugepages", "SIZE=N", flags.hugepages, "Pages of the whole machine, such as 1Gi=16");
+  Option(command, "--device", "NAME=N[@NUMA]", flags.devices, "Such as nvidia.com/gpu=8, spread evenly, or =4@0");
+  Option(command, "--disk", "SIZE", flags.disk, "Ephemeral storage");
+  Option(command, "--kubelet-config", "FILE", flags.kubelet_config, "A KubeletConfiguration");
+  Option(command, "--policy", "POLICY", flags.policy, "The topology manager's policy");
+  Option(command, "--scope", "SCOPE", flags.scope, "And its scope: container or pod");
+  Option(command, "--max-pods", "N", flags.max_pods, "The most pods on a node");
+  Option(command, "--label", "KEY=VALUE", flags.labels, "A label of the node");
+  Option(command, "--taint", "KEY[=VALUE]:EFFECT", flags.taints, "A taint of the node");
+  command.option_defaults()->group("Options");
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -32,6 +77,17 @@ class CommandLine {
     Question(fit);
     fit.add_flag("--evict", flags_.evict, "If it does not fit, name the fewest pods that would have to go");
     fit.add_option("--priority", flags_.priority, "The pod's priority, for --evict")->type_name("N");
+
+    Question(
+        Add("estimate", "Say how many nodes like this one, or like a template, a workload needs", EstimateCommand));
+
+    CLI::App& node_template =
+        Add("template", "Describe a node that does not exist yet; by default, one like this", TemplateCommand);
+    TemplateOrigins(node_template, flags_.node_template);
+    TemplateAmendments(node_template, flags_.node_template);
+    Output(node_template, {"yaml", "json"});
+    Sources(node_template);
+    Socket(node_template);
 
     CLI::App& snapshot = Add("snapshot", "Print this node's state, for use as a --template elsewhere", SnapshotCommand);
     Output(snapshot, {"json", "yaml"});
@@ -104,7 +160,8 @@ class CommandLine {
         ->check(CLI::Range(0, 1'000'000).description(""))
         ->type_name("N");
     command
-        .add_option("--template", flags_.templates, "Ask about this saved node, or a folder of them, and not this one")
+        .add_option("--template", flags_.templates,
+                    "Ask about this template or snapshot, or a folder of them, and not this node")
         ->type_name("PATH");
     Output(command, {"text", "json"});
     Sources(command);

@@ -9,11 +9,15 @@
 namespace agent {
 namespace {
 
-void AddFile(const Path& file, std::vector<SourcedNode>& nodes) {
-  const std::string text = ReadFile(file);
-  nodes.push_back(
-      {WithContext(file.string(), [&] { return estimator::ReadSnapshot(kube::ParseDocument(text).View()); }),
-       [](const std::string& name_space) { return FetchBudgets(nullptr, name_space); }});
+SourcedNode ParseSavedNode(const std::string& text) {
+  const kube::Json json = kube::ParseDocument(text);
+  const auto no_budgets = [](const std::string& name_space) { return FetchBudgets(nullptr, name_space); };
+  const std::string kind = json["kind"].String();
+  if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
+  if (kind != "NodeTemplate")
+    json["kind"].Reject("must be NodeTemplate or NodeSnapshot; make one with `cnr-agent template`");
+  const estimator::NodeTemplate node = estimator::ReadTemplate(json.View());
+  return {Imagine(node), no_budgets, node};
 }
 
 }  // namespace
@@ -46,13 +50,13 @@ std::vector<SourcedNode> NodesFor(const Flags& flags) {
   std::vector<SourcedNode> nodes;
   for (const Path path : flags.templates) {
     if (std::error_code ignored; !is_directory(path, ignored)) {
-      AddFile(path, nodes);
+      nodes.push_back(ReadWith(path, ParseSavedNode));
       continue;
     }
     const size_t before = nodes.size();
     for (const Path name : ListFolder(path)) {
       const bool ours = name.extension() == ".json" || name.extension() == ".yaml" || name.extension() == ".yml";
-      if (ours && !name.native().starts_with('.')) AddFile(path / name, nodes);
+      if (ours && !name.native().starts_with('.')) nodes.push_back(ReadWith(path / name, ParseSavedNode));
     }
     if (nodes.size() == before) Fail("{} holds no .json, .yaml or .yml file", path.string());
   }

@@ -5,12 +5,14 @@
 
 #include "agent/commands.h"
 #include "estimator/eviction.h"
+#include "estimator/templates/node_template.h"
 
 namespace agent {
 
 struct SourcedNode {
   estimator::NodeDescription description;
   estimator::BudgetReader budgets;
+  std::optional<estimator::NodeTemplate> from_template;
 };
 
 // From the agent if there is one, else from this machine. An agent or kubelet that is there but cannot be read is a

@@ -4,7 +4,9 @@
 
 #include "agent/fetch.h"
 #include "agent/status.h"
+#include "estimator/estimate_json.h"
 #include "estimator/fit_json.h"
+#include "estimator/templates/origins.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
@@ -63,6 +65,13 @@ Response FitRoute(const View& view, const Request& request) {
                           *answer.eviction);
   }
   return JsonResponse(ToJson(answer, std::chrono::system_clock::now()));
+}
+
+Response EstimateRoute(const View& view, const Request& request) {
+  Parameters(request, {});
+  const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
+  return JsonResponse(
+      ToJson(EstimateNodes(TemplateOf(ModelOf(view)->description), input), std::chrono::system_clock::now()));
 }
 
 Response SnapshotRoute(const View& view, const Request& request) {

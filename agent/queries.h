@@ -8,6 +8,7 @@ namespace agent {
 
 // Each fails with estimator::Unknown while the node's state is, and otherwise only on bad input.
 Response FitRoute(const View& view, const Request& request);
+Response EstimateRoute(const View& view, const Request& request);
 Response SnapshotRoute(const View& view, const Request& request);
 Response BudgetsRoute(const View& view, const Request& request);
 

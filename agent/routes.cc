@@ -42,6 +42,7 @@ constexpr std::array kRoutes = {
     Entry{"GET", "/v1/snapshot", SnapshotRoute},
     Entry{"GET", "/v1/budgets", BudgetsRoute},
     Entry{"POST", "/v1/fit", FitRoute},
+    Entry{"POST", "/v1/estimate", EstimateRoute},
 };
 
 }  // namespace
@@ -69,7 +70,8 @@ Response Route(const View& view, const Request& request) {
 
 bool IsSlow(const Request& request) {
   // A parameter asks for a search, or for the API server.
-  return request.body.size() > kSmallBodyBytes || (!request.query.empty() && request.path.starts_with("/v1/"));
+  return request.body.size() > kSmallBodyBytes || request.path == "/v1/estimate" ||
+         (!request.query.empty() && request.path.starts_with("/v1/"));
 }
 
 }  // namespace agent

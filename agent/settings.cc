@@ -73,8 +73,7 @@ Settings ParseSettings(std::string_view text, const Path& folder) {
 Settings LoadSettings(const Path& config) {
   if (config.empty() && !MayExist(kDefaultConfig)) return {};
   const Path path = config.empty() ? kDefaultConfig : config;
-  const std::string text = ReadFile(path);
-  return WithContext(path.string(), [&] { return ParseSettings(text, std::filesystem::absolute(path).parent_path()); });
+  return ReadWith(path, [&](const std::string& text) { return ParseSettings(text, absolute(path).parent_path()); });
 }
 
 Path UserSocket() {

@@ -62,7 +62,7 @@ void AddZones(const cnr::Zones& zones, const std::string& indent, std::string& t
     std::string line = fmt::format("{}{} {} {}", indent, last ? "└─" : "├─", id.type, id.name);
     if (const std::string resources = ResourcesText(zone.resources); !resources.empty()) line += "  " + resources;
     if (const std::string attributes = AttributesText(zone.attributes); !attributes.empty())
-      line += "  (" + attributes + ")";
+      line += fmt::format("  ({})", attributes);
     AddLine(text, line);
     const std::string inner = indent + (last ? "   " : "│  ");
     for (const auto& [consumer, requests] : zone.allocations) {

@@ -21,16 +21,6 @@ Answer Any(const Items& items, const Ask& ask) {
   return any;
 }
 
-Answer Selects(const kube::PodTerm& term, const kube::Pod& pod) {
-  if (!term.pods || !kube::Matches(*term.pods, pod.labels)) return Answer::kNo;
-  if (std::ranges::count(term.namespaces, pod.name_space) > 0) return Answer::kYes;
-  if (!term.namespace_selector) return Answer::kNo;
-  return Not(Any(*term.namespace_selector, [&](const kube::Requirement& requirement) {
-    if (requirement.key != "kubernetes.io/metadata.name") return Answer::kUnknown;
-    return requirement.Matches({{requirement.key, pod.name_space}}) ? Answer::kNo : Answer::kYes;
-  }));
-}
-
 bool HasDomain(const NodeModel& model, const kube::PodTerm& term) {
   return !model.cluster_known || model.node.labels.contains(term.topology_key);
 }
@@ -51,6 +41,16 @@ bool SelectsNode(const kube::Constraints& constraints, const kube::Node& node) {
   const auto& terms = constraints.required_node_terms;
   return std::ranges::includes(node.labels, constraints.node_selector) &&
          (!terms || std::ranges::any_of(*terms, [&](const kube::NodeTerm& term) { return Matches(term, node); }));
+}
+
+Answer Selects(const kube::PodTerm& term, const kube::Pod& pod) {
+  if (!term.pods || !kube::Matches(*term.pods, pod.labels)) return Answer::kNo;
+  if (std::ranges::count(term.namespaces, pod.name_space) > 0) return Answer::kYes;
+  if (!term.namespace_selector) return Answer::kNo;
+  return Not(Any(*term.namespace_selector, [&](const kube::Requirement& requirement) {
+    if (requirement.key != "kubernetes.io/metadata.name") return Answer::kUnknown;
+    return requirement.Matches({{requirement.key, pod.name_space}}) ? Answer::kNo : Answer::kYes;
+  }));
 }
 
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term) {

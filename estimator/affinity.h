@@ -14,6 +14,8 @@ bool SelectsNode(const kube::Constraints& constraints, const kube::Node& node);
 
 enum class Answer : uint8_t { kYes, kNo, kUnknown };
 
+Answer Selects(const kube::PodTerm& term, const kube::Pod& pod);
+
 // Whether a pod that the term selects runs in this node's domain. Only the hostname's domain can be seen whole, and of
 // a namespace's labels only its name is known.
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term);

@@ -8,6 +8,11 @@
 
 namespace estimator {
 
+inline constexpr const char* kSearchCutShort =
+    "the search among NUMA nodes was cut short, so the kubelet may decide otherwise";
+inline constexpr const char* kDevicesGuessed =
+    "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer";
+
 // The 34 of "v1.34.3-eks-1". Nothing for a node that has no kubelet of its own.
 std::optional<int> MinorVersion(const kube::Snapshot& snapshot);
 

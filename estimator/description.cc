@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cnr/report_json.h"
 #include "estimator/empty_node.h"
 #include "kube/kubelet/state_json.h"
@@ -39,6 +41,17 @@ kube::Health ReadSource(JsonView json) {
 
 }  // namespace
 
+std::optional<kube::WallTime> ReadAt(const NodeDescription& description) {
+  if (description.imagined) return std::nullopt;
+  kube::WallTime oldest = description.snapshot.taken;
+  // A watch that works is current however long it has been quiet.
+  for (const kube::Health& source : description.snapshot.sources) {
+    if (source.last_success && (!source.error.empty() || source.name == "kubelet"))
+      oldest = std::min(oldest, *source.last_success);
+  }
+  return oldest;
+}
+
 void AddCnr(JsonView cnr, NodeDescription& description) {
   description.cnr_known = true;
   for (const JsonView taint : cnr["spec"]["taints"].Items()) {
@@ -63,7 +76,7 @@ NodeDescription Describe(kube::Snapshot snapshot) {
       {.name = snapshot.node_name,
        .machine = *snapshot.machine,
        .config = {.topology_policy = "single-numa-node", .static_cpus = true, .static_memory = true, .confirmed = true},
-       .labels = {{"kubernetes.io/arch", kArchitecture}}});
+       .labels = {{kube::kArchLabel, kArchitecture}}});
   description.imagined = false;
   description.snapshot.taken = snapshot.taken;
   description.assumptions = {

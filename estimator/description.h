@@ -27,6 +27,9 @@ struct NodeDescription {
   std::vector<std::string> assumptions;
 };
 
+// When the source that was read longest ago was read. Nothing for a node that does not exist.
+std::optional<kube::WallTime> ReadAt(const NodeDescription& description);
+
 // Adds what a CustomNodeResource says; an absent one says that there is nothing.
 void AddCnr(kube::JsonView cnr, NodeDescription& description);
 

@@ -40,7 +40,7 @@ kube::MemoryBooks Books(const NodeSpec& spec) {
 kube::Node NodeFor(const NodeSpec& spec) {
   kube::Node node{.name = spec.name, .capacity = spec.more_capacity, .labels = spec.labels, .taints = spec.taints};
   node.labels.emplace(kube::kHostnameLabel, spec.name);
-  node.labels.emplace("kubernetes.io/os", "linux");
+  node.labels.emplace(kube::kOsLabel, "linux");
   for (const topology::NumaNode& numa : spec.machine.numa_nodes) kube::AddTo(node.capacity, kube::CapacityOf(numa));
   for (const auto& [device, nodes] : spec.devices) node.capacity[device.resource] += Quantity::Count(1);
   const int64_t by_cores = spec.config.pods_per_core * std::ssize(spec.machine.Cpus());

@@ -21,6 +21,15 @@ struct Pinned {
   std::function<int64_t(const Held&, Mask)> held;
 };
 
+int64_t DevicesHeld(const Managers& managers, size_t resource, const Held& held, Mask nodes) {
+  int64_t sum = 0;
+  for (size_t i = 0; i < held.devices.size(); ++i) {
+    const DeviceLot& lot = managers.device_lots[i];
+    sum += lot.resource == resource && (lot.nodes & nodes) != 0 ? held.devices[i] : 0;
+  }
+  return sum;
+}
+
 std::vector<Pinned> PinnedRows(const Managers& managers, const Ask& ask, const Availability& available) {
   std::vector<Pinned> rows;
   if (ask.cpus > 0) {
@@ -46,12 +55,7 @@ std::vector<Pinned> PinnedRows(const Managers& managers, const Ask& ask, const A
     if (!managers.device_resources[wanted.index].has_topology) continue;
     rows.push_back({{managers.device_resources[wanted.index].name, wanted.amount, available.devices[wanted.index]},
                     [&managers, wanted](const Held& held, Mask nodes) {
-                      int64_t sum = 0;
-                      for (size_t i = 0; i < held.devices.size(); ++i) {
-                        const DeviceLot& lot = managers.device_lots[i];
-                        sum += lot.resource == wanted.index && (lot.nodes & nodes) != 0 ? held.devices[i] : 0;
-                      }
-                      return sum;
+                      return DevicesHeld(managers, wanted.index, held, nodes);
                     }});
   }
   return rows;

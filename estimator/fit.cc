@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "estimator/caveats.h"
 #include "estimator/nearest.h"
 #include "topology/error.h"
 
@@ -21,7 +22,7 @@ void AddOnce(std::vector<std::string>& list, const std::string& text) {
 
 class Fitter {
  public:
-  Fitter(std::shared_ptr<const NodeModel> model, const FitOptions& options)
+  Fitter(const std::shared_ptr<const NodeModel>& model, const FitOptions& options)
       : model_(*model), options_(options), state_(model->state), answer_{.model = model, .caveats = model->caveats} {}
 
   void Add(const Workload& workload) {
@@ -46,8 +47,7 @@ class Fitter {
       fit.verdict = Judge(model_, state_, demand, effort);
       Describe(demand, explained, fit);
     }
-    if (effort.exhausted())
-      AddOnce(answer_.caveats, "the search among NUMA nodes was cut short, so the kubelet may decide otherwise");
+    if (effort.exhausted()) AddOnce(answer_.caveats, kSearchCutShort);
     CountReplicas(demand, effort, fit);
     if (!fit.fits() && !std::exchange(any_failed_, true)) Headline(demand, fit);
   }
@@ -80,9 +80,7 @@ class Fitter {
   }
 
   void NoteGuess(const Admission& admission) {
-    if (admission.relied_on_guess)
-      AddOnce(answer_.caveats,
-              "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer");
+    if (admission.relied_on_guess) AddOnce(answer_.caveats, kDevicesGuessed);
   }
 
   // Goes on from the replicas that were placed, on a copy of the node.
@@ -129,8 +127,8 @@ class Fitter {
 
 }  // namespace
 
-FitAnswer Fit(std::shared_ptr<const NodeModel> model, const Input& input, const FitOptions& options) {
-  Fitter fitter(std::move(model), options);
+FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options) {
+  Fitter fitter(model, options);
   for (const Workload& workload : input.workloads) fitter.Add(workload);
   return fitter.Finish(input);
 }

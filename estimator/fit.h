@@ -45,7 +45,7 @@ struct FitAnswer {
 };
 
 // Places the workloads one after another. Pure.
-FitAnswer Fit(std::shared_ptr<const NodeModel> model, const Input& input, const FitOptions& options = {});
+FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options = {});
 
 // The workload as this node's cluster would take it.
 Workload OnNode(const NodeModel& model, Workload workload);

@@ -142,20 +142,14 @@ Json ToJson(const PassedOver& object) {
   return Json::Object().Add("kind", object.kind).Add("name", object.name).Add("reason", object.reason);
 }
 
-std::optional<double> AgeInSeconds(const NodeDescription& description, kube::WallTime now) {
-  if (description.imagined) return std::nullopt;
-  kube::WallTime oldest = description.snapshot.taken;
-  // A watch that works is current however long it has been quiet.
-  for (const kube::Health& source : description.snapshot.sources) {
-    if (source.last_success && (!source.error.empty() || source.name == "kubelet"))
-      oldest = std::min(oldest, *source.last_success);
-  }
-  return std::max(0.0, std::round(std::chrono::duration<double, std::milli>(now - oldest).count()) / 1000);
+std::optional<double> AgeInSeconds(std::optional<kube::WallTime> read_at, kube::WallTime now) {
+  if (!read_at) return std::nullopt;
+  return std::max(0.0, std::round(std::chrono::duration<double, std::milli>(now - *read_at).count()) / 1000);
 }
 
 Json ToJson(const FitAnswer& answer, kube::WallTime now) {
   const NodeModel& model = *answer.model;
-  const auto age = AgeInSeconds(model.description, now);
+  const auto age = AgeInSeconds(ReadAt(model.description), now);
   Json json = Json::Object()
                   .Add("node", model.node.name)
                   .Add("ageSeconds", age ? Json(*age) : Json())

@@ -9,8 +9,7 @@ namespace estimator {
 
 kube::Json ToJson(const FitAnswer& answer, kube::WallTime now);
 
-// Since the source that was read longest ago. Nothing for a node that does not exist.
-std::optional<double> AgeInSeconds(const NodeDescription& description, kube::WallTime now);
+std::optional<double> AgeInSeconds(std::optional<kube::WallTime> read_at, kube::WallTime now);
 
 kube::Json ToJson(const Preference& preference);
 kube::Json ToJson(const PassedOver& object);

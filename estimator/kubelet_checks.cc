@@ -114,15 +114,17 @@ std::optional<Rejection> RejectionBeforeAllocation(const NodeModel& model, const
 
 std::optional<Rejection> RejectionAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand,
                                                   bool& preempts) {
-  if (const auto label = demand.pod->labels.find("kubernetes.io/os");
-      label != demand.pod->labels.end() && label->second != "linux") {
+  const auto own = model.node.labels.find(kube::kOsLabel);
+  const std::string_view node_system = own == model.node.labels.end() ? "linux" : std::string_view(own->second);
+  if (const auto label = demand.pod->labels.find(kube::kOsLabel);
+      label != demand.pod->labels.end() && label->second != node_system) {
     return Rejection{"PodOSSelectorNodeLabelDoesNotMatch",
                      "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label"};
   }
-  if (const std::string& system = demand.constraints->operating_system; !system.empty() && system != "linux") {
+  if (const std::string& system = demand.constraints->operating_system; !system.empty() && system != node_system) {
     return Rejection{"PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"};
   }
-  const auto out_of = OutOfResource(model, state, demand);
+  auto out_of = OutOfResource(model, state, demand);
   if (out_of && !demand.pod->Critical()) return out_of;
   if (auto failed = FailedPredicate(model, state, demand); failed || !out_of) return failed;
   preempts = CanMakeRoom(model, state, demand);

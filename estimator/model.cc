@@ -10,9 +10,8 @@
 namespace estimator {
 namespace {
 
+using kube::kStorage;
 using kube::Quantity;
-
-constexpr const char* kStorage = "ephemeral-storage";
 
 std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
   kube::ResourceList rest = model.node.allocatable;
@@ -58,6 +57,9 @@ void AdmitWaiting(NodeModel& model, kube::Pods waiting) {
     const Demand demand = DemandOf(model, *pod);
     Effort effort(kEffortForOnePod);
     Verdict verdict = Judge(model, model.state, demand, effort);
+    if (verdict.rejection && model.description.imagined)
+      model.caveats.push_back(pod->FullName() +
+                              " is left out, as the kubelet rejects it: " + verdict.rejection->message);
     if (verdict.rejection) continue;
     model.state.stock = std::move(verdict.stock_after);
     AddResident(model, {pod->FullName(), pod, demand.requests, std::move(verdict.admission.held)});

@@ -14,29 +14,46 @@ std::string Describe(const kube::NodeTerm& term) {
   return kube::ToString(all);
 }
 
-void AddUnmet(const NodeModel& model, const NodeState& state, const std::vector<kube::PodTerm>& terms, Answer unmet_if,
-              std::vector<Preference>& unmet) {
+void AddPodTerms(const char* kind, const std::vector<kube::PodTerm>& terms, std::vector<Preference>& preferences) {
   for (size_t i = 0; i < terms.size(); ++i) {
-    if (HasNeighbour(model, state, terms[i]) != unmet_if) continue;
-    unmet.push_back({unmet_if == Answer::kNo ? "podAffinity" : "podAntiAffinity", i, terms[i].weight,
-                     kube::ToString(terms[i].pods.value_or(kube::Selector())) + " by " + terms[i].topology_key});
+    preferences.push_back({kind, i, terms[i].weight,
+                           kube::ToString(terms[i].pods.value_or(kube::Selector())) + " by " + terms[i].topology_key});
   }
 }
 
 }  // namespace
+
+std::vector<Preference> PreferencesOf(const kube::Constraints& constraints) {
+  std::vector<Preference> preferences;
+  AddPodTerms("podAffinity", constraints.preferred_affinity, preferences);
+  AddPodTerms("podAntiAffinity", constraints.preferred_anti_affinity, preferences);
+  for (size_t i = 0; i < constraints.preferred_node_terms.size(); ++i) {
+    const kube::NodeTerm& term = constraints.preferred_node_terms[i];
+    preferences.push_back({"nodeAffinity", i, term.weight, Describe(term)});
+  }
+  std::ranges::stable_sort(preferences, std::greater(), &Preference::weight);
+  return preferences;
+}
+
+const kube::PodTerm* PodTermOf(const kube::Constraints& constraints, const Preference& preference) {
+  if (preference.kind == "nodeAffinity") return nullptr;
+  return &(preference.repels() ? constraints.preferred_anti_affinity
+                               : constraints.preferred_affinity)[preference.index];
+}
 
 Relaxation Relax(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const kube::Constraints& constraints = *demand.constraints;
   Relaxation relaxation{.tolerated = Untolerated(model.node.taints, demand, kube::kPreferNoSchedule)};
   for (kube::Taint& taint : Untolerated(CnrTaintsFor(model, *demand.pod), demand, kube::kPreferNoSchedule))
     relaxation.tolerated.push_back(std::move(taint));
-  for (size_t i = 0; model.cluster_known && i < constraints.preferred_node_terms.size(); ++i) {
-    const kube::NodeTerm& term = constraints.preferred_node_terms[i];
-    if (!Matches(term, model.node)) relaxation.unmet.push_back({"nodeAffinity", i, term.weight, Describe(term)});
+  for (Preference& preference : PreferencesOf(constraints)) {
+    const kube::PodTerm* term = PodTermOf(constraints, preference);
+    const bool unmet =
+        term != nullptr
+            ? HasNeighbour(model, state, *term) == (preference.repels() ? Answer::kYes : Answer::kNo)
+            : model.cluster_known && !Matches(constraints.preferred_node_terms[preference.index], model.node);
+    if (unmet) relaxation.unmet.push_back(std::move(preference));
   }
-  AddUnmet(model, state, constraints.preferred_affinity, Answer::kNo, relaxation.unmet);
-  AddUnmet(model, state, constraints.preferred_anti_affinity, Answer::kYes, relaxation.unmet);
-  std::ranges::stable_sort(relaxation.unmet, std::greater(), &Preference::weight);
   if (const auto& terms = constraints.required_node_terms; terms && model.cluster_known) {
     const auto match =
         std::ranges::find_if(*terms, [&](const kube::NodeTerm& term) { return Matches(term, model.node); });

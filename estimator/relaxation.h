@@ -14,7 +14,15 @@ struct Preference {
   size_t index = 0;  // In the pod's list of that kind.
   int64_t weight = 0;
   std::string term;
+
+  bool repels() const { return kind == "podAntiAffinity"; }
+  bool operator==(const Preference&) const = default;
 };
+
+// All of them, heaviest first.
+std::vector<Preference> PreferencesOf(const kube::Constraints& constraints);
+// Null for a preference among nodes.
+const kube::PodTerm* PodTermOf(const kube::Constraints& constraints, const Preference& preference);
 
 struct Relaxation {
   std::vector<Preference> unmet;        // Heaviest first.

@@ -30,7 +30,7 @@ void CheckAmount(std::string_view resource, JsonView json) {
     if (page <= 0 || amount.Value() % page != 0) json.Reject("must be a whole number of pages");
   } else if (kube::IsExtended(resource)) {
     if (!amount.IsWhole()) json.Reject("must be a whole number");
-  } else if (resource != kube::kCpu && resource != kube::kMemory && resource != "ephemeral-storage" &&
+  } else if (resource != kube::kCpu && resource != kube::kMemory && resource != kube::kStorage &&
              resource.find('/') == std::string_view::npos) {
     json.Reject("is no resource: use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name such as nvidia.com/gpu");
   }

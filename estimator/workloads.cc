@@ -70,6 +70,14 @@ std::string OwnerIn(const std::set<std::string>& workloads, const Object& object
   return "";
 }
 
+// Empty for a workload that counts. `uids` are those seen so far.
+std::string WhyPassedOver(const Object& object, const std::set<std::string>& owners, std::set<std::string>& uids) {
+  if (!IsWorkload(object)) return "not a kind of workload that is read";
+  if (const std::string owner = OwnerIn(owners, object); !owner.empty()) return "counted with " + owner;
+  const std::string uid = object.json["metadata"]["uid"].String();
+  return uid.empty() || uids.insert(uid).second ? "" : "it stands twice";
+}
+
 int64_t Count(JsonView json, int64_t fallback) { return json.Exists() ? json.Between(0, INT32_MAX) : fallback; }
 
 Workload Read(const Object& object) {
@@ -98,6 +106,12 @@ void InDocument(const Object& object, const Work& work) {
 
 }  // namespace
 
+std::string DaemonSetName(const kube::Pod& pod) {
+  constexpr size_t kSuffix = 6;
+  const size_t size = pod.name.size();
+  return size > kSuffix && pod.name[size - kSuffix] == '-' ? pod.name.substr(0, size - kSuffix) : pod.name;
+}
+
 Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
   const std::vector<kube::Json> documents = kube::ParseDocuments(text, limits.bytes);
   std::vector<Object> objects;
@@ -116,13 +130,10 @@ Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
   int64_t pods = 0;
   for (const Object& object : objects) {
     InDocument(object, [&] {
-      const auto pass_over = [&](std::string reason) {
+      if (std::string reason = WhyPassedOver(object, owners, uids); !reason.empty()) {
         input.passed_over.push_back({object.kind, NameOf(object), std::move(reason)});
-      };
-      if (!IsWorkload(object)) return pass_over("not a kind of workload that is read");
-      if (const std::string owner = OwnerIn(owners, object); !owner.empty()) return pass_over("counted with " + owner);
-      if (const std::string uid = object.json["metadata"]["uid"].String(); !uid.empty() && !uids.insert(uid).second)
-        return pass_over("it stands twice");
+        return;
+      }
       pods += input.workloads.emplace_back(Read(object)).wanted;
       if (pods > limits.pods) Fail("the input has more than the limit of {} pods", limits.pods);
     });

@@ -42,6 +42,9 @@ struct InputLimits {
 // JSON or YAML, with any number of documents and Lists. A failure names the document, the field and the cause.
 Input ReadWorkloads(std::string_view text, const InputLimits& limits = {});
 
+// "agent" of the DaemonSet pod "agent-x7k2p".
+std::string DaemonSetName(const kube::Pod& pod);
+
 // One pod or pod template, with the API server's defaulting and its checks on resources. `of` is the workload's
 // metadata. An exported pod loses its binding.
 Workload ReadWorkload(std::string kind, kube::JsonView of, kube::JsonView pod);

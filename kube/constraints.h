@@ -16,7 +16,7 @@ struct NodeTerm {
   Selector fields;
   int64_t weight = 0;  // Of a preferred term.
 
-  bool operator==(const NodeTerm&) const = default;
+  auto operator<=>(const NodeTerm&) const = default;
 };
 
 struct PodTerm {
@@ -26,7 +26,7 @@ struct PodTerm {
   std::string topology_key;
   int64_t weight = 0;  // Of a preferred term.
 
-  bool operator==(const PodTerm&) const = default;
+  auto operator<=>(const PodTerm&) const = default;
 };
 
 // These matter only until the pod is admitted.
@@ -43,7 +43,7 @@ struct Constraints {
   std::vector<std::string> sysctls;
   std::string operating_system;
 
-  bool operator==(const Constraints&) const = default;
+  auto operator<=>(const Constraints&) const = default;
 };
 
 // `metadata` supplies the labels for matchLabelKeys, and `name_space` is the default of each term.

@@ -10,6 +10,8 @@
 namespace kube {
 
 inline constexpr const char* kHostnameLabel = "kubernetes.io/hostname";
+inline constexpr const char* kOsLabel = "kubernetes.io/os";
+inline constexpr const char* kArchLabel = "kubernetes.io/arch";
 
 struct Node {
   std::string name;

@@ -22,7 +22,7 @@ struct Requirements {
   ResourceList requests;
   ResourceList limits;
 
-  bool operator==(const Requirements&) const = default;
+  auto operator<=>(const Requirements&) const = default;
 };
 
 struct Container {
@@ -34,7 +34,7 @@ struct Container {
   // During an in-place resize: the larger of what it runs with and what the kubelet has granted.
   std::optional<ResourceList> granted_requests;
 
-  bool operator==(const Container&) const = default;
+  auto operator<=>(const Container&) const = default;
 };
 
 struct HostPort {
@@ -42,7 +42,7 @@ struct HostPort {
   std::string protocol;
   std::string address;
 
-  bool operator==(const HostPort&) const = default;
+  auto operator<=>(const HostPort&) const = default;
 };
 
 struct Pod {

@@ -15,6 +15,7 @@ using ResourceList = std::map<std::string, Quantity, std::less<>>;
 
 inline constexpr const char* kCpu = "cpu";
 inline constexpr const char* kMemory = "memory";
+inline constexpr const char* kStorage = "ephemeral-storage";
 
 // "hugepages-2Mi"
 std::string HugepageResource(topology::Bytes page_size);

@@ -17,7 +17,7 @@ struct Requirement {
   std::vector<std::string> values;
 
   bool Matches(const StringMap& labels) const;
-  bool operator==(const Requirement&) const = default;
+  auto operator<=>(const Requirement&) const = default;
 };
 
 // All must match, so an empty one matches everything.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kube/format/json.h"
+#include "topology/error.h"
+#include "topology/text.h"
 
 namespace kube {
 
@@ -15,6 +17,17 @@ bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
 
 std::string ToString(const Taint& taint) {
   return taint.key + (taint.value.empty() ? "" : "=") + taint.value + ":" + taint.effect;
+}
+
+Taint ParseTaint(std::string_view text) {
+  const size_t colon = std::min(text.rfind(':'), text.size());
+  const size_t equals = std::min(text.find('='), colon);
+  const std::string_view effect = text.substr(std::min(colon + 1, text.size()));
+  if (equals == 0 || (effect != kNoSchedule && effect != kPreferNoSchedule && effect != kNoExecute)) {
+    Fail("\"{}\" is no taint: write KEY[=VALUE]:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute", Excerpt(text));
+  }
+  return {std::string(text.substr(0, equals)), std::string(text.substr(0, colon).substr(std::min(equals + 1, colon))),
+          std::string(effect)};
 }
 
 Taint ReadTaint(JsonView json) {

@@ -25,13 +25,15 @@ struct Toleration {
   std::string value;
   std::string effect;
 
-  bool operator==(const Toleration&) const = default;
+  auto operator<=>(const Toleration&) const = default;
 };
 
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint);
 
 // "key=value:effect"
 std::string ToString(const Taint& taint);
+// From the same form. The value may be left out.
+Taint ParseTaint(std::string_view text);
 
 Taint ReadTaint(JsonView json);
 Toleration ReadToleration(JsonView json);

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "topology/error.h"
+
 using Path = std::filesystem::path;
 
 // Owns a file descriptor.
@@ -37,6 +39,13 @@ inline constexpr size_t kMaxFileBytes = size_t{64} << 20U;
 // These fail, naming the file, when it is unreadable or larger than kMaxFileBytes.
 std::string ReadAll(int fd, const std::string& name);
 std::string ReadFile(const Path& path);
+
+// `parse` applied to the file's text, with the file's name added to its failure.
+template <typename Parse>
+decltype(auto) ReadWith(const Path& path, const Parse& parse) {
+  const std::string text = ReadFile(path);
+  return WithContext(path.native(), [&] { return parse(text); });
+}
 
 // A trimmed sysfs value. Nothing on any error: drivers refuse the reads that they cannot answer.
 std::optional<std::string> ReadAttribute(const Path& path);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "topology/error.h"
+
 std::string_view Trim(std::string_view text) {
   // Some kernels end a sysfs value with a NUL.
   constexpr std::string_view kBlank(" \t\r\n\0", 5);
@@ -20,6 +22,13 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
     start = end + 1;
   }
   return pieces;
+}
+
+std::pair<std::string, std::string> SplitPair(std::string_view text, char separator) {
+  const size_t at = text.find(separator);
+  if (at == std::string_view::npos || Trim(text.substr(0, at)).empty())
+    Fail("\"{}\" is not of the form NAME{}VALUE", Excerpt(text), separator);
+  return {std::string(Trim(text.substr(0, at))), std::string(Trim(text.substr(at + 1)))};
 }
 
 std::string Printable(std::string_view text) {

@@ -5,12 +5,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 std::string_view Trim(std::string_view text);
 
 // The trimmed, non-empty pieces between separators. They point into `text`.
 std::vector<std::string_view> Split(std::string_view text, char separator);
+
+// The trimmed sides of "name=value". Fails if the separator or the name is missing.
+std::pair<std::string, std::string> SplitPair(std::string_view text, char separator = '=');
 
 template <typename Strings>
 std::string Join(const Strings& pieces, std::string_view separator) {

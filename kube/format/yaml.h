@@ -20,6 +20,9 @@ Json ParseDocument(std::string_view text);
 // What an unquoted scalar stands for.
 Json ResolvePlainScalar(std::string_view text);
 
-std::string ToYaml(JsonView value);
+// Compact puts a short list or mapping of scalars on one line.
+enum class YamlStyle : uint8_t { kBlock, kCompact };
+
+std::string ToYaml(JsonView value, YamlStyle style = YamlStyle::kBlock);
 
 }  // namespace kube

@@ -1,5 +1,7 @@
 #include <yaml.h>
 
+#include <algorithm>
+
 #include "kube/format/yaml.h"
 #include "topology/error.h"
 
@@ -12,9 +14,17 @@ bool NeedsQuotes(std::string_view text) {
          text.find_first_not_of("0123456789:.-+_TZ ") == std::string_view::npos;
 }
 
+bool FitsOneLine(JsonView value) {
+  const auto is_scalar = [](JsonView part) { return !part.IsObject() && !part.IsArray(); };
+  if (value.IsObject())
+    return std::ranges::all_of(value.Members(), is_scalar, &std::pair<std::string_view, JsonView>::second) &&
+           value.Dump().size() <= 72;
+  return std::ranges::all_of(value.Items(), [&](JsonView item) { return is_scalar(item) && item.Dump().size() <= 16; });
+}
+
 class Emitter {
  public:
-  Emitter() {
+  explicit Emitter(YamlStyle style) : compact_(style == YamlStyle::kCompact) {
     yaml_emitter_initialize(&emitter_);
     yaml_emitter_set_output(&emitter_, Append, &text_);
     yaml_emitter_set_unicode(&emitter_, 1);
@@ -50,15 +60,18 @@ class Emitter {
   }
 
   void Node(JsonView value) {
+    const auto flows = [&] { return compact_ && FitsOneLine(value); };
     if (value.IsObject()) {
-      Emit(yaml_mapping_start_event_initialize(&event_, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE));
+      Emit(yaml_mapping_start_event_initialize(&event_, nullptr, nullptr, 1,
+                                               flows() ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE));
       for (const auto& [key, member] : value.Members()) {
         Scalar(std::string(key), NeedsQuotes(key));
         Node(member);
       }
       Emit(yaml_mapping_end_event_initialize(&event_));
     } else if (value.IsArray()) {
-      Emit(yaml_sequence_start_event_initialize(&event_, nullptr, nullptr, 1, YAML_BLOCK_SEQUENCE_STYLE));
+      Emit(yaml_sequence_start_event_initialize(&event_, nullptr, nullptr, 1,
+                                                flows() ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE));
       for (const JsonView item : value.Items()) Node(item);
       Emit(yaml_sequence_end_event_initialize(&event_));
     } else if (value.IsString()) {
@@ -69,6 +82,7 @@ class Emitter {
     }
   }
 
+  bool compact_;
   yaml_emitter_t emitter_{};
   yaml_event_t event_{};
   std::string text_;
@@ -76,6 +90,6 @@ class Emitter {
 
 }  // namespace
 
-std::string ToYaml(JsonView value) { return Emitter().Document(value); }
+std::string ToYaml(JsonView value, YamlStyle style) { return Emitter(style).Document(value); }
 
 }  // namespace kube

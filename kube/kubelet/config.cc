@@ -117,12 +117,16 @@ void CheckKubeletConfig(JsonView json) {
                           "cpuManagerPolicy", "cpuManagerPolicyOptions", "memoryManagerPolicy", "featureGates",
                           "allowedUnsafeSysctls", "maxPods", "podsPerCore", "reservedSystemCPUs", "kubeReserved",
                           "systemReserved", "reservedMemory", "evictionHard", "mergeDefaultEvictionSettings"});
+  CheckKubeletPolicies(json);
+  ReadKubeletConfig(json);
+}
+
+void CheckKubeletPolicies(JsonView json) {
   json["topologyManagerPolicy"].OneOf(
       {kTopologyPolicies[0], kTopologyPolicies[1], kTopologyPolicies[2], kTopologyPolicies[3]});
   json["topologyManagerScope"].OneOf({"container", "pod"});
   json["cpuManagerPolicy"].OneOf({"none", "static"});
   json["memoryManagerPolicy"].OneOf({"None", "Static"});
-  ReadKubeletConfig(json);
 }
 
 void CheckKubeletOverrides(JsonView json) {
@@ -148,7 +152,7 @@ Quantity Withheld(const KubeletConfig& config, std::string_view resource, const 
   Quantity withheld = AmountOf(config.kube_reserved, resource) + AmountOf(config.system_reserved, resource);
   for (const auto& [signal, threshold] : config.eviction_hard) {
     if ((signal == "memory.available" && resource == kMemory) ||
-        (signal == "nodefs.available" && resource == "ephemeral-storage")) {
+        (signal == "nodefs.available" && resource == kStorage)) {
       withheld += ThresholdOf(threshold, capacity);
     }
   }

@@ -48,7 +48,9 @@ KubeletConfig ReadKubeletConfig(JsonView json);
 // The keys that ReadKubeletConfig reads.
 Json ToJson(const KubeletConfig& config);
 
-// Fails on a key that ReadKubeletConfig ignores, or a policy that the kubelet does not have.
+// Fails on a policy that the kubelet does not have.
+void CheckKubeletPolicies(JsonView json);
+// Also fails on a key that ReadKubeletConfig ignores.
 void CheckKubeletConfig(JsonView json);
 // Also fails on the keys that say nothing about a running kubelet.
 void CheckKubeletOverrides(JsonView json);

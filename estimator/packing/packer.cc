@@ -1,0 +1,208 @@
+#include "estimator/packing/packer.h"
+
+#include <algorithm>
+
+#include "estimator/affinity.h"
+#include "estimator/verdict.h"
+
+namespace estimator {
+namespace {
+
+// Of full admissions that fail although there seemed to be room: a few seconds' worth.
+constexpr int64_t kRefusalsAllowed = 1'000'000;
+constexpr size_t kGroupsInBlock = 32;
+constexpr size_t kNewestGroups = 4;
+
+struct Group {
+  NodeGroup nodes;
+  Room room;
+  size_t refused = SIZE_MAX;  // The shape that it is known to have no room for.
+};
+
+// Lets a search pass over many groups at once.
+struct Block {
+  std::vector<Group> groups;
+  Room ceiling;  // At least that of each group, which only shrinks.
+
+  void Tighten() {
+    ceiling = {};
+    for (const Group& group : groups) ceiling.Raise(group.room);
+  }
+};
+
+class Packer {
+ public:
+  Packer(const NodeModel& model, const NodeState& empty, std::span<const Item> items, int64_t most_sought)
+      : model_(model), empty_{{.state = empty}, Room(model, empty)}, items_(items), most_sought_(most_sought) {
+    result_.placed.resize(items.size());
+  }
+
+  Packing Run(const Progress& progress) {
+    size_t done = 0;
+    const auto place_each = [&](const auto& wanted) {
+      for (size_t i = 0; i < items_.size(); ++i) {
+        if (!wanted(items_[i])) continue;
+        if (progress) progress(std::min(done++, items_.size()), items_.size());
+        Place(i);
+      }
+    };
+    place_each([](const Item& item) { return item.sought && item.company.empty(); });
+    // One that seeks may be the company that another lacked.
+    for (int64_t before = -1; before != total_placed_;) {
+      before = total_placed_;
+      place_each([](const Item& item) { return !item.company.empty(); });
+    }
+    place_each([](const Item& item) { return !item.sought && item.company.empty(); });
+    for (Block& block : blocks_) {
+      for (Group& group : block.groups) {
+        result_.nodes += group.nodes.count;
+        result_.groups.push_back(std::move(group.nodes));
+      }
+    }
+    for (size_t i = 0; i < items_.size(); ++i) result_.unplaced += items_[i].workload.wanted - result_.placed[i];
+    return std::move(result_);
+  }
+
+ private:
+  const Item& item() const { return items_[index_]; }
+  int64_t left() const { return item().workload.wanted - result_.placed[index_]; }
+
+  void Place(size_t index) {
+    index_ = index;
+    if (left() == 0) return;
+    founding_ = MayFound();
+    hopeless_ = false;
+    doubted_ = false;
+    const bool hurried = refusals_ > kRefusalsAllowed + (10 * std::ssize(items_));
+    result_.skipped_nodes = result_.skipped_nodes || hurried;
+    for (size_t i = hurried ? blocks_.size() - 1 : 0; i < blocks_.size() && left() > 0 && !hopeless_; ++i) {
+      if (blocks_[i].ceiling.Covers(item().need)) Search(i, hurried);
+    }
+    while (left() > 0 && !hopeless_) {
+      Group fresh = empty_;
+      if (!Fill(fresh, left())) return;
+      if (blocks_.empty() || blocks_.back().groups.size() >= kGroupsInBlock) blocks_.emplace_back();
+      blocks_.back().ceiling.Raise(fresh.room);
+      blocks_.back().groups.push_back(std::move(fresh));
+    }
+  }
+
+  void Search(size_t position, bool newest_only) {
+    std::vector<Group>& groups = blocks_[position].groups;
+    bool any_room = false;
+    for (size_t i = newest_only ? groups.size() - std::min(groups.size(), kNewestGroups) : 0;
+         i < groups.size() && left() > 0 && !hopeless_; ++i) {
+      if (!groups[i].room.Covers(item().need)) continue;
+      any_room = true;
+      if (groups[i].refused == item().shape) continue;
+      if (!FillSome(groups, i)) Refused(groups[i]);
+    }
+    if (!any_room) blocks_[position].Tighten();
+    if (groups.size() < 2 * kGroupsInBlock || left() > 0) return;
+    Block second{{std::make_move_iterator(groups.begin() + kGroupsInBlock), std::make_move_iterator(groups.end())},
+                 blocks_[position].ceiling};
+    groups.resize(kGroupsInBlock);
+    blocks_.insert(blocks_.begin() + static_cast<std::ptrdiff_t>(position) + 1, std::move(second));
+  }
+
+  // The nodes that get no pods stay behind as a group of their own.
+  bool FillSome(std::vector<Group>& groups, size_t position) {
+    if (groups[position].nodes.count == 1) return Fill(groups[position], 1);
+    Group filled = groups[position];
+    if (!Fill(filled, filled.nodes.count)) return false;
+    if ((groups[position].nodes.count -= filled.nodes.count) == 0) {
+      groups[position] = std::move(filled);
+    } else {
+      groups.insert(groups.begin() + static_cast<std::ptrdiff_t>(position), std::move(filled));
+    }
+    return true;
+  }
+
+  // Fills one node, and sets the group's count to as many nodes, up to `available`, as can be filled just like it.
+  bool Fill(Group& group, int64_t available) {
+    NodeState& state = group.nodes.state;
+    if (!founding_ && !HasCompany(state)) return false;
+    const int64_t most = item().sought ? std::min(left(), most_sought_) : left();
+    Placer placer(model_, state, item().demand);
+    int64_t each = 0;
+    for (; each < most; ++each) {
+      Effort effort(kEffortForOnePod);
+      const auto admission = placer.Place(effort);
+      result_.cut_short = result_.cut_short || effort.exhausted();
+      if (!admission) break;
+      result_.guessed = result_.guessed || admission->relied_on_guess;
+    }
+    if (each == 0) return false;
+    group.nodes.count = std::exchange(founding_, false) ? 1 : std::min(available, left() / each);
+    group.nodes.pods.push_back({index_, each});
+    group.room = Room(model_, state);
+    group.refused = SIZE_MAX;
+    result_.placed[index_] += each * group.nodes.count;
+    total_placed_ += each * group.nodes.count;
+    return true;
+  }
+
+  // A pod that not even an empty node takes is not worth trying on every other.
+  void Refused(Group& group) {
+    ++refusals_;
+    if (!item().company.empty()) return;
+    group.refused = item().shape;
+    if (std::exchange(doubted_, true)) return;
+    Effort effort(kEffortForOnePod);
+    hopeless_ = !Judge(model_, empty_.nodes.state, item().demand, effort).fits();
+  }
+
+  bool HasCompany(const NodeState& state) const {
+    return std::ranges::none_of(
+        item().company, [&](const kube::PodTerm* term) { return HasNeighbour(model_, state, *term) == Answer::kNo; });
+  }
+
+  // The first pod of a group that is drawn to itself may go anywhere. The others must join it.
+  bool MayFound() const {
+    if (item().company.empty() || !HasCompany({.pods = {item().demand.pod}})) return false;
+    const auto has_one = [&](const Group& group) { return HasCompany(group.nodes.state); };
+    return !has_one(empty_) && std::ranges::none_of(blocks_, [&](const Block& block) {
+      return std::ranges::any_of(block.groups, has_one);
+    });
+  }
+
+  const NodeModel& model_;
+  const Group empty_;
+  std::span<const Item> items_;
+  int64_t most_sought_;  // On one node.
+  std::vector<Block> blocks_;
+  Packing result_;
+  int64_t total_placed_ = 0;
+  int64_t refusals_ = 0;
+  // Of the item being placed.
+  size_t index_ = 0;
+  bool founding_ = false;
+  bool doubted_ = false;
+  bool hopeless_ = false;
+};
+
+// The most sought pods of one item that stand on a node; 0 unless a seeker is left over.
+int64_t Crowding(const Packing& packing, std::span<const Item> items) {
+  bool any_left = false;
+  for (size_t i = 0; i < items.size(); ++i)
+    any_left = any_left || (!items[i].company.empty() && packing.placed[i] < items[i].workload.wanted);
+  int64_t most = 0;
+  for (const NodeGroup& group : packing.groups) {
+    for (const Placement& pods : group.pods)
+      most = std::max(most, any_left && items[pods.item].sought ? pods.count : 0);
+  }
+  return most;
+}
+
+}  // namespace
+
+Packing Pack(const NodeModel& model, const NodeState& empty, std::span<const Item> items, const Progress& progress) {
+  Packing best = Packer(model, empty, items, INT64_MAX).Run(progress);
+  for (int64_t most = Crowding(best, items) / 2; most > 0 && Crowding(best, items) > 0; most /= 2) {
+    Packing thinner = Packer(model, empty, items, most).Run(progress);
+    if (thinner.unplaced < best.unplaced) best = std::move(thinner);
+  }
+  return best;
+}
+
+}  // namespace estimator

@@ -1,0 +1,31 @@
+// How much of a planned node is used, and how much is of no use.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "estimator/packing/item.h"
+
+namespace estimator {
+
+struct Use {
+  std::string resource;
+  int64_t allocatable = 0;
+  int64_t used = 0;
+  int64_t stranded = 0;  // What would still be free after the node had taken all the further pods that it can.
+};
+
+struct Usage {
+  std::vector<Use> node;
+  // By NUMA node. Requests that are not pinned count in proportion to what the pinned ones leave.
+  std::vector<std::vector<Use>> numa;
+};
+
+// The further pods that are tried: one item of each shape that was placed, up to the hundred smallest.
+std::vector<const Item*> Fillers(std::span<const Item> items, std::span<const int64_t> placed);
+
+Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Item* const> fillers);
+
+}  // namespace estimator

@@ -1,0 +1,173 @@
+#include "estimator/templates/origins.h"
+
+#include <algorithm>
+#include <set>
+
+#include "estimator/caveats.h"
+#include "estimator/workloads.h"
+#include "kube/format/json.h"
+#include "topology/error.h"
+
+namespace estimator {
+namespace {
+
+using kube::AmountOf;
+using kube::Quantity;
+
+// These tell of one node's passing state, and a new node would not have them.
+bool IsPassing(const kube::Taint& taint) {
+  constexpr std::array kPrefixes = {"node.kubernetes.io/",         "node.cloudprovider.kubernetes.io/",
+                                    "node.katalyst.kubewharf.io/", "ToBeDeletedByClusterAutoscaler",
+                                    "karpenter.sh/disrupt",        "DeletionCandidateOfClusterAutoscaler"};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return taint.key.starts_with(prefix); });
+}
+
+// Takes the labels, the taints, and the resources that the spec does not account for.
+void AdoptNode(const kube::Node& node, NodeTemplate& made) {
+  NodeSpec& spec = made.spec;
+  made.kubelet_version = node.kubelet_version;
+  spec.labels = node.labels;
+  spec.labels.erase(kube::kHostnameLabel);
+  spec.taints = node.taints;
+  std::erase_if(spec.taints, IsPassing);
+  const kube::ResourceList accounted = NodeFor(spec).capacity;
+  for (const auto& [resource, amount] : node.capacity) {
+    if (!accounted.contains(resource) && (resource == kube::kStorage || resource.find('/') != std::string::npos))
+      spec.more_capacity[resource] = amount;
+  }
+  if (const int64_t pods = AmountOf(node.capacity, "pods").Value(); pods > 0) {
+    spec.config.max_pods = pods;
+    spec.config.pods_per_core = 0;
+  }
+}
+
+// The Node is the kubelet's own statement. Where the configuration gives another result, the Node is right.
+bool MatchAllocatable(const kube::Node& node, NodeSpec& spec) {
+  const kube::ResourceList computed = NodeFor(spec).allocatable;
+  bool changed = false;
+  for (const auto& [resource, signal] :
+       {std::pair(kube::kCpu, ""), {kube::kMemory, "memory.available"}, {kube::kStorage, "nodefs.available"}}) {
+    if (!node.allocatable.contains(resource) || AmountOf(computed, resource) == node.allocatable.at(resource)) continue;
+    changed = true;
+    spec.config.kube_reserved.erase(resource);
+    spec.config.system_reserved.erase(resource);
+    spec.config.eviction_hard.erase(signal);
+    const Quantity excess = AmountOf(NodeFor(spec).allocatable, resource) - node.allocatable.at(resource);
+    if (excess > Quantity()) spec.config.kube_reserved[resource] = excess;
+  }
+  return changed;
+}
+
+// The static managers' own figures, which a kubelet's flags cannot have hidden.
+void AdoptReservations(const kube::KubeletState& state, NodeSpec& spec) {
+  if (state.static_cpus) {
+    const topology::CpuSet reserved = spec.machine.Cpus() - state.allocatable_cpus;
+    if (kube::Withheld(spec.config, kube::kCpu, {}).Value() != std::ssize(reserved))
+      spec.config.reserved_cpus = reserved;
+  }
+  if (!state.static_memory) return;
+  spec.config.reserved_memory.clear();
+  for (const topology::NumaNode& node : spec.machine.numa_nodes) {
+    kube::ResourceList amounts = kube::CapacityOf(node);
+    amounts[kube::kMemory] = Quantity::Bytes(node.OrdinaryMemory());
+    if (!state.memory.contains(node.id)) continue;
+    for (const auto& [resource, pool] : state.memory.at(node.id).pools) {
+      const Quantity reserved = AmountOf(amounts, resource) - Quantity::Bytes(pool.allocatable);
+      if (reserved > Quantity()) spec.config.reserved_memory[node.id][resource] = reserved;
+    }
+  }
+}
+
+// During a rolling update a DaemonSet may have two pods on the node, and a new node gets one.
+kube::Pods LastingPods(const kube::Snapshot& snapshot) {
+  std::map<std::string, std::shared_ptr<const kube::Pod>> by_name;
+  for (const auto& pod : snapshot.pods) {
+    if (pod->finished || (!pod->of_daemon_set && pod->static_uid.empty())) continue;
+    std::string name = pod->of_daemon_set ? DaemonSetName(*pod) : pod->name;
+    if (!pod->of_daemon_set && name.ends_with("-" + snapshot.node_name))
+      name.resize(name.size() - snapshot.node_name.size() - 1);
+    auto resident = AsResident(*pod, name);
+    auto& slot = by_name[resident->FullName()];
+    if (!slot || !pod->terminating) slot = std::move(resident);
+  }
+  kube::Pods pods;
+  for (auto& [name, pod] : by_name) pods.push_back(std::move(pod));
+  return pods;
+}
+
+}  // namespace
+
+NodeTemplate TemplateOf(const NodeDescription& description) {
+  const kube::Snapshot& snapshot = description.snapshot;
+  if (!snapshot.kubelet || !snapshot.kubelet_config) throw Unknown("the kubelet's state is unknown");
+  NodeTemplate made{
+      .spec = {.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config},
+      .pods = LastingPods(snapshot),
+      .assumptions = CaveatsOf(description),
+      .read_at = ReadAt(description)};
+  // On a new node all of them are healthy.
+  made.spec.devices = snapshot.kubelet->healthy_devices;
+  made.spec.devices.insert(snapshot.kubelet->unhealthy_devices.begin(), snapshot.kubelet->unhealthy_devices.end());
+  AdoptReservations(*snapshot.kubelet, made.spec);
+  if (!snapshot.node) {
+    made.assumptions.emplace_back("the node is taken to have no labels, no taints and no DaemonSet pods");
+    return made;
+  }
+  AdoptNode(*snapshot.node, made);
+  if (MatchAllocatable(*snapshot.node, made.spec))
+    made.assumptions.emplace_back("kubeReserved is set so that allocatable is what the Node says");
+  return made;
+}
+
+NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape) {
+  if (manifest["kind"].String("Node") != "Node") manifest["kind"].Reject("must be Node; give one node's manifest");
+  const kube::JsonView capacity = manifest["status"]["capacity"];
+  if (!kube::ReadQuantity(capacity[kube::kCpu].Required()).IsWhole()) capacity[kube::kCpu].Reject("must be whole CPUs");
+  capacity[kube::kMemory].Required();
+  const kube::Node node = kube::ReadNode(manifest);
+  NodeTemplate made{.spec = {.name = node.name.empty() ? "node" : node.name, .config = kube::ReadKubeletConfig({})}};
+  if (!shape)
+    made.assumptions.emplace_back("one NUMA node and one thread a core, since a Node does not show its layout");
+  made.assumptions.emplace_back("no DaemonSet pods, and extended resources on no particular NUMA node");
+  Shape layout = shape.value_or(Shape());
+  FitCores(node.capacity.at(kube::kCpu).Value(), layout);
+  made.spec.machine = MachineOf(layout);
+  SpreadMemory(node.capacity.at(kube::kMemory).Value(), made.spec.machine);
+  for (const auto& [resource, amount] : node.capacity) {
+    if (!kube::IsHugepages(resource)) continue;
+    const int64_t size = Quantity::Parse(resource.substr(resource.find('-') + 1)).Value();
+    if (size <= 0) capacity[resource].Reject("is no page size");
+    SpreadHugepages(size, amount.Value() / size, made.spec.machine);
+  }
+  AdoptNode(node, made);
+  if (node.allocatable.empty()) made.assumptions.emplace_back("nothing is reserved, since the Node has no allocatable");
+  if (MatchAllocatable(node, made.spec))
+    made.assumptions.emplace_back("kubeReserved is the Node's capacity less its allocatable and hugepages");
+  return made;
+}
+
+NodeTemplate TemplateOf(topology::Machine machine, std::string name) {
+  static const kube::StringMap plugins = {{"10de", "nvidia.com/gpu"}, {"1002", "amd.com/gpu"}};
+  NodeTemplate made{
+      .spec = {.name = std::move(name), .machine = std::move(machine), .config = kube::ReadKubeletConfig({})}};
+  for (const topology::PciDevice& device : made.spec.machine.devices) {
+    const auto plugin = plugins.find(device.model.substr(0, 4));
+    if (device.kind != topology::DeviceKind::kGpu || plugin == plugins.end()) continue;
+    AddDevices(plugin->second, 1, device.numa ? topology::NumaSet{*device.numa} : topology::NumaSet(),
+               made.spec.devices);
+  }
+  if (!made.spec.devices.empty()) made.assumptions.emplace_back("each GPU is offered whole, by its maker's plugin");
+  return made;
+}
+
+void AssumeStaticManagers(NodeTemplate& node) {
+  kube::KubeletConfig& config = node.spec.config;
+  config.topology_policy = "single-numa-node";
+  config.static_cpus = config.static_memory = true;
+  config.reserved_cpus = {node.spec.machine.Cpus().front()};
+  node.assumptions.emplace_back(
+      "no kubelet configuration was given: static CPU and memory managers, one reserved CPU, default eviction "
+      "thresholds");
+}
+
+}  // namespace estimator

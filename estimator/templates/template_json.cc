@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "estimator/templates/node_template.h"
+#include "estimator/templates/shape.h"
+#include "estimator/workloads.h"
+#include "kube/pod_json.h"
+#include "topology/error.h"
+#include "topology/text.h"
+
+namespace estimator {
+namespace {
+
+using kube::Json;
+using kube::JsonView;
+
+Json DevicesJson(const kube::DeviceMap& devices) {
+  std::map<std::pair<std::string, std::vector<topology::NumaId>>, int64_t> lots;
+  for (const auto& [device, nodes] : devices) ++lots[{device.resource, {nodes.begin(), nodes.end()}}];
+  return Json::ArrayOf(lots, [](const auto& lot) {
+    return Json::Object()
+        .Add("resource", lot.first.first)
+        .Add("count", lot.second)
+        .AddIfAny("numaNodes", Json::ArrayOf(lot.first.second));
+  });
+}
+
+topology::NumaId ReadNumaId(JsonView json, const topology::Machine& machine) {
+  const auto id = static_cast<topology::NumaId>(json.Between(0, UINT16_MAX));
+  if (machine.FindNuma(id) == nullptr) json.Reject(fmt::format("the machine has no NUMA node {}", id));
+  return id;
+}
+
+void ReadDevices(JsonView json, NodeSpec& spec) {
+  json.RejectUnknownKeys({"resource", "count", "numaNodes"});
+  const std::string resource = json["resource"].Required().String();
+  if (!kube::IsExtended(resource)) json["resource"].Reject("must be a name with a domain, such as nvidia.com/gpu");
+  topology::NumaSet nodes;
+  for (const JsonView id : json["numaNodes"].Items()) nodes.Insert(ReadNumaId(id, spec.machine));
+  const int64_t count = json["count"].Required().Between(0, INT32_MAX);
+  WithContext("devices", [&] { AddDevices(resource, count, nodes, spec.devices); });
+}
+
+kube::ResourceList ReadCapacity(JsonView json) {
+  for (const auto& [resource, amount] : json.Members()) {
+    if (resource != kube::kStorage && resource.find('/') == std::string_view::npos) {
+      amount.Reject(
+          "takes ephemeral-storage and extended resources only; the rest comes from machine and kubelet.maxPods");
+    }
+    if (kube::ReadQuantity(amount) < kube::Quantity()) amount.Reject("must not be negative");
+  }
+  return kube::ReadResourceList(json);
+}
+
+kube::KubeletConfig ReadKubelet(JsonView json, const topology::Machine& machine) {
+  kube::CheckKubeletConfig(json);
+  kube::KubeletConfig config = kube::ReadKubeletConfig(json);
+  if (const topology::CpuSet missing = config.reserved_cpus - machine.Cpus(); !missing.empty())
+    json["reservedSystemCPUs"].Reject("the machine lacks the CPUs " + missing.ToString());
+  for (const JsonView node : json["reservedMemory"].Items()) ReadNumaId(node["numaNode"], machine);
+  return config;
+}
+
+double ParsePrice(const std::string& text) {
+  double price = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), price);
+  if (error != std::errc() || *stop != '\0' || std::isnan(price) || price <= 0 || price > 1e12)
+    Fail("must be a plain number above 0, such as 1.25");
+  return price;
+}
+
+std::shared_ptr<const kube::Pod> ReadResident(JsonView json) {
+  json.RejectUnknownKeys({"apiVersion", "kind", "metadata", "spec"});
+  json["kind"].OneOf({"Pod"});
+  const Workload workload = ReadWorkload("Pod", json["metadata"], json);
+  if (!workload.warnings.empty()) json["spec"].Reject(workload.warnings.front());
+  return AsResident(*workload.pod, workload.pod->name);
+}
+
+Json ResidentJson(const std::shared_ptr<const kube::Pod>& resident) {
+  kube::Pod pod = *resident;
+  pod.of_daemon_set = false;  // They all are, or are as good as.
+  return kube::ToJson(pod);
+}
+
+}  // namespace
+
+Json ToJson(const NodeTemplate& node) {
+  const NodeSpec& spec = node.spec;
+  return Json::Object()
+      .Add("kind", "NodeTemplate")
+      .Add("version", 1)
+      .Add("name", spec.name)
+      .AddIfAny("price", node.price ? Json(*node.price) : Json())
+      .AddIfAny("assumptions", Json::ArrayOf(node.assumptions))
+      .Add("machine", ShortJson(spec.machine))
+      .AddIfAny("devices", DevicesJson(spec.devices))
+      .AddIfAny("capacity", kube::ToJson(spec.more_capacity))
+      .AddIfAny("kubeletVersion", node.kubelet_version)
+      .Add("kubelet", kube::ToJson(spec.config))
+      .AddIfAny("labels", Json::ObjectOf(spec.labels))
+      .AddIfAny("taints", Json::ArrayOf(spec.taints, [](const kube::Taint& taint) { return kube::ToJson(taint); }))
+      .AddIfAny("pods", Json::ArrayOf(node.pods, ResidentJson));
+}
+
+NodeTemplate ReadTemplate(JsonView json) {
+  if (json["kind"].String() != "NodeTemplate") json["kind"].Reject("must be NodeTemplate");
+  if (json["version"].Required().Integer() != 1) json["version"].Reject("this release reads version 1 only");
+  json.RejectUnknownKeys({"kind", "version", "name", "price", "assumptions", "machine", "devices", "capacity",
+                          "kubeletVersion", "kubelet", "labels", "taints", "pods"});
+  NodeTemplate node{.spec = {.name = json["name"].Required().Scalar(),
+                             .machine = ReadShortMachine(json["machine"]),
+                             .labels = json["labels"].StringsByKey(),
+                             .taints = json["taints"].Map(kube::ReadTaint),
+                             .more_capacity = ReadCapacity(json["capacity"])},
+                    .kubelet_version = json["kubeletVersion"].String(),
+                    .pods = json["pods"].Map(ReadResident),
+                    .assumptions = json["assumptions"].Strings()};
+  if (Trim(node.spec.name).empty()) json["name"].Reject("must not be empty");
+  for (const JsonView taint : json["taints"].Items()) taint.RejectUnknownKeys({"key", "value", "effect", "timeAdded"});
+  node.spec.config = ReadKubelet(json["kubelet"], node.spec.machine);
+  for (const JsonView lot : json["devices"].Items()) ReadDevices(lot, node.spec);
+  if (json["price"].Exists()) node.price = json["price"].ParseWith(ParsePrice);
+  return node;
+}
+
+}  // namespace estimator

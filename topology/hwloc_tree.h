@@ -1,0 +1,22 @@
+// What the probe and the XML reader share. Only topology/ sees hwloc.
+#pragma once
+
+#include <hwloc.h>
+
+#include <memory>
+
+#include "topology/machine.h"
+
+namespace topology {
+
+using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+// Not loaded yet. It will keep sockets, L3 caches and cores, whatever the caller's cpuset.
+Hwloc StartHwloc(unsigned long more_flags);
+
+CpuSet CpusOf(const hwloc_obj* object);
+
+// A machine with the sockets, L3 groups and cores of a loaded tree.
+Machine CpusOf(const Hwloc& hwloc);
+
+}  // namespace topology
