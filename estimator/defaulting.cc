@@ -61,7 +61,8 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
   const auto add_if = [&](bool present, const char* text) {
     if (present) list.emplace_back(text);
   };
-  add_if(!pod.constraints->spread_keys.empty(), "topology spread constraints: they depend on the other nodes");
+  add_if(!spec["topologySpreadConstraints"].Items().empty(),
+         "topology spread constraints: they depend on the other nodes");
   add_if(pod.volume_claims, "volumes: whether its claims are bound, and can be attached here");
   add_if(pod.resource_claims, "resource claims: whether they can be allocated here");
   add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(),

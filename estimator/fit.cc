@@ -33,21 +33,25 @@ class Fitter {
     Effort& effort = explained ? own : shared_effort_;
     fit.verdict = Judge(model_, state_, demand, effort);
     Describe(demand, explained, fit);
+    NoteCutShort(effort);
+    // The first replica must be placed as it was judged.
+    own = Effort(kEffortForOnePod);
     Placer placer(model_, state_, demand);
     for (; fit.placed < fit.workload.wanted; ++fit.placed) {
       // Each wanted replica is owed an exact answer, if the effort for all the rest has room for it.
-      if (explained && !own.exhausted() && shared_effort_.Spend(kEffortForOnePod - own.left()))
-        own = Effort(kEffortForOnePod);
+      NoteCutShort(effort);
+      if (explained && shared_effort_.Spend(kEffortForOnePod - own.left())) own = Effort(kEffortForOnePod);
       auto admission = placer.Place(effort);
       if (!admission) break;
       NoteGuess(*admission);
       newcomers_.push_back({fit.workload.Title(), fit.workload.pod, demand.requests, std::move(admission->held)});
     }
+    NoteCutShort(effort);
     if (!fit.fits() && fit.placed > 0) {
+      own = Effort(kEffortForOnePod);
       fit.verdict = Judge(model_, state_, demand, effort);
       Describe(demand, explained, fit);
     }
-    if (effort.exhausted()) AddOnce(answer_.caveats, kSearchCutShort);
     CountReplicas(demand, effort, fit);
     if (!fit.fits() && !std::exchange(any_failed_, true)) Headline(demand, fit);
   }
@@ -79,6 +83,10 @@ class Fitter {
     }
   }
 
+  void NoteCutShort(const Effort& effort) {
+    if (effort.exhausted()) AddOnce(answer_.caveats, kSearchCutShort);
+  }
+
   void NoteGuess(const Admission& admission) {
     if (admission.relied_on_guess) AddOnce(answer_.caveats, kDevicesGuessed);
   }
@@ -87,7 +95,8 @@ class Fitter {
   void CountReplicas(const Demand& demand, Effort& effort, WorkloadFit& fit) {
     fit.replicas = fit.placed;
     if (!fit.fits() || !fit.verdict.fits()) {
-      fit.limited_by = Summary(fit.verdict);
+      // A replica can be judged to fit and yet not be placed, if the question's effort ran out in between.
+      fit.limited_by = fit.verdict.fits() ? kSearchCutShort : Summary(fit.verdict);
       return;
     }
     NodeState scratch = state_;

@@ -14,12 +14,6 @@ struct Cap {
   int64_t current = 0;
 };
 
-template <typename PodType, typename Visit>
-void ForEachRequirements(PodType& pod, const Visit& visit) {
-  for (auto& container : pod.containers) visit(container.resources);
-  if (pod.pod_resources) visit(*pod.pod_resources);
-}
-
 int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& resource) {
   if (kube::IsHugepages(resource)) return kube::Quantity::Parse(resource.substr(resource.find('-') + 1)).Value();
   if (kube::IsMeasuredInBytes(resource)) return int64_t{1} << 20U;
@@ -31,10 +25,15 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
 class Search {
  public:
   Search(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort)
-      : model_(model), state_(state), original_(*demand.pod), effort_(effort), trial_(*demand.pod) {
-    kube::ResourceList largest;
-    ForEachRequirements(original_,
-                        [&](const kube::Requirements& resources) { kube::RaiseTo(largest, resources.requests); });
+      : model_(model),
+        state_(state),
+        original_(*demand.pod),
+        effort_(effort),
+        trial_(*demand.pod),
+        may_pin_(model.managers.static_cpus && demand.qos == kube::QosClass::kGuaranteed &&
+                 !demand.pod->HasPodLevelResources()) {
+    kube::ResourceList largest = original_.pod_resources.value_or(kube::Requirements()).requests;
+    for (const kube::Container& container : original_.containers) kube::RaiseTo(largest, container.resources.requests);
     for (const auto& [resource, amount] : largest) {
       const int64_t step = StepOf(model, demand, resource);
       const int64_t highest = (ToAmount(resource, amount) + step - 1) / step;
@@ -82,19 +81,28 @@ class Search {
   void Apply() {
     trial_.containers = original_.containers;
     trial_.pod_resources = original_.pod_resources;
-    ForEachRequirements(trial_, [&](kube::Requirements& resources) {
-      for (const Cap& cap : caps_) {
-        const auto request = resources.requests.find(cap.resource);
-        if (request == resources.requests.end()) continue;
-        int64_t amount = ToAmount(cap.resource, request->second);
-        // Pinned CPUs come in whole steps.
-        if (cap.resource == kube::kCpu && amount % 1000 == 0) amount = (amount + cap.step - 1) / cap.step * cap.step;
-        const kube::Quantity capped = ToQuantity(cap.resource, std::min(amount, cap.current * cap.step));
-        const auto limit = resources.limits.find(cap.resource);
-        if (limit != resources.limits.end() && limit->second == request->second) limit->second = capped;
-        request->second = capped;
-      }
-    });
+    for (const Cap& cap : caps_) {
+      for (kube::Container& container : trial_.containers) Limit(cap, 0, container.resources);
+      if (!trial_.pod_resources) continue;
+      const kube::ResourceList containers = kube::ContainerPeak(trial_, &kube::Requirements::requests);
+      Limit(cap, ToAmount(cap.resource, kube::AmountOf(containers, cap.resource)), *trial_.pod_resources);
+    }
+  }
+
+  void Limit(const Cap& cap, int64_t floor, kube::Requirements& resources) const {
+    const auto request = resources.requests.find(cap.resource);
+    if (request == resources.requests.end()) return;
+    const int64_t wanted = ToAmount(cap.resource, request->second);
+    const bool whole_cpus = cap.resource == kube::kCpu && wanted % 1000 == 0;
+    // Pinned CPUs come in whole steps.
+    int64_t amount =
+        std::min(whole_cpus ? (wanted + cap.step - 1) / cap.step * cap.step : wanted, cap.current * cap.step);
+    // A whole number would take shared CPUs for pinned ones.
+    if (cap.resource == kube::kCpu && !whole_cpus && amount % 1000 == 0 && may_pin_) amount -= 10;
+    const kube::Quantity capped = ToQuantity(cap.resource, std::max(amount, floor));
+    const auto limit = resources.limits.find(cap.resource);
+    if (limit != resources.limits.end() && limit->second == request->second) limit->second = capped;
+    request->second = capped;
   }
 
   bool Fits() {
@@ -109,6 +117,7 @@ class Search {
   const kube::Pod& original_;
   Effort& effort_;
   kube::Pod trial_;
+  bool may_pin_;
   std::vector<Cap> caps_;
 };
 

@@ -49,6 +49,7 @@ struct Constraints {
 // `metadata` supplies the labels for matchLabelKeys, and `name_space` is the default of each term.
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space);
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space);
-Json AntiAffinityJson(const std::vector<PodTerm>& terms);
+// Writes those that the kubelet checks, and the terms that bind later pods.
+void AddConstraints(const Constraints& constraints, const std::vector<PodTerm>& anti_affinity, Json& spec);
 
 }  // namespace kube

@@ -52,8 +52,8 @@ Json SpecJson(const Pod& pod) {
                   .AddIfAny("initContainers", std::move(inits))
                   .Add("containers", std::move(apps))
                   .AddIfAny("overhead", ToJson(pod.overhead))
-                  .AddIfAny("affinity", AntiAffinityJson(pod.anti_affinity))
                   .AddIfAny("volumes", std::move(volumes));
+  AddConstraints(pod.constraints ? *pod.constraints : Constraints(), pod.anti_affinity, spec);
   if (pod.pod_resources) spec.Add("resources", AmountsJson(*pod.pod_resources));
   if (pod.priority) spec.Add("priority", *pod.priority);
   if (pod.resource_claims) spec.Add("resourceClaims", One(Json::Object()));

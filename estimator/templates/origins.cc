@@ -120,6 +120,7 @@ NodeTemplate TemplateOf(const NodeDescription& description) {
 }
 
 NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape) {
+  if (const auto items = manifest["items"].Items(); items.size() == 1) manifest = items.front();
   if (manifest["kind"].String("Node") != "Node") manifest["kind"].Reject("must be Node; give one node's manifest");
   const kube::JsonView capacity = manifest["status"]["capacity"];
   if (!kube::ReadQuantity(capacity[kube::kCpu].Required()).IsWhole()) capacity[kube::kCpu].Reject("must be whole CPUs");

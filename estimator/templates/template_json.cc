@@ -81,6 +81,7 @@ std::shared_ptr<const kube::Pod> ReadResident(JsonView json) {
 Json ResidentJson(const std::shared_ptr<const kube::Pod>& resident) {
   kube::Pod pod = *resident;
   pod.of_daemon_set = false;  // They all are, or are as good as.
+  pod.constraints.reset();
   return kube::ToJson(pod);
 }
 

@@ -3,10 +3,10 @@ import sys
 
 from harness.cluster import temporary_cluster
 
-from . import fit, publishing
+from . import estimate, fit, publishing
 from .figures import describe_hardware
 
-BENCHMARKS = {"publishing": publishing.run, "fit": fit.run}
+BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run}
 
 
 def main(names):

@@ -1,16 +1,18 @@
 """The time that a fit query takes, from the first byte sent to the last received."""
+import contextlib
 import json
 import random
 import socket
 import statistics
 import time
 
+from harness.agent import Agent
+from harness.machine import Machine
+from harness.node import STATIC_MANAGERS, Node
 from harness.pods import container, init, pod, sidecar
 
 from .figures import percentile, show
 from .large_node import large_node
-
-QUERIES = 5000
 
 
 class Client:
@@ -41,19 +43,31 @@ def random_pod(choose, index):
     return pod(f"query-{index}", *(container(*amounts()) for _ in range(choose.choice([1, 1, 1, 2]))), inits=inits)
 
 
-def over_the_socket(cluster):
+def measure(agent, name, queries, median_target, tail_target):
     choose = random.Random(1)
-    with large_node(cluster) as (_, agent):
-        client = Client(agent.socket)
-        floor = statistics.median(client.time("GET /healthz")[0] for _ in range(QUERIES))
-        times, answers = zip(*(client.time("POST /v1/fit", json.dumps(random_pod(choose, index)))
-                               for index in range(QUERIES)))
-        client.link.close()
-    fitting = sum(json.loads(answer)["fits"] for answer in answers)
-    show(f"median of {QUERIES} queries, {fitting} fitting", statistics.median(times), "ms", 0.3,
-         f"/healthz: {floor:.3f} ms")
-    show("99th percentile", percentile(times, 99), "ms", 1)
+    client = Client(agent.socket)
+    floor = statistics.median(client.time("GET /healthz")[0] for _ in range(queries))
+    bodies = [json.dumps(random_pod(choose, index)) for index in range(queries)]
+    times, replies = zip(*(client.time("POST /v1/fit", body) for body in bodies))
+    client.link.close()
+    answers = [json.loads(reply) for reply in replies]
+    show(f"{name}: median of {queries}", statistics.median(times), "ms", median_target,
+         f"/healthz: {floor:.3f} ms; {sum(answer['fits'] for answer in answers)} fit")
+    show("  99th percentile", percentile(times, 99), "ms", tail_target,
+         f"slowest: {max(times):.2f} ms; {sum(not answer['replicasExact'] for answer in answers)} counts cut short")
+
+
+def many_numa_nodes(cluster, policy):
+    """The kubelet starts on such a machine, but would never finish admitting a pinned pod. So it stays empty."""
+    config = STATIC_MANAGERS | {"topologyManagerPolicy": policy, "topologyManagerPolicyOptions": {
+        "max-allowable-numa-nodes": "34", "prefer-closest-numa-nodes": "true"}}
+    machine = Machine(sockets=2, numa_per_socket=17, cores_per_numa=3)
+    with contextlib.closing(Node(cluster, machine, config)) as node, Agent.on(node) as agent:
+        measure(agent, f"34 NUMA nodes, {policy}", 500, 10, 10)
 
 
 def run(cluster):
-    over_the_socket(cluster)
+    with large_node(cluster) as (_, agent):
+        measure(agent, "8 NUMA nodes, 110 pods", 5000, 0.3, 1)
+    for policy in ("single-numa-node", "restricted", "best-effort"):
+        many_numa_nodes(cluster, policy)
