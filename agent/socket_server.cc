@@ -34,6 +34,8 @@ constexpr int kMaxLargeBodies = 4;
 constexpr size_t kMaxHeaderBytes = 8192;
 // For a client to send a whole request, idle time before it included, or to read an answer.
 constexpr std::chrono::seconds kPatience(60);
+// For a client to send a large body while another waits to.
+constexpr std::chrono::seconds kLongestTurn(2);
 
 class Connection;
 using Connections = std::list<Connection*>;  // The longest unheard from comes first.
@@ -133,11 +135,24 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // Only a few large bodies are in memory at once. The other clients wait with theirs unread.
   bool TakeTurn() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!has_turn_ && service_.large_bodies == kMaxLargeBodies) {
+      const auto dawdler = std::ranges::find_if(all_, [now](const Connection* other) {
+        return other->has_turn_ && other->reading_since_ && now - *other->reading_since_ > kLongestTurn;
+      });
+      if (dawdler != all_.end()) (*dawdler)->Dismiss();
+    }
     if (!has_turn_ && service_.large_bodies < kMaxLargeBodies) {
       has_turn_ = true;
+      reading_since_ = now;
       ++service_.large_bodies;
     }
     return has_turn_;
+  }
+
+  void Dismiss() {
+    GiveUpTurn();
+    Close();
   }
 
   void GiveUpTurn() {
@@ -154,6 +169,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                     .query = std::string(target.substr(std::min(mark + 1, target.size()))),
                     .body = std::move(message.body())};
     RestartDeadline();
+    reading_since_.reset();
     if (!service_.is_slow(request)) {
       Send(Handle(request), head, keep_alive);
       return;
@@ -214,6 +230,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<http::request_parser<http::string_body>> parser_;
   bool continued_ = false;
   bool has_turn_ = false;
+  std::optional<std::chrono::steady_clock::time_point> reading_since_;  // A large body.
   std::string output_;
 };
 

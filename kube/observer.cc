@@ -35,7 +35,8 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
 
 void Observer::OnPods(bool may_have_ended) {
   if (kubelet_) may_have_ended ? kubelet_->Refresh() : kubelet_->RefreshSoon();
-  EmitSoon();
+  // The kubelet's decision may be the very next event, and the audit needs to see the pod before it.
+  may_have_ended || !started_ ? EmitSoon() : Emit();
 }
 
 void Observer::OnNode() {
