@@ -33,6 +33,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
 pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Each folder is a library of all its sources.
 function(add_folder name)
@@ -45,13 +46,13 @@ endfunction()
 add_folder(topology PUBLIC fmt::fmt PRIVATE PkgConfig::hwloc PkgConfig::numa)
 add_folder(kube PUBLIC topology PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::yaml wire)
 add_folder(cnr PUBLIC kube)
-add_folder(reporters PUBLIC cnr)
+add_folder(reporters PUBLIC cnr PRIVATE PkgConfig::xxhash wire)
 add_folder(estimator PUBLIC cnr)
 add_folder(agent PUBLIC reporters estimator PRIVATE Boost::log Threads::Threads)
 
 # Generated code, which our warnings do not apply to.
 add_library(wire STATIC)
-protobuf_generate(TARGET wire PROTOS kube/kubelet/pod_resources.proto)
+protobuf_generate(TARGET wire PROTOS kube/kubelet/pod_resources.proto reporters/outside/plugins.proto)
 target_include_directories(wire SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_compile_options(wire PRIVATE -w)
 target_link_libraries(wire PUBLIC protobuf::libprotobuf-lite)

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "agent/daemon.h"
+#include "agent/event_loop.h"
 #include "agent/observe_once.h"
 #include "agent/socket_client.h"
 #include "agent/status.h"
@@ -21,6 +22,9 @@ Settings SettingsFrom(const Flags& flags) {
   if (!flags.node_name.empty()) settings.node_name = flags.node_name;
   if (!flags.socket.empty()) settings.socket = flags.socket;
   if (flags.no_publish) settings.publish = false;
+  if (flags.publish_nrt) settings.publish_nrt = true;
+  if (!flags.reports_dir.empty()) settings.live.reports_dir = flags.reports_dir;
+  if (!flags.plugin_dir.empty()) settings.live.plugin.folder = flags.plugin_dir;
   return settings;
 }
 
@@ -44,7 +48,13 @@ int RunCommand(const Flags& flags) {
 int ReportCommand(const Flags& flags) {
   const Settings settings = SettingsFrom(flags);
   const auto snapshot = ObserveOnce(settings, flags.sysroot);
-  const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot);
+  std::vector<reporters::Contribution> drop_ins;
+  // This machine's files say nothing about another's.
+  if (settings.live.drop_ins && (flags.sysroot.empty() || !flags.reports_dir.empty())) {
+    EventLoop loop;
+    drop_ins = reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(*snapshot);
+  }
+  const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot, drop_ins);
   const kube::Json object = cnr::ToJson(report, snapshot->node_name);
   if (flags.output == "json") {
     Print(object.View().DumpIndented());

@@ -23,7 +23,10 @@ struct Flags {
   std::string socket;
   std::string sysroot;
   std::string output;
+  std::string reports_dir;
+  std::string plugin_dir;
   bool no_publish = false;
+  bool publish_nrt = false;
 
   std::string file;
   std::string cpu;

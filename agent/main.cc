@@ -67,11 +67,16 @@ class CommandLine {
     report.add_option("--sysroot", flags_.sysroot, "Read the hardware from this copy of a machine's /sys and /proc")
         ->type_name("DIR");
     Sources(report);
+    ReportsDir(report);
 
     CLI::App& run = Add("run", "Keep this node's CustomNodeResource true, and answer on the socket", RunCommand);
     Sources(run);
     Socket(run);
     run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
+    run.add_flag("--publish-nrt", flags_.publish_nrt, "Also keep a NodeResourceTopology");
+    ReportsDir(run);
+    Option(run, "--plugin-dir", "DIR", flags_.plugin_dir,
+           "Plugins' sockets; the default is /var/lib/katalyst/plugin-socks");
 
     CLI::App& fit = Add("fit", "Say whether a workload would be admitted, and on which CPUs", FitCommand);
     Question(fit);
@@ -132,6 +137,11 @@ class CommandLine {
   void Config(CLI::App& command) {
     command.add_option("--config", flags_.config, std::string("Settings; the default is ") + kDefaultConfig)
         ->type_name("FILE");
+  }
+
+  void ReportsDir(CLI::App& command) {
+    Option(command, "--reports-dir", "DIR", flags_.reports_dir,
+           "Drop-in files; the default is /etc/cnr-agent/reports.d");
   }
 
   void Socket(CLI::App& command) {

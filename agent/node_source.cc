@@ -54,9 +54,8 @@ std::vector<SourcedNode> NodesFor(const Flags& flags) {
       continue;
     }
     const size_t before = nodes.size();
-    for (const Path name : ListFolder(path)) {
-      const bool ours = name.extension() == ".json" || name.extension() == ".yaml" || name.extension() == ".yml";
-      if (ours && !name.native().starts_with('.')) nodes.push_back(ReadWith(path / name, ParseSavedNode));
+    for (const std::string& name : ListFolder(path)) {
+      if (kube::IsManifestName(name)) nodes.push_back(ReadWith(path / name, ParseSavedNode));
     }
     if (nodes.size() == before) Fail("{} holds no .json, .yaml or .yml file", path.string());
   }

@@ -43,7 +43,7 @@ estimator::FitOptions FitOptionsOf(const Request& request) {
 }
 
 std::shared_ptr<const estimator::NodeModel> ModelOf(const View& view) {
-  if (!view.snapshot) throw estimator::Unknown(WhyNotReady(view));
+  if (!view.cnr) throw estimator::Unknown(WhyNotReady(view));
   const std::scoped_lock lock(view.model->mutex);
   if (view.model->model) return view.model->model;
   estimator::NodeDescription description = estimator::Describe(*view.snapshot);

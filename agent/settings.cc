@@ -33,14 +33,57 @@ void ReadKubelet(JsonView json, const Path& folder, kube::KubeletSettings& kubel
   kubelet.overrides = kube::Json(json["overrides"]);
 }
 
-void SwitchOffReporters(JsonView json, std::vector<reporters::Reporter>& enabled) {
-  std::vector<std::string_view> names;
-  names.reserve(enabled.size());
-  for (const reporters::Reporter& reporter : enabled) names.push_back(reporter.name);
+void SwitchReporters(JsonView json, Settings& settings) {
+  reporters::LiveSettings& live = settings.live;
+  const std::map<std::string_view, bool*> switches = {{"headroom", &live.usage.headroom_on},
+                                                      {"nodeMetrics", &live.usage.metrics_on},
+                                                      {"pressure", &live.usage.pressure_on},
+                                                      {"dropIns", &live.drop_ins},
+                                                      {"plugins", &live.plugins}};
+  std::vector<std::string_view> names(settings.reporters.size());
+  std::ranges::transform(settings.reporters, names.begin(), &reporters::Reporter::name);
+  for (const auto& [name, on] : switches) {
+    names.push_back(name);
+    *on = json[name].Bool(*on);
+  }
   for (const auto& [name, on] : json.Members()) {
     if (std::ranges::count(names, name) == 0) on.Reject("unknown reporter; the known ones are " + Join(names, ", "));
   }
-  std::erase_if(enabled, [&](const reporters::Reporter& reporter) { return !json[reporter.name].Bool(true); });
+  std::erase_if(settings.reporters,
+                [&](const reporters::Reporter& reporter) { return !json[reporter.name].Bool(true); });
+}
+
+void ReadSeconds(JsonView json, int64_t least, std::chrono::seconds& seconds) {
+  if (json.Exists()) seconds = std::chrono::seconds(json.Between(least, 86'400));
+}
+
+void ReadPercent(JsonView json, int64_t& percent) {
+  if (json.Exists()) percent = json.Between(1, 100);
+}
+
+void ReadThresholds(JsonView json, reporters::Thresholds& thresholds) {
+  json.RejectUnknownKeys({"raise", "clear", "taint"});
+  ReadPercent(json["raise"], thresholds.raise);
+  ReadPercent(json["clear"], thresholds.clear);
+  thresholds.taint = json["taint"].Bool();
+  if (thresholds.clear > thresholds.raise)
+    json["clear"].Reject(fmt::format("is {}, which is above raise", thresholds.clear));
+}
+
+void ReadUsage(JsonView json, const Path& folder, reporters::UsageSettings& usage) {
+  json["usage"].RejectUnknownKeys({"intervalSeconds", "root", "cgroupRoot"});
+  ReadSeconds(json["usage"]["intervalSeconds"], 1, usage.interval);
+  ReadPath(json["usage"]["root"], folder, usage.root);
+  ReadPath(json["usage"]["cgroupRoot"], folder, usage.cgroup_root);
+  json["headroom"].RejectUnknownKeys({"targetPercent", "riseSeconds"});
+  ReadPercent(json["headroom"]["targetPercent"], usage.headroom.target_percent);
+  ReadSeconds(json["headroom"]["riseSeconds"], 1, usage.headroom.rise);
+  json["nodeMetrics"].RejectUnknownKeys({"intervalSeconds"});
+  ReadSeconds(json["nodeMetrics"]["intervalSeconds"], 1, usage.metrics_interval);
+  json["pressure"].RejectUnknownKeys({"cpu", "memory", "numaMemory"});
+  ReadThresholds(json["pressure"]["cpu"], usage.pressure.cpu);
+  ReadThresholds(json["pressure"]["memory"], usage.pressure.memory);
+  ReadThresholds(json["pressure"]["numaMemory"], usage.pressure.numa_memory);
 }
 
 // In lower case, as the kubelet takes it.
@@ -57,8 +100,9 @@ std::string HostName() {
 Settings ParseSettings(std::string_view text, const Path& folder) {
   const kube::Json json = kube::ParseDocument(text);
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
-  json.View().RejectUnknownKeys(
-      {"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "kubelet", "reporters"});
+  json.View().RejectUnknownKeys({"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "kubelet",
+                                 "reporters", "publishNrt", "reportsDir", "pluginDir", "pluginGraceSeconds", "usage",
+                                 "headroom", "nodeMetrics", "pressure"});
   Settings settings;
   settings.node_name = json["nodeName"].String();
   ReadPath(json["kubeconfig"], folder, settings.kubeconfig);
@@ -66,7 +110,12 @@ Settings ParseSettings(std::string_view text, const Path& folder) {
   settings.publish = json["publish"].Bool(settings.publish);
   if (json["logLevel"].Exists()) settings.log_level = json["logLevel"].ParseWith(ParseSeverity);
   ReadKubelet(json["kubelet"], folder, settings.kubelet);
-  SwitchOffReporters(json["reporters"], settings.reporters);
+  SwitchReporters(json["reporters"], settings);
+  settings.publish_nrt = json["publishNrt"].Bool();
+  ReadPath(json["reportsDir"], folder, settings.live.reports_dir);
+  ReadPath(json["pluginDir"], folder, settings.live.plugin.folder);
+  ReadSeconds(json["pluginGraceSeconds"], 0, settings.live.plugin.grace);
+  ReadUsage(json.View(), folder, settings.live.usage);
   return settings;
 }
 

@@ -6,6 +6,7 @@
 
 #include "agent/log.h"
 #include "kube/observer.h"
+#include "reporters/live.h"
 #include "reporters/reporter.h"
 
 namespace agent {
@@ -15,10 +16,12 @@ struct Settings {
   Path kubeconfig;
   Path socket;  // Empty: DefaultSocket().
   bool publish = true;
+  bool publish_nrt = false;
   Severity log_level = Severity::kInfo;
   kube::KubeletSettings kubelet;
   std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
                                              reporters::BuiltIn().end()};  // Those that are on.
+  reporters::LiveSettings live;
 };
 
 inline constexpr const char* kDefaultConfig = "/etc/cnr-agent/config.yaml";

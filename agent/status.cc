@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "cnr/differences.h"
+#include "reporters/disagreements.h"
+#include "reporters/nrt.h"
 #include "topology/text.h"
 
 namespace agent {
@@ -22,11 +24,11 @@ Json HealthJson(const kube::Health& health) {
 }
 
 // Null while there is nothing to compare.
-Json DifferencesJson(const cnr::UploadStatus& upload) {
+Json DifferencesJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
   if (!upload.live || !upload.wish) return {};
   if (upload.in_sync) return Json::Array();
   try {
-    const Json target = cnr::Target(upload.live->View(), *upload.wish);
+    const Json target = kind.target(upload.live->View(), *upload.wish);
     return Json::ArrayOf(cnr::Differences(upload.live->View(), target.View()), [](const cnr::Difference& difference) {
       const auto side = [](const std::optional<std::string>& value) { return value ? Json(*value) : Json(); };
       return Json::Object()
@@ -39,7 +41,22 @@ Json DifferencesJson(const cnr::UploadStatus& upload) {
   }
 }
 
-Json UploadJson(const cnr::UploadStatus& upload) {
+Json DisagreementsJson(const std::vector<reporters::Outcome>& outcomes) {
+  constexpr size_t kEnough = 100;
+  std::vector<reporters::Disagreement> found = reporters::Disagreements(outcomes);
+  found.resize(std::min(found.size(), kEnough));
+  return Json::ArrayOf(found, [](const reporters::Disagreement& one) {
+    const auto side = [](const std::string& reporter, const std::string& value) {
+      return Json::Object().Add("reporter", reporter).Add("value", Excerpt(value, 120));
+    };
+    return Json::Object()
+        .Add("path", Excerpt(one.path, 400))
+        .Add("published", side(one.winner, one.published))
+        .Add("ignored", side(one.loser, one.ignored));
+  });
+}
+
+Json UploadJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
   return Json::Object()
       .Add("exists", upload.listed ? Json(upload.live != nullptr) : Json())
       .Add("inSync", upload.in_sync && upload.error.empty())
@@ -47,7 +64,7 @@ Json UploadJson(const cnr::UploadStatus& upload) {
       .AddIfAny("lastWrite", TimeJson(upload.last_write))
       .AddIfAny("error", upload.error)
       .AddIfAny("rival", upload.rival)
-      .Add("differences", DifferencesJson(upload));
+      .Add("differences", DifferencesJson(upload, kind));
 }
 
 std::string Line(std::string_view label, std::string_view text) {
@@ -57,16 +74,29 @@ std::string Line(std::string_view label, std::string_view text) {
 std::string HealthText(const char* heading, JsonView list) {
   std::string text = list.Items().empty() ? "" : fmt::format("\n{}\n", heading);
   for (const JsonView item : list.Items()) {
-    text += Line("  " + item["name"].String(), item["healthy"].Bool() ? "ok" : "FAILING: " + item["error"].String());
+    text += Line("  " + item["name"].String(),
+                 item["healthy"].Bool() ? item["note"].String("ok") : "FAILING: " + item["error"].String());
   }
   return text;
 }
 
-std::string UploadText(JsonView upload) {
+std::string DisagreementsText(JsonView list) {
+  std::string text = list.Items().empty() ? "" : "\nReporters that disagree\n";
+  for (const JsonView one : list.Items()) {
+    text += fmt::format("  {}\n", Printable(one["path"].String()));
+    for (const char* side : {"published", "ignored"})
+      text += Line(fmt::format("      {}:", side),
+                   one[side]["value"].String() + ", from " + one[side]["reporter"].String());
+  }
+  return text;
+}
+
+std::string UploadText(const char* kind, JsonView upload) {
+  if (!upload.Exists()) return "";
   std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
   if (!upload["differences"].Exists() || upload["error"].Exists()) state = "unknown";
   if (!upload["exists"].Bool(true)) state = "does not exist";
-  std::string text = "\nCNR in the API server\n" + Line("  state", state);
+  std::string text = fmt::format("\n{} in the API server\n", kind) + Line("  state", state);
   text += Line("  writes", upload["writes"].Scalar() +
                                (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""));
   if (upload["error"].Exists()) text += Line("  FAILING", upload["error"].String());
@@ -81,7 +111,7 @@ std::string UploadText(JsonView upload) {
 }  // namespace
 
 std::string WhyNotReady(const View& view) {
-  if (!view.snapshot) return "the agent is still reading its sources";
+  if (!view.snapshot || !view.cnr) return "the agent is still reading its sources";
   for (const kube::Health& source : view.snapshot->sources) {
     // The Node's watch can work and yet find no such Node.
     if (!source.last_success || (source.name == "node" && !view.snapshot->node))
@@ -90,6 +120,31 @@ std::string WhyNotReady(const View& view) {
   if (view.publishing && view.upload && !view.upload->listed)
     return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error);
   return "";
+}
+
+std::vector<std::string> ProblemsOf(const View& view) {
+  std::vector<std::string> problems;
+  if (view.snapshot) {
+    for (const kube::Health& source : view.snapshot->sources) problems.push_back(source.error);
+    const auto& config = view.snapshot->kubelet_config;
+    if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
+  }
+  std::erase(problems, "");
+  const bool sources_fail = !problems.empty();
+  for (const reporters::Outcome& outcome : view.reporters) {
+    // A built-in reporter that fails for want of a source would only repeat it.
+    const bool own_source = outcome.health.name.find(':') != std::string::npos;
+    if (!outcome.health.error.empty() && (own_source || !sources_fail))
+      problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error, outcome.health.name));
+  }
+  for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {reporters::kNrtKind.name, &view.nrt_upload}}) {
+    if (!*upload) continue;
+    if (!(*upload)->error.empty()) problems.push_back((*upload)->error);
+    if (!(*upload)->rival.empty())
+      problems.push_back(fmt::format("{} keeps undoing our writes to the {}; stop it, or run with --no-publish",
+                                     (*upload)->rival, kind));
+  }
+  return problems;
 }
 
 Json StatusJson(const View& view) {
@@ -102,7 +157,9 @@ Json StatusJson(const View& view) {
                     .Add("ready", WhyNotReady(view).empty())
                     .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, HealthJson) : Json::Array())
                     .Add("reporters", Json::ArrayOf(view.reporters, [](const reporters::Outcome& outcome) {
-                           return HealthJson(outcome.health).Add("microseconds", outcome.duration.count());
+                           return HealthJson(outcome.health)
+                               .Add("microseconds", outcome.duration.count())
+                               .AddIfAny("note", outcome.note);
                          }));
   if (view.snapshot && view.snapshot->kubelet_config) {
     const kube::KubeletConfig& config = *view.snapshot->kubelet_config;
@@ -117,7 +174,9 @@ Json StatusJson(const View& view) {
                                  .Add("disagreements", view.audit.disagreements)
                                  .Add("inconclusive", view.audit.inconclusive));
   }
-  if (view.upload) status.Add("cnr", UploadJson(*view.upload));
+  status.Add("disagreements", DisagreementsJson(view.reporters));
+  if (view.upload) status.Add("cnr", UploadJson(*view.upload, cnr::kCnrKind));
+  if (view.nrt_upload) status.Add("nrt", UploadJson(*view.nrt_upload, reporters::kNrtKind));
   return status;
 }
 
@@ -136,7 +195,8 @@ std::string StatusText(JsonView status) {
                                            audit["inconclusive"].Integer()));
   }
   text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
-  return status["cnr"].Exists() ? text + UploadText(status["cnr"]) : text;
+  return text + DisagreementsText(status["disagreements"]) + UploadText("CNR", status["cnr"]) +
+         UploadText("NodeResourceTopology", status["nrt"]);
 }
 
 }  // namespace agent

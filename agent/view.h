@@ -34,11 +34,12 @@ struct View {
   std::string node_name;
   std::shared_ptr<const kube::Cluster> cluster;  // Null when standalone.
   bool publishing = false;
-  // Both null until every source has answered or failed.
+  // Both null until every source has answered or failed. The first is set first.
   std::shared_ptr<const kube::Snapshot> snapshot;
   std::shared_ptr<const cnr::Wish> cnr;
   std::vector<reporters::Outcome> reporters;
   std::optional<cnr::UploadStatus> upload;
+  std::optional<cnr::UploadStatus> nrt_upload;
   AuditCounts audit;
   std::shared_ptr<LazyModel> model = std::make_shared<LazyModel>();
 };

@@ -66,6 +66,10 @@ void Compare(const std::string& path, JsonView live, JsonView ours, bool descend
 std::vector<Difference> Differences(JsonView live, JsonView target) {
   std::vector<Difference> found;
   for (const auto& [section, fields] : target.Members()) {
+    if (!fields.IsObject()) {
+      Compare(std::string(section), live[section], fields, true, found);
+      continue;
+    }
     for (const auto& [field, value] : fields.Members()) {
       Compare(fmt::format("{}.{}", section, field), live[section][field], value, true, found);
     }

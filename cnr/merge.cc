@@ -12,23 +12,32 @@ void MergeList(std::optional<kube::ResourceList>& into, const std::optional<kube
   if (from) AddMissing(into ? *into : into.emplace(), *from);
 }
 
-void MergeResources(Resources& into, const Resources& from) {
-  MergeList(into.capacity, from.capacity);
-  MergeList(into.allocatable, from.allocatable);
-}
-
-void MergeZones(Zones& into, const Zones& from) {
-  for (const auto& [id, source] : from) {
-    Zone& zone = into[id];
-    MergeResources(zone.resources, source.resources);
-    AddMissing(zone.attributes, source.attributes);
-    for (const auto& [consumer, requests] : source.allocations) AddMissing(zone.allocations[consumer], requests);
-    for (const auto& [sibling, attributes] : source.siblings) AddMissing(zone.siblings[sibling], attributes);
-    MergeZones(zone.children, source.children);
+void MergeBundles(Bundles& into, const Bundles& from) {
+  for (const auto& [name, source] : from) {
+    Bundle& bundle = into[name];
+    MergeList(bundle.allocatable, source.allocatable);
+    MergeList(bundle.least, source.least);
+    MergeList(bundle.most, source.most);
+    AddMissing(bundle.attributes, source.attributes);
   }
 }
 
+void MergeResources(Resources& into, const Resources& from) {
+  MergeList(into.capacity, from.capacity);
+  MergeList(into.allocatable, from.allocatable);
+  MergeBundles(into.packages, from.packages);
+  MergeBundles(into.pools, from.pools);
+}
+
 }  // namespace
+
+void Merge(Zone& into, const Zone& from) {
+  MergeResources(into.resources, from.resources);
+  AddMissing(into.attributes, from.attributes);
+  for (const auto& [consumer, requests] : from.allocations) AddMissing(into.allocations[consumer], requests);
+  for (const auto& [sibling, attributes] : from.siblings) AddMissing(into.siblings[sibling], attributes);
+  for (const auto& [id, child] : from.children) Merge(into.children[id], child);
+}
 
 void Merge(Report& into, const Report& from) {
   AddMissing(into.labels, from.labels);
@@ -38,7 +47,8 @@ void Merge(Report& into, const Report& from) {
   AddMissing(into.conditions, from.conditions);
   if (!into.topology_policy) into.topology_policy = from.topology_policy;
   MergeResources(into.resources, from.resources);
-  MergeZones(into.zones, from.zones);
+  if (!into.metrics) into.metrics = from.metrics;
+  for (const auto& [id, zone] : from.zones) Merge(into.zones[id], zone);
   into.allocations_unknown = into.allocations_unknown || from.allocations_unknown;
 }
 

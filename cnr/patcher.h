@@ -22,12 +22,13 @@ class Patcher {
   void Learn(Part part, kube::JsonView target, kube::JsonView stored);
 
  private:
+  using Field = std::pair<std::string, std::string>;  // With its section first.
   struct Alteration {
     kube::Json sent;
     kube::Json stored;
   };
 
-  std::map<std::pair<std::string, std::string>, Alteration> alterations_;  // By section and field.
+  std::map<Field, Alteration> alterations_;
 };
 
 }  // namespace cnr

@@ -2,6 +2,7 @@
 // identifies its items, so there are no duplicates and equal content gives equal bytes.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <map>
 #include <optional>
@@ -14,10 +15,24 @@ namespace cnr {
 
 using Strings = std::map<std::string, std::string, std::less<>>;
 
+// A resource package, which has `allocatable`, or a resource pool, which has bounds.
+struct Bundle {
+  std::optional<kube::ResourceList> allocatable;
+  std::optional<kube::ResourceList> least;
+  std::optional<kube::ResourceList> most;
+  Strings attributes;
+
+  bool operator==(const Bundle&) const = default;
+};
+
+using Bundles = std::map<std::string, Bundle>;  // By name.
+
 // An absent list differs from an empty one: Katalyst's scheduler crashes on a Numa zone without both.
 struct Resources {
   std::optional<kube::ResourceList> capacity;
   std::optional<kube::ResourceList> allocatable;
+  Bundles packages;
+  Bundles pools;
 
   bool operator==(const Resources&) const = default;
 };
@@ -74,6 +89,23 @@ struct Condition {
 
 using Conditions = std::map<std::string, Condition, std::less<>>;  // By type.
 
+struct Usage {
+  kube::ResourceList total;
+  std::map<int64_t, kube::ResourceList> by_numa;
+  std::vector<std::string> pods;  // Of a QoS level.
+
+  bool operator==(const Usage&) const = default;
+};
+
+// nodeMetricStatus.
+struct Metrics {
+  std::string updated_at;
+  Usage node;
+  std::map<std::string, Usage> by_level;
+
+  bool operator==(const Metrics&) const = default;
+};
+
 struct Report {
   Strings labels;
   Strings annotations;
@@ -83,6 +115,7 @@ struct Report {
   Resources resources;
   Zones zones;
   Conditions conditions;
+  std::optional<Metrics> metrics;
   // Who holds what has never been read. What the API server has of zones, resources and policy is then the last
   // good value, and stays.
   bool allocations_unknown = false;
@@ -93,5 +126,9 @@ struct Report {
 inline constexpr const char* kSocketZone = "Socket";
 inline constexpr const char* kNumaZone = "Numa";
 inline constexpr const char* kL3Zone = "L3CacheGroup";
+
+inline constexpr const char* kReclaimedLevel = "reclaimed_cores";
+// In Katalyst's order.
+inline constexpr std::array kLevels = {"dedicated_cores", "shared_cores", kReclaimedLevel, "system_cores"};
 
 }  // namespace cnr

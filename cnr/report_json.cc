@@ -13,11 +13,48 @@ Json AttributesJson(const Strings& attributes) {
   });
 }
 
+Json AmountsJson(const std::optional<kube::ResourceList>& list) { return list ? kube::ToJson(*list) : Json(); }
+
+Json BundlesJson(const char* name_key, const Bundles& bundles) {
+  return Json::ArrayOf(bundles, [name_key](const Bundles::value_type& entry) {
+    return Json::Object()
+        .Add(name_key, entry.first)
+        .AddIfAny("allocatable", AmountsJson(entry.second.allocatable))
+        .AddIfAny("minAllocatable", AmountsJson(entry.second.least))
+        .AddIfAny("maxAllocatable", AmountsJson(entry.second.most))
+        .AddIfAny("attributes", AttributesJson(entry.second.attributes));
+  });
+}
+
 Json ResourcesJson(const Resources& resources) {
   Json json = Json::Object();
   if (resources.capacity) json.Add("capacity", kube::ToJson(*resources.capacity));
   if (resources.allocatable) json.Add("allocatable", kube::ToJson(*resources.allocatable));
+  json.AddIfAny("resourcePackages", BundlesJson("packageName", resources.packages))
+      .AddIfAny("resourcePools", BundlesJson("poolName", resources.pools));
   return json;
+}
+
+Json WithUsage(Json json, const Usage& usage) {
+  const auto numa_json = [](const auto& entry) {
+    return Json::Object().Add("numaId", entry.first).Add("usage", kube::ToJson(entry.second));
+  };
+  json.AddIfAny("genericUsage", kube::ToJson(usage.total))
+      .AddIfAny("numaUsage", Json::ArrayOf(usage.by_numa, numa_json))
+      .AddIfAny("podList", Json::ArrayOf(usage.pods));
+  return json;
+}
+
+Json MetricsJson(const Metrics& metrics) {
+  Json groups = Json::Array();
+  for (const char* level : kLevels) {
+    if (metrics.by_level.contains(level))
+      groups.Push(WithUsage(Json::Object().Add("QoSLevel", level), metrics.by_level.at(level)));
+  }
+  return Json::Object()
+      .Add("updateTime", metrics.updated_at)
+      .AddIfAny("nodeMetric", WithUsage(Json::Object(), metrics.node))
+      .AddIfAny("groupMetric", std::move(groups));
 }
 
 Json IdJson(const ZoneId& id) { return Json::Object().Add("type", id.type).Add("name", id.name); }
@@ -83,7 +120,8 @@ Json ToJson(const Report& report, const std::string& node_name) {
                          .Add("topologyPolicy", report.topology_policy.value_or("None"))
                          .Add("resources", ResourcesJson(report.resources))
                          .AddIfAny("topologyZone", Json::ArrayOf(report.zones, ZoneJson))
-                         .AddIfAny("conditions", Json::ArrayOf(report.conditions, ConditionJson)));
+                         .AddIfAny("conditions", Json::ArrayOf(report.conditions, ConditionJson))
+                         .AddIfAny("nodeMetricStatus", report.metrics ? MetricsJson(*report.metrics) : Json()));
 }
 
 TaintId ReadTaintId(kube::JsonView taint) {

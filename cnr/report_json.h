@@ -9,7 +9,8 @@
 
 namespace cnr {
 
-inline constexpr kube::Resource kResource{"node.katalyst.kubewharf.io", "v1alpha1", "customnoderesources"};
+inline constexpr kube::Resource kResource{"node.katalyst.kubewharf.io", "v1alpha1", "customnoderesources",
+                                          "run `kubectl apply -f packaging/crd.yaml`"};
 
 // The whole object for that node.
 kube::Json ToJson(const Report& report, const std::string& node_name);

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 
+#include "kube/taint.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
 namespace cnr {
+
+TaintId InTodaysForm(TaintId id) {
+  return id.effect == kOldReclaimedEffect ? TaintId{std::move(id.key), kReclaimedLevel, kube::kNoSchedule}
+                                          : std::move(id);
+}
 
 bool Matches(const TaintId& a, const TaintId& b) {
   return a.key == b.key && a.effect == b.effect &&

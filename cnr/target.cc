@@ -6,6 +6,8 @@
 #include "cnr/conditions.h"
 #include "cnr/report_json.h"
 #include "cnr/taints.h"
+#include "kube/format/merge_patch.h"
+#include "kube/taint.h"
 
 namespace cnr {
 namespace {
@@ -14,10 +16,13 @@ using kube::Json;
 using kube::JsonView;
 using Keys = std::set<std::string, std::less<>>;
 
+constexpr const char* kMetrics = "nodeMetricStatus";
+
 // A list that several writers share.
 struct SharedList {
   std::string (*key_of)(JsonView item);
   bool (*same)(JsonView live, JsonView ours);
+  bool keeps_stored = false;  // A stored item has something that ours lacks.
 };
 
 const SharedList kProperties = {[](JsonView item) { return item["propertyName"].String(); },
@@ -25,10 +30,10 @@ const SharedList kProperties = {[](JsonView item) { return item["propertyName"].
 
 const SharedList kConditions = {
     [](JsonView item) { return item["type"].String(); },
-    [](JsonView live, JsonView ours) { return SameContent(ReadCondition(live), ReadCondition(ours)); }};
+    [](JsonView live, JsonView ours) { return SameContent(ReadCondition(live), ReadCondition(ours)); }, true};
 
 const SharedList kTaints = {[](JsonView item) {
-                              const TaintId id = ReadTaintId(item);
+                              const TaintId id = InTodaysForm(ReadTaintId(item));
                               return id.key + ":" + id.effect + ":" + id.qos_level;
                             },
                             [](JsonView live, JsonView ours) {
@@ -76,13 +81,33 @@ Json MergeList(const SharedList& list, JsonView live, JsonView ours, Keys owned)
   for (const JsonView item : ours.Items()) {
     const auto same = std::ranges::find_if(live_ours, [&](JsonView stored) { return list.same(stored, item); });
     changed = changed || same == live_ours.end();
-    merged.push_back(same == live_ours.end() ? item : *same);
+    merged.push_back(same != live_ours.end() && list.keeps_stored ? *same : item);
     if (same != live_ours.end()) live_ours.erase(same);
   }
   // Another writer's order is no reason to write.
   if (!changed && live_ours.empty()) return Json(live);
   std::ranges::stable_sort(merged, {}, list.key_of);
   return NullIfEmpty(Json::ArrayOf(merged, [](JsonView item) { return Json(item); }));
+}
+
+// A taint that was stored without its QoS level shows that the CRD is that of 2023, whose consumers know only the old
+// effect. The level is sent all the same: a newer CRD then stores it, and the taint returns to today's form.
+Json InStoredForm(JsonView live, JsonView ours) {
+  const std::vector<JsonView> stored = live.Items();
+  return Json::ArrayOf(ours.Items(), [&](JsonView taint) {
+    const TaintId id = ReadTaintId(taint);
+    const bool pruned = std::ranges::any_of(stored, [&](JsonView other) {
+      return !other["qosLevel"].Exists() && Matches(InTodaysForm(ReadTaintId(other)), id);
+    });
+    if (!pruned || id.qos_level != kReclaimedLevel || id.effect != kube::kNoSchedule) return Json(taint);
+    return kube::ApplyMergePatch(taint, Json::Object().Add("effect", kOldReclaimedEffect).View());
+  });
+}
+
+// Where we have never reported it, it is another writer's.
+JsonView MetricsTarget(JsonView live, const Json& ours) {
+  const JsonView reported = ours["status"][kMetrics];
+  return reported.Exists() || ReadOwned(live, "fields").contains(kMetrics) ? reported : live["status"][kMetrics];
 }
 
 kube::StringMap MergeMap(JsonView live, JsonView ours, const Keys& owned) {
@@ -100,15 +125,19 @@ Json OwnedJson(JsonView live, const Json& ours) {
   for (const std::string& type : ReadOwned(live, "conditions")) {
     if (stored.contains(type)) conditions.insert(type);
   }
+  const bool has_metrics = ours["status"][kMetrics].Exists() ||
+                           (live["status"][kMetrics].Exists() && ReadOwned(live, "fields").contains(kMetrics));
   return Json::Object()
       .AddIfAny("annotations", Json::ArrayOf(KeysOf(ours["metadata"]["annotations"])))
       .AddIfAny("conditions", Json::ArrayOf(conditions))
+      .AddIfAny("fields", has_metrics ? Json::ArrayOf(std::vector{kMetrics}) : Json())
       .AddIfAny("labels", Json::ArrayOf(KeysOf(ours["metadata"]["labels"])))
       .AddIfAny("properties", Json::ArrayOf(KeysOf(kProperties, ours["spec"]["nodeResourceProperties"])))
       .AddIfAny("taints", Json::ArrayOf(KeysOf(kTaints, ours["spec"]["taints"])));
 }
 
-// The Node owns the object, so that the garbage collector removes both together.
+}  // namespace
+
 Json OwnerReferences(JsonView live, const Wish& wish) {
   Json owners = Json::Array();
   bool controlled = false;
@@ -128,8 +157,6 @@ Json OwnerReferences(JsonView live, const Wish& wish) {
   return owners;
 }
 
-}  // namespace
-
 Json Target(JsonView live, const Wish& wish) {
   const Json& ours = wish.object;
   const auto map = [&](const char* kind) {
@@ -142,19 +169,22 @@ Json Target(JsonView live, const Wish& wish) {
   annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
   const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();
   const JsonView status = keep_last_good ? live["status"] : ours["status"];
+  const Json taints = InStoredForm(live["spec"]["taints"], ours["spec"]["taints"]);
   return Json::Object()
       .Add("metadata", Json::Object()
                            .Add("labels", NullIfEmpty(Json::ObjectOf(map("labels"))))
                            .Add("annotations", Json::ObjectOf(annotations))
                            .Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
-      .Add("spec", Json::Object()
-                       .Add("nodeResourceProperties", list(kProperties, "spec", "nodeResourceProperties", "properties"))
-                       .Add("taints", list(kTaints, "spec", "taints", "taints")))
+      .Add("spec",
+           Json::Object()
+               .Add("nodeResourceProperties", list(kProperties, "spec", "nodeResourceProperties", "properties"))
+               .Add("taints", MergeList(kTaints, live["spec"]["taints"], taints.View(), ReadOwned(live, "taints"))))
       .Add("status", Json::Object()
                          .Add("topologyPolicy", Json(status["topologyPolicy"]))
                          .Add("resources", Json(status["resources"]))
                          .Add("topologyZone", Json(status["topologyZone"]))
-                         .Add("conditions", list(kConditions, "status", "conditions", "conditions")));
+                         .Add("conditions", list(kConditions, "status", "conditions", "conditions"))
+                         .Add(kMetrics, Json(MetricsTarget(live, ours))));
 }
 
 }  // namespace cnr

@@ -21,4 +21,7 @@ struct Wish {
 // reported taken out, and other writers' kept. A field that should be absent is there as null. Pure.
 kube::Json Target(kube::JsonView live, const Wish& wish);
 
+// The stored list with the Node in it, so that the garbage collector removes both together.
+kube::Json OwnerReferences(kube::JsonView live, const Wish& wish);
+
 }  // namespace cnr

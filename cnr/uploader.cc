@@ -1,6 +1,5 @@
 #include "cnr/uploader.h"
 
-#include "cnr/report_json.h"
 #include "kube/format/merge_patch.h"
 #include "topology/error.h"
 
@@ -21,14 +20,15 @@ Part Other(Part part) { return part == Part::kObject ? Part::kStatus : Part::kOb
 
 }  // namespace
 
-Uploader::Uploader(kube::Loop& loop, kube::ApiClient& client, std::string node_name, bool dry_run,
-                   std::function<void()> on_status)
+Uploader::Uploader(kube::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name,
+                   bool dry_run, std::function<void()> on_status)
     : loop_(loop),
       client_(client),
+      kind_(kind),
       node_name_(std::move(node_name)),
       dry_run_(dry_run),
       on_status_(std::move(on_status)),
-      watch_(loop, client, "cnr", kResource, "metadata.name=" + node_name_,
+      watch_(loop, client, kind.name, kind_.resource, "metadata.name=" + node_name_,
              {.on_list = [this](const kube::Watch::Items& items) { OnList(items); },
               .on_event =
                   [this](JsonView object, bool deleted) {
@@ -73,9 +73,9 @@ void Uploader::Step() {
   }
   Json target;
   try {
-    target = Target(live_.View(), *status_.wish);
+    target = kind_.target(live_.View(), *status_.wish);
   } catch (const std::runtime_error& error) {
-    status_.error = fmt::format("the stored CNR is not of Katalyst's format: {}; delete it", error.what());
+    status_.error = fmt::format("the stored {} is not of its format: {}; delete it", kind_.name, error.what());
     on_status_();
     return;
   }
@@ -129,12 +129,12 @@ void Uploader::Write(Part part, Json target, const Json& patch) {
                            .Add("kind", Json(ours["kind"]))
                            .Add("metadata", Json::Object().Add("name", node_name_));
     request = {.method = "POST",
-               .url = kResource.CollectionPath(),
+               .url = kind_.resource.CollectionPath(),
                .headers = {"Content-Type: application/json"},
                .body = kube::ApplyMergePatch(blank.View(), patch.View()).Dump()};
   } else {
     request = {.method = "PATCH",
-               .url = kResource.ObjectPath(node_name_) + (part == Part::kStatus ? "/status" : ""),
+               .url = kind_.resource.ObjectPath(node_name_) + (part == Part::kStatus ? "/status" : ""),
                .headers = {"Content-Type: application/merge-patch+json"},
                .body = patch.Dump()};
   }
@@ -185,26 +185,28 @@ void Uploader::OnRefused(Part part, bool created, const HttpReply& reply) {
   }
   conflicts_ = 0;
   const char* verbs = part == Part::kStatus ? "patch the status of" : "patch";
-  FailAndRetry(client_.Explain(reply, created ? "create" : verbs, kResource), reply);
+  FailAndRetry(client_.Explain(reply, created ? "create" : verbs, kind_.resource), reply);
 }
 
 // The watch would bring the newer object too, but it may be the thing that is broken.
 void Uploader::Reread() {
-  step_ = client_.Send({.url = kResource.ObjectPath(node_name_)}, [this, before = live_.get()](const HttpReply& reply) {
-    try {
-      if (!reply.Ok() && reply.status != 404) Fail("{}", client_.Explain(reply, "get", kResource));
-      // An event that came meanwhile may be newer than this answer.
-      if (live_.get() == before) {
-        live_.Reset((reply.Ok() ? Json::Parse(reply.body) : Json()).View());
-      } else if (reply.Ok()) {
-        live_.Update(Json::Parse(reply.body).View(), false);
-      }
-    } catch (const std::runtime_error& error) {
-      FailAndRetry(error.what(), reply);
-      return;
-    }
-    Step();
-  });
+  step_ = client_.Send({.url = kind_.resource.ObjectPath(node_name_)},
+                       [this, before = live_.get()](const HttpReply& reply) {
+                         try {
+                           if (!reply.Ok() && reply.status != 404)
+                             Fail("{}", client_.Explain(reply, "get", kind_.resource));
+                           // An event that came meanwhile may be newer than this answer.
+                           if (live_.get() == before) {
+                             live_.Reset((reply.Ok() ? Json::Parse(reply.body) : Json()).View());
+                           } else if (reply.Ok()) {
+                             live_.Update(Json::Parse(reply.body).View(), false);
+                           }
+                         } catch (const std::runtime_error& error) {
+                           FailAndRetry(error.what(), reply);
+                           return;
+                         }
+                         Step();
+                       });
 }
 
 void Uploader::FailAndRetry(std::string error, const HttpReply& reply) {

@@ -8,10 +8,20 @@
 
 #include "cnr/live_object.h"
 #include "cnr/patcher.h"
+#include "cnr/report_json.h"
 #include "cnr/target.h"
 #include "kube/api/watch.h"
 
 namespace cnr {
+
+// A kind of object of which each node has one, under its own name.
+struct ObjectKind {
+  const char* name;
+  kube::Resource resource;
+  kube::Json (*target)(kube::JsonView live, const Wish& wish);  // As Target is for the CNR.
+};
+
+inline constexpr ObjectKind kCnrKind{"CustomNodeResource", kResource, Target};
 
 struct UploadStatus {
   bool listed = false;                     // The API server has said whether the object exists.
@@ -29,7 +39,7 @@ struct UploadStatus {
 class Uploader {
  public:
   // With `dry_run` it only watches.
-  Uploader(kube::Loop& loop, kube::ApiClient& client, std::string node_name, bool dry_run,
+  Uploader(kube::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name, bool dry_run,
            std::function<void()> on_status);
 
   // Call it on a change only. Null stops all writing, for as long as the Node is missing.
@@ -52,6 +62,7 @@ class Uploader {
 
   kube::Loop& loop_;
   kube::ApiClient& client_;
+  ObjectKind kind_;
   std::string node_name_;
   bool dry_run_;
   std::function<void()> on_status_;

@@ -76,6 +76,7 @@ std::vector<std::string> CaveatsOf(const NodeDescription& description) {
   if (std::ranges::any_of(snapshot.pods, [](const auto& pod) { return pod->unread_terms && !pod->finished; })) {
     caveats.emplace_back("a pod on the node has affinity terms or tolerations of a kind that is not modelled");
   }
+  if (std::string hidden = kube::PinnedElsewhere(snapshot); !hidden.empty()) caveats.push_back(std::move(hidden));
   AddUnmodelled(snapshot, caveats);
   return caveats;
 }

@@ -63,6 +63,7 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
   };
   add_if(!spec["topologySpreadConstraints"].Items().empty(),
          "topology spread constraints: they depend on the other nodes");
+  add_if(pod.numa_binding, "numa_binding: what Katalyst's own allocator would give it");
   add_if(pod.volume_claims, "volumes: whether its claims are bound, and can be attached here");
   add_if(pod.resource_claims, "resource claims: whether they can be allocated here");
   add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cnr/report_json.h"
+#include "cnr/taints.h"
 #include "estimator/empty_node.h"
 #include "kube/kubelet/state_json.h"
 #include "kube/machine_json.h"
@@ -15,8 +16,6 @@ namespace {
 
 using kube::Json;
 using kube::JsonView;
-
-constexpr std::string_view kReclaimedPrefix = "resource.katalyst.kubewharf.io/reclaimed_";
 
 #if defined(__aarch64__)
 constexpr const char* kArchitecture = "arm64";
@@ -55,12 +54,11 @@ std::optional<kube::WallTime> ReadAt(const NodeDescription& description) {
 void AddCnr(JsonView cnr, NodeDescription& description) {
   description.cnr_known = true;
   for (const JsonView taint : cnr["spec"]["taints"].Items()) {
-    cnr::TaintId id = cnr::ReadTaintId(taint);
-    if (id.effect == "NoScheduleForReclaimedTasks") id = {id.key, "reclaimed_cores", kube::kNoSchedule};
-    description.taints.emplace(id, taint["value"].String());
+    description.taints.emplace(cnr::InTodaysForm(cnr::ReadTaintId(taint)), taint["value"].String());
   }
   for (const auto& [resource, amount] : cnr["status"]["resources"]["allocatable"].Members()) {
-    if (resource.starts_with(kReclaimedPrefix)) description.reclaimed.emplace(resource, kube::ReadQuantity(amount));
+    if (resource == kube::kReclaimedCpu || resource == kube::kReclaimedMemory)
+      description.reclaimed.emplace(resource, kube::ReadQuantity(amount));
   }
 }
 

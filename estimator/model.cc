@@ -26,8 +26,7 @@ std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
   // A real Node that lists no storage has none to give. Of any other, nobody has said.
   resources.back().known = model.node.allocatable.contains(kStorage) || !model.node.kubelet_version.empty();
   for (const auto& [name, amount] : rest) add(name, rest);
-  for (const char* name :
-       {"resource.katalyst.kubewharf.io/reclaimed_millicpu", "resource.katalyst.kubewharf.io/reclaimed_memory"}) {
+  for (const char* name : {kube::kReclaimedCpu, kube::kReclaimedMemory}) {
     if (rest.contains(name)) continue;
     NodeResource& reclaimed = add(name, model.description.reclaimed);
     reclaimed.known = model.description.cnr_known;

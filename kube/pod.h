@@ -17,6 +17,7 @@ enum class QosClass : uint8_t { kBestEffort, kBurstable, kGuaranteed };
 
 inline constexpr int64_t kCriticalPriority = 2'000'000'000;
 inline constexpr const char* kQosLevelAnnotation = "katalyst.kubewharf.io/qos_level";
+inline constexpr const char* kMemoryAnnotation = "katalyst.kubewharf.io/memory_enhancement";
 
 struct Requirements {
   ResourceList requests;
@@ -51,7 +52,8 @@ struct Pod {
   std::string uid;
   std::string static_uid;  // For a mirror pod, the UID by which the kubelet knows the static pod.
   StringMap labels;
-  std::string qos_level;  // Katalyst's; empty means shared_cores.
+  std::string qos_level;      // Katalyst's; empty means shared_cores.
+  bool numa_binding = false;  // It asks Katalyst's allocator to pin it.
   bool of_daemon_set = false;
 
   std::vector<Container> containers;  // In the order in which they start.

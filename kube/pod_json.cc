@@ -13,6 +13,15 @@ Requirements ReadAmounts(JsonView json) {
   return {.requests = ReadResourceList(json["requests"]), .limits = ReadResourceList(json["limits"])};
 }
 
+// As in Katalyst, malformed JSON asks for nothing.
+bool AsksForBinding(JsonView annotation) {
+  try {
+    return annotation.Exists() && Json::Parse(annotation.String())["numa_binding"].String() == "true";
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 void ReadPorts(JsonView list, bool host_network, Pod& pod) {
   for (const JsonView json : list.Items()) {
     int64_t port = json["hostPort"].Integer();
@@ -69,6 +78,7 @@ Pod ReadPodSpec(JsonView metadata, JsonView spec, const std::string& name_space)
   pod.name_space = name_space;
   pod.labels = metadata["labels"].StringsByKey();
   pod.qos_level = metadata["annotations"][kQosLevelAnnotation].String();
+  pod.numa_binding = AsksForBinding(metadata["annotations"][kMemoryAnnotation]);
   pod.of_daemon_set = std::ranges::any_of(metadata["ownerReferences"].Items(),
                                           [](JsonView owner) { return owner["kind"].String() == "DaemonSet"; });
   ReadContainers(spec, pod);

@@ -22,9 +22,11 @@ Json MetadataJson(const Pod& pod) {
                   .Add("name", pod.name)
                   .AddIfAny("uid", pod.uid)
                   .AddIfAny("labels", Json::ObjectOf(pod.labels))
-                  .AddIfAny("annotations", Json::Object()
-                                               .AddIfAny(kQosLevelAnnotation, pod.qos_level)
-                                               .AddIfAny("kubernetes.io/config.mirror", pod.static_uid));
+                  .AddIfAny("annotations",
+                            Json::Object()
+                                .AddIfAny(kQosLevelAnnotation, pod.qos_level)
+                                .AddIfAny(kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
+                                .AddIfAny("kubernetes.io/config.mirror", pod.static_uid));
   if (pod.arrival > 0 && !pod.acknowledged) json.Add("resourceVersion", std::to_string(pod.arrival));
   if (pod.of_daemon_set) json.Add("ownerReferences", One(Json::Object().Add("kind", "DaemonSet")));
   if (pod.terminating) json.Add("deletionTimestamp", kSomeTime);

@@ -16,6 +16,8 @@ using ResourceList = std::map<std::string, Quantity, std::less<>>;
 inline constexpr const char* kCpu = "cpu";
 inline constexpr const char* kMemory = "memory";
 inline constexpr const char* kStorage = "ephemeral-storage";
+inline constexpr const char* kReclaimedCpu = "resource.katalyst.kubewharf.io/reclaimed_millicpu";
+inline constexpr const char* kReclaimedMemory = "resource.katalyst.kubewharf.io/reclaimed_memory";
 
 // "hugepages-2Mi"
 std::string HugepageResource(topology::Bytes page_size);

@@ -35,4 +35,8 @@ struct Snapshot {
   std::vector<Health> sources;
 };
 
+// Names the running pods that ask for numa_binding and hold no CPU of the kubelet's. Katalyst's own allocator may
+// have pinned them, and a stock kubelet cannot see that. Empty if there are none.
+std::string PinnedElsewhere(const Snapshot& snapshot);
+
 }  // namespace kube

@@ -6,12 +6,30 @@ version: 1
 # kubeconfig: ""     # KUBECONFIG, else the pod's service account, else no cluster.
 # socket: /run/cnr-agent/agent.sock
 # publish: true
+# publishNrt: false  # Also keep a NodeResourceTopology.
 # logLevel: info     # debug, info, warning or error.
 
 # reporters:
 #   kubelet: true
 #   hardware: true
 #   properties: true
+#   headroom: false
+#   nodeMetrics: false
+#   pressure: true
+#   dropIns: true
+#   plugins: true
+
+# reportsDir: /etc/cnr-agent/reports.d
+# pluginDir: /var/lib/katalyst/plugin-socks
+# pluginGraceSeconds: 300
+
+# usage: {intervalSeconds: 10, root: /, cgroupRoot: /sys/fs/cgroup}
+# headroom: {targetPercent: 85, riseSeconds: 300}
+# nodeMetrics: {intervalSeconds: 60}
+# pressure:          # Percentages. With taint, reclaimed work is kept away while the condition holds.
+#   cpu: {raise: 60, clear: 40, taint: false}
+#   memory: {raise: 10, clear: 2, taint: false}
+#   numaMemory: {raise: 95, clear: 90, taint: false}
 
 # kubelet:
 #   rootDir: /var/lib/kubelet

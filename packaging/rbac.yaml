@@ -23,3 +23,7 @@ rules:
   - apiGroups: [node.katalyst.kubewharf.io]
     resources: [customnoderesources/status]
     verbs: [patch]
+  # Only with --publish-nrt.
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [list, watch, get, create, patch]

@@ -6,10 +6,15 @@
 
 #include "cnr/conditions.h"
 #include "cnr/merge.h"
+#include "kube/io/loop.h"
+#include "reporters/gate.h"
+#include "topology/error.h"
 #include "topology/text.h"
 
 namespace reporters {
 namespace {
+
+constexpr size_t kFailuresNamed = 20;
 
 // An empty list is neither zero nor free, and a missing one would crash Katalyst's scheduler.
 void ForgetAllocatable(cnr::Zones& zones) {
@@ -41,6 +46,10 @@ void ShieldScheduler(cnr::Report& report) {
                                  policy, ids.ToString())});
 }
 
+std::chrono::microseconds Since(kube::Instant start) {
+  return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+}
+
 cnr::Condition HealthCondition(const std::vector<kube::Health>& sources, const std::vector<Outcome>& outcomes) {
   std::vector<std::string> failures;
   for (const kube::Health& source : sources) {
@@ -49,7 +58,11 @@ cnr::Condition HealthCondition(const std::vector<kube::Health>& sources, const s
   const char* reason = failures.empty() ? "ReporterFailing" : "SourceFailing";
   for (const Outcome& outcome : outcomes) {
     if (!outcome.health.error.empty())
-      failures.push_back(fmt::format("reporter {}: {}", outcome.health.name, outcome.health.error));
+      failures.push_back(fmt::format("reporter {}: {}", outcome.health.name, Excerpt(outcome.health.error, 400)));
+  }
+  if (failures.size() > kFailuresNamed) {
+    failures[kFailuresNamed] = fmt::format("and {} more; see `cnr-agent status`", failures.size() - kFailuresNamed);
+    failures.resize(kFailuresNamed + 1);
   }
   return failures.empty() ? cnr::Condition{"True", "AllHealthy"}
                           : cnr::Condition{"False", reason, Join(failures, " | ")};
@@ -57,27 +70,52 @@ cnr::Condition HealthCondition(const std::vector<kube::Health>& sources, const s
 
 }  // namespace
 
-Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(reporters)), last_good_(reporters_.size()) {
+Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(reporters)) {
   for (const Reporter& reporter : reporters_) outcomes_.push_back({{.name = std::string(reporter.name)}});
 }
 
-cnr::Report Composer::Compose(const kube::Snapshot& snapshot) {
+void Composer::Add(std::span<const Contribution> contributions, cnr::Report& merged) {
+  const std::vector<size_t> too_much = TooMuchTogether(contributions);
+  // The hardware's zones, which an outside one must not be able to add to.
+  const cnr::Zones built_in =
+      std::ranges::any_of(contributions, [](const Contribution& one) { return one.weight.has_value(); }) ? merged.zones
+                                                                                                         : cnr::Zones();
+  for (size_t i = 0; i < contributions.size(); ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    const Contribution& one = contributions[i];
+    Outcome& outcome = outcomes_.emplace_back(Outcome{one.health, {}, one.report, one.weight.has_value(), one.note});
+    try {
+      if (std::ranges::count(too_much, i) > 0)
+        Fail("its content does not fit into the object beside the other reporters'");
+      if (outcome.outside && one.report && !one.report->zones.empty())
+        outcome.report = std::make_shared<const cnr::Report>(Aligned(*one.report, built_in));
+      if (outcome.report) cnr::Merge(merged, *outcome.report);
+    } catch (const std::runtime_error& error) {
+      outcome.health.Failed(error.what());
+      outcome.report.reset();
+    }
+    outcome.duration = Since(start);
+  }
+}
+
+cnr::Report Composer::Compose(const kube::Snapshot& snapshot, std::span<const Contribution> contributions) {
   cnr::Report merged;
+  outcomes_.resize(reporters_.size());
   for (size_t i = 0; i < reporters_.size(); ++i) {
     const auto start = std::chrono::steady_clock::now();
-    std::optional<cnr::Report>& report = last_good_[i];
+    std::shared_ptr<const cnr::Report>& report = outcomes_[i].report;
     try {
-      report = reporters_[i].report(snapshot);
+      report = std::make_shared<const cnr::Report>(reporters_[i].report(snapshot));
       outcomes_[i].health.Succeeded();
     } catch (const std::exception& error) {
       outcomes_[i].health.Failed(error.what());
       // What it said while there was no kubelet is no account of one that has since appeared.
       if (reporters_[i].knows_allocations && (!report || report->zones.empty())) merged.allocations_unknown = true;
     }
-    outcomes_[i].duration =
-        std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+    outcomes_[i].duration = Since(start);
     if (report) cnr::Merge(merged, *report);
   }
+  Add(contributions, merged);
   if (merged.allocations_unknown) {
     merged.resources.allocatable.emplace();
     ForgetAllocatable(merged.zones);

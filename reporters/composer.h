@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
+#include <memory>
+#include <span>
 #include <vector>
 
+#include "reporters/contribution.h"
 #include "reporters/reporter.h"
 
 namespace reporters {
@@ -11,6 +13,9 @@ namespace reporters {
 struct Outcome {
   kube::Health health;
   std::chrono::microseconds duration{};
+  std::shared_ptr<const cnr::Report> report;  // What was merged. Null if nothing was.
+  bool outside = false;
+  std::string note;
 };
 
 // Runs reporters and merges what they say. One that fails is named in a condition, and its last good report stands.
@@ -18,15 +23,16 @@ class Composer {
  public:
   explicit Composer(std::vector<Reporter> reporters);
 
-  // Conditions have no time yet.
-  cnr::Report Compose(const kube::Snapshot& snapshot);
+  // The contributions come after the reporters. Conditions have no time yet.
+  cnr::Report Compose(const kube::Snapshot& snapshot, std::span<const Contribution> contributions = {});
 
-  // Of the last Compose, in the reporters' order.
+  // Of the last Compose, in order of precedence.
   const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
  private:
+  void Add(std::span<const Contribution> contributions, cnr::Report& merged);
+
   std::vector<Reporter> reporters_;
-  std::vector<std::optional<cnr::Report>> last_good_;
   std::vector<Outcome> outcomes_;
 };
 

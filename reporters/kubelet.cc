@@ -150,6 +150,8 @@ cnr::Report ReportKubelet(const kube::Snapshot& snapshot) {
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
+  if (const std::string hidden = kube::PinnedElsewhere(snapshot); !hidden.empty())
+    report.conditions["AllocationsComplete"] = {"False", "PinnedByKatalyst", hidden};
   return report;
 }
 

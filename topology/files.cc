@@ -63,4 +63,11 @@ std::vector<std::string> ListFolder(const Path& folder) {
   return names;
 }
 
+std::string WhyUnlistable(const Path& folder) {
+  std::error_code error;
+  const std::filesystem::directory_iterator entries(folder, error);
+  if (!error || error == std::errc::no_such_file_or_directory) return "";
+  return fmt::format("cannot list {}: {}", folder.string(), error.message());
+}
+
 bool MayExist(const Path& path) { return access(path.c_str(), F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR); }

@@ -53,5 +53,8 @@ std::optional<std::string> ReadAttribute(const Path& path);
 // The sorted names in a folder; none if it cannot be listed.
 std::vector<std::string> ListFolder(const Path& folder);
 
+// Empty for a folder that can be listed, or that does not exist.
+std::string WhyUnlistable(const Path& folder);
+
 // True also where permissions hide the answer: what may be there must not be taken for absent.
 bool MayExist(const Path& path);

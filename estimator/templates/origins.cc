@@ -105,6 +105,7 @@ NodeTemplate TemplateOf(const NodeDescription& description) {
       .pods = LastingPods(snapshot),
       .assumptions = CaveatsOf(description),
       .read_at = ReadAt(description)};
+  std::erase(made.assumptions, kube::PinnedElsewhere(snapshot));
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
   made.spec.devices.insert(snapshot.kubelet->unhealthy_devices.begin(), snapshot.kubelet->unhealthy_devices.end());

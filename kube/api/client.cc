@@ -96,8 +96,8 @@ std::string ApiClient::Explain(const HttpReply& reply, std::string_view verbs, c
     return fmt::format("RBAC forbids user {} to {} {}; bind it to the ClusterRole in packaging/rbac.yaml", *user, verbs,
                        name);
   }
-  if (reply.status == 404 && !resource.group.empty()) {
-    return fmt::format("the CRD {} is not installed; run `kubectl apply -f packaging/crd.yaml`", name);
+  if (reply.status == 404 && !resource.how_to_install.empty()) {
+    return fmt::format("the CRD {} is not installed; {}", name, resource.how_to_install);
   }
   return fmt::format("cannot {} {}: the API server answered {}: {}", verbs, name, reply.status, message);
 }

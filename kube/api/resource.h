@@ -10,6 +10,7 @@ struct Resource {
   std::string_view group;  // Empty for the core group.
   std::string_view version;
   std::string_view plural;
+  std::string_view how_to_install;  // Its CRD, if it has one.
 
   std::string CollectionPath() const;
   std::string ObjectPath(std::string_view name) const;

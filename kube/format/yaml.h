@@ -15,7 +15,10 @@ namespace kube {
 std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes = kMaxFileBytes);
 
 // The only non-empty document, or null.
-Json ParseDocument(std::string_view text);
+Json ParseDocument(std::string_view text, size_t max_bytes = kMaxFileBytes);
+
+// Whether a file of a folder counts: it ends in .yaml, .yml or .json, and is not hidden.
+bool IsManifestName(std::string_view name);
 
 // What an unquoted scalar stands for.
 Json ResolvePlainScalar(std::string_view text);

@@ -216,8 +216,12 @@ std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
   }
 }
 
-Json ParseDocument(std::string_view text) {
-  std::vector<Json> documents = ParseDocuments(text);
+bool IsManifestName(std::string_view name) {
+  return !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json"));
+}
+
+Json ParseDocument(std::string_view text, size_t max_bytes) {
+  std::vector<Json> documents = ParseDocuments(text, max_bytes);
   std::erase_if(documents, [](const Json& document) { return !document.View().Exists(); });
   if (documents.size() > 1) Fail("expected one document, found {}", documents.size());
   return documents.empty() ? Json() : std::move(documents.front());

@@ -5,7 +5,6 @@
 #include <system_error>
 
 #include "topology/error.h"
-#include "topology/files.h"
 #include "topology/text.h"
 
 namespace kube {
@@ -106,7 +105,7 @@ size_t CurlRequest::OnHeader(char* data, size_t /*one*/, size_t size, void* self
 
 size_t CurlRequest::OnBody(char* data, size_t /*one*/, size_t size, void* self) {
   auto& that = *static_cast<CurlRequest*>(self);
-  if (that.reply_.body.size() + size > kMaxFileBytes) return 0;
+  if (that.reply_.body.size() + size > that.request_.max_bytes) return 0;
   that.received_ += size;
   that.reply_.body.append(data, size);
   that.stream_has_news_ = that.streaming_;
@@ -128,7 +127,7 @@ HttpReply CurlRequest::TakeReply(CURLcode result) {
   } else if (reply_.untrusted || result == CURLE_SSL_CERTPROBLEM) {
     reply_.failure = detail_.data();
   } else if (result == CURLE_WRITE_ERROR) {
-    reply_.failure = fmt::format("the reply is larger than the limit of {} MiB", kMaxFileBytes >> 20U);
+    reply_.failure = fmt::format("the reply is larger than the limit of {} KiB", request_.max_bytes >> 10U);
   } else if (result == CURLE_COULDNT_CONNECT && os_error != 0) {
     reply_.failure = std::generic_category().message(static_cast<int>(os_error));
   } else {

@@ -90,12 +90,15 @@ class CurlTransport final : public Transport {
   }
 
   void Advance(curl_socket_t fd, int events) {
-    // Over HTTP/2, libcurl 7.88 may stop with bytes read from the socket but not handed over.
-    for (bool more = true; more;) {
-      const size_t before = Http2BytesReceived();
-      int running = 0;
-      curl_multi_socket_action(multi_, fd, events, &running);
-      more = Http2BytesReceived() != before;
+    const size_t before = Http2BytesReceived();
+    int running = 0;
+    curl_multi_socket_action(multi_, fd, events, &running);
+    // Over HTTP/2, libcurl 7.88 may stop with bytes read from the socket but not handed over. Going on through the
+    // loop keeps a peer that never stops sending from holding it up.
+    if (Http2BytesReceived() == before) {
+      again_.erase(fd);
+    } else {
+      again_[fd] = loop_.After({}, [this, fd, events] { Advance(fd, events); });
     }
     int queued = 0;
     while (const CURLMsg* message = curl_multi_info_read(multi_, &queued)) {
@@ -138,6 +141,7 @@ class CurlTransport final : public Transport {
   uint64_t last_id_ = 0;
   std::map<uint64_t, Transfer> transfers_;
   std::map<std::pair<int, Loop::Direction>, Pending> sockets_;
+  std::map<int, Pending> again_;
   Pending timer_;
 };
 

@@ -34,4 +34,9 @@ void FolderWatch::ReadEvents() {
   }
 }
 
+Path NearestFolder(Path folder) {
+  while (!MayExist(folder)) folder = folder.parent_path();
+  return folder;
+}
+
 }  // namespace kube

@@ -30,4 +30,7 @@ class FolderWatch {
   Pending readable_;
 };
 
+// The folder if it exists, and else the one to watch for its coming. The path must be absolute.
+Path NearestFolder(Path folder);
+
 }  // namespace kube

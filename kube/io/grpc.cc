@@ -48,4 +48,27 @@ std::string_view GrpcMessage(const HttpReply& reply) {
   return body.substr(kHeaderBytes);
 }
 
+bool IsUnimplemented(const HttpReply& reply) { return Trailer(reply, "grpc-status") == "12"; }
+
+bool IsCutOff(const HttpReply& reply) {
+  const std::string status = Trailer(reply, "grpc-status");
+  return reply.status == 0 || status.empty() || status == "1" || status == "14";  // Cancelled, or unavailable.
+}
+
+std::vector<std::string> GrpcFrames::Add(std::string_view data, size_t max_bytes) {
+  std::vector<std::string> messages;
+  std::string_view rest = partial_.append(data);
+  while (rest.size() >= kHeaderBytes) {
+    size_t size = 0;
+    for (const char byte : rest.substr(1, kHeaderBytes - 1)) size = (size << 8U) | static_cast<unsigned char>(byte);
+    if (rest.front() != '\0') Fail("it sends compressed messages, which were not asked for");
+    if (size > max_bytes) Fail("it sends a message that is larger than the limit of {} KiB", max_bytes >> 10U);
+    if (rest.size() < kHeaderBytes + size) break;
+    messages.emplace_back(rest.substr(kHeaderBytes, size));
+    rest.remove_prefix(kHeaderBytes + size);
+  }
+  if (!messages.empty()) std::string(rest).swap(partial_);
+  return messages;
+}
+
 }  // namespace kube

@@ -24,10 +24,11 @@ struct HttpRequest {
   std::vector<std::string> headers;
   std::string body;
   Tls tls;
-  std::string dial_host;             // If set, connect here and verify the URL's host.
-  std::optional<std::string> proxy;  // Unset follows the environment; empty means none.
-  std::string unix_socket;           // If set, connect here, without TLS.
-  bool http2 = false;                // On a Unix socket only.
+  std::string dial_host;                 // If set, connect here and verify the URL's host.
+  std::optional<std::string> proxy;      // Unset follows the environment; empty means none.
+  std::string unix_socket;               // If set, connect here, without TLS.
+  bool http2 = false;                    // On a Unix socket only.
+  size_t max_bytes = size_t{64} << 20U;  // Of the body, or of what a stream has yet to hand over.
   Duration timeout = std::chrono::seconds(10);
   // If set, gets the body of a 200 reply piece by piece, starting with an empty piece when the reply begins.
   // `timeout` is then the longest silence.

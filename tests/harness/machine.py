@@ -7,7 +7,7 @@ GIB = 1 << 30
 PAGE_BYTES = {"2Mi": 2 << 20, "1Gi": GIB}
 # Mounted over the host's.
 MOUNTS = ("sys/devices/system/cpu", "sys/devices/system/node", "sys/kernel/mm/hugepages", "sys/bus/pci/devices",
-          "proc/cpuinfo", "proc/meminfo")
+          "proc/cpuinfo", "proc/meminfo", "proc/pressure/cpu", "proc/pressure/memory")
 
 
 def parse_cpus(text):
@@ -106,6 +106,7 @@ class Machine:
         write_files(root / "sys/kernel/mm", self._pool_files(self.numa_nodes))
         (root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)
         write_files(root / "proc", {
+            **dict.fromkeys(("pressure/cpu", "pressure/memory"), "some avg10=0.00 avg60=0.00 avg300=0.00 total=0"),
             "meminfo": re.sub(r"(?<=MemTotal:) +\d+", f" {kib * self.numa_nodes}", Path("/proc/meminfo").read_text()),
             "cpuinfo": "\n".join(f"processor\t: {cpu}\nmodel name\t: Test CPU\ncpu MHz\t\t: 2000.000\n"
                                  "flags\t\t: avx2\n" for cpu in online)})

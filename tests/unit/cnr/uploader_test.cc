@@ -23,7 +23,7 @@ Report WithCpus(int cpus) {
 class UploaderTest : public testing::Test {
  protected:
   void Start(bool dry_run = false) {
-    uploader_ = std::make_unique<Uploader>(loop_, client_, "worker", dry_run, [] {});
+    uploader_ = std::make_unique<Uploader>(loop_, client_, kCnrKind, "worker", dry_run, [] {});
   }
 
   void Publish(const Report& report) {

@@ -1,0 +1,141 @@
+#include "agent/publisher.h"
+
+#include <algorithm>
+
+#include "agent/fit_text.h"
+#include "agent/status.h"
+#include "cnr/conditions.h"
+#include "reporters/nrt.h"
+#include "topology/error.h"
+
+namespace agent {
+namespace {
+
+void Record(const estimator::Finding& finding, AuditCounts& counts) {
+  const estimator::WorkloadFit& fit = finding.answer.workloads.front();
+  const auto verdict = [](const std::string& reason) {
+    return reason.empty() ? "admitted" : "rejected with " + reason;
+  };
+  ++counts.checked;
+  if (!finding.agreed) {
+    ++(finding.conclusive ? counts.disagreements : counts.inconclusive);
+    Log(finding.conclusive ? Severity::kWarning : Severity::kInfo,
+        fmt::format("{} was {}, but the model would have had it {}{}", finding.pod, verdict(finding.kubelet_reason),
+                    verdict(fit.verdict.rejection ? fit.verdict.rejection->reason : ""),
+                    finding.conclusive ? "" : ", given that " + finding.answer.caveats.front()));
+  } else if (!finding.kubelet_reason.empty()) {
+    Log(Severity::kInfo,
+        fmt::format("{} was {}: {}", finding.pod, verdict(finding.kubelet_reason), ExplanationLine(fit)));
+  }
+}
+
+void Refresh(const char* kind, const cnr::Uploader& uploader, std::optional<cnr::UploadStatus>& status) {
+  const int64_t writes_before = status ? status->writes : 0;
+  if (status.emplace(uploader.Status()).writes != writes_before)
+    Log(writes_before == 0 ? Severity::kInfo : Severity::kDebug, fmt::format("wrote the {}", kind));
+}
+
+}  // namespace
+
+Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings,
+                     std::function<void(const View&)> on_view)
+    : loop_(loop),
+      transport_(transport),
+      settings_(std::move(settings)),
+      observer_settings_(ToObserverSettings(settings_)),
+      on_view_(std::move(on_view)),
+      composer_(settings_.reporters) {
+  if (settings_.publish_nrt && !observer_settings_.kubelet)
+    Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
+  view_.node_name = observer_settings_.node_name;
+  if (auto cluster = kube::FindCluster(settings_.kubeconfig)) {
+    view_.cluster = std::make_shared<const kube::Cluster>(*cluster);
+    client_.emplace(loop_, transport_, std::move(*cluster));
+    view_.publishing = settings_.publish;
+  }
+}
+
+void Publisher::Start() {
+  live_.emplace(loop_, transport_, settings_.live, [this] { Report(); });
+  observer_.emplace(loop_, transport_, client_ ? &*client_ : nullptr, observer_settings_,
+                    [this](auto snapshot) { OnSnapshot(std::move(snapshot)); });
+  const auto start = [this](std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind) {
+    uploader.emplace(loop_, *client_, kind, view_.node_name, !view_.publishing, [this] { Share(); });
+  };
+  if (client_) start(uploader_, cnr::kCnrKind);
+  if (client_ && settings_.publish_nrt) start(nrt_uploader_, reporters::kNrtKind);
+  Share();
+}
+
+bool Publisher::SayFarewell() {
+  if (!view_.publishing || !view_.upload || !view_.upload->live || !view_.upload->wish) return false;
+  stopping_ = true;
+  uploader_->Hurry();
+  Report();
+  return true;
+}
+
+void Publisher::OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
+  const auto before = std::exchange(view_.snapshot, std::move(snapshot));
+  live_->Follow(view_.snapshot);
+  if (before && before->revision == view_.snapshot->revision &&
+      PinnedElsewhere(*before) == PinnedElsewhere(*view_.snapshot)) {
+    ReportNrt();
+    Share();
+  } else {
+    Report();
+  }
+  for (const estimator::Finding& finding : audit_.Observe(view_.snapshot)) {
+    Record(finding, view_.audit);
+    on_view_(view_);
+  }
+}
+
+void Publisher::Report() {
+  if (!view_.snapshot || !live_->ready()) return;
+  const kube::Snapshot& snapshot = *view_.snapshot;
+  cnr::Report report = composer_.Compose(snapshot, live_->Contributions(snapshot));
+  view_.reporters = composer_.outcomes();
+  cnr::SetCondition(report.conditions, "AgentReady",
+                    stopping_
+                        ? cnr::Condition{"False", "Stopped", "the agent has stopped, so this object may be out of date"}
+                        : cnr::Condition{"True", "Running"});
+  cnr::StampConditions(report.conditions, report_.conditions, kube::FormatTime(std::chrono::system_clock::now()));
+  const std::string node_uid = snapshot.node ? snapshot.node->uid : "";
+  if (!view_.cnr || report != report_ || node_uid != view_.cnr->node_uid) {
+    report_ = std::move(report);
+    view_.cnr = std::make_shared<const cnr::Wish>(
+        cnr::Wish{cnr::ToJson(report_, view_.node_name), node_uid, report_.allocations_unknown});
+    if (uploader_) uploader_->Publish(snapshot.node ? view_.cnr : nullptr);
+  }
+  ReportNrt();
+  Share();
+}
+
+// It has no place for a condition, so while the kubelet's state is unknown or stale it stays as it is.
+void Publisher::ReportNrt() {
+  if (!nrt_uploader_) return;
+  const kube::Snapshot& snapshot = *view_.snapshot;
+  const auto kubelet =
+      std::ranges::find(view_.reporters, "kubelet", [](const auto& outcome) { return outcome.health.name; });
+  if (!snapshot.node) {
+    if (std::exchange(nrt_, nullptr)) nrt_uploader_->Publish(nullptr);
+    return;
+  }
+  const bool current = std::ranges::all_of(
+      snapshot.sources, [](const kube::Health& source) { return source.name != "kubelet" || source.Good(); });
+  if (!current || !snapshot.kubelet || kubelet == view_.reporters.end() || !kubelet->health.Good()) return;
+  cnr::Wish wish{reporters::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
+  if (nrt_ && nrt_->object == wish.object && nrt_->node_uid == wish.node_uid) return;
+  nrt_uploader_->Publish(nrt_ = std::make_shared<const cnr::Wish>(std::move(wish)));
+}
+
+void Publisher::Share() {
+  if (uploader_) Refresh("CNR", *uploader_, view_.upload);
+  if (nrt_uploader_) Refresh(reporters::kNrtKind.name, *nrt_uploader_, view_.nrt_upload);
+  problems_.Update(ProblemsOf(view_));
+  view_.model = std::make_shared<LazyModel>();
+  on_view_(view_);
+}
+
+}  // namespace agent

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/settings.h"
+#include "agent/view.h"
+#include "estimator/audit.h"
+
+namespace agent {
+
+// All that runs under one set of settings: from the sources, through the reporters, to the API server.
+class Publisher {
+ public:
+  // Fails on settings or credentials that cannot work, and does nothing until Start. `on_view` gets each new view.
+  Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, std::function<void(const View&)> on_view);
+
+  void Start();
+  // Says in the CNR that the agent has stopped. Returns false if there is nothing to say it in; otherwise a later view
+  // shows the upload in sync.
+  bool SayFarewell();
+
+  const View& view() const { return view_; }
+
+ private:
+  void OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot);
+  void Report();
+  void ReportNrt();
+  void Share();
+
+  // In the order in which they need each other.
+  kube::Loop& loop_;
+  kube::Transport& transport_;
+  Settings settings_;
+  kube::ObserverSettings observer_settings_;
+  std::function<void(const View&)> on_view_;
+  std::optional<kube::ApiClient> client_;
+  reporters::Composer composer_;
+  estimator::Audit audit_;
+  cnr::Report report_;
+  std::shared_ptr<const cnr::Wish> nrt_;
+  View view_;
+  ProblemLog problems_;
+  bool stopping_ = false;
+  std::optional<reporters::LiveReporters> live_;
+  std::optional<kube::Observer> observer_;
+  std::optional<cnr::Uploader> uploader_;
+  std::optional<cnr::Uploader> nrt_uploader_;
+};
+
+}  // namespace agent

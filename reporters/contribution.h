@@ -1,0 +1,35 @@
+// What a reporter that does not work from the snapshot alone has to say.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cnr/report.h"
+#include "kube/health.h"
+
+namespace reporters {
+
+// For one file or message, and for all outside content together. etcd takes 1.5 MiB for the whole object.
+inline constexpr size_t kMaxOutsideBytes = size_t{1280} << 10U;
+// Annotations, and the names that ours lists, may be 256 KiB for all writers together.
+inline constexpr size_t kMaxAnnotationBytes = size_t{128} << 10U;
+
+// What outside content adds to the stored object, in bytes.
+struct Weight {
+  size_t all = 0;
+  size_t annotations = 0;
+};
+
+struct Contribution {
+  kube::Health health;
+  std::shared_ptr<const cnr::Report> report;  // Null if it has nothing to say. While it fails, its last good one.
+  std::optional<Weight> weight;               // Set for outside content, which is checked before it is merged.
+  std::string note;                           // Why it says nothing, where that is no failure.
+};
+
+// Makes outside content the contribution's report. Fails, leaving it as it was, if that alone is over a limit.
+void SetOutsideContent(cnr::Report report, Contribution& contribution);
+
+}  // namespace reporters

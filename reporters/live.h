@@ -1,0 +1,48 @@
+// The reporters that have sources of their own: usage samples, drop-in files and plugins.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "reporters/outside/drop_ins.h"
+#include "reporters/outside/plugin_host.h"
+#include "reporters/usage/monitor.h"
+
+namespace reporters {
+
+struct LiveSettings {
+  UsageSettings usage;
+  bool drop_ins = true;
+  Path reports_dir = "/etc/cnr-agent/reports.d";
+  bool plugins = true;
+  PluginSettings plugin;
+};
+
+class LiveReporters {
+ public:
+  // `on_change` is called a few times a second at most, so that these never use up the uploader's rate.
+  LiveReporters(kube::Loop& loop, kube::Transport& transport, const LiveSettings& settings,
+                std::function<void()> on_change);
+
+  void Follow(std::shared_ptr<const kube::Snapshot> snapshot) { usage_.Follow(std::move(snapshot)); }
+  // False for the moment in which a report would blank figures that are about to be measured.
+  bool ready() const { return usage_.ready(); }
+
+  // In order of precedence.
+  std::vector<Contribution> Contributions(const kube::Snapshot& snapshot) const;
+
+ private:
+  void Changed();
+
+  kube::Loop& loop_;
+  std::function<void()> on_change_;
+  kube::RateLimit changes_{4, kube::Duration(250)};
+  kube::Pending due_;
+  UsageMonitor usage_;
+  std::optional<DropIns> drop_ins_;
+  std::optional<PluginHost> plugins_;
+};
+
+}  // namespace reporters

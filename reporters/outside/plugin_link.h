@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "kube/io/grpc.h"
+#include "kube/io/pacing.h"
+#include "reporters/outside/plugin_messages.h"
+#include "topology/files.h"
+
+namespace reporters {
+
+// The conversation with one plugin's socket: the handshake, and then its stream and polling side by side, since some
+// plugins use only one. After a failure it starts over, and it never gives up. No handler may destroy it.
+class PluginLink {
+ public:
+  struct Handlers {
+    std::function<void()> on_registered;
+    // Nothing means that a plugin which cannot be polled is still there.
+    std::function<void(std::optional<std::string_view> message)> on_content;
+    std::function<void(const std::string& error)> on_failure;
+  };
+
+  PluginLink(kube::Loop& loop, kube::Transport& transport, Path socket, Handlers handlers);
+
+  // Empty until it has been registered.
+  const std::string& name() const { return name_; }
+  void Stop();
+
+ private:
+  void Greet();
+  void OnInfo(const PluginInfo& info);
+  void OpenStream();
+  void OnStreamData(std::string_view data);
+  void OnStreamEnd(const kube::HttpReply& reply);
+  void Poll();
+  void OnPolled(const kube::HttpReply& reply);
+  void StartOver(const std::string& error, kube::Duration delay);
+
+  kube::Loop& loop_;
+  kube::Transport& transport_;
+  Path socket_;
+  Handlers handlers_;
+  std::string name_;
+  Path endpoint_;
+  int greetings_ = 0;
+  bool streams_ = true;  // Each is false once the plugin has said that it lacks the method.
+  bool polls_ = true;
+  bool streamed_since_poll_ = false;
+  kube::GrpcFrames frames_;
+  kube::RateLimit traffic_;
+  kube::Backoff backoff_{kube::Duration(50), kube::Duration(3000)};
+  kube::Pending step_;
+  kube::Pending notice_;
+  kube::Pending stream_;
+};
+
+}  // namespace reporters

@@ -1,0 +1,70 @@
+#include "reporters/usage/node_counters.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "topology/error.h"
+#include "topology/numa_probe.h"
+#include "topology/text.h"
+
+namespace reporters {
+namespace {
+
+// From "Node 0 MemFree:   1234 kB". Nothing if the kernel has no such line.
+std::optional<topology::Bytes> MeminfoValue(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = Trim(text.substr(at + key.size(), 32));
+  const auto kibibytes = ParseInteger<uint64_t>(rest.substr(0, rest.find(' ')));
+  return kibibytes ? std::optional(static_cast<topology::Bytes>(*kibibytes << 10U)) : std::nullopt;
+}
+
+}  // namespace
+
+std::map<topology::CpuId, CpuTicks> ReadCpuTicks(const Path& root) {
+  // After the name: user, nice, system, idle, iowait, irq, softirq and steal. Guests' time is in the first two already.
+  constexpr size_t kIdle = 4;
+  constexpr size_t kIoWait = 5;
+  constexpr size_t kSteal = 8;
+  const std::string text = ReadFile(root / "proc/stat");
+  std::map<topology::CpuId, CpuTicks> cpus;
+  for (const std::string_view line : Split(text, '\n')) {
+    if (!line.starts_with("cpu")) break;
+    const std::vector<std::string_view> words = Split(line, ' ');
+    const auto cpu = ParseInteger<uint16_t>(words.front().substr(3));
+    for (size_t i = 1; cpu && i <= kSteal && i < words.size(); ++i) {
+      const int64_t ticks = ParseInteger<int64_t>(words[i]).value_or(0);
+      cpus[*cpu].all += ticks;
+      cpus[*cpu].idle += i == kIdle || i == kIoWait ? ticks : 0;
+    }
+  }
+  if (cpus.empty()) Fail("{} lists no CPU", (root / "proc/stat").string());
+  return cpus;
+}
+
+std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const topology::Machine& machine) {
+  std::map<topology::NumaId, NumaMemory> nodes;
+  for (const topology::NumaNode& node : machine.numa_nodes) {
+    const topology::Bytes total = node.OrdinaryMemory();
+    if (total <= 0) continue;
+    Path path = topology::NumaFolder(root, node.id) / "meminfo";
+    if (machine.numa_nodes.size() == 1 && !MayExist(path)) path = root / "proc/meminfo";
+    const std::string text = ReadFile(path);
+    const auto free = MeminfoValue(text, "MemFree:");
+    if (!free) Fail("{} has no MemFree", path.string());
+    const auto cache = [&](std::string_view key) { return MeminfoValue(text, key).value_or(0); };
+    const topology::Bytes unused = *free + cache("Inactive(file):");
+    nodes[node.id] = {total, std::max<topology::Bytes>(total - unused, 0),
+                      std::min(unused + cache("Active(file):") + cache("SReclaimable:"), total)};
+  }
+  return nodes;
+}
+
+std::optional<double> ReadStall(const Path& root, const char* resource, std::string_view average) {
+  const auto text = ReadAttribute(root / "proc/pressure" / resource);
+  const size_t at = text ? text->find(average) : std::string::npos;
+  if (at == std::string::npos) return std::nullopt;
+  return std::strtod(text->substr(at + average.size()).erase(0, 1).c_str(), nullptr);
+}
+
+}  // namespace reporters

@@ -1,0 +1,15 @@
+// The counters of the machine as a whole. `root` holds sys/ and proc/. Each fails if its file cannot be read.
+#pragma once
+
+#include "reporters/usage/sample.h"
+#include "topology/files.h"
+
+namespace reporters {
+
+std::map<topology::CpuId, CpuTicks> ReadCpuTicks(const Path& root);
+std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const topology::Machine& machine);
+
+// The "some" line's `average`, such as "avg10", of /proc/pressure/`resource`. Nothing on a kernel without PSI.
+std::optional<double> ReadStall(const Path& root, const char* resource, std::string_view average);
+
+}  // namespace reporters

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "cnr/report.h"
+#include "reporters/usage/sample.h"
+
+namespace reporters {
+
+// Percentages. A condition is raised at `raise` or above, and cleared after some samples below `clear`.
+struct Thresholds {
+  int64_t raise = 0;
+  int64_t clear = 0;
+  bool taint = false;
+};
+
+struct PressureSettings {
+  Thresholds cpu{60, 40};          // Of the time in which some task waits for a CPU.
+  Thresholds memory{10, 2};        // Likewise for memory.
+  Thresholds numa_memory{95, 90};  // Of a NUMA node's memory that is not available.
+};
+
+// Has memory of past intervals, and no I/O.
+class Pressure {
+ public:
+  explicit Pressure(PressureSettings settings) : settings_(settings) {}
+
+  // The conditions hold no measured figure, so the report changes only when one is raised or cleared.
+  cnr::Report Update(const Interval& interval);
+
+ private:
+  class Latch {
+   public:
+    bool Update(double percent, const Thresholds& thresholds);
+
+   private:
+    int calm_samples_due_ = 0;
+  };
+
+  PressureSettings settings_;
+  Latch cpu_;
+  Latch memory_;
+  std::map<topology::NumaId, Latch> numa_;
+};
+
+}  // namespace reporters
