@@ -34,6 +34,8 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
 pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # Each folder is a library of all its sources.
 function(add_folder name)
@@ -48,7 +50,7 @@ add_folder(kube PUBLIC topology PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig:
 add_folder(cnr PUBLIC kube)
 add_folder(reporters PUBLIC cnr PRIVATE PkgConfig::xxhash wire)
 add_folder(estimator PUBLIC cnr)
-add_folder(agent PUBLIC reporters estimator PRIVATE Boost::log Threads::Threads)
+add_folder(agent PUBLIC reporters estimator PRIVATE Boost::log PkgConfig::prometheus PkgConfig::systemd Threads::Threads)
 
 # Generated code, which our warnings do not apply to.
 add_library(wire STATIC)
@@ -61,6 +63,13 @@ add_executable(cnr-agent agent/main.cc)
 target_link_libraries(cnr-agent PRIVATE agent CLI11::CLI11)
 # Parsing flags is not worth the time that optimising CLI11 takes.
 set_source_files_properties(agent/main.cc PROPERTIES COMPILE_OPTIONS -O1)
+
+install(TARGETS cnr-agent)
+install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)
+install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME cnr-agent.conf)
+install(FILES systemd/node-credential.conf packaging/config.yaml DESTINATION share/cnr-agent)
+install(FILES packaging/cnr-agent.8 DESTINATION share/man/man8)
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME cnr-agent)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "agent/daemon.h"
 #include "agent/event_loop.h"
@@ -19,9 +20,12 @@ namespace agent {
 Settings SettingsFrom(const Flags& flags) {
   Settings settings = LoadSettings(flags.config);
   if (!flags.kubeconfig.empty()) settings.kubeconfig = flags.kubeconfig;
+  if (const char* name = std::getenv("NODE_NAME"); name != nullptr && *name != '\0') settings.node_name = name;
   if (!flags.node_name.empty()) settings.node_name = flags.node_name;
   if (!flags.socket.empty()) settings.socket = flags.socket;
   if (flags.no_publish) settings.publish = false;
+  if (!flags.log_format.empty()) settings.json_log = flags.log_format == "json";
+  if (!flags.metrics_address.empty()) settings.metrics_address = flags.metrics_address;
   if (flags.publish_nrt) settings.publish_nrt = true;
   if (!flags.reports_dir.empty()) settings.live.reports_dir = flags.reports_dir;
   if (!flags.plugin_dir.empty()) settings.live.plugin.folder = flags.plugin_dir;
@@ -41,7 +45,7 @@ void Print(const std::string& text) {
 
 int RunCommand(const Flags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
-  RunDaemon(SettingsFrom(flags));
+  RunDaemon([&] { return SettingsFrom(flags); });
   return kExitDone;
 }
 
@@ -71,6 +75,12 @@ int StatusCommand(const Flags& flags) {
   if (!socket) Fail("no agent has a socket at {}; start one with `cnr-agent run`, or give --socket", kSystemSocket);
   const kube::Json status = AskAgent(*socket, "/v1/status");
   Print(flags.output == "json" ? status.View().DumpIndented() : StatusText(status.View()));
+  return kExitDone;
+}
+
+// A kubelet whose certificate the cluster has signed has no such file, and needs none.
+int CopyCertificateCommand(const Flags& flags) {
+  if (MayExist(flags.file)) copy_file(flags.file, flags.output, std::filesystem::copy_options::overwrite_existing);
   return kExitDone;
 }
 

@@ -27,6 +27,10 @@ struct Flags {
   std::string plugin_dir;
   bool no_publish = false;
   bool publish_nrt = false;
+  std::string log_format;
+  std::string metrics_address;
+  bool all_nodes = false;
+  bool dry_run = false;
 
   std::string file;
   std::string cpu;
@@ -59,6 +63,9 @@ int FitCommand(const Flags& flags);
 int EstimateCommand(const Flags& flags);
 int TemplateCommand(const Flags& flags);
 int SnapshotCommand(const Flags& flags);
+int DoctorCommand(const Flags& flags);
+int PruneCommand(const Flags& flags);
+int CopyCertificateCommand(const Flags& flags);
 int VersionCommand(const Flags& flags);
 
 }  // namespace agent

@@ -1,14 +1,18 @@
 #include "agent/daemon.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <csignal>
 
 #include "agent/event_loop.h"
 #include "agent/file_lock.h"
+#include "agent/instruments.h"
+#include "agent/listeners.h"
 #include "agent/publisher.h"
 #include "agent/routes.h"
+#include "agent/status.h"
+#include "agent/systemd.h"
 #include "kube/io/curl_transport.h"
+#include "topology/error.h"
 
 namespace agent {
 namespace {
@@ -19,80 +23,132 @@ constexpr kube::Duration kFarewell(3000);
 
 class Daemon {
  public:
-  explicit Daemon(Settings settings)
-      : socket_(std::filesystem::absolute(settings.socket.empty() ? DefaultSocket() : settings.socket)),
-        transport_(kube::MakeCurlTransport(loop_)) {
+  explicit Daemon(const std::function<Settings()>& load)
+      : load_(load), settings_(load()), activated_(ActivatedSocket()), transport_(kube::MakeCurlTransport(loop_)) {
+    SetUpLog(settings_.log_level, settings_.json_log);
+    socket_ = activated_ ? PathOf(activated_)
+                         : std::filesystem::absolute(settings_.socket.empty() ? DefaultSocket() : settings_.socket);
     CheckSocketPath(socket_);
-    settings.live.plugin.cache = socket_.string() + ".plugins";
-    publisher_ = std::make_unique<Publisher>(loop_, *transport_, std::move(settings),
-                                             [this](const View& view) { OnView(view); });
+    publisher_ = MakePublisher(settings_);
   }
 
   void Run() {
-    loop_.OnStopSignal([this] { Stop(); });
+    loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { signal == SIGHUP ? Reload() : Stop(); });
     // An agent that only watches may stand beside the one that publishes, on a socket of its own.
-    if (publisher_->view().publishing) locks_.emplace_back(socket_.parent_path() / "publisher.lock");
-    locks_.emplace_back(socket_.string() + ".lock");
+    if (publisher_->view().publishing) publisher_lock_.emplace(socket_.parent_path() / kPublisherLock);
+    socket_lock_.emplace(socket_.string() + ".lock");
+    const bool own_socket = !activated_;
     StartWhenAlone();
     loop_.Run();
+    if (server_ && own_socket) unlink(socket_.c_str());
     Log(Severity::kInfo, "stopped");
   }
 
  private:
+  std::unique_ptr<Publisher> MakePublisher(Settings settings) {
+    settings.live.plugin.cache = socket_.string() + ".plugins";
+    return std::make_unique<Publisher>(loop_, *transport_, std::move(settings), instruments_,
+                                       [this](const View& view) { OnView(view); });
+  }
+
   void StartWhenAlone() {
-    if (!std::ranges::all_of(locks_, &FileLock::TryTake)) {
-      problems_.Update(
-          {fmt::format("another agent holds the lock in {}; waiting for it to stop", socket_.parent_path().string())});
+    if ((publisher_lock_ && !publisher_lock_->TryTake()) || !socket_lock_->TryTake()) {
+      const std::string problem =
+          fmt::format("another agent holds the lock in {}; waiting for it to stop", socket_.parent_path().string());
+      problems_.Update({problem});
+      systemd_.SetStatus(problem);
       timer_ = loop_.After(kLockRetry, [this] { StartWhenAlone(); });
       return;
     }
     problems_.Update({});
-    const View& view = publisher_->view();
-    const std::string mode = view.publishing ? "publishing to " : "not publishing, only watching ";
     Log(Severity::kInfo,
-        fmt::format("cnr-agent {} on node {}: {}; socket {}", CNR_AGENT_VERSION, view.node_name,
-                    view.cluster ? mode + view.cluster->server : "standalone, as there are no cluster credentials",
-                    socket_.string()));
+        fmt::format("cnr-agent {}: {}; socket {}", CNR_AGENT_VERSION, ModeOf(publisher_->view()), socket_.string()));
     publisher_->Start();
+    if (!settings_.metrics_address.empty()) {
+      metrics_server_ = std::make_unique<SocketServer>(
+          ListenOnPort(settings_.metrics_address),
+          [this](const Request& request) { return RouteFromNetwork(*shared_.Get(), request); },
+          [](const Request& /*request*/) { return false; });
+    }
     server_ = std::make_unique<SocketServer>(
-        socket_, [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
+        activated_ ? std::move(activated_) : ListenOnPath(socket_),
+        [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
   }
 
   void OnView(const View& view) {
-    shared_.Set(view);
-    if (stopping_ && view.upload->in_sync) loop_.Stop();
+    // After a reload, the old settings' last view answers until the new ones have a report.
+    if (view.cnr || !shared_.Get()->cnr) shared_.Set(view);
+    if (stopping_) {
+      if (view.upload->in_sync) loop_.Stop();
+    } else if (view.cnr) {
+      const std::vector<std::string> problems = ProblemsOf(view);
+      systemd_.SetStatus(ModeOf(view) + (problems.empty() ? "" : "; but " + problems.front()));
+    }
+  }
+
+  void Reload() {
+    if (stopping_ || !server_) return;
+    try {
+      const Settings settings = load_();
+      if (settings.socket != settings_.socket || settings.metrics_address != settings_.metrics_address)
+        Fail("socket and metricsAddress change only with a restart");
+      std::unique_ptr<Publisher> next = MakePublisher(settings);
+      HoldPublisherLock(next->view().publishing);
+      systemd_.Reloading();
+      SetUpLog(settings.log_level, settings.json_log);
+      next->Start();
+      publisher_ = std::move(next);
+      Log(Severity::kInfo, "reloaded the settings: " + ModeOf(publisher_->view()));
+    } catch (const std::runtime_error& error) {
+      Log(Severity::kError, fmt::format("keeping the old settings: {}", error.what()));
+      OnView(publisher_->view());
+    }
+  }
+
+  void HoldPublisherLock(bool wanted) {
+    if (!wanted) publisher_lock_.reset();
+    if (!wanted || publisher_lock_) return;
+    FileLock lock(socket_.parent_path() / kPublisherLock);
+    if (!lock.TryTake()) Fail("another agent publishes from {}; stop it first", socket_.parent_path().string());
+    publisher_lock_ = std::move(lock);
   }
 
   void Stop() {
-    if (stopping_ || !publisher_->SayFarewell()) {
+    systemd_.Stopping();
+    if (stopping_ || !publisher_->CanSayFarewell()) {
       loop_.Stop();
       return;
     }
-    stopping_ = true;
     timer_ = loop_.After(kFarewell, [this] {
       Log(Severity::kWarning, "could not set AgentReady to False before stopping");
       loop_.Stop();
     });
+    stopping_ = true;
+    publisher_->SayFarewell();
   }
 
   // In the order in which they need each other.
+  const std::function<Settings()>& load_;
+  Settings settings_;  // Those of the start.
+  UniqueFd activated_;
   Path socket_;
-  std::vector<FileLock> locks_;
+  std::optional<FileLock> publisher_lock_;
+  std::optional<FileLock> socket_lock_;
   EventLoop loop_;
   std::unique_ptr<kube::Transport> transport_;
+  ServiceManager systemd_{loop_};
+  Instruments instruments_{[this](std::function<void()> task) { loop_.Post(std::move(task)); }};
   SharedView shared_;
   ProblemLog problems_;
   bool stopping_ = false;
   std::unique_ptr<Publisher> publisher_;
+  std::unique_ptr<SocketServer> metrics_server_;
   std::unique_ptr<SocketServer> server_;
   kube::Pending timer_;
 };
 
 }  // namespace
 
-void RunDaemon(const Settings& settings) {
-  StartLog(settings.log_level);
-  Daemon(settings).Run();
-}
+void RunDaemon(const std::function<Settings()>& load) { Daemon(load).Run(); }
 
 }  // namespace agent

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "agent/settings.h"
 
 namespace agent {
 
-// `cnr-agent run`. Returns after SIGTERM or SIGINT.
-void RunDaemon(const Settings& settings);
+// `cnr-agent run`. Returns after SIGTERM or SIGINT. `load` is called at the start, and again at each SIGHUP.
+void RunDaemon(const std::function<Settings()>& load);
 
 }  // namespace agent

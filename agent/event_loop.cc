@@ -5,7 +5,6 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <csignal>
 #include <map>
 #include <optional>
 
@@ -62,11 +61,11 @@ void Await(const std::shared_ptr<Readiness>& state) {
 }  // namespace
 
 struct EventLoop::Asio {
-  void AwaitSignal(asio::signal_set& set, const Callback& callback) {
-    set.async_wait([this, &set, callback](const boost::system::error_code& error, int /*signal*/) {
+  void AwaitSignal(asio::signal_set& set, const std::function<void(int)>& callback) {
+    set.async_wait([this, &set, callback](const boost::system::error_code& error, int signal) {
       if (error) return;
       AwaitSignal(set, callback);
-      callback();
+      callback(signal);
     });
   }
 
@@ -104,9 +103,13 @@ kube::Pending EventLoop::WhenReady(int fd, Direction direction, Callback callbac
   return std::make_unique<Owner<Readiness>>(std::move(state));
 }
 
-void EventLoop::OnStopSignal(const Callback& callback) {
-  asio_->AwaitSignal(asio_->signals.emplace(asio_->context, SIGTERM, SIGINT), callback);
+void EventLoop::OnSignals(std::initializer_list<int> signals, const std::function<void(int)>& callback) {
+  asio::signal_set& set = asio_->signals.emplace(asio_->context);
+  for (const int signal : signals) set.add(signal);
+  asio_->AwaitSignal(set, callback);
 }
+
+void EventLoop::Post(Callback task) { asio::post(asio_->context, std::move(task)); }
 
 void EventLoop::Run() {
   asio_->context.restart();

@@ -17,8 +17,10 @@ class EventLoop final : public kube::Loop {
   kube::Pending After(kube::Duration delay, std::function<void()> callback) override;
   kube::Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
 
-  // Calls back at each SIGTERM or SIGINT.
-  void OnStopSignal(const std::function<void()>& callback);
+  // Calls back at each of these signals. Call it once.
+  void OnSignals(std::initializer_list<int> signals, const std::function<void(int signal)>& callback);
+  // The one call that other threads may make.
+  void Post(std::function<void()> task);
 
   // Returns after Stop, and may then be called again.
   void Run();

@@ -1,8 +1,5 @@
 #include "agent/fetch.h"
 
-#include "agent/event_loop.h"
-#include "cnr/report_json.h"
-#include "kube/api/client.h"
 #include "kube/io/curl_transport.h"
 #include "topology/error.h"
 
@@ -20,16 +17,9 @@ kube::HttpReply Await(EventLoop& loop, Sender& sender, kube::HttpRequest request
   return reply;
 }
 
-// Null for a 404.
-kube::Json Get(const kube::Cluster* cluster, const kube::Resource& resource, const char* verb, std::string path) {
+const kube::Cluster& Required(const kube::Cluster* cluster) {
   if (cluster == nullptr) Fail("there is no cluster to ask");
-  EventLoop loop;
-  const auto transport = kube::MakeCurlTransport(loop);
-  kube::ApiClient client(loop, *transport, *cluster);
-  const kube::HttpReply reply = Await(loop, client, {.url = std::move(path), .timeout = std::chrono::seconds(5)});
-  if (reply.status == 404) return {};
-  if (!reply.Ok()) Fail("{}", client.Explain(reply, verb, resource));
-  return kube::Json::Parse(reply.body);
+  return *cluster;
 }
 
 }  // namespace
@@ -39,14 +29,35 @@ kube::HttpReply Fetch(kube::HttpRequest request) {
   return Await(loop, *kube::MakeCurlTransport(loop), std::move(request));
 }
 
-std::vector<kube::Budget> FetchBudgets(const kube::Cluster* cluster, const std::string& name_space) {
-  const std::string path =
-      fmt::format("/apis/policy/v1/namespaces/{}/{}", kube::UrlEscape(name_space), kube::kBudgets.plural);
-  return kube::ReadBudgets(Get(cluster, kube::kBudgets, "list", path).View());
+BlockingClient::BlockingClient(const kube::Cluster* cluster)
+    : transport_(kube::MakeCurlTransport(loop_)), client_(loop_, *transport_, Required(cluster)) {}
+
+kube::HttpReply BlockingClient::Send(const std::string& method, std::string path, const kube::Json& body) {
+  return Await(
+      loop_, client_,
+      {.method = method,
+       .url = std::move(path),
+       .headers = {method == "PATCH" ? "Content-Type: application/merge-patch+json" : "Content-Type: application/json"},
+       .body = body.View().Exists() ? body.Dump() : "",
+       .timeout = std::chrono::seconds(5)});
 }
 
-kube::Json FetchCnr(const kube::Cluster* cluster, const std::string& node_name) {
-  return Get(cluster, cnr::kResource, "get", cnr::kResource.ObjectPath(node_name));
+kube::Json BlockingClient::Require(const kube::HttpReply& reply, std::string_view verb,
+                                   const kube::Resource& resource) const {
+  if (!reply.Ok()) Fail("{}", client_.Explain(reply, verb, resource));
+  return kube::Json::Parse(reply.body);
+}
+
+kube::Json BlockingClient::Find(const kube::Resource& resource, const std::string& name) {
+  const kube::Json list = Require(Send("GET", resource.SearchPath(name)), "list", resource);
+  return list["items"].Items().empty() ? kube::Json() : kube::Json(list["items"].Items().front());
+}
+
+std::vector<kube::Budget> FetchBudgets(const kube::Cluster* cluster, const std::string& name_space) {
+  BlockingClient client(cluster);
+  const std::string path =
+      fmt::format("/apis/policy/v1/namespaces/{}/{}", kube::UrlEscape(name_space), kube::kBudgets.plural);
+  return kube::ReadBudgets(client.Require(client.Send("GET", path), "list", kube::kBudgets).View());
 }
 
 }  // namespace agent

@@ -1,5 +1,8 @@
 #include "agent/log.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/log/attributes/value_extraction.hpp>
@@ -11,6 +14,7 @@
 #include <boost/make_shared.hpp>
 #include <cstdio>
 
+#include "kube/format/json.h"
 #include "kube/health.h"
 #include "topology/error.h"
 #include "topology/text.h"
@@ -26,14 +30,34 @@ Severity SeverityOf(const logging::attribute_value_set& values) {
   return values["Severity"].extract_or_default(Severity::kInfo);
 }
 
+// systemd names the device and inode of the stream that it reads.
+bool WritesToJournal() {
+  const char* stream = std::getenv("JOURNAL_STREAM");
+  struct stat facts{};
+  return stream != nullptr && fstat(STDERR_FILENO, &facts) == 0 &&
+         stream == fmt::format("{}:{}", facts.st_dev, facts.st_ino);
+}
+
 class StandardError : public logging::sinks::basic_sink_backend<logging::sinks::synchronized_feeding> {
  public:
-  static void consume(const logging::record_view& record) {
-    const std::string line = fmt::format("{} {}: {}\n", kube::FormatTime(std::chrono::system_clock::now()),
-                                         kNames.at(static_cast<size_t>(SeverityOf(record.attribute_values()))),
-                                         record["Message"].extract_or_default(std::string()));
-    std::fputs(line.c_str(), stderr);
+  explicit StandardError(bool json) : json_(json) {}
+
+  void consume(const logging::record_view& record) const {
+    constexpr std::array kPriorities = {"<7>", "<6>", "<4>", "<3>"};
+    const auto level = static_cast<size_t>(SeverityOf(record.attribute_values()));
+    const std::string time = kube::FormatTime(std::chrono::system_clock::now());
+    std::string line = record["Message"].extract_or_default(std::string());
+    if (json_) {
+      line = kube::Json::Object().Add("time", time).Add("level", kNames.at(level)).Add("message", line).Dump();
+    } else if (!journal_) {
+      line = fmt::format("{} {}: {}", time, kNames.at(level), line);
+    }
+    std::fputs(fmt::format("{}{}\n", journal_ ? kPriorities.at(level) : "", line).c_str(), stderr);
   }
+
+ private:
+  bool json_;
+  bool journal_ = WritesToJournal();
 };
 
 }  // namespace
@@ -44,8 +68,10 @@ Severity ParseSeverity(std::string_view name) {
   return static_cast<Severity>(found - kNames.begin());
 }
 
-void StartLog(Severity lowest) {
-  logging::core::get()->add_sink(boost::make_shared<logging::sinks::synchronous_sink<StandardError>>());
+void SetUpLog(Severity lowest, bool json) {
+  logging::core::get()->remove_all_sinks();
+  logging::core::get()->add_sink(
+      boost::make_shared<logging::sinks::synchronous_sink<StandardError>>(boost::make_shared<StandardError>(json)));
   logging::core::get()->set_filter([lowest](const auto& values) { return SeverityOf(values) >= lowest; });
 }
 

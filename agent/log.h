@@ -14,7 +14,8 @@ enum class Severity : uint8_t { kDebug, kInfo, kWarning, kError };
 // "debug", "info", "warning" or "error".
 Severity ParseSeverity(std::string_view name);
 
-void StartLog(Severity lowest);
+// May be repeated. Under systemd, each line has its priority in place of the time.
+void SetUpLog(Severity lowest, bool json);
 
 // Always one line: control characters are escaped.
 void Log(Severity severity, std::string_view message);

@@ -74,6 +74,9 @@ class CommandLine {
     Socket(run);
     run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
     run.add_flag("--publish-nrt", flags_.publish_nrt, "Also keep a NodeResourceTopology");
+    Option(run, "--metrics-address", "[HOST]:PORT", flags_.metrics_address,
+           "Also serve metrics and health on this TCP port");
+    run.add_option("--log-format", flags_.log_format, "The default is text")->check(CLI::IsMember({"text", "json"}));
     ReportsDir(run);
     Option(run, "--plugin-dir", "DIR", flags_.plugin_dir,
            "Plugins' sockets; the default is /var/lib/katalyst/plugin-socks");
@@ -104,6 +107,26 @@ class CommandLine {
     Output(status, {"text", "json"});
     Config(status);
     Socket(status);
+
+    CLI::App& doctor =
+        Add("doctor", "Check each thing that the agent needs, and say how to mend what fails", DoctorCommand);
+    Output(doctor, {"text", "json"});
+    Sources(doctor);
+    Socket(doctor);
+    ReportsDir(doctor);
+    doctor.add_flag("--publish-nrt", flags_.publish_nrt, "Also check what a NodeResourceTopology needs");
+
+    CLI::App& prune = Add("prune", "Withdraw what the agent has published, and nothing else", PruneCommand);
+    Sources(prune);
+    Socket(prune);
+    prune.add_flag("--all", flags_.all_nodes, "For every node of the cluster, and not just this one");
+    prune.add_flag("--dry-run", flags_.dry_run, "Only say what would be done");
+
+    // For the DaemonSet's init container, whose image has no cp. The empty group keeps it out of the help.
+    CLI::App& copy =
+        *Add("copy-certificate", "Copy the kubelet's certificate, if it has one", CopyCertificateCommand).group("");
+    copy.add_option("from", flags_.file)->required();
+    copy.add_option("to", flags_.output)->required();
 
     Add("version", "Print the version", VersionCommand);
   }
@@ -156,8 +179,7 @@ class CommandLine {
     command
         .add_option("--kubeconfig", flags_.kubeconfig, "Credentials; else KUBECONFIG, else the pod's service account")
         ->type_name("FILE");
-    command.add_option("--node-name", flags_.node_name, "This node's name; the default is the host's")
-        ->envname("NODE_NAME")
+    command.add_option("--node-name", flags_.node_name, "This node's name; else NODE_NAME, else the host's")
         ->type_name("NAME");
   }
 

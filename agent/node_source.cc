@@ -3,6 +3,7 @@
 #include "agent/fetch.h"
 #include "agent/observe_once.h"
 #include "agent/socket_client.h"
+#include "cnr/report_json.h"
 #include "kube/format/yaml.h"
 #include "topology/error.h"
 
@@ -35,7 +36,8 @@ SourcedNode ThisNode(const Flags& flags) {
   if (!description.cnr_known && description.snapshot.node) {
     cluster = std::make_shared<const kube::Cluster>(kube::FindCluster(settings.kubeconfig).value());
     try {
-      estimator::AddCnr(FetchCnr(cluster.get(), description.snapshot.node_name).View(), description);
+      estimator::AddCnr(BlockingClient(cluster.get()).Find(cnr::kResource, description.snapshot.node_name).View(),
+                        description);
     } catch (const std::runtime_error& error) {
       description.assumptions.push_back(
           fmt::format("the CNR's taints and reclaimed resources are unknown: {}", error.what()));

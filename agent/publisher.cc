@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/fit_text.h"
+#include "agent/instruments.h"
 #include "agent/status.h"
 #include "cnr/conditions.h"
 #include "reporters/nrt.h"
@@ -37,7 +38,7 @@ void Refresh(const char* kind, const cnr::Uploader& uploader, std::optional<cnr:
 
 }  // namespace
 
-Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings,
+Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, Instruments& instruments,
                      std::function<void(const View&)> on_view)
     : loop_(loop),
       transport_(transport),
@@ -47,6 +48,7 @@ Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings sett
       composer_(settings_.reporters) {
   if (settings_.publish_nrt && !observer_settings_.kubelet)
     Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
+  view_.instruments = &instruments;
   view_.node_name = observer_settings_.node_name;
   if (auto cluster = kube::FindCluster(settings_.kubeconfig)) {
     view_.cluster = std::make_shared<const kube::Cluster>(*cluster);
@@ -67,12 +69,10 @@ void Publisher::Start() {
   Share();
 }
 
-bool Publisher::SayFarewell() {
-  if (!view_.publishing || !view_.upload || !view_.upload->live || !view_.upload->wish) return false;
+void Publisher::SayFarewell() {
   stopping_ = true;
   uploader_->Hurry();
   Report();
-  return true;
 }
 
 void Publisher::OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
@@ -100,12 +100,14 @@ void Publisher::Report() {
                     stopping_
                         ? cnr::Condition{"False", "Stopped", "the agent has stopped, so this object may be out of date"}
                         : cnr::Condition{"True", "Running"});
-  cnr::StampConditions(report.conditions, report_.conditions, kube::FormatTime(std::chrono::system_clock::now()));
+  cnr::StampConditions(report.conditions, view_.report ? view_.report->conditions : cnr::Conditions(),
+                       kube::FormatTime(std::chrono::system_clock::now()));
   const std::string node_uid = snapshot.node ? snapshot.node->uid : "";
-  if (!view_.cnr || report != report_ || node_uid != view_.cnr->node_uid) {
-    report_ = std::move(report);
-    view_.cnr = std::make_shared<const cnr::Wish>(
-        cnr::Wish{cnr::ToJson(report_, view_.node_name), node_uid, report_.allocations_unknown});
+  if (!view_.cnr || report != *view_.report || node_uid != view_.cnr->node_uid) {
+    view_.cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson(report, view_.node_name), node_uid,
+                                                            report.allocations_unknown,
+                                                            snapshot.has_kubelet && !report.topology_policy});
+    view_.report = std::make_shared<const cnr::Report>(std::move(report));
     if (uploader_) uploader_->Publish(snapshot.node ? view_.cnr : nullptr);
   }
   ReportNrt();
@@ -131,7 +133,12 @@ void Publisher::ReportNrt() {
 }
 
 void Publisher::Share() {
-  if (uploader_) Refresh("CNR", *uploader_, view_.upload);
+  if (uploader_) {
+    const int64_t updates_before = view_.upload ? view_.upload->updates : 0;
+    Refresh("CNR", *uploader_, view_.upload);
+    if (view_.upload->updates != updates_before) view_.instruments->lag_seconds.Observe(view_.upload->last_lag.count());
+    view_.api_errors = client_->errors();
+  }
   if (nrt_uploader_) Refresh(reporters::kNrtKind.name, *nrt_uploader_, view_.nrt_upload);
   problems_.Update(ProblemsOf(view_));
   view_.model = std::make_shared<LazyModel>();

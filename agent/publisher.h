@@ -15,12 +15,14 @@ namespace agent {
 class Publisher {
  public:
   // Fails on settings or credentials that cannot work, and does nothing until Start. `on_view` gets each new view.
-  Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, std::function<void(const View&)> on_view);
+  Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, Instruments& instruments,
+            std::function<void(const View&)> on_view);
 
   void Start();
-  // Says in the CNR that the agent has stopped. Returns false if there is nothing to say it in; otherwise a later view
-  // shows the upload in sync.
-  bool SayFarewell();
+  // Whether there is a CNR of ours in which to say that the agent has stopped.
+  bool CanSayFarewell() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->wish; }
+  // A later view shows the upload in sync.
+  void SayFarewell();
 
   const View& view() const { return view_; }
 
@@ -39,7 +41,6 @@ class Publisher {
   std::optional<kube::ApiClient> client_;
   reporters::Composer composer_;
   estimator::Audit audit_;
-  cnr::Report report_;
   std::shared_ptr<const cnr::Wish> nrt_;
   View view_;
   ProblemLog problems_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/instruments.h"
+#include "agent/metrics.h"
 #include "agent/queries.h"
 #include "agent/status.h"
 #include "estimator/description.h"
@@ -13,8 +15,24 @@
 namespace agent {
 namespace {
 
-Response Healthy(const View& /*view*/, const Request& /*request*/) {
+Response Healthy(const View& view, const Request& /*request*/) {
+  if (view.instruments != nullptr && view.instruments->LoopIsStuck(std::chrono::steady_clock::now()))
+    return ErrorResponse(503, "the event loop is stuck");
   return {.content_type = "text/plain", .body = "ok\n"};
+}
+
+Response Metrics(const View& view, const Request& /*request*/) {
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = MetricsText(view, std::chrono::system_clock::now())};
+}
+
+Response TimedFit(const View& view, const Request& request) {
+  const auto start = std::chrono::steady_clock::now();
+  Response response = FitRoute(view, request);
+  if (view.instruments != nullptr)
+    view.instruments->fit_seconds.Observe(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  return response;
 }
 
 Response Ready(const View& view, const Request& request) {
@@ -37,11 +55,12 @@ struct Entry {
 constexpr std::array kRoutes = {
     Entry{"GET", "/healthz", Healthy},
     Entry{"GET", "/readyz", Ready},
+    Entry{"GET", "/metrics", Metrics},
     Entry{"GET", "/v1/cnr", Cnr},
     Entry{"GET", "/v1/status", Status},
     Entry{"GET", "/v1/snapshot", SnapshotRoute},
     Entry{"GET", "/v1/budgets", BudgetsRoute},
-    Entry{"POST", "/v1/fit", FitRoute},
+    Entry{"POST", "/v1/fit", TimedFit},
     Entry{"POST", "/v1/estimate", EstimateRoute},
 };
 
@@ -66,6 +85,12 @@ Response Route(const View& view, const Request& request) {
   } catch (const std::runtime_error& error) {
     return ErrorResponse(400, error.what());
   }
+}
+
+Response RouteFromNetwork(const View& view, const Request& request) {
+  if (request.path != "/metrics" && request.path != "/healthz" && request.path != "/readyz")
+    return ErrorResponse(404, "no such route; this port has /metrics, /healthz and /readyz");
+  return Route(view, request);
 }
 
 bool IsSlow(const Request& request) {

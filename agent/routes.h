@@ -7,6 +7,8 @@
 namespace agent {
 
 Response Route(const View& view, const Request& request);
+// Metrics and health only.
+Response RouteFromNetwork(const View& view, const Request& request);
 
 // Whether it may take long enough to hold up other clients.
 bool IsSlow(const Request& request);

@@ -100,15 +100,17 @@ std::string HostName() {
 Settings ParseSettings(std::string_view text, const Path& folder) {
   const kube::Json json = kube::ParseDocument(text);
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
-  json.View().RejectUnknownKeys({"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "kubelet",
-                                 "reporters", "publishNrt", "reportsDir", "pluginDir", "pluginGraceSeconds", "usage",
-                                 "headroom", "nodeMetrics", "pressure"});
+  json.View().RejectUnknownKeys({"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "logFormat",
+                                 "metricsAddress", "kubelet", "reporters", "publishNrt", "reportsDir", "pluginDir",
+                                 "pluginGraceSeconds", "usage", "headroom", "nodeMetrics", "pressure"});
   Settings settings;
   settings.node_name = json["nodeName"].String();
   ReadPath(json["kubeconfig"], folder, settings.kubeconfig);
   ReadPath(json["socket"], folder, settings.socket);
   settings.publish = json["publish"].Bool(settings.publish);
   if (json["logLevel"].Exists()) settings.log_level = json["logLevel"].ParseWith(ParseSeverity);
+  settings.json_log = json["logFormat"].OneOf({"text", "json"}) == "json";
+  settings.metrics_address = json["metricsAddress"].String();
   ReadKubelet(json["kubelet"], folder, settings.kubelet);
   SwitchReporters(json["reporters"], settings);
   settings.publish_nrt = json["publishNrt"].Bool();

@@ -18,6 +18,8 @@ struct Settings {
   bool publish = true;
   bool publish_nrt = false;
   Severity log_level = Severity::kInfo;
+  bool json_log = false;
+  std::string metrics_address;  // Empty: no TCP port.
   kube::KubeletSettings kubelet;
   std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
                                              reporters::BuiltIn().end()};  // Those that are on.

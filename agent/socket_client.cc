@@ -1,8 +1,8 @@
 #include "agent/socket_client.h"
 
 #include "agent/fetch.h"
+#include "agent/listeners.h"
 #include "agent/settings.h"
-#include "agent/socket_server.h"
 #include "topology/error.h"
 
 namespace agent {

@@ -1,11 +1,9 @@
 #include "agent/socket_server.h"
 
-#include <sys/stat.h>
-#include <sys/un.h>
-
 #include <algorithm>
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
@@ -27,7 +25,7 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using boost::system::error_code;
-using Unix = asio::local::stream_protocol;
+using Stream = asio::generic::stream_protocol;
 
 constexpr size_t kMaxClients = 64;
 constexpr int kMaxLargeBodies = 4;
@@ -51,7 +49,7 @@ struct Service {
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Unix::socket socket, Service& service)
+  Connection(Stream::socket socket, Service& service)
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
         pause_(socket_.get_executor()),
@@ -206,7 +204,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // A client that is still sending would get a broken pipe, and never read why it was refused.
   void Drain() {
     error_code ignored;
-    std::ignore = socket_.shutdown(Unix::socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(Stream::socket::shutdown_send, ignored);
     input_.clear();
     parser_.reset();
     GiveUpTurn();
@@ -220,7 +218,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                        response.allow.empty() ? "" : fmt::format("Allow: {}\r\n", response.allow));
   }
 
-  Unix::socket socket_;
+  Stream::socket socket_;
   asio::steady_timer deadline_;
   asio::steady_timer pause_;
   Service& service_;
@@ -238,18 +236,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class SocketServer::Listener {
  public:
-  Listener(Path path, Handler handler, bool (*is_slow)(const Request&))
-      : path_(std::move(path)), service_{std::move(handler), is_slow} {
-    CheckSocketPath(path_);
-    const auto existing = std::filesystem::symlink_status(path_);
-    if (exists(existing) && !is_socket(existing)) Fail("{} exists and is not a socket", path_.string());
-    std::filesystem::remove(path_);
-    acceptor_.open();
-    error_code error;
-    if (acceptor_.bind(path_.string(), error)) Fail("cannot make the socket {}: {}", path_.string(), error.message());
-    // Nobody can connect before listen().
-    if (chmod(path_.c_str(), 0660) != 0) FailWithErrno("cannot set the mode of " + path_.string());
-    acceptor_.listen();
+  Listener(UniqueFd listening, Handler handler, bool (*is_slow)(const Request&))
+      : service_{std::move(handler), is_slow} {
+    // Asio does not look at the family of a socket that is already open.
+    acceptor_.assign(Stream(AF_UNSPEC, 0), listening.release());
     Accept();
     thread_ = std::thread([this] { context_.run(); });
   }
@@ -259,12 +249,11 @@ class SocketServer::Listener {
     context_.stop();
     thread_.join();
     service_.worker.reset();
-    unlink(path_.c_str());
   }
 
  private:
   void Accept() {
-    acceptor_.async_accept([this](const error_code& error, Unix::socket socket) {
+    acceptor_.async_accept([this](const error_code& error, Stream::socket socket) {
       if (error) {  // Out of descriptors, which trying again at once would not mend.
         pause_.expires_after(std::chrono::milliseconds(100));
         pause_.async_wait([this](const error_code& /*error*/) { Accept(); });
@@ -277,16 +266,15 @@ class SocketServer::Listener {
     });
   }
 
-  Path path_;
   Service service_;
   asio::io_context context_{1};
-  Unix::acceptor acceptor_{context_};
+  asio::basic_socket_acceptor<Stream> acceptor_{context_};
   asio::steady_timer pause_{context_};
   std::thread thread_;
 };
 
-SocketServer::SocketServer(const Path& path, Handler handler, bool (*is_slow)(const Request&))
-    : listener_(std::make_unique<Listener>(path, std::move(handler), is_slow)) {}
+SocketServer::SocketServer(UniqueFd listening, Handler handler, bool (*is_slow)(const Request&))
+    : listener_(std::make_unique<Listener>(std::move(listening), std::move(handler), is_slow)) {}
 
 SocketServer::~SocketServer() = default;
 
@@ -296,11 +284,6 @@ Response ErrorResponse(unsigned status, std::string_view message) {
   Response response = JsonResponse(kube::Json::Object().Add("message", message));
   response.status = status;
   return response;
-}
-
-void CheckSocketPath(const Path& path) {
-  constexpr size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
-  if (path.native().size() > kLongest) Fail("the socket's path is longer than {} bytes: {}", kLongest, path.string());
 }
 
 }  // namespace agent

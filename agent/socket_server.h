@@ -31,25 +31,21 @@ Response JsonResponse(const kube::Json& body);
 // With a JSON `message`.
 Response ErrorResponse(unsigned status, std::string_view message);
 
-// HTTP/1.1 on a Unix socket, on a thread of its own so that no client can delay a report.
+// HTTP/1.1 on a listening socket, on a thread of its own so that no client can delay a report.
 class SocketServer {
  public:
   using Handler = std::function<Response(const Request&)>;
 
-  // Replaces a socket that was left at `path`, so hold its lock first. `handler` runs on the server's thread, but for
-  // slow requests, which take turns on another.
-  SocketServer(const Path& path, Handler handler, bool (*is_slow)(const Request&));
+  // `handler` runs on the server's thread, but for slow requests, which take turns on another.
+  SocketServer(UniqueFd listening, Handler handler, bool (*is_slow)(const Request&));
   SocketServer(const SocketServer&) = delete;
   SocketServer& operator=(const SocketServer&) = delete;
-  // Closes every connection and removes the socket.
+  // Closes every connection.
   ~SocketServer();
 
  private:
   class Listener;
   std::unique_ptr<Listener> listener_;
 };
-
-// Fails unless the path fits a socket's address.
-void CheckSocketPath(const Path& path);
 
 }  // namespace agent

@@ -122,10 +122,17 @@ std::string WhyNotReady(const View& view) {
   return "";
 }
 
+std::string ModeOf(const View& view) {
+  if (!view.cluster) return fmt::format("standalone on {}, as there are no cluster credentials", view.node_name);
+  return view.publishing ? fmt::format("publishing {} to {}", view.node_name, view.cluster->server)
+                         : fmt::format("not publishing {}, only watching {}", view.node_name, view.cluster->server);
+}
+
 std::vector<std::string> ProblemsOf(const View& view) {
   std::vector<std::string> problems;
   if (view.snapshot) {
     for (const kube::Health& source : view.snapshot->sources) problems.push_back(source.error);
+    if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node));
     const auto& config = view.snapshot->kubelet_config;
     if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
   }
@@ -185,9 +192,11 @@ std::string StatusText(JsonView status) {
                      Line("Mode", status["mode"].String()) + Line("Ready", status["ready"].Bool() ? "yes" : "no");
   if (status["apiServer"].Exists()) text += Line("API server", status["apiServer"].String());
   if (const JsonView config = status["kubeletConfig"]; config.Exists()) {
-    text += Line("Kubelet config",
-                 config["origin"].String() +
-                     (config["confirmed"].Bool() ? "" : ", unconfirmed: " + config["configzProblem"].String()));
+    text +=
+        Line("Kubelet config", config["origin"].String() +
+                                   (config["confirmed"].Bool()
+                                        ? ""
+                                        : ", unconfirmed: " + config["configzProblem"].String("the Node is unknown")));
   }
   if (const JsonView audit = status["admissions"]; audit.Exists()) {
     text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",

@@ -10,6 +10,9 @@ namespace agent {
 // Why the agent is not ready; empty once every source has been read.
 std::string WhyNotReady(const View& view);
 
+// "publishing node-1 to https://…"
+std::string ModeOf(const View& view);
+
 // All that is wrong now, each as "cause; fix".
 std::vector<std::string> ProblemsOf(const View& view);
 

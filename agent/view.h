@@ -16,6 +16,8 @@ struct NodeModel;
 
 namespace agent {
 
+class Instruments;
+
 // Made by the first query that needs it, so that the event loop never pays for it.
 struct LazyModel {
   std::mutex mutex;
@@ -37,9 +39,12 @@ struct View {
   // Both null until every source has answered or failed. The first is set first.
   std::shared_ptr<const kube::Snapshot> snapshot;
   std::shared_ptr<const cnr::Wish> cnr;
+  std::shared_ptr<const cnr::Report> report;  // The same, as values.
   std::vector<reporters::Outcome> reporters;
   std::optional<cnr::UploadStatus> upload;
   std::optional<cnr::UploadStatus> nrt_upload;
+  std::map<long, int64_t> api_errors;
+  Instruments* instruments = nullptr;
   AuditCounts audit;
   std::shared_ptr<LazyModel> model = std::make_shared<LazyModel>();
 };

@@ -1,5 +1,7 @@
 #include "cnr/report.h"
 
+#include <algorithm>
+
 namespace cnr {
 
 void AddTo(Resources& total, const Resources& more) {
@@ -8,6 +10,15 @@ void AddTo(Resources& total, const Resources& more) {
   };
   add(total.capacity, more.capacity);
   add(total.allocatable, more.allocatable);
+}
+
+kube::ResourceList FreeIn(const Zone& zone) {
+  kube::ResourceList free = zone.resources.allocatable.value_or(kube::ResourceList());
+  for (auto& [resource, amount] : free) {
+    for (const auto& [consumer, requests] : zone.allocations)
+      amount -= std::min(amount, kube::AmountOf(requests, resource));
+  }
+  return free;
 }
 
 }  // namespace cnr

@@ -61,6 +61,9 @@ struct Zone {
   bool operator==(const Zone&) const = default;
 };
 
+// Allocatable less the allocations, and never negative.
+kube::ResourceList FreeIn(const Zone& zone);
+
 struct Property {
   std::vector<std::string> values;
   std::optional<kube::Quantity> quantity;

@@ -139,6 +139,7 @@ Json OwnedJson(JsonView live, const Json& ours) {
 }  // namespace
 
 Json OwnerReferences(JsonView live, const Wish& wish) {
+  if (wish.withdrawing) return Json(live);
   Json owners = Json::Array();
   bool controlled = false;
   for (const JsonView owner : live.Items()) {
@@ -167,20 +168,22 @@ Json Target(JsonView live, const Wish& wish) {
   };
   kube::StringMap annotations = map("annotations");
   annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
+  if (wish.withdrawing) annotations.erase(kOwnedAnnotation);
   const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();
   const JsonView status = keep_last_good ? live["status"] : ours["status"];
+  const bool keep_policy = wish.policy_unknown && live["status"]["topologyPolicy"].Exists();
   const Json taints = InStoredForm(live["spec"]["taints"], ours["spec"]["taints"]);
   return Json::Object()
       .Add("metadata", Json::Object()
                            .Add("labels", NullIfEmpty(Json::ObjectOf(map("labels"))))
-                           .Add("annotations", Json::ObjectOf(annotations))
+                           .Add("annotations", NullIfEmpty(Json::ObjectOf(annotations)))
                            .Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
       .Add("spec",
            Json::Object()
                .Add("nodeResourceProperties", list(kProperties, "spec", "nodeResourceProperties", "properties"))
                .Add("taints", MergeList(kTaints, live["spec"]["taints"], taints.View(), ReadOwned(live, "taints"))))
       .Add("status", Json::Object()
-                         .Add("topologyPolicy", Json(status["topologyPolicy"]))
+                         .Add("topologyPolicy", Json((keep_policy ? live["status"] : status)["topologyPolicy"]))
                          .Add("resources", Json(status["resources"]))
                          .Add("topologyZone", Json(status["topologyZone"]))
                          .Add("conditions", list(kConditions, "status", "conditions", "conditions"))

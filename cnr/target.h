@@ -15,6 +15,8 @@ struct Wish {
   kube::Json object;  // Our report alone, from ToJson.
   std::string node_uid;
   bool allocations_unknown = false;  // As in Report.
+  bool policy_unknown = false;       // The stored one is then the last good value.
+  bool withdrawing = false;          // The object is to keep no trace of us.
 };
 
 // The fields that we write, each as it should be given the `live` object: ours put in, ours that are no longer

@@ -11,7 +11,6 @@ using kube::HttpReply;
 using kube::Json;
 using kube::JsonView;
 
-constexpr const char* kFieldManager = "cnr-agent";
 // A lost race is tried again at once this many times.
 constexpr int kQuickRetries = 5;
 constexpr Duration kRivalMemory = std::chrono::seconds(30);
@@ -39,6 +38,7 @@ Uploader::Uploader(kube::Loop& loop, kube::ApiClient& client, const ObjectKind& 
 void Uploader::Publish(std::shared_ptr<const Wish> wish) {
   status_.wish = std::move(wish);
   news_ = {Part::kObject, Part::kStatus};
+  if (!news_since_) news_since_ = {loop_.Now(), status_.writes};
   Wake();
 }
 
@@ -97,6 +97,10 @@ void Uploader::Step() {
     }
     return;
   }
+  if (const auto since = std::exchange(news_since_, std::nullopt); since && since->second != status_.writes) {
+    status_.last_lag = loop_.Now() - since->first;
+    ++status_.updates;
+  }
   status_.in_sync = true;
   status_.error.clear();
   first_part_ = Part::kObject;
@@ -109,7 +113,8 @@ Duration Uploader::Wait(Part part) {
   const Duration wait = repair_limit_.Wait(loop_.Now());
   if (wait > Duration::zero()) {
     const std::string writer = live_.LastOtherWriter(kFieldManager);
-    status_.rival = writer.empty() ? "an unnamed writer" : writer;
+    status_.rival = live_.get() ? "an unnamed writer" : "something that deletes the object";
+    if (!writer.empty()) status_.rival = writer;
     forget_rival_ = loop_.After(kRivalMemory, [this] {
       status_.rival.clear();
       on_status_();
@@ -188,18 +193,19 @@ void Uploader::OnRefused(Part part, bool created, const HttpReply& reply) {
   FailAndRetry(client_.Explain(reply, created ? "create" : verbs, kind_.resource), reply);
 }
 
-// The watch would bring the newer object too, but it may be the thing that is broken.
+// The watch would bring the newer object too, but it may be the thing that is broken. A list needs no further right.
 void Uploader::Reread() {
-  step_ = client_.Send({.url = kind_.resource.ObjectPath(node_name_)},
+  step_ = client_.Send({.url = kind_.resource.SearchPath(node_name_)},
                        [this, before = live_.get()](const HttpReply& reply) {
                          try {
-                           if (!reply.Ok() && reply.status != 404)
-                             Fail("{}", client_.Explain(reply, "get", kind_.resource));
+                           if (!reply.Ok()) Fail("{}", client_.Explain(reply, "list and watch", kind_.resource));
+                           const Json list = Json::Parse(reply.body);
+                           const std::vector<JsonView> items = list["items"].Items();
                            // An event that came meanwhile may be newer than this answer.
                            if (live_.get() == before) {
-                             live_.Reset((reply.Ok() ? Json::Parse(reply.body) : Json()).View());
-                           } else if (reply.Ok()) {
-                             live_.Update(Json::Parse(reply.body).View(), false);
+                             live_.Reset(items.empty() ? JsonView() : items.front());
+                           } else if (!items.empty()) {
+                             live_.Update(items.front(), false);
                            }
                          } catch (const std::runtime_error& error) {
                            FailAndRetry(error.what(), reply);

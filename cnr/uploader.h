@@ -14,6 +14,8 @@
 
 namespace cnr {
 
+inline constexpr const char* kFieldManager = "cnr-agent";
+
 // A kind of object of which each node has one, under its own name.
 struct ObjectKind {
   const char* name;
@@ -29,6 +31,8 @@ struct UploadStatus {
   std::shared_ptr<const Wish> wish;
   bool in_sync = false;
   int64_t writes = 0;
+  int64_t updates = 0;                       // Times that news has got through.
+  std::chrono::duration<double> last_lag{};  // And how long the last took.
   std::optional<kube::WallTime> last_write;
   std::string error;
   std::string rival;  // Set while another writer keeps undoing ours.
@@ -75,6 +79,7 @@ class Uploader {
   // The part that completes the last write, and so need not wait: a new object lacks its status, and a condition
   // that has gone must leave the annotation.
   std::optional<Part> follow_up_;
+  std::optional<std::pair<kube::Instant, int64_t>> news_since_;  // With the count of writes then.
   Part first_part_ = Part::kObject;
   int conflicts_ = 0;
   bool busy_ = false;  // A request or a backoff is under way.

@@ -12,11 +12,12 @@ namespace kube {
 namespace {
 
 // Link state and a pod's view of the host's interfaces change with no event that reaches us.
-constexpr Duration kSafetyNet = std::chrono::seconds(30);
+constexpr Duration kLookInterval = std::chrono::seconds(30);
+constexpr int kLooksBetweenProbes = 10;
 // Hotplug comes in bursts: a CPU after another, a virtual function after another.
 constexpr Duration kSettle = Duration(100);
 
-// Invalid where the kernel refuses; the safety net then finds the changes.
+// Invalid where the kernel refuses; the timer then finds the changes.
 UniqueFd OpenUevents() {
   UniqueFd fd(socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT));
   const sockaddr_nl kernel_events{.nl_family = AF_NETLINK, .nl_groups = 1};
@@ -56,6 +57,8 @@ void HardwareSource::ProbeSoon() {
 void HardwareSource::ProbeAgain() {
   bool news = false;
   try {
+    // Before the probe, so that a change during it is seen later.
+    look_ = topology::QuickLook(root_, *machine_);
     topology::Machine machine = topology::Reprobe(root_, *machine_);
     news = health_.Succeeded() || machine != *machine_;
     if (news) machine_ = std::make_shared<const topology::Machine>(std::move(machine));
@@ -69,7 +72,16 @@ void HardwareSource::ProbeAgain() {
 void HardwareSource::Await() {
   probe_due_ = false;
   folders_.Watch(topology::FoldersToWatch(root_, *machine_));
-  timer_ = loop_.After(health_.Good() ? kSafetyNet : std::chrono::seconds(1), [this] { ProbeAgain(); });
+  timer_ = health_.Good() ? loop_.After(kLookInterval, [this] { Look(kLooksBetweenProbes); })
+                          : loop_.After(std::chrono::seconds(1), [this] { ProbeAgain(); });
+}
+
+void HardwareSource::Look(int left) {
+  if (left == 1 || !uevents_ || topology::QuickLook(root_, *machine_) != look_) {
+    ProbeAgain();
+  } else {
+    timer_ = loop_.After(kLookInterval, [this, left] { Look(left - 1); });
+  }
 }
 
 }  // namespace kube

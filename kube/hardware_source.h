@@ -24,6 +24,7 @@ class HardwareSource {
   void ProbeSoon();
   void ProbeAgain();
   void Await();
+  void Look(int left);
 
   Loop& loop_;
   Path root_;
@@ -33,6 +34,7 @@ class HardwareSource {
   FolderWatch folders_;
   UniqueFd uevents_;
   Pending uevents_readable_;
+  std::string look_;
   bool probe_due_ = false;
   Pending timer_;
 };

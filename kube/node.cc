@@ -1,6 +1,7 @@
 #include "kube/node.h"
 
 #include "kube/format/json.h"
+#include "topology/files.h"
 
 namespace kube {
 namespace {
@@ -27,6 +28,7 @@ Node ReadNode(JsonView json) {
   node.labels = json["metadata"]["labels"].StringsByKey();
   node.taints = json["spec"]["taints"].Map(ReadTaint);
   node.unschedulable = json["spec"]["unschedulable"].Bool();
+  node.boot_id = status["nodeInfo"]["bootID"].String();
   node.kubelet_version = status["nodeInfo"]["kubeletVersion"].String();
   for (const JsonView condition : status["conditions"].Items()) {
     const std::string type = condition["type"].String();
@@ -34,6 +36,14 @@ Node ReadNode(JsonView json) {
     if (of_kubelet && condition["status"].String() == "True") node.pressures.push_back(type);
   }
   return node;
+}
+
+std::string WhyAnotherMachine(const Node& node) {
+  static const std::string ours = ReadAttribute("/proc/sys/kernel/random/boot_id").value_or("");
+  if (ours.empty() || node.boot_id.empty() || node.boot_id == ours) return "";
+  return "the Node " + node.name +
+         " has another boot id than this machine; unless its kubelet has yet to start, correct --node-name or "
+         "NODE_NAME";
 }
 
 Json ToJson(const Node& node) {

@@ -23,6 +23,7 @@ struct Node {
   bool unschedulable = false;
   std::vector<std::string> pressures;  // The conditions that are true, such as "MemoryPressure".
   std::string kubelet_version;
+  std::string boot_id;
   std::string hostname;
   std::string address;  // Of the kubelet: its internal IP address where it has one.
   int64_t kubelet_port = 0;
@@ -31,6 +32,8 @@ struct Node {
 };
 
 Node ReadNode(JsonView json);
+// Empty unless the Node was booted at another time than this machine, as it is under a wrong name.
+std::string WhyAnotherMachine(const Node& node);
 // A Node manifest of what decides admission.
 Json ToJson(const Node& node);
 

@@ -8,6 +8,8 @@ version: 1
 # publish: true
 # publishNrt: false  # Also keep a NodeResourceTopology.
 # logLevel: info     # debug, info, warning or error.
+# logFormat: text    # Or json.
+# metricsAddress: "" # Such as ":9464", for metrics and health over TCP.
 
 # reporters:
 #   kubelet: true

@@ -1,4 +1,4 @@
-# What the agent needs. Bind it to the user or service account that the agent runs as.
+# Rendered from the chart by `./dev manifest`. Bind it to the user that an agent runs as.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,22 +8,22 @@ rules:
   - apiGroups: [""]
     resources: [nodes, pods]
     verbs: [list, watch]
-  # The kubelet's running configuration, asked of the kubelet itself.
-  - apiGroups: [""]
-    resources: [nodes/configz]
-    verbs: [get]
   # Read only when eviction advice is asked for. Without it, the advice says that the budgets are unknown.
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
-  # The object. `get` is for reading it again after losing a race with another writer.
+  # The kubelet's running configuration, asked of the kubelet itself.
+  - apiGroups: [""]
+    resources: [nodes/configz]
+    verbs: [get]
+  # The object: followed by one list and one watch, made if it is missing, and kept true by patches.
   - apiGroups: [node.katalyst.kubewharf.io]
     resources: [customnoderesources]
-    verbs: [list, watch, get, create, patch]
+    verbs: [list, watch, create, patch]
   - apiGroups: [node.katalyst.kubewharf.io]
     resources: [customnoderesources/status]
     verbs: [patch]
-  # Only with --publish-nrt.
+  # The same, for --publish-nrt.
   - apiGroups: [topology.node.k8s.io]
     resources: [noderesourcetopologies]
-    verbs: [list, watch, get, create, patch]
+    verbs: [list, watch, create, patch]

@@ -115,6 +115,12 @@ cnr::Report Composer::Compose(const kube::Snapshot& snapshot, std::span<const Co
     outcomes_[i].duration = Since(start);
     if (report) cnr::Merge(merged, *report);
   }
+  if (snapshot.kubelet_ignored && snapshot.node) {
+    merged.resources.allocatable.emplace();
+    ForgetAllocatable(merged.zones);
+    merged.conditions["AllocationsComplete"] = {"False", "KubeletReporterOff",
+                                                "what pods may have and hold is unknown"};
+  }
   Add(contributions, merged);
   if (merged.allocations_unknown) {
     merged.resources.allocatable.emplace();

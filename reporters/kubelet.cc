@@ -27,7 +27,7 @@ std::string PolicyName(const kube::KubeletConfig& config) {
 
 cnr::Condition ConfigCondition(const kube::Snapshot& snapshot) {
   const auto& config = snapshot.kubelet_config;
-  if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and published as None"};
+  if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and stays as it was, or None"};
   if (config->confirmed) return {"True", config->origin == "/configz" ? "ReadFromKubelet" : "SetInSettings"};
   const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem;
   return {"False", "Unconfirmed",

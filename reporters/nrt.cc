@@ -21,15 +21,13 @@ Json NameAndValue(std::string_view name, Json value) {
 std::string NrtZoneName(topology::NumaId id) { return fmt::format("node-{}", id); }
 
 Json NrtResources(const cnr::Zone& zone) {
-  kube::ResourceList held;
-  for (const auto& [consumer, requests] : zone.allocations) kube::AddTo(held, requests);
+  const kube::ResourceList free = cnr::FreeIn(zone);
   return Json::ArrayOf(*zone.resources.capacity, [&](const auto& entry) {
-    const kube::Quantity allocatable = kube::AmountOf(*zone.resources.allocatable, entry.first);
     return Json::Object()
         .Add("name", entry.first)
         .Add("capacity", entry.second.ToString())
-        .Add("allocatable", allocatable.ToString())
-        .Add("available", (allocatable - std::min(allocatable, kube::AmountOf(held, entry.first))).ToString());
+        .Add("allocatable", kube::AmountOf(*zone.resources.allocatable, entry.first).ToString())
+        .Add("available", kube::AmountOf(free, entry.first).ToString());
   });
 }
 

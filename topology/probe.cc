@@ -31,6 +31,17 @@ Machine Reprobe(const Path& root, const Machine& previous) {
   return Probe(root);
 }
 
+std::string QuickLook(const Path& root, const Machine& machine) {
+  std::string look = ReadAttribute(root / kCpuFolder / "online").value_or("");
+  const auto add = [&](const Path& file) { look.append(" ").append(ReadAttribute(file).value_or("")); };
+  for (const auto& [size, pages] : machine.numa_nodes.front().hugepages)
+    add(MachineHugepageFolder(root) / fmt::format("hugepages-{}kB/nr_hugepages", size / 1024));
+  for (const PciDevice& device : machine.devices) {
+    for (const NetworkInterface& port : device.interfaces) add(root / "sys/class/net" / port.name / "operstate");
+  }
+  return look;
+}
+
 std::vector<Path> FoldersToWatch(const Path& root, const Machine& machine) {
   std::vector<Path> folders = {root / kCpuFolder};
   for (const NumaNode& node : machine.numa_nodes) {

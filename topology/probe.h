@@ -16,6 +16,10 @@ Machine Probe(const Path& root);
 // Probes again, but repeats the slow walk over CPUs only if the online ones have changed.
 Machine Reprobe(const Path& root, const Machine& previous);
 
+// A few cheap readings that change with what no event announces: hugepages set by sysctl, and interfaces and links as
+// a pod sees them.
+std::string QuickLook(const Path& root, const Machine& machine);
+
 // The folders in which a write means that the hardware may have changed. The kernel sends no uevent for hugepages.
 std::vector<Path> FoldersToWatch(const Path& root, const Machine& machine);
 

@@ -1,6 +1,8 @@
 #include "topology/text.h"
 
 #include <fmt/core.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 
 #include <algorithm>
 
@@ -33,17 +35,18 @@ std::pair<std::string, std::string> SplitPair(std::string_view text, char separa
 
 std::string Printable(std::string_view text) {
   std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-    if (byte < 0x20 || byte == 0x7f) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next <= 0x9f) {  // Terminals obey the C1 controls too.
-      safe += fmt::format("\\u{:04x}", next);
-      ++i;
+  while (!text.empty()) {
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    unsigned character = 0;
+    const bool valid = rapidjson::UTF8<>::Decode(bytes, &character);
+    if (!valid || character < 0x20 || character == 0x7f) {
+      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    } else if (character >= 0x80 && character <= 0x9f) {  // Terminals obey the C1 controls too.
+      safe += fmt::format("\\u{:04x}", character);
     } else {
-      safe += text[i];
+      safe += text.substr(0, bytes.Tell());
     }
+    text.remove_prefix(valid ? bytes.Tell() : 1);
   }
   return safe;
 }

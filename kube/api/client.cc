@@ -48,7 +48,10 @@ Pending ApiClient::Send(HttpRequest request, ReplyHandler on_reply) {
   request.proxy = cluster_.proxy;
   request.headers.insert(request.headers.end(), cluster_.impersonation_headers.begin(),
                          cluster_.impersonation_headers.end());
-  return SendWithCredentials(std::move(request), std::move(on_reply));
+  return SendWithCredentials(std::move(request), [this, on_reply = std::move(on_reply)](HttpReply reply) {
+    if (!reply.Ok()) ++errors_[reply.status];
+    on_reply(std::move(reply));
+  });
 }
 
 Pending ApiClient::SendToKubelet(HttpRequest request, ReplyHandler on_reply) {

@@ -23,6 +23,8 @@ class ApiClient {
   // Says what went wrong and how to fix it. One cause gives one text, whichever request met it.
   std::string Explain(const HttpReply& reply, std::string_view verbs, const Resource& resource) const;
 
+  // How many requests to the API server have failed, by HTTP status; 0 is no answer.
+  const std::map<long, int64_t>& errors() const { return errors_; }
   const std::string& server() const { return cluster_.server; }
 
  private:
@@ -31,6 +33,7 @@ class ApiClient {
   Transport& transport_;
   Cluster cluster_;
   Credentials credentials_;
+  std::map<long, int64_t> errors_ = {{0, 0}};
 };
 
 // The backoff for the API server. Its cap keeps recovery from an outage within seconds.

@@ -14,6 +14,10 @@ std::string Resource::CollectionPath() const {
 
 std::string Resource::ObjectPath(std::string_view name) const { return CollectionPath() + "/" + UrlEscape(name); }
 
+std::string Resource::SearchPath(std::string_view name) const {
+  return CollectionPath() + "?fieldSelector=" + UrlEscape("metadata.name=" + std::string(name));
+}
+
 std::string UrlEscape(std::string_view text) {
   const std::unique_ptr<char, decltype(&curl_free)> escaped(curl_easy_escape(nullptr, std::string(text).c_str(), 0),
                                                             curl_free);

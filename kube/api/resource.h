@@ -14,6 +14,8 @@ struct Resource {
 
   std::string CollectionPath() const;
   std::string ObjectPath(std::string_view name) const;
+  // Of a list that holds that object or nothing.
+  std::string SearchPath(std::string_view name) const;
 };
 
 inline constexpr Resource kPods{"", "v1", "pods"};

@@ -23,12 +23,17 @@ std::vector<HttpRequest> ConfigzRequests(const Node& node, const KubeletSettings
   return {by_name, by_address};
 }
 
-std::string ExplainConfigz(const HttpReply& reply) {
+std::string ExplainConfigz(const HttpReply& reply, const Path& certificate) {
+  if (reply.untrusted && !certificate.empty() && !ReadAttribute(certificate))
+    return fmt::format("cannot verify the kubelet, as {} cannot be read; correct kubelet.certificate",
+                       certificate.string());
   if (reply.untrusted) {
     return fmt::format("cannot verify the kubelet ({}); set kubelet.certificate to its serving certificate",
                        reply.failure);
   }
-  if (reply.status == 0) return "cannot reach the kubelet's /configz: " + reply.failure;
+  if (reply.status == 0)
+    return "cannot reach the kubelet's /configz: " + reply.failure +
+           "; let the agent reach the Node's address and kubelet port";
   if (reply.status == 401) return "the kubelet does not accept our credentials; enable its webhook authentication";
   if (reply.status == 403) return "RBAC forbids us to get nodes/configz; grant that as in packaging/rbac.yaml";
   if (reply.status == 404) return "the kubelet serves no /configz, since enableDebuggingHandlers is off";
@@ -65,7 +70,7 @@ void ConfigSource::Ask(std::vector<HttpRequest> attempts) {
 void ConfigSource::OnReply(const HttpReply& reply) {
   const bool unreachable = reply.status == 0 && !reply.untrusted;
   try {
-    if (!reply.Ok()) Fail("{}", ExplainConfigz(reply));
+    if (!reply.Ok()) Fail("{}", ExplainConfigz(reply, settings_.certificate));
     WithContext("cannot read the kubelet's /configz",
                 [&] { Adopt(Json::Parse(reply.body)["kubeletconfig"].Required(), "/configz", true); });
   } catch (const std::runtime_error& error) {

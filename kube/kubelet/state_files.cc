@@ -13,7 +13,8 @@ namespace {
 // A new key that is empty hides nothing. One with content may hold allocations that we would miss.
 void RequireKnownKeys(JsonView json, std::initializer_list<std::string_view> known) {
   for (const auto& [key, value] : json.Required().Members()) {
-    if (std::ranges::count(known, key) == 0 && !Json(value).Empty()) value.Reject("is of a format that we do not know");
+    if (std::ranges::count(known, key) == 0 && !Json(value).Empty())
+      value.Reject("is of a format that we do not know; use a release of the agent that knows this kubelet");
   }
 }
 

@@ -16,6 +16,11 @@ constexpr std::string_view kSocketName = "kubelet.sock";
 
 constexpr Duration kSoon = Duration(100);
 constexpr Duration kSafetyNet = seconds(30);
+// With the pods, the files and the kubelet's life all watched, there is little left to miss.
+constexpr Duration kWideSafetyNet = seconds(300);
+// A failure or a recovery is news once it has lasted this long. A kubelet that restarts or crashes in a loop would
+// otherwise have each of its moments published.
+constexpr Duration kLasting = seconds(1);
 constexpr Duration kPollWithoutInotify = seconds(1);
 // How long a half-written allocation, or a refusal by the rate limit, is taken for a passing thing.
 constexpr Duration kLongestDoubt = Duration(200);
@@ -34,6 +39,7 @@ StateSource::StateSource(Loop& loop, Transport& transport, const KubeletSettings
       handlers_(std::move(handlers)),
       socket_(settings.root_dir / kSocketFolderName / kSocketName),
       folders_(loop, [this](std::string_view name) { OnFileEvent(name); }),
+      peer_(loop, [this] { RefreshAllocatable(); }),
       reader_(settings) {}
 
 bool StateSource::AnyTraceOfKubelet(const KubeletSettings& settings) {
@@ -85,8 +91,8 @@ void StateSource::WantRound(Duration delay) {
 void StateSource::StartRound() {
   busy_ = true;
   wanted_at_.reset();
-  watching_ = folders_.Watch(
-      {settings_.root_dir.parent_path(), settings_.root_dir, socket_.parent_path(), settings_.device_plugin_dir});
+  watching_ = folders_.Watch({NearestFolder(absolute(settings_.root_dir).parent_path()), settings_.root_dir,
+                              socket_.parent_path(), settings_.device_plugin_dir});
   const bool was_absent = std::exchange(absent_, !required_ && !AnyTraceOfKubelet(settings_));
   if (absent_) {
     state_.reset();
@@ -135,14 +141,21 @@ void StateSource::Call(std::string_view method, std::function<void(std::string_v
 }
 
 void StateSource::FinishRound() {
-  std::error_code ignored;
-  const auto socket_time = last_write_time(socket_, ignored);
-  if (std::exchange(socket_time_, socket_time) != socket_time) handlers_.on_restart();
   const std::string error = reader_.Read(!allocatable_.devices.empty());
   if (reader_.files() == nullptr) {
     EndRound(error, false, true);
     return;
   }
+  // The kubelet serves before its managers have started, and they then have nothing to give.
+  if (reader_.files()->cpu.is_static && allocatable_.cpus.empty()) {
+    allocatable_stale_ = true;
+    EndRound("the kubelet has not finished starting; if this lasts, see its log", false, true);
+    return;
+  }
+  std::error_code ignored;
+  const auto socket_time = last_write_time(socket_, ignored);
+  if (std::exchange(socket_time_, socket_time) != socket_time) handlers_.on_restart();
+  watching_all_ = peer_.Watch(socket_) && required_;
   if (handlers_.api_pods().empty()) {
     // With no pod from the API server to vouch for them, a new kubelet's silence about old holders proves nothing yet.
     const auto socket_age = std::filesystem::file_time_type::clock::now() - socket_time;
@@ -185,8 +198,19 @@ bool StateSource::Patient() {
 }
 
 void StateSource::EndRound(const std::string& error, bool changed, bool again) {
+  const Instant now = loop_.Now();
+  if (std::exchange(failing_, !error.empty()) != !error.empty()) turned_at_ = now;
+  const Duration unproven = state_ ? std::chrono::ceil<Duration>(turned_at_ + kLasting - now) : Duration::zero();
+  bool news = false;
+  if (failing_ == health_.Good() && health_.last_success && unproven > Duration::zero()) {
+    wanted_at_ = std::min(wanted_at_.value_or(Instant::max()), now + unproven);
+  } else if (!failing_) {
+    news = health_.Succeeded();
+  } else if (health_.error.empty() || !state_ || now - reworded_at_ > kKubeletStart) {
+    news = health_.Failed(error);
+    if (news) reworded_at_ = now;
+  }
   Schedule(again);
-  const bool news = error.empty() ? health_.Succeeded() : health_.Failed(error);
   (changed || news ? handlers_.on_change : handlers_.on_confirmed)();
 }
 
@@ -198,7 +222,8 @@ void StateSource::Schedule(bool again) {
     step_ = loop_.After(std::max(calls_.Wait(now), std::chrono::ceil<Duration>(*wanted_at_ - now)),
                         [this] { StartRound(); });
   } else {
-    step_ = loop_.After(watching_ ? kSafetyNet : kPollWithoutInotify, [this] { RefreshAllocatable(); });
+    const Duration net = watching_all_ ? kWideSafetyNet : kSafetyNet;
+    step_ = loop_.After(watching_ ? net : kPollWithoutInotify, [this] { RefreshAllocatable(); });
   }
 }
 

@@ -10,6 +10,7 @@
 #include "kube/io/folder_watch.h"
 #include "kube/io/http.h"
 #include "kube/io/pacing.h"
+#include "kube/io/peer_watch.h"
 #include "kube/kubelet/reconcile.h"
 #include "kube/kubelet/state_reader.h"
 
@@ -64,7 +65,9 @@ class StateSource {
   Handlers handlers_;
   Path socket_;
   FolderWatch folders_;
+  PeerWatch peer_;
   bool watching_ = false;
+  bool watching_all_ = false;
 
   StateReader reader_;
   Allocatable allocatable_;
@@ -74,6 +77,9 @@ class StateSource {
   std::set<std::string> released_;
   std::shared_ptr<const KubeletState> state_;
   Health health_{.name = "kubelet"};
+  bool failing_ = false;  // The last round did. The health follows after a while.
+  Instant turned_at_;
+  Instant reworded_at_;
   bool absent_ = false;
 
   bool busy_ = false;

@@ -72,7 +72,7 @@ std::vector<Contribution> DropIns::Contributions(const kube::Snapshot& snapshot)
   if (!folder_error_.empty()) all.push_back({{"dropIns", folder_error_}});
   for (const auto& [name, file] : files_) {
     Contribution& one = all.emplace_back(file.content.contribution);
-    one.health = {"file:" + Excerpt(name, 255), file.error, one.report ? std::optional(file.written) : std::nullopt};
+    one.health = {"file:" + Printable(name), file.error, one.report ? std::optional(file.written) : std::nullopt};
     try {
       if (file.Expiry().value_or(kube::WallTime::max()) <= WallClock::now()) {
         one.note = "expired at " + kube::FormatTime(*file.Expiry());

@@ -34,6 +34,8 @@ def leave_host_network():
     """Holds for the calling thread and all that it starts afterwards."""
     programs.kubernetes("kubelet")
     programs.etcd()
+    programs.helm()
+    programs.promtool()
     if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET):
         raise OSError(ctypes.get_errno(), "cannot make a network namespace")
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:

@@ -1,33 +1,48 @@
 """Finds or fetches the programs under test and around it."""
 import functools
 import hashlib
+import io
 import os
 import platform
 import shutil
 import subprocess
+import sys
+import tarfile
 import urllib.request
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 AGENT = Path(os.environ.get("CNR_AGENT", PROJECT / "build/cnr-agent"))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cnr-agent"
+ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
 DEFAULT_VERSION = "1.34.3"
 KUBERNETES = ("kube-apiserver", "kube-scheduler", "kubelet", "kubectl")
 
 
-def _download_release(version, folder):
-    arch = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in KUBERNETES:
-        url = f"https://dl.k8s.io/release/v{version}/bin/linux/{arch}/{name}"
-        with urllib.request.urlopen(url, timeout=60) as body, urllib.request.urlopen(url + ".sha256") as digest:
-            content = body.read()
-            if hashlib.sha256(content).hexdigest() != digest.read().decode().split()[0]:
-                raise RuntimeError(f"{url} does not match its checksum")
-        partial = folder / f"{name}.partial"
-        partial.write_bytes(content)
-        partial.chmod(0o755)
-        partial.rename(folder / name)
+def _download(url):
+    with urllib.request.urlopen(url, timeout=60) as body, urllib.request.urlopen(url + ".sha256") as digest:
+        content = body.read()
+        if hashlib.sha256(content).hexdigest() != digest.read().decode().split()[0]:
+            raise RuntimeError(f"{url} does not match its checksum")
+    return content
+
+
+def _install(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(content)
+    partial.chmod(0o755)
+    partial.rename(path)
+
+
+def _from_conda(prefix, *packages):
+    """False if there is no conda client."""
+    shutil.rmtree(prefix, ignore_errors=True)
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if conda:
+        subprocess.run([conda, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge",
+                        *packages], check=True, stdout=sys.stderr)
+    return bool(conda)
 
 
 @functools.cache
@@ -38,23 +53,39 @@ def kubernetes(name):
         return shutil.which(name)
     version = version or DEFAULT_VERSION
     prefix = CACHE / f"kubernetes-{version}"
-    if not all((prefix / "bin" / program).exists() for program in KUBERNETES):
-        shutil.rmtree(prefix, ignore_errors=True)
-        if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
-            subprocess.run([conda, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge",
-                            f"kubernetes-server={version}", f"kubernetes-client={version}"], check=True)
-        else:
-            _download_release(version, prefix / "bin")
+    if not (all((prefix / "bin" / program).exists() for program in KUBERNETES)
+            or _from_conda(prefix, f"kubernetes-server={version}", f"kubernetes-client={version}")):
+        for program in KUBERNETES:
+            _install(prefix / "bin" / program,
+                     _download(f"https://dl.k8s.io/release/v{version}/bin/linux/{ARCH}/{program}"))
     return str(prefix / "bin" / name)
 
 
 @functools.cache
-def etcd():
-    """Debian's package is unpacked and not installed, since installing it would start a server on the host."""
-    unpacked = CACHE / "etcd/usr/bin/etcd"
-    if not shutil.which("etcd") and not unpacked.exists():
-        folder = CACHE / "etcd"
+def helm():
+    cached = CACHE / "helm/bin/helm"
+    if not (shutil.which("helm") or cached.exists() or _from_conda(CACHE / "helm", "kubernetes-helm")):
+        archive = _download(f"https://get.helm.sh/helm-v3.19.0-linux-{ARCH}.tar.gz")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            _install(cached, files.extractfile(f"linux-{ARCH}/helm").read())
+    return shutil.which("helm") or str(cached)
+
+
+@functools.cache
+def _from_debian(package, name):
+    """The package is unpacked and not installed, since installing it would start a server on the host."""
+    folder = CACHE / name
+    unpacked = folder / "usr/bin" / name
+    if not shutil.which(name) and not unpacked.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["apt-get", "download", "-qq", "etcd-server"], cwd=folder, check=True)
-        subprocess.run(["dpkg-deb", "-x", *folder.glob("etcd-server_*.deb"), folder], check=True)
-    return shutil.which("etcd") or str(unpacked)
+        subprocess.run(["apt-get", "download", "-qq", package], cwd=folder, check=True)
+        subprocess.run(["dpkg-deb", "-x", *folder.glob(f"{package}_*.deb"), folder], check=True)
+    return shutil.which(name) or str(unpacked)
+
+
+def etcd():
+    return _from_debian("etcd-server", "etcd")
+
+
+def promtool():
+    return _from_debian("prometheus", "promtool")

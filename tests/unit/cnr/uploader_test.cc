@@ -120,7 +120,7 @@ TEST_F(UploaderTest, ALostRaceKeepsTheOtherWritersTaint) {
   Report report = WithCpus(1);
   report.taints[{"ours", "shared_cores", "NoSchedule"}] = "";
   Publish(report);
-  EXPECT_THAT(server_.log, ElementsAre("PATCH 409", "GET 200", "PATCH 200"));
+  EXPECT_THAT(server_.log, ElementsAre("PATCH 409", "LIST", "PATCH 200"));
   EXPECT_THAT(server_.object()["spec"]["taints"],
               IsJson("[{key: ours, effect: NoSchedule, qosLevel: shared_cores}, {key: theirs, effect: NoExecute}]"));
 }

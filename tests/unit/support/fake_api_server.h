@@ -68,8 +68,7 @@ class FakeApiServer {
                               (object_.Empty() ? "" : object_.Dump()) + "]}"});
     } else {
       const bool status_part = request.url.find("/status") != std::string::npos;
-      const long found = object_.Empty() ? 404 : 200;
-      const long status = request.method == "GET" ? found : Write(request, status_part);
+      const long status = Write(request, status_part);
       log.push_back(request.method + (status_part ? " status " : " ") + std::to_string(status));
       exchange.Reply({.status = status, .body = status < 300 ? object_.Dump() : "{}"});
     }

@@ -1,0 +1,33 @@
+// What a service says to systemd. Without systemd, none of it does anything.
+#pragma once
+
+#include <string>
+
+#include "kube/io/loop.h"
+#include "topology/files.h"
+
+namespace agent {
+
+// The socket that systemd has opened for us; invalid if there is none.
+UniqueFd ActivatedSocket();
+
+class ServiceManager {
+ public:
+  // Feeds the watchdog from `loop`, so that it goes hungry when the loop is stuck.
+  explicit ServiceManager(kube::Loop& loop);
+
+  // Also says that the start or reload is complete.
+  void SetStatus(const std::string& line);
+  void Reloading();
+  void Stopping();
+
+ private:
+  void Feed();
+
+  kube::Loop& loop_;
+  kube::Duration interval_{};
+  std::string status_;
+  kube::Pending timer_;
+};
+
+}  // namespace agent

@@ -1,0 +1,42 @@
+{{- define "labels" -}}
+app.kubernetes.io/name: cnr-agent
+app.kubernetes.io/instance: {{ .Release.Name }}
+{{- end }}
+
+{{- define "image" -}}
+image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  capabilities: {drop: [ALL]}
+  privileged: false
+  readOnlyRootFilesystem: true
+resources: {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}
+
+{{- define "config" -}}
+{{- $fixed := dict "kubelet" (dict "rootDir" .Values.kubelet.rootDir) "pluginDir" .Values.pluginDir -}}
+{{- if .Values.publishNrt }}{{ $_ := set $fixed "publishNrt" true }}{{ end -}}
+{{- if .Values.metrics.port }}{{ $_ := set $fixed "metricsAddress" (printf ":%d" (int .Values.metrics.port)) }}{{ end -}}
+{{ toYaml (mergeOverwrite (deepCopy .Values.config) $fixed) }}
+{{- end }}
+
+{{- define "publishingRules" -}}
+# The kubelet's running configuration, asked of the kubelet itself.
+- apiGroups: [""]
+  resources: [nodes/configz]
+  verbs: [get]
+# The object: followed by one list and one watch, made if it is missing, and kept true by patches.
+- apiGroups: [node.katalyst.kubewharf.io]
+  resources: [customnoderesources]
+  verbs: [list, watch, create, patch]
+- apiGroups: [node.katalyst.kubewharf.io]
+  resources: [customnoderesources/status]
+  verbs: [patch]
+{{- if or .Values.publishNrt .Values.config.publishNrt }}
+# The same, for --publish-nrt.
+- apiGroups: [topology.node.k8s.io]
+  resources: [noderesourcetopologies]
+  verbs: [list, watch, create, patch]
+{{- end }}
+{{- end }}

@@ -1,0 +1,14 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}
+rules:
+  # This node and its pods: one list and one watch of each, filtered by the node's name.
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list, watch]
+  # Read only when eviction advice is asked for. Without it, the advice says that the budgets are unknown.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  {{- include "publishingRules" . | nindent 2 }}

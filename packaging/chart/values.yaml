@@ -1,0 +1,54 @@
+# The CRD is installed unless the cluster has one, or you give --skip-crds. It is never changed or removed.
+
+image:
+  repository: localhost/cnr-agent
+  tag: ""  # The chart's appVersion.
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Keys of the config file, such as `reporters: {headroom: true}`.
+config: {}
+# Drop-in files by name, each as text or as a mapping. A change shows without a restart.
+reports: {}
+publishNrt: false
+
+kubelet:
+  rootDir: /var/lib/kubelet
+  # Secrets and volumes in it, which the agent must not see. pki/ is always hidden. Only what exists can be mounted
+  # over, so the folders must, and a file that a node lacks is made there, empty.
+  hiddenFolders: [pods, plugins]
+  hiddenFiles: [kubeconfig]
+pluginDir: /var/lib/katalyst/plugin-socks
+# Set it on cgroup v1 where the runtime lacks recursive read-only mounts, as containerd 1 does.
+cgroupV1: false
+
+# For nodes on which the service address leads nowhere.
+apiServer:
+  host: ""
+  port: 6443
+
+metrics:
+  port: 9464  # 0 closes the port, and the probes then run `cnr-agent status`.
+  # These two need the Prometheus Operator's CRDs.
+  podMonitor: false
+  alerts: false
+
+# Adds the label app=katalyst-agent, which Katalyst's health controller looks for.
+katalystHealthLabel: false
+# Lets an agent write only its own node's objects.
+admissionPolicy: true
+# For agents that run as a systemd service with the node's credential. Without `daemonSet` they are the only ones.
+nodeCredentials: false
+daemonSet: true
+
+resources:
+  requests: {cpu: 5m, memory: 32Mi}
+  limits: {memory: 256Mi}
+priorityClassName: system-node-critical
+nodeSelector:
+  kubernetes.io/os: linux
+affinity: {}
+tolerations:
+  - operator: Exists
+podLabels: {}
+podAnnotations: {}
