@@ -4,15 +4,28 @@
 
 namespace estimator {
 
-Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
+namespace {
+
+std::vector<Obstacle> OfScheduler(const NodeModel& model, const NodeState& state, const Demand& demand) {
+  const std::string& named = demand.constraints->node_name;
+  return named.empty() || named != model.node.name ? Obstacles(model, state, demand) : std::vector<Obstacle>();
+}
+
+Verdict OfKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
   Verdict verdict{.rejection = RejectionBeforeAllocation(model, demand), .stock_after = state.stock};
-  if (demand.constraints->node_name.empty() || demand.constraints->node_name != model.node.name)
-    verdict.obstacles = Obstacles(model, state, demand);
   if (!verdict.rejection) {
     verdict.admission = Admit(model.managers, demand.ask, verdict.stock_after, effort);
     verdict.rejection = verdict.admission.rejection;
   }
   if (!verdict.rejection) verdict.rejection = RejectionAfterAllocation(model, state, demand, verdict.preempts);
+  return verdict;
+}
+
+}  // namespace
+
+Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
+  Verdict verdict = OfKubelet(model, state, demand, effort);
+  verdict.obstacles = OfScheduler(model, state, demand);
   return verdict;
 }
 
@@ -23,7 +36,8 @@ std::optional<Admission> Placer::Place(Effort& effort) {
   Admission admission;
   // Once a pod has been let in beside a replica of its own, only resources can stop the next.
   if (placed_ < 2 || !room) {
-    Verdict verdict = Judge(model_, state_, demand_, effort);
+    if (!OfScheduler(model_, state_, demand_).empty()) return std::nullopt;
+    Verdict verdict = OfKubelet(model_, state_, demand_, effort);
     if (!verdict.fits()) return std::nullopt;
     admission = std::move(verdict.admission);
     state_.stock = std::move(verdict.stock_after);

@@ -3,10 +3,11 @@ import sys
 
 from harness.cluster import temporary_cluster
 
-from . import estimate, fit, publishing
+from . import estimate, fit, publishing, worst_query
 from .figures import describe_hardware
 
-BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run}
+BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run,
+              "worst-query": worst_query.run}
 
 
 def main(names):
