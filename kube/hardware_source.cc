@@ -47,7 +47,7 @@ HardwareSource::HardwareSource(Loop& loop, Path root, std::function<void()> on_c
 void HardwareSource::ReadUevents() {
   std::array<char, 512> start{};
   const ssize_t size = recv(uevents_.get(), start.data(), start.size() - 1, 0);
-  if (size > 0 ? ConcernsHardware(start.data()) : errno == ENOBUFS) ProbeSoon();
+  if (size >= 0 ? ConcernsHardware(start.data()) : errno == ENOBUFS) ProbeSoon();
 }
 
 void HardwareSource::ProbeSoon() {
