@@ -1,4 +1,5 @@
-# The CRD is installed unless the cluster has one, or you give --skip-crds. It is never changed or removed.
+# Installs the CRD unless the cluster has one. It is never changed or removed, and `helm template` leaves it out.
+crd: true
 
 image:
   repository: localhost/cnr-agent
