@@ -1,11 +1,13 @@
 #include "agent/commands.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "agent/daemon.h"
 #include "agent/event_loop.h"
+#include "agent/listeners.h"
 #include "agent/observe_once.h"
 #include "agent/socket_client.h"
 #include "agent/status.h"
@@ -29,6 +31,9 @@ Settings SettingsFrom(const Flags& flags) {
   if (flags.publish_nrt) settings.publish_nrt = true;
   if (!flags.reports_dir.empty()) settings.live.reports_dir = flags.reports_dir;
   if (!flags.plugin_dir.empty()) settings.live.plugin.folder = flags.plugin_dir;
+  if (!settings.metrics_address.empty()) HostAndPort(settings.metrics_address);
+  if (settings.publish_nrt && std::ranges::none_of(settings.reporters, &reporters::Reporter::knows_allocations))
+    Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
   return settings;
 }
 
@@ -45,8 +50,14 @@ void Print(const std::string& text) {
 
 int RunCommand(const Flags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
-  RunDaemon([&] { return SettingsFrom(flags); });
-  return kExitDone;
+  SetUpLog(Severity::kInfo, flags.log_format == "json");
+  try {
+    RunDaemon([&] { return SettingsFrom(flags); });
+    return kExitDone;
+  } catch (const std::runtime_error& error) {
+    Log(Severity::kError, error.what());
+    return kExitFailed;
+  }
 }
 
 int ReportCommand(const Flags& flags) {

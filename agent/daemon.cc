@@ -70,14 +70,20 @@ class Daemon {
           [this](const Request& request) { return RouteFromNetwork(*shared_.Get(), request); },
           [](const Request& /*request*/) { return false; });
     }
+    started_ = true;
+    if (!activated_) Serve(ListenOnPath(socket_));
+  }
+
+  void Serve(UniqueFd listening) {
     server_ = std::make_unique<SocketServer>(
-        activated_ ? std::move(activated_) : ListenOnPath(socket_),
-        [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
+        std::move(listening), [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
   }
 
   void OnView(const View& view) {
     // After a reload, the old settings' last view answers until the new ones have a report.
     if (view.cnr || !shared_.Get()->cnr) shared_.Set(view);
+    // Clients wait on systemd's socket until there is something to tell them.
+    if (activated_ && view.cnr) Serve(std::move(activated_));
     if (stopping_) {
       if (view.upload->in_sync) loop_.Stop();
     } else if (view.cnr) {
@@ -87,7 +93,7 @@ class Daemon {
   }
 
   void Reload() {
-    if (stopping_ || !server_) return;
+    if (stopping_ || !started_) return;
     try {
       const Settings settings = load_();
       if (settings.socket != settings_.socket || settings.metrics_address != settings_.metrics_address)
@@ -140,6 +146,7 @@ class Daemon {
   Instruments instruments_{[this](std::function<void()> task) { loop_.Post(std::move(task)); }};
   SharedView shared_;
   ProblemLog problems_;
+  bool started_ = false;
   bool stopping_ = false;
   std::unique_ptr<Publisher> publisher_;
   std::unique_ptr<SocketServer> metrics_server_;

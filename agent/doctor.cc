@@ -21,12 +21,13 @@ void Checks::Add(std::string name, Result result, const std::string& message) {
                      semicolon == std::string::npos ? "" : message.substr(semicolon + 2)});
 }
 
-bool Checks::Run(const std::string& name, const std::function<std::string()>& check) {
+bool Checks::Run(const std::string& name, const std::function<std::string()>& check, const std::string& fix) {
   try {
     Add(name, Result::kOk, check());
     return true;
   } catch (const std::runtime_error& error) {
     Add(name, Result::kFailed, error.what());
+    if (checks_.back().fix.empty()) checks_.back().fix = fix;
     return false;
   }
 }

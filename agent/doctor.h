@@ -16,8 +16,8 @@ class Checks {
  public:
   // A message reads "cause; fix".
   void Add(std::string name, Result result, const std::string& message);
-  // `check` returns what it found, or fails. Returns whether it passed.
-  bool Run(const std::string& name, const std::function<std::string()>& check);
+  // `check` returns what it found, or fails. `fix` is for a failure that names none. Returns whether it passed.
+  bool Run(const std::string& name, const std::function<std::string()>& check, const std::string& fix = "");
 
   bool AllPassed() const;
   std::string Text() const;

@@ -76,6 +76,14 @@ std::string CheckCrd(BlockingClient& client, const kube::Resource& resource) {
   Fail("{} is not served; {}", resource.plural, resource.how_to_install);
 }
 
+// RBAC's reviews do not see admission policies. A dry run does, and is refused by them before it finds the name taken.
+std::string CheckWrite(BlockingClient& client, const std::string& node_name) {
+  const kube::HttpReply reply =
+      client.Send("POST", cnr::kResource.CollectionPath() + "?dryRun=All", cnr::ToJson(cnr::Report(), node_name));
+  if (reply.status != 409) client.Require(reply, "create", cnr::kResource);
+  return "a dry run is let through";
+}
+
 std::string CheckNode(BlockingClient& client, const std::string& node_name) {
   const Json node = client.Find(kube::kNodes, node_name);
   if (node.Empty()) Fail("the cluster has none named \"{}\"; set --node-name or NODE_NAME", node_name);
@@ -100,6 +108,10 @@ void CheckCluster(const kube::Cluster& cluster, const Settings& settings, const 
   checks.Run("Node", [&] { return CheckNode(client, node_name); });
   for (const cnr::ObjectKind& kind : kinds)
     checks.Run(fmt::format("CRD of {}", kind.name), [&] { return CheckCrd(client, kind.resource); });
+  if (settings.publish && checks.AllPassed())
+    checks.Run(
+        "admission", [&] { return CheckWrite(client, node_name); },
+        "use a pod's token or the node's credential, and this node's name");
 }
 
 }  // namespace agent

@@ -72,7 +72,7 @@ std::string CheckDropIns(const Settings& settings, const kube::Snapshot& snapsho
 
 std::string CheckSocketFolder(const Settings& settings) {
   const Path socket = std::filesystem::absolute(settings.socket.empty() ? DefaultSocket() : settings.socket);
-  CheckSocketPath(socket);
+  CheckSocketPlace(socket);
   const Path folder = kube::NearestFolder(socket.parent_path());
   if (access(folder.c_str(), W_OK) != 0)
     Fail("cannot write in {}; choose another place with --socket", folder.string());
@@ -80,13 +80,15 @@ std::string CheckSocketFolder(const Settings& settings) {
 }
 
 void CheckThisMachine(const Settings& settings, bool in_cluster, Checks& checks) {
-  const bool probed = checks.Run("hardware", CheckHardware);
+  const bool probed = checks.Run("hardware", CheckHardware, "give the agent the host's /sys and /proc, readable");
   checks.Run("socket", [&] { return CheckSocketFolder(settings); });
   const auto kubelet = ToObserverSettings(settings).kubelet;
   const bool expected = kubelet && (in_cluster || kube::StateSource::AnyTraceOfKubelet(*kubelet));
   if (expected) {
     checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
-    checks.Run("state files", [&] { return CheckStateFiles(*kubelet); });
+    checks.Run(
+        "state files", [&] { return CheckStateFiles(*kubelet); },
+        "run as root, check kubelet.rootDir, and restart the kubelet if a file is damaged");
   } else {
     checks.Add("kubelet", Result::kSkipped,
                kubelet ? "there is none in " + kubelet->root_dir.string() : "its reporter is off");

@@ -29,10 +29,15 @@ void CheckSocketPath(const Path& path) {
   if (path.native().size() > kLongest) Fail("the socket's path is longer than {} bytes: {}", kLongest, path.string());
 }
 
-UniqueFd ListenOnPath(const Path& path) {
+void CheckSocketPlace(const Path& path) {
   CheckSocketPath(path);
   const auto existing = std::filesystem::symlink_status(path);
-  if (exists(existing) && !is_socket(existing)) Fail("{} exists and is not a socket", path.string());
+  if (exists(existing) && !is_socket(existing))
+    Fail("{} exists and is not a socket; remove it, or choose another place with --socket", path.string());
+}
+
+UniqueFd ListenOnPath(const Path& path) {
+  CheckSocketPlace(path);
   std::filesystem::remove(path);
   sockaddr_un address{.sun_family = AF_UNIX};
   path.native().copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
@@ -43,17 +48,22 @@ UniqueFd ListenOnPath(const Path& path) {
   return fd;
 }
 
-UniqueFd ListenOnPort(const std::string& address) {
+std::pair<std::string, std::string> HostAndPort(const std::string& address) {
   const size_t colon = address.rfind(':');
   if (colon == std::string::npos || ParseInteger<uint16_t>(address.substr(colon + 1)).value_or(0) == 0)
     Fail("\"{}\" is no address for metrics; write [HOST]:PORT, such as :9464", Excerpt(address));
   std::string host = address.substr(0, colon);
   std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  return {host, address.substr(colon + 1)};
+}
+
+UniqueFd ListenOnPort(const std::string& address) {
+  const auto [host, port] = HostAndPort(address);
   // An IPv6 wildcard takes IPv4 too, where the kernel has IPv6.
   for (const std::string& name : host.empty() ? std::vector<std::string>{"::", "0.0.0.0"} : std::vector{host}) {
     const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    if (const int error = getaddrinfo(name.c_str(), address.substr(colon + 1).c_str(), &hints, &found); error != 0)
+    if (const int error = getaddrinfo(name.c_str(), port.c_str(), &hints, &found); error != 0)
       Fail("cannot listen on {}: {}", Excerpt(address), gai_strerror(error));
     const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
     if (UniqueFd fd = Bound(found->ai_addr, found->ai_addrlen); fd && listen(fd.get(), SOMAXCONN) == 0) return fd;

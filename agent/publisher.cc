@@ -46,8 +46,6 @@ Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings sett
       observer_settings_(ToObserverSettings(settings_)),
       on_view_(std::move(on_view)),
       composer_(settings_.reporters) {
-  if (settings_.publish_nrt && !observer_settings_.kubelet)
-    Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
   view_.instruments = &instruments;
   view_.node_name = observer_settings_.node_name;
   if (auto cluster = kube::FindCluster(settings_.kubeconfig)) {

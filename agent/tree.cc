@@ -86,7 +86,7 @@ std::string RenderTree(const cnr::Report& report, const std::string& node_name) 
   for (const auto& [name, property] : report.properties) {
     if (name == "topology") continue;  // The NICs again, as JSON.
     std::string value = property.quantity ? kube::Rounded(name, *property.quantity) : Join(property.values, ", ");
-    if (name == "nbw") value = value == "-1" ? "unknown" : value + " Mbit/s";
+    if (name == "nbw") value = value == "-1" ? "unknown" : fmt::format("{} Mbit/s", value);
     AddLine(text, fmt::format("  {:<10} {}", name, value));
   }
   if (!report.taints.empty()) text += "Taints:\n";

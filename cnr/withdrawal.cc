@@ -16,6 +16,18 @@ bool WeWroteZones(JsonView live) {
   });
 }
 
+// The amounts that another writer has put among the node's.
+std::optional<kube::ResourceList> OthersAmounts(JsonView live, const std::string& list) {
+  kube::ResourceList amounts = kube::ReadResourceList(live["status"]["resources"][list]);
+  const std::string field = "f:" + list;
+  for (const JsonView entry : live["metadata"]["managedFields"].Items()) {
+    if (entry["manager"].String() != kFieldManager) continue;
+    const JsonView ours = entry["fieldsV1"]["f:status"]["f:resources"][field];
+    std::erase_if(amounts, [&](const auto& amount) { return ours["f:" + amount.first].Exists(); });
+  }
+  return amounts.empty() ? std::nullopt : std::optional(amounts);
+}
+
 }  // namespace
 
 bool HasOurs(JsonView live) {
@@ -24,7 +36,8 @@ bool HasOurs(JsonView live) {
 }
 
 Json WithdrawnTarget(const ObjectKind& kind, JsonView live) {
-  Json nothing = ToJson(Report(), live["metadata"]["name"].String());
+  const Report others{.resources = {OthersAmounts(live, "capacity"), OthersAmounts(live, "allocatable")}};
+  Json nothing = ToJson(others, live["metadata"]["name"].String());
   nothing.Add("attributes", Json::Array()).Add("zones", Json::Array());
   return kind.target(live,
                      {.object = std::move(nothing), .allocations_unknown = !WeWroteZones(live), .withdrawing = true});
@@ -34,10 +47,16 @@ bool HasOthers(JsonView live, JsonView target) {
   const JsonView metadata = target["status"].Exists() ? target["metadata"] : live["metadata"];
   const JsonView spec = target["spec"];
   const JsonView status = target["status"];
-  const auto parts = {
-      metadata["labels"],  metadata["annotations"], live["metadata"]["finalizers"], spec["nodeResourceProperties"],
-      spec["taints"],      status["conditions"],    status["topologyZone"],         status["nodeMetricStatus"],
-      target["attributes"]};
+  const auto parts = {metadata["labels"],
+                      metadata["annotations"],
+                      live["metadata"]["finalizers"],
+                      spec["nodeResourceProperties"],
+                      spec["taints"],
+                      status["conditions"],
+                      status["topologyZone"],
+                      status["resources"],
+                      status["nodeMetricStatus"],
+                      target["attributes"]};
   return std::ranges::any_of(parts, [](JsonView part) { return !Json(part).Empty(); });
 }
 

@@ -22,9 +22,9 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
   return 1000 * static_cast<int64_t>(model.managers.full_cores_only ? model.managers.layout.threads_per_core() : 1);
 }
 
-class Search {
+class Shrinker {
  public:
-  Search(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort)
+  Shrinker(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort)
       : model_(model),
         state_(state),
         original_(*demand.pod),
@@ -125,7 +125,7 @@ class Search {
 
 std::optional<kube::Pod> NearestFit(const NodeModel& model, const NodeState& state, const Demand& demand,
                                     Effort& effort) {
-  return Search(model, state, demand, effort).Run();
+  return Shrinker(model, state, demand, effort).Run();
 }
 
 }  // namespace estimator

@@ -1,1 +1,1 @@
-chart/crds/crd.yaml
+chart/crd.yaml

@@ -49,8 +49,8 @@ class Prover {
   Bound best;
 };
 
-void ByNode(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
-            std::span<const int64_t> counts, Prover& prover) {
+void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
+                 std::span<const int64_t> counts, Prover& prover) {
   for (size_t r = 0; r < model.resources.size(); ++r) {
     Sizes sizes;
     for (size_t i = 0; i < items.size(); ++i) {
@@ -61,8 +61,8 @@ void ByNode(const NodeModel& model, const NodeState& empty, std::span<const Item
   }
 }
 
-void ByNuma(const Managers& managers, const Stock& stock, std::span<const Item> items, std::span<const int64_t> counts,
-            Prover& prover) {
+void BoundByNuma(const Managers& managers, const Stock& stock, std::span<const Item> items,
+                 std::span<const int64_t> counts, Prover& prover) {
   std::vector<std::string> names = {kube::kCpu};
   names.insert(names.end(), managers.memory_types.begin(), managers.memory_types.end());
   for (const DeviceResource& resource : managers.device_resources) names.push_back(resource.name);
@@ -85,7 +85,7 @@ void ByNuma(const Managers& managers, const Stock& stock, std::span<const Item> 
 }
 
 // Pods of which no two can share a node.
-void ByExclusion(std::span<const Item> items, std::span<const int64_t> counts, Prover& prover) {
+void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> counts, Prover& prover) {
   std::map<kube::HostPort, int64_t> by_port;
   std::map<kube::PodTerm, int64_t> by_term;
   for (size_t i = 0; i < items.size(); ++i) {
@@ -109,9 +109,9 @@ Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const
                  std::span<const int64_t> counts) {
   Prover prover;
   if (std::ranges::any_of(counts, std::identity())) prover.best = {1, "a pod needs a node"};
-  ByNode(model, empty, items, counts, prover);
-  ByNuma(model.managers, empty.stock, items, counts, prover);
-  ByExclusion(items, counts, prover);
+  BoundByNode(model, empty, items, counts, prover);
+  BoundByNuma(model.managers, empty.stock, items, counts, prover);
+  BoundByExclusion(items, counts, prover);
   return prover.best;
 }
 

@@ -110,7 +110,8 @@ class Packer {
     if (groups[position].nodes.count == 1) return Fill(groups[position], 1);
     Group filled = groups[position];
     if (!Fill(filled, filled.nodes.count)) return false;
-    if ((groups[position].nodes.count -= filled.nodes.count) == 0) {
+    groups[position].nodes.count -= filled.nodes.count;
+    if (groups[position].nodes.count == 0) {
       groups[position] = std::move(filled);
     } else {
       groups.insert(groups.begin() + static_cast<std::ptrdiff_t>(position), std::move(filled));

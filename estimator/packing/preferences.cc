@@ -132,7 +132,9 @@ PreferredPacking PackWithPreferences(const NodeModel& model, const NodeState& em
 
 int64_t StepsOfRelaxation(const Item& item) {
   if (!item.tolerated.empty()) return std::ssize(item.preferences) + 1;
-  return item.given_up.rend() - std::find(item.given_up.rbegin(), item.given_up.rend(), true);
+  size_t steps = item.given_up.size();
+  while (steps > 0 && !item.given_up[steps - 1]) --steps;
+  return static_cast<int64_t>(steps);
 }
 
 }  // namespace estimator

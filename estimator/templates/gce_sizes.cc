@@ -72,8 +72,8 @@ std::optional<MachineType> CustomMachineType(std::string_view name) {
   if (parts.size() == 3 && parts.back() == "ext") parts.pop_back();
   if (parts.size() == 2) {
     const bool shared_core = parts[0] == "micro" || parts[0] == "small" || parts[0] == "medium";
-    const MachineType type{shared_core ? 2 : ParseInteger<int16_t>(parts[0]).value_or(0),
-                           ParseInteger<int32_t>(parts[1]).value_or(0) * kMi};
+    MachineType type{shared_core ? 2 : ParseInteger<int16_t>(parts[0]).value_or(0),
+                     ParseInteger<int32_t>(parts[1]).value_or(0) * kMi};
     if (type.cpus > 0 && type.memory > 0) return type;
   }
   Fail("\"{}\" is no custom machine type: they read [FAMILY-]custom-CPUS-MEGABYTES", Excerpt(name));

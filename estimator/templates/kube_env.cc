@@ -89,7 +89,7 @@ KubeEnv ParseKubeEnv(std::string_view text) {
 
 void AddLabel(const std::string& key, const std::string& value, StringMap& labels) {
   if (const std::string& present = labels.emplace(key, value).first->second; present != value)
-    Fail("the label {} is in conflict: it is both \"{}\" and \"{}\"", Excerpt(key), Excerpt(present), Excerpt(value));
+    Fail(R"(the label {} is in conflict: it is both "{}" and "{}")", Excerpt(key), Excerpt(present), Excerpt(value));
 }
 
 void AddTaint(kube::Taint taint, std::vector<kube::Taint>& taints) {

@@ -59,9 +59,9 @@ std::optional<kube::WallTime> DropIns::File::Expiry() const {
   return std::min(written + *content.lifetime, content.expires.value_or(kube::WallTime::max()));
 }
 
-DropIns::DropIns(kube::Loop& loop, Path folder, std::function<void()> on_change)
+DropIns::DropIns(kube::Loop& loop, const Path& folder, std::function<void()> on_change)
     : loop_(loop),
-      folder_(std::filesystem::absolute(std::move(folder))),
+      folder_(std::filesystem::absolute(folder)),
       on_change_(std::move(on_change)),
       watch_(loop, [this](std::string_view name) { OnEvent(name); }) {
   Scan();

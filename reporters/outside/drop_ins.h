@@ -28,7 +28,7 @@ DropIn ParseDropIn(std::string_view text);
 // Follows the YAML and JSON files of one folder, which need not exist. A file that turns bad keeps its last content.
 class DropIns {
  public:
-  DropIns(kube::Loop& loop, Path folder, std::function<void()> on_change);
+  DropIns(kube::Loop& loop, const Path& folder, std::function<void()> on_change);
 
   // In order of name.
   std::vector<Contribution> Contributions(const kube::Snapshot& snapshot) const;

@@ -86,7 +86,8 @@ cnr::Report ParsePluginContent(std::string_view message) {
     if (kind.group() != cnr::kResource.group || kind.version() != cnr::kResource.version ||
         kind.kind() != "CustomNodeResource")
       continue;
-    if ((fields += content.fields_size()) > kMaxFields) Fail("it reports more than the limit of {} fields", kMaxFields);
+    fields += content.fields_size();
+    if (fields > kMaxFields) Fail("it reports more than the limit of {} fields", kMaxFields);
     for (const wire::Field& field : content.fields()) cnr::Merge(report, ReadField(field));
   }
   return report;

@@ -52,7 +52,7 @@ using LoadByNuma = std::map<topology::NumaId, Load>;
 // The time between two samples. All three must outlive it.
 class Interval {
  public:
-  Interval(const kube::Snapshot& snapshot, const Sample& before, const Sample& after);
+  Interval(const kube::Snapshot& of, const Sample& first, const Sample& second);
 
   // How many of these CPUs were busy on average. One that was not measured counts as busy.
   double Busy(const topology::CpuSet& cpus) const;

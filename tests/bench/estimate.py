@@ -16,7 +16,8 @@ RUNS = 9
 def random_container(choose):
     if choose.random() < 0.6:
         return container(choose.choice([1, 2, 2, 3, 4, 4, 6, 8, 12]), f"{choose.randint(256, 16000)}Mi")
-    return {"resources": {"requests": {"cpu": f"{choose.randint(50, 4000)}m", "memory": f"{choose.randint(64, 8000)}Mi"}}}
+    requests = {"cpu": f"{choose.randint(50, 4000)}m", "memory": f"{choose.randint(64, 8000)}Mi"}
+    return {"resources": {"requests": requests}}
 
 
 def deployments(shapes, replicas):
@@ -42,8 +43,8 @@ def measure(folder, objects):
 
 
 def run(cluster):
-    (cluster.folder / "node.yaml").write_bytes(subprocess.check_output(
-        [AGENT, "template", "--sockets=2", "--numa-per-socket=4", "--cores-per-numa=12", "--threads=2", "--memory=768Gi"]))
+    shape = ["--sockets=2", "--numa-per-socket=4", "--cores-per-numa=12", "--threads=2", "--memory=768Gi"]
+    (cluster.folder / "node.yaml").write_bytes(subprocess.check_output([AGENT, "template", *shape]))
     choose = random.Random(1)
     shapes = [random_container(choose) for _ in range(10_000)]
     floor, floor_rss, _ = measure(cluster.folder, pods(shapes[:1], 1))
