@@ -253,7 +253,7 @@ TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
   const FitAnswer answer = AnswerOn(Describe(snapshot), TestPod().Manifest());
   EXPECT_THAT(answer.caveats,
               ElementsAre(HasSubstr("stale: kubelet was last read at 2025-01-01T00:00:00Z: no socket")));
-  EXPECT_EQ(AgeInSeconds(answer.model->description, read + std::chrono::seconds(45)), 45.0);
+  EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->description), read + std::chrono::seconds(45)), 45.0);
   snapshot.sources[0].last_success.reset();
   EXPECT_THROW(Describe(snapshot), Unknown);
 }
