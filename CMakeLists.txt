@@ -67,7 +67,8 @@ set_source_files_properties(agent/main.cc PROPERTIES COMPILE_OPTIONS -O1)
 install(TARGETS cnr-agent)
 install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME cnr-agent.conf)
-install(FILES systemd/node-credential.conf packaging/config.yaml DESTINATION share/cnr-agent)
+install(FILES systemd/node-credential.conf packaging/config.yaml packaging/rbac.yaml packaging/chart/crd.yaml
+        DESTINATION share/cnr-agent)
 install(FILES packaging/cnr-agent.8 DESTINATION share/man/man8)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME cnr-agent)
 

@@ -102,7 +102,7 @@ class Daemon {
       HoldPublisherLock(next->view().publishing);
       systemd_.Reloading();
       SetUpLog(settings.log_level, settings.json_log);
-      next->Start();
+      next->Start(publisher_.get());
       publisher_ = std::move(next);
       Log(Severity::kInfo, "reloaded the settings: " + ModeOf(publisher_->view()));
     } catch (const std::runtime_error& error) {

@@ -44,6 +44,8 @@ estimator::Input InputFrom(const Flags& flags) {
     const std::string text = flags.file == "-" ? ReadAll(STDIN_FILENO, name) : ReadFile(name);
     return WithContext(name, [&] { return estimator::ReadWorkloads(text); });
   }
+  if (ParseInteger<int16_t>(flags.memory) > 0)
+    Fail("--memory {0} is {0} bytes; give a unit, as in {0}Gi", flags.memory);
   const Json pod = Json::Parse(QuickManifest(flags));
   estimator::Input input{.workloads = {estimator::ReadWorkload("Pod", pod["metadata"], pod.View())}};
   input.workloads.front().wanted = flags.replicas.value_or(1);

@@ -126,8 +126,9 @@ std::string VictimLine(const estimator::Victim& victim) {
   return fmt::format("{} ({})", victim.pod->FullName(), Join(facts, ", "));
 }
 
-void AddEviction(const estimator::EvictionAdvice& advice, Page& page) {
+void AddEviction(const estimator::EvictionAdvice& advice, const std::string& heading, Page& page) {
   page.Line("");
+  if (!heading.empty()) page.Line(heading);
   if (advice.victims.empty()) {
     page.Line(advice.proven ? "No eviction would let the pod in."
                             : "No eviction that lets the pod in was found before the search was cut short.");
@@ -147,7 +148,7 @@ std::string FitText(const FitAnswer& answer, kube::WallTime now) {
                         AgeText(ReadAt(answer.model->description), now)));
   page.Field("Caveat", answer.caveats);
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
-  if (answer.eviction) AddEviction(*answer.eviction, page);
+  if (answer.eviction) AddEviction(*answer.eviction, "", page);
   AddPassedOver(answer.passed_over, page);
   return page.text();
 }
@@ -164,12 +165,18 @@ std::string FitTable(const std::vector<FitAnswer>& answers, kube::WallTime now) 
     for (const WorkloadFit& each : answer.workloads) {
       for (const std::string& text : each.workload.not_evaluated)
         notes[fmt::format("Not evaluated for {}: {}", each.workload.Title(), text)].push_back(node);
+      for (const std::string& text : each.workload.warnings)
+        notes[fmt::format("Warning for {}: {}", each.workload.Title(), text)].push_back(node);
     }
   }
   Page page;
   page.Table(rows);
   for (const auto& [note, nodes] : notes)
     page.Line(fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : Join(nodes, ", ")));
+  for (const FitAnswer& answer : answers) {
+    if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->node.name + ":", page);
+  }
+  AddPassedOver(answers.front().passed_over, page);
   return page.text();
 }
 

@@ -70,16 +70,7 @@ class CommandLine {
     ReportsDir(report);
 
     CLI::App& run = Add("run", "Keep this node's CustomNodeResource true, and answer on the socket", RunCommand);
-    Sources(run);
-    Socket(run);
-    run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
-    run.add_flag("--publish-nrt", flags_.publish_nrt, "Also keep a NodeResourceTopology");
-    Option(run, "--metrics-address", "[HOST]:PORT", flags_.metrics_address,
-           "Also serve metrics and health on this TCP port");
-    run.add_option("--log-format", flags_.log_format, "The default is text")->check(CLI::IsMember({"text", "json"}));
-    ReportsDir(run);
-    Option(run, "--plugin-dir", "DIR", flags_.plugin_dir,
-           "Plugins' sockets; the default is /var/lib/katalyst/plugin-socks");
+    RunFlags(run);
 
     CLI::App& fit = Add("fit", "Say whether a workload would be admitted, and on which CPUs", FitCommand);
     Question(fit);
@@ -111,10 +102,7 @@ class CommandLine {
     CLI::App& doctor =
         Add("doctor", "Check each thing that the agent needs, and say how to mend what fails", DoctorCommand);
     Output(doctor, {"text", "json"});
-    Sources(doctor);
-    Socket(doctor);
-    ReportsDir(doctor);
-    doctor.add_flag("--publish-nrt", flags_.publish_nrt, "Also check what a NodeResourceTopology needs");
+    RunFlags(doctor);
 
     CLI::App& prune = Add("prune", "Withdraw what the agent has published, and nothing else", PruneCommand);
     Sources(prune);
@@ -160,6 +148,19 @@ class CommandLine {
   void Config(CLI::App& command) {
     command.add_option("--config", flags_.config, std::string("Settings; the default is ") + kDefaultConfig)
         ->type_name("FILE");
+  }
+
+  void RunFlags(CLI::App& run) {
+    Sources(run);
+    Socket(run);
+    run.add_flag("--no-publish", flags_.no_publish, "Write nothing; `status` then shows how the live object differs");
+    run.add_flag("--publish-nrt", flags_.publish_nrt, "Also keep a NodeResourceTopology");
+    Option(run, "--metrics-address", "[HOST]:PORT", flags_.metrics_address,
+           "Also serve metrics and health on this TCP port");
+    run.add_option("--log-format", flags_.log_format, "The default is text")->check(CLI::IsMember({"text", "json"}));
+    ReportsDir(run);
+    Option(run, "--plugin-dir", "DIR", flags_.plugin_dir,
+           "Plugins' sockets; the default is /var/lib/katalyst/plugin-socks");
   }
 
   void ReportsDir(CLI::App& command) {

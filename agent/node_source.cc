@@ -13,6 +13,7 @@ namespace {
 SourcedNode ParseSavedNode(const std::string& text) {
   const kube::Json json = kube::ParseDocument(text);
   const auto no_budgets = [](const std::string& name_space) { return FetchBudgets(nullptr, name_space); };
+  if (json.Empty()) Fail("is empty; make one with `cnr-agent template` or `cnr-agent snapshot`");
   const std::string kind = json["kind"].String();
   if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
   if (kind != "NodeTemplate")

@@ -55,10 +55,15 @@ Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings sett
   }
 }
 
-void Publisher::Start() {
-  live_.emplace(loop_, transport_, settings_.live, [this] { Report(); });
+void Publisher::Start(Publisher* before) {
   observer_.emplace(loop_, transport_, client_ ? &*client_ : nullptr, observer_settings_,
                     [this](auto snapshot) { OnSnapshot(std::move(snapshot)); });
+  if (before != nullptr && before->settings_.live == settings_.live) {
+    live_ = std::move(before->live_);
+    live_->SetHandler([this] { Report(); });
+  } else {
+    live_ = std::make_unique<reporters::LiveReporters>(loop_, transport_, settings_.live, [this] { Report(); });
+  }
   const auto start = [this](std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind) {
     uploader.emplace(loop_, *client_, kind, view_.node_name, !view_.publishing, [this] { Share(); });
   };

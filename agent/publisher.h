@@ -18,7 +18,9 @@ class Publisher {
   Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, Instruments& instruments,
             std::function<void(const View&)> on_view);
 
-  void Start();
+  // `before` is the one that this replaces, if any. Where their settings are the same, its smoothed figures, raised
+  // conditions and last good content carry over, and it must then be destroyed.
+  void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
   bool CanSayFarewell() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->wish; }
   // A later view shows the upload in sync.
@@ -45,7 +47,7 @@ class Publisher {
   View view_;
   ProblemLog problems_;
   bool stopping_ = false;
-  std::optional<reporters::LiveReporters> live_;
+  std::unique_ptr<reporters::LiveReporters> live_;
   std::optional<kube::Observer> observer_;
   std::optional<cnr::Uploader> uploader_;
   std::optional<cnr::Uploader> nrt_uploader_;

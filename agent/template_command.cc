@@ -38,16 +38,7 @@ void AddDeviceFlag(const std::string& flag, NodeTemplate& made) {
                           nodes == "none" ? topology::NumaSet() : topology::NumaSet::Parse(nodes), spec.devices);
     return;
   }
-  int64_t left = ParseCount(amount);
-  int64_t nodes = std::ranges::count_if(spec.machine.numa_nodes, [](const auto& node) { return !node.cpus.empty(); });
-  if (nodes > 1) made.assumptions.push_back(resource + " is spread evenly over the NUMA nodes");
-  for (const topology::NumaNode& node : spec.machine.numa_nodes) {
-    if (node.cpus.empty()) continue;
-    const int64_t share = (left + nodes - 1) / nodes;
-    estimator::AddDevices(resource, share, {node.id}, spec.devices);
-    left -= share;
-    --nodes;
-  }
+  SpreadDevices(resource, ParseCount(amount), made);
 }
 
 // The flags' devices stand in place of the origin's of the same resource.
@@ -66,8 +57,14 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
   estimator::NodeSpec& spec = made.spec;
   if (!flags.name.empty()) spec.name = flags.name;
   made.price = flags.price;
+  const kube::KubeletConfig of_origin = spec.config;
   if (!flags.kubelet_config.empty())
     ReadWith(flags.kubelet_config, [&](const std::string& text) { ApplyKubeletFile(text, spec.config); });
+  // A Node's allocatable has its configuration's reservations in it already.
+  if (!flags.node.empty()) {
+    std::tie(spec.config.kube_reserved, spec.config.system_reserved, spec.config.eviction_hard) =
+        std::tie(of_origin.kube_reserved, of_origin.system_reserved, of_origin.eviction_hard);
+  }
   if (!flags.policy.empty()) spec.config.topology_policy = flags.policy;
   if (!flags.scope.empty()) spec.config.topology_scope = flags.scope;
   if (flags.max_pods > 0) spec.config.max_pods = flags.max_pods;
@@ -81,6 +78,8 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
   }
   for (const std::string& flag : flags.taints) estimator::AddTaint(kube::ParseTaint(flag), spec.taints);
   if (spec.labels.emplace(kube::kArchLabel, "amd64").second) made.assumptions.emplace_back("the architecture is amd64");
+  if (spec.config.topology_policy != "none" && !spec.config.static_cpus && !spec.config.static_memory)
+    made.assumptions.emplace_back("the CPU and memory managers are off, so the topology policy aligns only devices");
   if (spec.config.static_memory && spec.config.reserved_memory.empty())
     made.assumptions.emplace_back("without reservedMemory, what is reserved comes from the lowest NUMA node");
 }

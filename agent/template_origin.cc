@@ -17,11 +17,11 @@ namespace {
 
 using estimator::NodeTemplate;
 
-// Nothing if no flag says how the CPUs are laid out.
+// Nothing if no flag says how the CPUs are laid out. The threads are 0 if no flag gives them.
 std::optional<estimator::Shape> LayoutOf(const TemplateFlags& flags) {
   if (flags.sockets + flags.numa_per_socket + flags.threads == 0) return std::nullopt;
   const auto or_one = [](int64_t count) { return std::max<int64_t>(count, 1); };
-  return estimator::Shape{or_one(flags.sockets), or_one(flags.numa_per_socket), 1, or_one(flags.threads)};
+  return estimator::Shape{or_one(flags.sockets), or_one(flags.numa_per_socket), 1, flags.threads};
 }
 
 NodeTemplate OfHardware(const TemplateFlags& flags, topology::Machine machine, std::string name) {
@@ -34,6 +34,7 @@ NodeTemplate OfShape(const TemplateFlags& flags) {
   if ((flags.cpus > 0) == (flags.cores_per_numa > 0) || flags.memory.empty())
     Fail("a shape needs --memory, and either --cores-per-numa or --cpus");
   estimator::Shape shape = LayoutOf(flags).value_or(estimator::Shape());
+  shape.threads = std::max<int64_t>(shape.threads, 1);
   shape.cores_per_numa = flags.cores_per_numa;
   if (flags.cpus > 0) FitCores(flags.cpus, shape);
   topology::Machine machine = MachineOf(shape);

@@ -17,6 +17,9 @@ namespace {
 
 using kube::JsonView;
 
+// The stored object, inside a list, must stay within what a parser takes.
+constexpr int kMaxZoneDepth = 16;
+
 std::string NonEmpty(JsonView json) {
   std::string text = json.Required().String();
   if (text.empty()) json.Reject("must not be empty");
@@ -24,6 +27,12 @@ std::string NonEmpty(JsonView json) {
 }
 
 std::string ReadLevel(JsonView json) { return json.OneOf({kLevels[0], kLevels[1], kLevels[2], kLevels[3]}); }
+
+std::string ReadPolicy(JsonView json) {
+  return json.OneOf({"None", "none", "SingleNUMANodeContainerLevel", "SingleNUMANodePodLevel",
+                     "RestrictedContainerLevel", "RestrictedPodLevel", "BestEffortContainerLevel", "BestEffortPodLevel",
+                     "NumericContainerLevel", "NumericPodLevel"});
+}
 
 std::string ReadTime(JsonView json) { return json.Exists() ? kube::FormatTime(json.ParseWith(kube::ParseTime)) : ""; }
 
@@ -70,7 +79,8 @@ class ReportReader {
     report.taints = List<Taints>(spec["taints"], &ReportReader::ReadTaint);
     const Fields status(object["status"], author_,
                         {"topologyPolicy", "resources", "topologyZone", "conditions", "nodeMetricStatus"});
-    if (!status["topologyPolicy"].String().empty()) report.topology_policy = status["topologyPolicy"].String();
+    if (std::string policy = ReadPolicy(status["topologyPolicy"]); !policy.empty())
+      report.topology_policy = std::move(policy);
     report.resources = ReadResources(status["resources"]);
     report.zones = ReadZones(status["topologyZone"]);
     report.conditions = List<Conditions>(status["conditions"], &ReportReader::ReadOneCondition);
@@ -119,6 +129,7 @@ class ReportReader {
         {NonEmpty(fields["key"]), ReadLevel(fields["qosLevel"]),
          fields["effect"].OneOf({kube::kNoSchedule, kube::kPreferNoSchedule, kube::kNoExecute, kOldReclaimedEffect})});
     if (!id.key.starts_with(kTaintPrefix)) fields["key"].Reject("must begin with " + std::string(kTaintPrefix));
+    if (!kube::IsQualifiedName(id.key)) fields["key"].Reject("is not of the form DOMAIN/NAME");
     if (id.qos_level.empty()) fields["qosLevel"].Reject("is missing; it is such as reclaimed_cores");
     ReadTime(fields["timeAdded"]);
     return {id, fields["value"].String()};
@@ -186,8 +197,9 @@ class ReportReader {
   }
 
   // Katalyst's plugins repeat a socket for each thing that they put in it.
-  Zones ReadZones(JsonView list) const {
+  Zones ReadZones(JsonView list, int depth = 1) const {
     Zones zones;
+    if (depth > kMaxZoneDepth && !list.Items().empty()) list.Reject("zones are nested deeper than the limit of 16");
     for (const JsonView json : list.Items()) {
       if (!json.Exists()) continue;
       const Fields fields(json, author_,
@@ -195,7 +207,7 @@ class ReportReader {
       Zone zone{ReadResources(fields["resources"]), ReadAttributes(fields["attributes"]),
                 List<decltype(Zone::allocations)>(fields["allocations"], &ReportReader::ReadAllocation),
                 List<decltype(Zone::siblings)>(fields["siblings"], &ReportReader::ReadSibling),
-                ReadZones(fields["children"])};
+                ReadZones(fields["children"], depth + 1)};
       const auto [entry, fresh] = zones.try_emplace(ReadZoneId(fields));
       if (!fresh && author_ == Author::kPerson) json.Reject("repeats an earlier item of this list");
       if (fresh) {

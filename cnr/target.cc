@@ -104,6 +104,17 @@ Json InStoredForm(JsonView live, JsonView ours) {
   });
 }
 
+// Headroom that is no longer measured may no longer exist, so it is no part of a last good value.
+Json WithoutHeadroom(JsonView value) {
+  if (value.IsArray()) return Json::ArrayOf(value.Items(), WithoutHeadroom);
+  if (!value.IsObject()) return Json(value);
+  Json object = Json::Object();
+  for (const auto& [key, member] : value.Members()) {
+    if (key != kube::kReclaimedCpu && key != kube::kReclaimedMemory) object.Add(key, WithoutHeadroom(member));
+  }
+  return object;
+}
+
 // Where we have never reported it, it is another writer's.
 JsonView MetricsTarget(JsonView live, const Json& ours) {
   const JsonView reported = ours["status"][kMetrics];
@@ -170,7 +181,8 @@ Json Target(JsonView live, const Wish& wish) {
   annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
   if (wish.withdrawing) annotations.erase(kOwnedAnnotation);
   const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();
-  const JsonView status = keep_last_good ? live["status"] : ours["status"];
+  const Json last_good = keep_last_good ? WithoutHeadroom(live["status"]) : Json();
+  const JsonView status = keep_last_good ? last_good.View() : ours["status"];
   const bool keep_policy = wish.policy_unknown && live["status"]["topologyPolicy"].Exists();
   const Json taints = InStoredForm(live["spec"]["taints"], ours["spec"]["taints"]);
   return Json::Object()

@@ -8,39 +8,56 @@ namespace {
 using kube::Json;
 using kube::JsonView;
 
-// The API server's record of who wrote a list last.
-bool WeWroteZones(JsonView live) {
-  return std::ranges::any_of(live["metadata"]["managedFields"].Items(), [](JsonView entry) {
-    return entry["manager"].String() == kFieldManager &&
-           (entry["fieldsV1"]["f:status"]["f:topologyZone"].Exists() || entry["fieldsV1"]["f:zones"].Exists());
+// Whether the API server's record of who wrote what last has us for the field at that path.
+bool WeWrote(JsonView live, std::initializer_list<std::string_view> path) {
+  return std::ranges::any_of(live["metadata"]["managedFields"].Items(), [&](JsonView entry) {
+    JsonView field = entry["fieldsV1"];
+    for (const std::string_view step : path) {
+      const std::string key = "f:" + std::string(step);
+      if (!field[key].Exists()) return false;
+      field = field[key];
+    }
+    return entry["manager"].String() == kFieldManager;
   });
 }
 
-// The amounts that another writer has put among the node's.
-std::optional<kube::ResourceList> OthersAmounts(JsonView live, const std::string& list) {
-  kube::ResourceList amounts = kube::ReadResourceList(live["status"]["resources"][list]);
-  const std::string field = "f:" + list;
-  for (const JsonView entry : live["metadata"]["managedFields"].Items()) {
-    if (entry["manager"].String() != kFieldManager) continue;
-    const JsonView ours = entry["fieldsV1"]["f:status"]["f:resources"][field];
-    std::erase_if(amounts, [&](const auto& amount) { return ours["f:" + amount.first].Exists(); });
+Json OthersResources(JsonView live) {
+  Json resources = Json::Object();
+  for (const auto& [list, content] : live["status"]["resources"].Members()) {
+    Json kept = Json::Object();
+    if (content.IsObject()) {
+      for (const auto& [resource, amount] : content.Members()) {
+        if (!WeWrote(live, {"status", "resources", list, resource})) kept.Add(resource, Json(amount));
+      }
+    } else if (!WeWrote(live, {"status", "resources", list})) {
+      kept = Json(content);
+    }
+    resources.AddIfAny(list, std::move(kept));
   }
-  return amounts.empty() ? std::nullopt : std::optional(amounts);
+  return resources;
+}
+
+Json OthersStatus(JsonView live) {
+  const auto unless_ours = [&](const char* field) {
+    return WeWrote(live, {"status", field}) ? Json() : Json(live["status"][field]);
+  };
+  return Json::Object()
+      .Add("topologyPolicy", unless_ours("topologyPolicy").View().String("None"))
+      .Add("resources", OthersResources(live))
+      .Add("topologyZone", unless_ours("topologyZone"));
 }
 
 }  // namespace
 
 bool HasOurs(JsonView live) {
   return live["metadata"]["annotations"][kOwnedAnnotation].Exists() ||
-         (WeWroteZones(live) && !live["zones"].Items().empty());
+         (WeWrote(live, {"zones"}) && !live["zones"].Items().empty());
 }
 
 Json WithdrawnTarget(const ObjectKind& kind, JsonView live) {
-  const Report others{.resources = {OthersAmounts(live, "capacity"), OthersAmounts(live, "allocatable")}};
-  Json nothing = ToJson(others, live["metadata"]["name"].String());
-  nothing.Add("attributes", Json::Array()).Add("zones", Json::Array());
-  return kind.target(live,
-                     {.object = std::move(nothing), .allocations_unknown = !WeWroteZones(live), .withdrawing = true});
+  Json left =
+      Json::Object().Add("status", OthersStatus(live)).Add("attributes", Json::Array()).Add("zones", Json::Array());
+  return kind.target(live, {.object = std::move(left), .withdrawing = true});
 }
 
 bool HasOthers(JsonView live, JsonView target) {
@@ -57,7 +74,10 @@ bool HasOthers(JsonView live, JsonView target) {
                       status["resources"],
                       status["nodeMetricStatus"],
                       target["attributes"]};
-  return std::ranges::any_of(parts, [](JsonView part) { return !Json(part).Empty(); });
+  // The CRD's default is in lower case.
+  const std::string policy = status["topologyPolicy"].String("None");
+  return (policy != "None" && policy != "none") ||
+         std::ranges::any_of(parts, [](JsonView part) { return !Json(part).Empty(); });
 }
 
 }  // namespace cnr

@@ -53,7 +53,7 @@ void AddUnmodelled(const kube::Snapshot& snapshot, std::vector<std::string>& cav
 std::optional<int> MinorVersion(const kube::Snapshot& snapshot) {
   if (!snapshot.node) return std::nullopt;
   const auto parts = Split(snapshot.node->kubelet_version, '.');
-  return parts.size() >= 2 && parts[0] == "v1" ? ParseInteger<int>(parts[1]) : std::nullopt;
+  return parts.size() >= 2 && (parts[0] == "v1" || parts[0] == "1") ? ParseInteger<int>(parts[1]) : std::nullopt;
 }
 
 std::vector<std::string> CaveatsOf(const NodeDescription& description) {

@@ -109,6 +109,11 @@ Workload ReadWorkload(std::string kind, JsonView of, JsonView pod) {
   read->constraints = std::make_shared<const kube::Constraints>(std::move(constraints));
   ListUndecidable(metadata, spec, *read, workload.not_evaluated);
   workload.warnings = UnknownFields(spec);
+  if (metadata["annotations"]["kubernetes.io/config.mirror"].Exists())
+    workload.warnings.emplace_back("it mirrors a static pod, and is counted like any other pod");
+  if (of["annotations"]["helm.sh/hook"].Exists())
+    workload.warnings.emplace_back("it is a Helm hook, and is counted although it runs only briefly");
+  read->finished = pod["status"]["phase"].String() == "Succeeded" || pod["status"]["phase"].String() == "Failed";
   workload.pod = std::move(read);
   return workload;
 }

@@ -24,24 +24,37 @@ std::string NameOnNodes(const Workload& daemon_set) {
          (daemon_set.kind == "Pod" ? DaemonSetName(*daemon_set.pod) : daemon_set.pod->name);
 }
 
-// How the nodes will be spread over zones is the planner's to decide, so a template need not name one.
+// How the nodes will be spread over zones is the planner's to decide, so what depends on that is left out.
 Workload InAnyZone(const NodeModel& model, Workload workload) {
-  const std::vector<std::string>& keys = workload.pod->constraints->spread_keys;
-  const auto lacking =
-      std::ranges::find_if(keys, [&](const std::string& key) { return !model.node.labels.contains(key); });
-  if (lacking == keys.end()) return workload;
-  workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", *lacking));
-  auto constraints = std::make_shared<kube::Constraints>(*workload.pod->constraints);
-  constraints->spread_keys.clear();
+  const auto is_wider = [](const kube::PodTerm& term) { return term.topology_key != kube::kHostnameLabel; };
+  const kube::Constraints& given = *workload.pod->constraints;
+  const bool wider =
+      std::ranges::any_of(given.affinity, is_wider) || std::ranges::any_of(workload.pod->anti_affinity, is_wider);
+  if (!wider && given.spread_keys.empty()) return workload;
+  if (wider)
+    workload.not_evaluated.emplace_back(
+        "pod affinity or anti-affinity beyond the hostname: it depends on how the nodes are spread over zones");
+  for (const std::string& key : given.spread_keys) {
+    if (!model.node.labels.contains(key))
+      workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", key));
+  }
+  auto constraints = std::make_shared<kube::Constraints>(given);
   auto pod = std::make_shared<kube::Pod>(*workload.pod);
+  constraints->spread_keys.clear();
+  std::erase_if(constraints->affinity, is_wider);
+  std::erase_if(pod->anti_affinity, is_wider);
   pod->constraints = std::move(constraints);
   workload.pod = std::move(pod);
   return workload;
 }
 
-Sorted SortOut(const NodeModel& model, const Input& input) {
+Sorted SortOut(const NodeModel& model, const Input& input, std::vector<PassedOver>& passed_over) {
   Sorted sorted;
   for (const Workload& workload : input.workloads) {
+    if (workload.pod->finished) {
+      passed_over.push_back({workload.kind, workload.pod->name, "it has ended"});
+      continue;
+    }
     if (workload.wanted > 0)
       (workload.pod->of_daemon_set ? sorted.daemon_sets : sorted.others)
           .push_back(InAnyZone(model, OnNode(model, workload)));
@@ -143,7 +156,7 @@ Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& pr
   estimate.model = AnyNewNode(std::move(node), input);
   const NodeModel& model = *estimate.model;
   estimate.caveats = model.caveats;
-  Sorted workloads = SortOut(model, input);
+  Sorted workloads = SortOut(model, input, estimate.passed_over);
   const NodeState empty = PlaceDaemonSets(std::move(workloads.daemon_sets), estimate);
   std::vector<Item>& items = estimate.items = ItemsOf(model, std::move(workloads.others));
   auto [packing, without_preferences] = PackWithPreferences(model, empty, items, progress);

@@ -73,6 +73,8 @@ class Fitter {
     if (fit.verdict.preempts)
       AddOnce(fit.workload.warnings, "the pod is critical, so the kubelet would evict others to admit it");
     if (!explained) return;
+    if (std::ranges::count(model_.residents, demand.pod->FullName(), &Resident::name) > 0)
+      AddOnce(fit.workload.warnings, "a pod of this name is on the node already, and this is judged beside it");
     fit.explanation = Explain(model_, state_, newcomers_, demand, fit.verdict);
     if (fit.verdict.fits()) {
       if (auto warning = CrossSwitchWarning(model_, demand, fit.verdict))

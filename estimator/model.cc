@@ -24,7 +24,8 @@ std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
     rest.erase(name);
   }
   // A real Node that lists no storage has none to give. Of any other, nobody has said.
-  resources.back().known = model.node.allocatable.contains(kStorage) || !model.node.kubelet_version.empty();
+  resources.back().known =
+      model.node.allocatable.contains(kStorage) || (!model.description.imagined && !model.node.kubelet_version.empty());
   for (const auto& [name, amount] : rest) add(name, rest);
   for (const char* name : {kube::kReclaimedCpu, kube::kReclaimedMemory}) {
     if (rest.contains(name)) continue;

@@ -1,6 +1,7 @@
 #include "estimator/workloads.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "kube/format/yaml.h"
@@ -53,7 +54,7 @@ std::string Key(std::string_view kind, const Object& in_namespace_of, std::strin
 }
 
 // A ReplicaSet is named after its Deployment, and a Job after its CronJob, so the one between may be missing.
-std::string OwnerIn(const std::set<std::string>& workloads, const Object& object) {
+std::string OwnerIn(const std::multiset<std::string>& workloads, const Object& object) {
   for (const JsonView owner : object.json["metadata"]["ownerReferences"].Items()) {
     const std::string kind = owner["kind"].String();
     const std::string name = owner["name"].String();
@@ -71,7 +72,7 @@ std::string OwnerIn(const std::set<std::string>& workloads, const Object& object
 }
 
 // Empty for a workload that counts. `uids` are those seen so far.
-std::string WhyPassedOver(const Object& object, const std::set<std::string>& owners, std::set<std::string>& uids) {
+std::string WhyPassedOver(const Object& object, const std::multiset<std::string>& owners, std::set<std::string>& uids) {
   if (!IsWorkload(object)) return "not a kind of workload that is read";
   if (const std::string owner = OwnerIn(owners, object); !owner.empty()) return "counted with " + owner;
   const std::string uid = object.json["metadata"]["uid"].String();
@@ -90,10 +91,47 @@ Workload Read(const Object& object) {
   } else if (object.kind != "DaemonSet") {
     workload.wanted = Count(spec["replicas"], 1);
   }
+  if (spec["replica"].Exists()) workload.warnings.emplace_back(R"(its spec has no field "replica", so it is ignored)");
+  if (object.json["spec"]["suspend"].Bool() || object.json["status"]["completionTime"].Exists())
+    workload.warnings.emplace_back("it is suspended or complete, and is counted as if it ran");
   if (!spec["volumeClaimTemplates"].Items().empty())
     workload.not_evaluated.emplace_back("volume claim templates: whether their volumes can be made and attached here");
   return workload;
 }
+
+// What the input's other objects say about its workloads.
+struct Context {
+  std::multiset<std::string> owners;
+  std::map<std::string, int64_t> least_replicas;  // By workload.
+  std::map<std::string, int64_t> priorities;      // By class.
+
+  void Note(const Object& object) {
+    const JsonView spec = object.json["spec"];
+    if (object.kind != "Pod" && IsWorkload(object)) owners.insert(Key(object.kind, object, NameOf(object)));
+    if (object.kind == "PriorityClass" && object.json["value"].Exists())
+      priorities[NameOf(object)] = object.json["value"].Integer();
+    if (object.kind != "HorizontalPodAutoscaler") return;
+    const JsonView target = spec["scaleTargetRef"];
+    least_replicas[Key(target["kind"].String(), object, target["name"].String())] = Count(spec["minReplicas"], 1);
+  }
+
+  void Apply(const Object& object, Workload& workload) const {
+    if (!workload.pod->priority && priorities.contains(workload.priority_class)) {
+      auto pod = std::make_shared<kube::Pod>(*workload.pod);
+      pod->priority = priorities.at(workload.priority_class);
+      workload.pod = std::move(pod);
+    }
+    if (object.kind == "Pod") return;
+    const std::string key = Key(object.kind, object, NameOf(object));
+    if (const auto first = owners.lower_bound(key); std::next(first) != owners.end() && *std::next(first) == key)
+      workload.warnings.emplace_back("another in the input has the same name, and each is counted");
+    if (const auto least = least_replicas.find(key); least != least_replicas.end()) {
+      workload.wanted = std::max(workload.wanted, least->second);
+      workload.warnings.push_back(
+          fmt::format("it has an autoscaler, and is counted with {} replicas", workload.wanted));
+    }
+  }
+};
 
 template <typename Work>
 void InDocument(const Object& object, const Work& work) {
@@ -119,22 +157,19 @@ Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
     if (documents[i].View().Exists())
       WithContext(fmt::format("document {}", i + 1), [&] { Flatten(i + 1, documents[i].View(), "", objects); });
   }
-  std::set<std::string> owners;
-  for (const Object& object : objects) {
-    InDocument(object, [&] {
-      if (object.kind != "Pod" && IsWorkload(object)) owners.insert(Key(object.kind, object, NameOf(object)));
-    });
-  }
+  Context context;
+  for (const Object& object : objects) InDocument(object, [&] { context.Note(object); });
   Input input;
   std::set<std::string> uids;
   int64_t pods = 0;
   for (const Object& object : objects) {
     InDocument(object, [&] {
-      if (std::string reason = WhyPassedOver(object, owners, uids); !reason.empty()) {
+      if (std::string reason = WhyPassedOver(object, context.owners, uids); !reason.empty()) {
         input.passed_over.push_back({object.kind, NameOf(object), std::move(reason)});
         return;
       }
-      pods += input.workloads.emplace_back(Read(object)).wanted;
+      context.Apply(object, input.workloads.emplace_back(Read(object)));
+      pods += input.workloads.back().wanted;
       if (pods > limits.pods) Fail("the input has more than the limit of {} pods", limits.pods);
     });
   }

@@ -18,6 +18,8 @@ struct LiveSettings {
   Path reports_dir = "/etc/cnr-agent/reports.d";
   bool plugins = true;
   PluginSettings plugin;
+
+  bool operator==(const LiveSettings&) const = default;
 };
 
 class LiveReporters {
@@ -26,6 +28,7 @@ class LiveReporters {
   LiveReporters(kube::Loop& loop, kube::Transport& transport, const LiveSettings& settings,
                 std::function<void()> on_change);
 
+  void SetHandler(std::function<void()> on_change) { on_change_ = std::move(on_change); }
   void Follow(std::shared_ptr<const kube::Snapshot> snapshot) { usage_.Follow(std::move(snapshot)); }
   // False for the moment in which a report would blank figures that are about to be measured.
   bool ready() const { return usage_.ready(); }

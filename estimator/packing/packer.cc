@@ -30,6 +30,18 @@ struct Block {
   }
 };
 
+bool KeepsApart(const Item& item) {
+  return !item.demand.pod->anti_affinity.empty() || !item.demand.pod->host_ports.empty();
+}
+
+bool IsOnlySought(const Item& item) { return item.sought && item.company.empty(); }
+
+int64_t SoughtOn(const NodeGroup& group, std::span<const Item> items) {
+  int64_t count = 0;
+  for (const Placement& pods : group.pods) count += IsOnlySought(items[pods.item]) ? pods.count : 0;
+  return count;
+}
+
 class Packer {
  public:
   Packer(const NodeModel& model, const NodeState& empty, std::span<const Item> items, int64_t most_sought)
@@ -46,13 +58,16 @@ class Packer {
         Place(i);
       }
     };
-    place_each([](const Item& item) { return item.sought && item.company.empty(); });
+    place_each(IsOnlySought);
     // One that seeks may be the company that another lacked.
     for (int64_t before = -1; before != total_placed_;) {
       before = total_placed_;
       place_each([](const Item& item) { return !item.company.empty(); });
     }
-    place_each([](const Item& item) { return !item.sought && item.company.empty(); });
+    // Pods that keep each other apart open many nodes, which the rest can then share.
+    for (const bool apart : {true, false})
+      place_each(
+          [apart](const Item& item) { return !item.sought && item.company.empty() && KeepsApart(item) == apart; });
     for (Block& block : blocks_) {
       for (Group& group : block.groups) {
         result_.nodes += group.nodes.count;
@@ -70,7 +85,7 @@ class Packer {
   void Place(size_t index) {
     index_ = index;
     if (left() == 0) return;
-    founding_ = MayFound();
+    waived_ = TermsToFound();
     hopeless_ = false;
     doubted_ = false;
     const bool hurried = refusals_ > kRefusalsAllowed + (10 * std::ssize(items_));
@@ -107,7 +122,7 @@ class Packer {
 
   // The nodes that get no pods stay behind as a group of their own.
   bool FillSome(std::vector<Group>& groups, size_t position) {
-    if (groups[position].nodes.count == 1) return Fill(groups[position], 1);
+    if (groups[position].nodes.count == 1 && waived_.empty()) return Fill(groups[position], 1);
     Group filled = groups[position];
     if (!Fill(filled, filled.nodes.count)) return false;
     groups[position].nodes.count -= filled.nodes.count;
@@ -122,8 +137,8 @@ class Packer {
   // Fills one node, and sets the group's count to as many nodes, up to `available`, as can be filled just like it.
   bool Fill(Group& group, int64_t available) {
     NodeState& state = group.nodes.state;
-    if (!founding_ && !HasCompany(state)) return false;
-    const int64_t most = item().sought ? std::min(left(), most_sought_) : left();
+    if (!HasCompany(state)) return false;
+    const int64_t most = IsOnlySought(item()) ? std::min(left(), most_sought_ - SoughtOn(group.nodes, items_)) : left();
     Placer placer(model_, state, item().demand);
     int64_t each = 0;
     for (; each < most; ++each) {
@@ -133,8 +148,9 @@ class Packer {
       if (!admission) break;
       result_.guessed = result_.guessed || admission->relied_on_guess;
     }
-    if (each == 0) return false;
-    group.nodes.count = std::exchange(founding_, false) ? 1 : std::min(available, left() / each);
+    // A group that must stay together starts on a used node only if all of it fits there.
+    if (each == 0 || (!waived_.empty() && each < left() && !group.nodes.pods.empty())) return false;
+    group.nodes.count = !std::exchange(waived_, {}).empty() ? 1 : std::min(available, left() / each);
     group.nodes.pods.push_back({index_, each});
     group.room = Room(model_, state);
     group.refused = SIZE_MAX;
@@ -146,25 +162,33 @@ class Packer {
   // A pod that not even an empty node takes is not worth trying on every other.
   void Refused(Group& group) {
     ++refusals_;
-    if (!item().company.empty()) return;
+    if (!item().company.empty() || (item().sought && most_sought_ < INT64_MAX)) return;
     group.refused = item().shape;
     if (std::exchange(doubted_, true)) return;
     Effort effort(kEffortForOnePod);
     hopeless_ = !Judge(model_, empty_.nodes.state, item().demand, effort).fits();
   }
 
+  bool Has(const NodeState& state, const kube::PodTerm* term) const {
+    return HasNeighbour(model_, state, *term) != Answer::kNo;
+  }
+
   bool HasCompany(const NodeState& state) const {
-    return std::ranges::none_of(
-        item().company, [&](const kube::PodTerm* term) { return HasNeighbour(model_, state, *term) == Answer::kNo; });
+    return std::ranges::all_of(item().company, [&](const kube::PodTerm* term) {
+      return std::ranges::count(waived_, term) > 0 || Has(state, term);
+    });
   }
 
   // The first pod of a group that is drawn to itself may go anywhere. The others must join it.
-  bool MayFound() const {
-    if (item().company.empty() || !HasCompany({.pods = {item().demand.pod}})) return false;
-    const auto has_one = [&](const Group& group) { return HasCompany(group.nodes.state); };
-    return !has_one(empty_) && std::ranges::none_of(blocks_, [&](const Block& block) {
-      return std::ranges::any_of(block.groups, has_one);
+  std::vector<const kube::PodTerm*> TermsToFound() const {
+    std::vector<const kube::PodTerm*> terms = item().company;
+    std::erase_if(terms, [&](const kube::PodTerm* term) {
+      const auto has_one = [&](const Group& group) { return Has(group.nodes.state, term); };
+      return Selects(*term, *item().demand.pod) == Answer::kNo || has_one(empty_) ||
+             std::ranges::any_of(blocks_,
+                                 [&](const Block& block) { return std::ranges::any_of(block.groups, has_one); });
     });
+    return terms;
   }
 
   const NodeModel& model_;
@@ -177,21 +201,18 @@ class Packer {
   int64_t refusals_ = 0;
   // Of the item being placed.
   size_t index_ = 0;
-  bool founding_ = false;
+  std::vector<const kube::PodTerm*> waived_;  // Until its first pod is placed.
   bool doubted_ = false;
   bool hopeless_ = false;
 };
 
-// The most sought pods of one item that stand on a node; 0 unless a seeker is left over.
+// The most sought pods that stand on a node; 0 unless a seeker is left over.
 int64_t Crowding(const Packing& packing, std::span<const Item> items) {
   bool any_left = false;
   for (size_t i = 0; i < items.size(); ++i)
     any_left = any_left || (!items[i].company.empty() && packing.placed[i] < items[i].workload.wanted);
   int64_t most = 0;
-  for (const NodeGroup& group : packing.groups) {
-    for (const Placement& pods : group.pods)
-      most = std::max(most, any_left && items[pods.item].sought ? pods.count : 0);
-  }
+  for (const NodeGroup& group : packing.groups) most = std::max(most, any_left ? SoughtOn(group, items) : 0);
   return most;
 }
 

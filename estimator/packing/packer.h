@@ -34,7 +34,7 @@ struct Packing {
 // Told how many items have been placed, and of how many.
 using Progress = std::function<void(size_t done, size_t total)>;
 
-// `empty` is each node before its first pod. Items that seek or are sought go first, and else they keep their order.
+// `empty` is each node before its first pod. Items that seek or are sought go first, then those that keep apart.
 // Where the sought leave the seekers no room, they are spread more thinly.
 Packing Pack(const NodeModel& model, const NodeState& empty, std::span<const Item> items, const Progress& progress);
 

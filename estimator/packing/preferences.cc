@@ -83,6 +83,7 @@ class Negotiation {
     const size_t before = dropped.size();
     for (size_t i = 0; i < items_.size(); ++i) {
       if (packing.placed[i] == items_[i].workload.wanted || items_[i].company.empty()) continue;
+      if (Honoured(items_[i]).empty()) GiveUpRepelling(items_[i], dropped);
       for (const size_t position : Honoured(items_[i])) {
         items_[i].given_up[position] = true;
         dropped.emplace_back(&items_[i], position);
@@ -90,6 +91,19 @@ class Negotiation {
       }
     }
     return dropped.size() > before;
+  }
+
+  // One workload's wish must not keep out another's pods.
+  void GiveUpRepelling(const Item& left_out, std::vector<std::pair<Item*, size_t>>& dropped) {
+    for (Item& other : items_) {
+      for (const size_t position : Honoured(other)) {
+        if (!other.preferences[position].repels() ||
+            Selects(*TermOf(other, position), *left_out.workload.pod) == Answer::kNo)
+          continue;
+        other.given_up[position] = true;
+        dropped.emplace_back(&other, position);
+      }
+    }
   }
 
   static void Harden(const std::vector<size_t>& honoured, Item& item) {

@@ -51,13 +51,15 @@ MachineType SizeOf(const std::string& type, std::vector<std::string>& assumption
 }
 
 void LayOut(const GceInstance& instance, int64_t cpus, std::optional<Shape> shape, NodeTemplate& made) {
+  const bool whole_cores = instance.one_thread_per_core || cpus % 2 == 1 || IsArm(instance.machine_type) ||
+                           IsOfFamily(instance.machine_type, {"t2d", "h3"});
   if (instance.one_thread_per_core) cpus = std::max<int64_t>(cpus / 2, 1);
+  if (instance.visible_cores > 0) cpus = instance.visible_cores * (whole_cores ? 1 : 2);
   if (!shape) {
-    const bool whole_cores = instance.one_thread_per_core || cpus % 2 == 1 || IsArm(instance.machine_type) ||
-                             IsOfFamily(instance.machine_type, {"t2d", "h3"});
-    shape = {.threads = whole_cores ? 1 : 2};
+    shape = {.threads = 0};
     made.assumptions.emplace_back("one NUMA node; a large machine has several, which matters if pods are pinned");
   }
+  if (shape->threads == 0) shape->threads = whole_cores ? 1 : 2;
   FitCores(cpus, *shape);
   made.spec.machine = MachineOf(*shape);
 }
@@ -95,7 +97,14 @@ void AddAccelerators(const Accelerators& accelerators, NodeTemplate& made) {
       made.assumptions.push_back(fmt::format("the accelerator {} is left out; add its resource under capacity", type));
       continue;
     }
-    made.spec.more_capacity[kGpu] += Quantity::Count(count);
+    const auto sharing = made.spec.labels.find("cloud.google.com/gke-max-shared-clients-per-gpu");
+    const int64_t offered =
+        count * (sharing == made.spec.labels.end() ? 1 : ParseInteger<uint8_t>(sharing->second).value_or(1));
+    if (made.spec.machine.numa_nodes.size() > 1) {
+      SpreadDevices(kGpu, offered, made);
+    } else {
+      made.spec.more_capacity[kGpu] += Quantity::Count(offered);
+    }
     made.spec.labels.emplace("cloud.google.com/gke-accelerator", type);
   }
   if (std::ranges::count(made.spec.taints, kGpu, &kube::Taint::key) > 0)
@@ -112,6 +121,7 @@ GceInstance ReadInstanceTemplate(JsonView json) {
                        .one_thread_per_core = properties["advancedMachineFeatures"]["threadsPerCore"].Integer() == 1};
   for (const JsonView one : properties["guestAccelerators"].Items())
     instance.accelerators[LastPart(one["acceleratorType"].String())] += one["acceleratorCount"].Between(0, 1024);
+  instance.visible_cores = properties["advancedMachineFeatures"]["visibleCoreCount"].Between(0, 4096);
   ReadMetadata(properties["metadata"]["items"], instance.env);
   for (const JsonView disk : properties["disks"].Items()) {
     if (!disk["boot"].Bool()) continue;
@@ -142,6 +152,8 @@ NodeTemplate TemplateOf(GceInstance instance, std::optional<MachineType> size, s
       is_linux
           ? fmt::format("memory and disk are as sold, less an estimate of what the {} image takes", env.distribution)
           : "the system is not Linux, so what it takes of memory and disk is not known");
+  if (env.local_ssds)
+    made.assumptions.emplace_back("ephemeral storage is the boot disk's; it is really on local SSDs, so correct it");
   Reserve(env, *size, made);
   AddGenericLabels(instance, made);
   AddAccelerators(instance.accelerators.empty() ? size->accelerators : instance.accelerators, made);

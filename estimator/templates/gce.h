@@ -18,6 +18,7 @@ struct GceInstance {
   Accelerators accelerators;
   topology::Bytes boot_disk = 0;  // 0: unknown.
   bool one_thread_per_core = false;
+  int64_t visible_cores = 0;  // 0: all.
   KubeEnv env;
 };
 

@@ -90,6 +90,7 @@ std::optional<MachineType> CommonMachineType(std::string_view name) {
   const int64_t cpus = ParseInteger<int16_t>(name.substr(dash + 1)).value_or(0);
   // The largest types break the rule.
   const auto sizes = {1, 2, 4, 8, 16, 32, 48, 64, 80, 96};
+  if ((cpus == 1 && name != "n1-standard-1") || (cpus > 32 && name.starts_with("e2-"))) return std::nullopt;
   if (rate == rates.end() || std::ranges::count(sizes, cpus) == 0) return std::nullopt;
   return MachineType{cpus, cpus * rate->second * 1024 / 100 * kMi};
 }

@@ -81,6 +81,15 @@ KubeEnv ParseKubeEnv(std::string_view text) {
   values.First({"extended_resources"}, [&](const std::string& list) {
     for (const auto& [resource, amount] : Pairs(list)) env.extended_resources[resource] = kube::Quantity::Parse(amount);
   });
+  for (const auto& [flag, key] : {std::pair("--cpu-manager-policy", "cpuManagerPolicy"),
+                                  {"--memory-manager-policy", "memoryManagerPolicy"},
+                                  {"--topology-manager-policy", "topologyManagerPolicy"},
+                                  {"--topology-manager-scope", "topologyManagerScope"},
+                                  {"--reserved-cpus", "reservedSystemCPUs"}}) {
+    values.First({flag}, [&env, name = key](const std::string& value) { env.kubelet.AddIfAny(name, value); });
+  }
+  values.First({"--cpu-manager-policy-options"}, as_mapping("cpuManagerPolicyOptions"));
+  values.First({"ephemeral_storage_local_ssd_count"}, [&](const std::string& count) { env.local_ssds = count != "0"; });
   values.First({"os"}, [&](const std::string& name) { env.os = name; });
   values.First({"arch"}, [&](const std::string& name) { env.arch = name; });
   values.First({"os_distribution"}, [&](const std::string& name) { env.distribution = name; });

@@ -19,6 +19,7 @@ struct KubeEnv {
   std::string os;
   std::string arch;
   std::string distribution;
+  bool local_ssds = false;  // They hold the ephemeral storage.
 };
 
 // Each value comes from AUTOSCALER_ENV_VARS, else from the older keys and the kubelet's flags.

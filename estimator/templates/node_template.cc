@@ -45,6 +45,19 @@ void AddDevices(const std::string& resource, int64_t count, const topology::Numa
   for (int64_t i = 0; i < count; ++i) devices.emplace(kube::DeviceId{resource, std::to_string(devices.size())}, nodes);
 }
 
+void SpreadDevices(const std::string& resource, int64_t count, NodeTemplate& made) {
+  NodeSpec& spec = made.spec;
+  int64_t nodes = std::ranges::count_if(spec.machine.numa_nodes, [](const auto& node) { return !node.cpus.empty(); });
+  if (nodes > 1) made.assumptions.push_back(resource + " is spread evenly over the NUMA nodes");
+  for (const topology::NumaNode& node : spec.machine.numa_nodes) {
+    if (node.cpus.empty()) continue;
+    const int64_t share = (count + nodes - 1) / nodes;
+    AddDevices(resource, share, {node.id}, spec.devices);
+    count -= share;
+    --nodes;
+  }
+}
+
 std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name) {
   for (kube::Container& container : pod.containers) container.granted_requests.reset();
   return std::make_shared<const kube::Pod>(kube::Pod{.name_space = std::move(pod.name_space),

@@ -21,6 +21,9 @@ struct NodeTemplate {
 // Fails if that would make more than 65,536 devices.
 void AddDevices(const std::string& resource, int64_t count, const topology::NumaSet& nodes, kube::DeviceMap& devices);
 
+// Evenly over the NUMA nodes that have CPUs, and says so.
+void SpreadDevices(const std::string& resource, int64_t count, NodeTemplate& made);
+
 // A pod as a template holds it: it tolerates all, and its node's selection has been settled.
 std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name);
 

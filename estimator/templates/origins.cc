@@ -100,11 +100,11 @@ kube::Pods LastingPods(const kube::Snapshot& snapshot) {
 NodeTemplate TemplateOf(const NodeDescription& description) {
   const kube::Snapshot& snapshot = description.snapshot;
   if (!snapshot.kubelet || !snapshot.kubelet_config) throw Unknown("the kubelet's state is unknown");
-  NodeTemplate made{
-      .spec = {.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config},
-      .pods = LastingPods(snapshot),
-      .assumptions = CaveatsOf(description),
-      .read_at = ReadAt(description)};
+  NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
+  NodeTemplate made{.spec = std::move(spec),
+                    .pods = LastingPods(snapshot),
+                    .assumptions = CaveatsOf(description),
+                    .read_at = ReadAt(description)};
   std::erase(made.assumptions, kube::PinnedElsewhere(snapshot));
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
@@ -130,8 +130,10 @@ NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape)
   NodeTemplate made{.spec = {.name = node.name.empty() ? "node" : node.name, .config = kube::ReadKubeletConfig({})}};
   if (!shape)
     made.assumptions.emplace_back("one NUMA node and one thread a core, since a Node does not show its layout");
-  made.assumptions.emplace_back("no DaemonSet pods, and extended resources on no particular NUMA node");
+  made.assumptions.emplace_back("no DaemonSet pods, and extended resources all healthy and on no particular NUMA node");
   Shape layout = shape.value_or(Shape());
+  if (layout.threads == 0) made.assumptions.emplace_back("one thread a core, since a Node does not show its layout");
+  layout.threads = std::max<int64_t>(layout.threads, 1);
   FitCores(node.capacity.at(kube::kCpu).Value(), layout);
   made.spec.machine = MachineOf(layout);
   SpreadMemory(node.capacity.at(kube::kMemory).Value(), made.spec.machine);

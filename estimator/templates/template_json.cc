@@ -5,6 +5,7 @@
 #include "estimator/templates/node_template.h"
 #include "estimator/templates/shape.h"
 #include "estimator/workloads.h"
+#include "kube/names.h"
 #include "kube/pod_json.h"
 #include "topology/error.h"
 #include "topology/text.h"
@@ -58,6 +59,11 @@ kube::KubeletConfig ReadKubelet(JsonView json, const topology::Machine& machine)
   kube::KubeletConfig config = kube::ReadKubeletConfig(json);
   if (const topology::CpuSet missing = config.reserved_cpus - machine.Cpus(); !missing.empty())
     json["reservedSystemCPUs"].Reject("the machine lacks the CPUs " + missing.ToString());
+  for (const char* key : {"kubeReserved", "systemReserved"})
+    json[key].RejectUnknownKeys({kube::kCpu, kube::kMemory, kube::kStorage, "pid"});
+  json["evictionHard"].RejectUnknownKeys({"memory.available", "allocatableMemory.available", "nodefs.available",
+                                          "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",
+                                          "containerfs.available", "containerfs.inodesFree", "pid.available"});
   for (const JsonView node : json["reservedMemory"].Items()) ReadNumaId(node["numaNode"], machine);
   return config;
 }
@@ -110,16 +116,21 @@ NodeTemplate ReadTemplate(JsonView json) {
   if (json["version"].Required().Integer() != 1) json["version"].Reject("this release reads version 1 only");
   json.RejectUnknownKeys({"kind", "version", "name", "price", "assumptions", "machine", "devices", "capacity",
                           "kubeletVersion", "kubelet", "labels", "taints", "pods"});
-  NodeTemplate node{.spec = {.name = json["name"].Required().Scalar(),
-                             .machine = ReadShortMachine(json["machine"]),
-                             .labels = json["labels"].StringsByKey(),
-                             .taints = json["taints"].Map(kube::ReadTaint),
-                             .more_capacity = ReadCapacity(json["capacity"])},
+  // Not nested in the next, which GCC 12.2 would destroy twice on a failure.
+  NodeSpec spec{.name = json["name"].Required().Scalar(),
+                .machine = ReadShortMachine(json["machine"]),
+                .labels = json["labels"].StringsByKey(),
+                .taints = json["taints"].Map(kube::ReadTaint),
+                .more_capacity = ReadCapacity(json["capacity"])};
+  NodeTemplate node{.spec = std::move(spec),
                     .kubelet_version = json["kubeletVersion"].String(),
                     .pods = json["pods"].Map(ReadResident),
                     .assumptions = json["assumptions"].Strings()};
   if (Trim(node.spec.name).empty()) json["name"].Reject("must not be empty");
   for (const JsonView taint : json["taints"].Items()) taint.RejectUnknownKeys({"key", "value", "effect", "timeAdded"});
+  for (const auto& [key, value] : json["labels"].Members()) {
+    if (!kube::IsQualifiedName(key)) value.Reject("the key is not of the form [DOMAIN/]NAME");
+  }
   node.spec.config = ReadKubelet(json["kubelet"], node.spec.machine);
   for (const JsonView lot : json["devices"].Items()) ReadDevices(lot, node.spec);
   if (json["price"].Exists()) node.price = json["price"].ParseWith(ParsePrice);

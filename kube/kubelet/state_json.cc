@@ -39,7 +39,8 @@ Json HolderJson(const Holder& holder) {
 }
 
 Holder ReadHolder(JsonView json) {
-  return {.pod = {json["namespace"].String(), json["name"].String()},
+  PodName pod{json["namespace"].String(), json["name"].String()};
+  return {.pod = std::move(pod),
           .uid = json["uid"].String(),
           .holding = {.cpus = ReadIds(json["cpus"]),
                       .memory = json["memory"].Map([](JsonView block) {

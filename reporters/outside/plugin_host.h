@@ -17,6 +17,8 @@ struct PluginSettings {
   Path folder = "/var/lib/katalyst/plugin-socks";
   std::chrono::seconds grace{300};
   Path cache;
+
+  bool operator==(const PluginSettings&) const = default;
 };
 
 // Finds the plugins' sockets, and keeps what each plugin said last until its grace period has ended.

@@ -12,6 +12,8 @@ namespace reporters {
 struct HeadroomSettings {
   int64_t target_percent = 85;  // How busy all work together may make the node.
   std::chrono::seconds rise{300};
+
+  bool operator==(const HeadroomSettings&) const = default;
 };
 
 // Has memory of past intervals, and no I/O.

@@ -22,6 +22,8 @@ struct UsageSettings {
   std::chrono::seconds metrics_interval{60};
   Path root = "/";
   Path cgroup_root = "/sys/fs/cgroup";
+
+  bool operator==(const UsageSettings&) const = default;
 };
 
 // Takes the samples that the headroom, metrics and pressure reporters share, and reads no more than they need.

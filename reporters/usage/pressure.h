@@ -12,12 +12,16 @@ struct Thresholds {
   int64_t raise = 0;
   int64_t clear = 0;
   bool taint = false;
+
+  bool operator==(const Thresholds&) const = default;
 };
 
 struct PressureSettings {
   Thresholds cpu{60, 40};          // Of the time in which some task waits for a CPU.
   Thresholds memory{10, 2};        // Likewise for memory.
   Thresholds numa_memory{95, 90};  // Of a NUMA node's memory that is not available.
+
+  bool operator==(const PressureSettings&) const = default;
 };
 
 // Has memory of past intervals, and no I/O.

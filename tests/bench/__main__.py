@@ -3,11 +3,11 @@ import sys
 
 from harness.cluster import temporary_cluster
 
-from . import estimate, fit, publishing, worst_query
+from . import estimate, everything, fit, publishing, worst_query
 from .figures import describe_hardware
 
 BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run,
-              "worst-query": worst_query.run}
+              "everything": everything.run, "worst-query": worst_query.run}
 
 
 def main(names):
