@@ -1,0 +1,72 @@
+"""The service on a host that then joins a cluster."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import cnr
+
+from . import kubelet, service
+from .kubelet import ROOT
+from .system import names_in, run, seen_by, until
+
+DROP_INS = Path("/etc/systemd/system/cnr-agent.service.d")
+
+
+@pytest.fixture(scope="session")
+def early_agent():
+    """The id of an agent that is older than the kubelet. A test must name it before the cluster."""
+    run("dpkg", "--install", service.deb())
+    assert not (ROOT / "pod-resources").exists()
+    assert service.ask("/v1/cnr")["status"]["topologyPolicy"] == "None"
+    return service.pid()
+
+
+def assert_hidden(pid, *folders):
+    for folder in folders:
+        assert names_in(folder) and names_in(seen_by(pid, folder)) == [], folder
+
+
+def test_a_later_kubelet_is_found(early_agent, cluster):
+    until(lambda: service.ask("/v1/cnr")["status"]["topologyPolicy"] == "SingleNUMANodeContainerLevel", "the policy")
+    until(lambda: cnr.per_numa(service.ask("/v1/cnr"), "allocatable", "cpu")["0"] == "1", "the reserved CPU")
+    assert service.pid() == early_agent
+
+
+def test_its_secrets_are_hidden(early_agent, pod_with_volume):
+    assert (ROOT / "pki/kubelet.key").exists() and seen_by(early_agent, ROOT / "cpu_manager_state").exists()
+    assert_hidden(early_agent, ROOT / "pods", ROOT / "plugins", ROOT / "pki")
+
+
+def test_a_restart_hides_the_rest_and_shows_the_public_certificate(pod_with_volume):
+    run("systemctl", "restart", "cnr-agent")
+    pid = service.pid()
+    assert names_in(seen_by(pid, ROOT / "pki")) == ["kubelet.crt"]
+    assert_hidden(pid, ROOT / "pods", ROOT / "plugins", "/etc/kubernetes/pki", "/run/containerd")
+    for file in (kubelet.KUBECONFIG, ROOT / "kubeconfig"):
+        assert file.read_text() and seen_by(pid, file).read_text() == ""
+
+
+def test_it_publishes_with_the_nodes_credential(cluster, pod_with_volume, published):
+    cluster.install_chart("daemonSet=false", "nodeCredentials=true")
+    assert cluster.cnr is None
+    DROP_INS.mkdir()
+    (DROP_INS / "node-credential.conf").symlink_to("/usr/share/cnr-agent/node-credential.conf")
+    run("systemctl", "daemon-reload")
+    run("systemctl", "restart", "cnr-agent")
+    for kind in ("AgentReady", "KubeletConfigConfirmed"):
+        until(lambda: cnr.condition(cluster.cnr, kind).get("status") == "True", kind)
+    published["service"] = cluster.cnr["status"]["topologyZone"]
+    assert cnr.per_numa(cluster.cnr, "allocatable", "cpu")["0"] == "1"
+    until(lambda: service.show("StatusText") == "publishing guest to https://127.0.0.1:6443", "a clean status line")
+    assert_hidden(service.pid(), ROOT / "pods", ROOT / "plugins", "/etc/kubernetes/pki", "/run/containerd")
+
+
+def test_purging_leaves_no_unit_config_or_socket(cluster):
+    shutil.rmtree(DROP_INS)  # The operator's, and not the package's.
+    pid = service.pid()
+    run("dpkg", "--purge", "cnr-agent")
+    assert not Path(f"/proc/{pid}").exists()
+    assert service.remains() == []
+    assert cnr.condition(cluster.cnr, "AgentReady")["status"] == "False"
+    assert (ROOT / "pki/kubelet.key").exists()
