@@ -74,21 +74,44 @@ Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(repor
   for (const Reporter& reporter : reporters_) outcomes_.push_back({{.name = std::string(reporter.name)}});
 }
 
+// Content whose zones the machine lacks is a failure like any other: the source's last good content stands.
+std::vector<Contribution> Composer::Placed(std::span<const Contribution> contributions, const cnr::Zones& built_in) {
+  std::vector<Contribution> placed(contributions.begin(), contributions.end());
+  std::map<std::string, Contribution> good;
+  for (Contribution& one : placed) {
+    if (!one.weight || !one.report) continue;
+    std::vector<Contribution> candidates = {one};
+    if (const auto last = last_good_.find(one.health.name); last != last_good_.end())
+      candidates.push_back(last->second);
+    one.report.reset();
+    for (const Contribution& candidate : candidates) {
+      try {
+        one.report = candidate.report->zones.empty()
+                         ? candidate.report
+                         : std::make_shared<const cnr::Report>(Aligned(*candidate.report, built_in));
+        one.weight = candidate.weight;
+        good[one.health.name] = candidate;
+        break;
+      } catch (const std::runtime_error& error) {
+        if (&candidate == candidates.data()) one.health.Failed(error.what());
+      }
+    }
+  }
+  last_good_ = std::move(good);
+  return placed;
+}
+
 void Composer::Add(std::span<const Contribution> contributions, cnr::Report& merged) {
-  const std::vector<size_t> too_much = TooMuchTogether(contributions);
-  // The hardware's zones, which an outside one must not be able to add to.
-  const cnr::Zones built_in =
-      std::ranges::any_of(contributions, [](const Contribution& one) { return one.weight.has_value(); }) ? merged.zones
-                                                                                                         : cnr::Zones();
-  for (size_t i = 0; i < contributions.size(); ++i) {
+  // All are placed before any is merged, so that one cannot add to the hardware's zones for the next.
+  const std::vector<Contribution> placed = Placed(contributions, merged.zones);
+  const std::vector<size_t> too_much = TooMuchTogether(placed);
+  for (size_t i = 0; i < placed.size(); ++i) {
     const auto start = std::chrono::steady_clock::now();
-    const Contribution& one = contributions[i];
+    const Contribution& one = placed[i];
     Outcome& outcome = outcomes_.emplace_back(Outcome{one.health, {}, one.report, one.weight.has_value(), one.note});
     try {
       if (std::ranges::count(too_much, i) > 0)
         Fail("its content does not fit into the object beside the other reporters'");
-      if (outcome.outside && one.report && !one.report->zones.empty())
-        outcome.report = std::make_shared<const cnr::Report>(Aligned(*one.report, built_in));
       if (outcome.report) cnr::Merge(merged, *outcome.report);
     } catch (const std::runtime_error& error) {
       outcome.health.Failed(error.what());

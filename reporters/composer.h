@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -30,10 +31,12 @@ class Composer {
   const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
  private:
+  std::vector<Contribution> Placed(std::span<const Contribution> contributions, const cnr::Zones& built_in);
   void Add(std::span<const Contribution> contributions, cnr::Report& merged);
 
   std::vector<Reporter> reporters_;
   std::vector<Outcome> outcomes_;
+  std::map<std::string, Contribution> last_good_;  // By the source's name.
 };
 
 }  // namespace reporters

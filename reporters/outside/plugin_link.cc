@@ -118,11 +118,6 @@ void PluginLink::OnStreamEnd(const HttpReply& reply) {
 
 void PluginLink::Poll() {
   if (streams_ && !stream_) OpenStream();
-  if (!polls_) {
-    step_ = loop_.After(kPollInterval, [this] { Poll(); });
-    handlers_.on_content(std::nullopt);
-    return;
-  }
   streamed_since_poll_ = false;
   step_ = transport_.Send(PluginRequest(endpoint_, kReporting, "GetReportContent"),
                           [this](const HttpReply& reply) { OnPolled(reply); });
@@ -133,15 +128,28 @@ void PluginLink::OnPolled(const HttpReply& reply) {
     backoff_.Reset();
     Poll();
   });
-  polls_ = !kube::IsUnimplemented(reply);
-  if (!polls_ && !streams_) handlers_.on_failure("it has neither of the two methods for reporting");
+  // A plugin without the method is asked all the same: its refusal shows that it lives.
+  if (kube::IsUnimplemented(reply)) {
+    polls_ = false;
+    if (streams_) {
+      handlers_.on_content(std::nullopt);
+    } else {
+      handlers_.on_failure("it has neither of the two methods for reporting");
+    }
+    return;
+  }
   // What came on the stream meanwhile may be newer, and shows that the plugin lives.
-  if (!polls_ || streamed_since_poll_) return;
+  if (streamed_since_poll_) return;
   std::string_view message;
   try {
     message = kube::GrpcMessage(reply);
   } catch (const std::runtime_error& error) {
-    handlers_.on_failure(fmt::format("it does not answer GetReportContent: {}", error.what()));
+    const std::string failure = fmt::format("it does not answer GetReportContent: {}", error.what());
+    if (polls_) {
+      handlers_.on_failure(failure);
+    } else {
+      StartOver(failure, backoff_.Next());  // Only a new stream makes it say its content again.
+    }
     return;
   }
   handlers_.on_content(message);

@@ -12,7 +12,9 @@ namespace {
 
 constexpr double kFallSeconds = 10;
 // Of a NUMA node. The target leaves more than this unclaimed, so a figure within its band still exists.
-constexpr double kDeadBand = 0.06;
+constexpr double kFallBand = 0.06;
+// Wider, or each dip of a noisy load would cost two writes: one down, and one back up.
+constexpr double kRiseBand = 0.12;
 
 ResourcesByNuma WhatPodsMayHave(const kube::Snapshot& snapshot) {
   if (snapshot.kubelet) return AllocatableByNuma(snapshot, *snapshot.kubelet);
@@ -25,12 +27,13 @@ ResourcesByNuma WhatPodsMayHave(const kube::Snapshot& snapshot) {
   return all;
 }
 
-// A reclaimed pod that was not measured counts as other work.
+// Of the shared CPUs, and of memory. A reclaimed pod that was not measured counts as other work.
 LoadByNuma ReclaimedLoad(const Interval& interval) {
   LoadByNuma total;
   for (const auto& pod : interval.snapshot.pods) {
     if (pod->qos_level != cnr::kReclaimedLevel) continue;
-    for (const auto& [id, load] : interval.LoadOf(*pod).value_or(LoadByNuma())) total[id] += load;
+    for (const auto& [id, load] : interval.LoadOf(*pod).value_or(LoadByNuma()))
+      total[id] += {interval.IsPinned(*pod) ? 0 : load.cpus, load.memory};
   }
   return total;
 }
@@ -46,8 +49,8 @@ bool Headroom::Follow(std::optional<Figure>& figure, double measured, double cei
   }
   const double constant = measured < figure->smoothed ? kFallSeconds : static_cast<double>(settings_.rise.count());
   figure->smoothed = std::min(measured + ((figure->smoothed - measured) * std::exp(-seconds / constant)), ceiling);
-  const double band = kDeadBand * size;
-  return figure->published > ceiling || std::abs(figure->smoothed - figure->published) > band;
+  const double change = figure->smoothed - figure->published;
+  return figure->published > ceiling || change < -kFallBand * size || change > kRiseBand * size;
 }
 
 cnr::Report Headroom::Update(const Interval& interval) {

@@ -109,5 +109,6 @@ def random_pod(choose, setup, name):
     if choose.random() < 0.04:
         apps = [{"image": "pause"}]
         inits = []
+        spec.pop("os", None)  # The API server refuses pod-level resources on Windows.
         spec["resources"] = {"limits": {"cpu": choose.choice([1, 2, setup.machine.cpus]), "memory": "1Gi"}}
     return pod(name, *apps, inits=inits, **spec)

@@ -31,7 +31,7 @@ class RandomReport {
       report.taints[{"node.katalyst.kubewharf.io/" + name, kLevels.at(random_() % 2), "NoSchedule"}] = Text(name);
     for (const std::string& name : Some())
       report.conditions[name] = {opinion_ % 2 == 0 ? "True" : "False", Text(name), Text(name + " message")};
-    if (Coin()) report.topology_policy = Text("policy");
+    if (Coin()) report.topology_policy = opinion_ % 2 == 0 ? "RestrictedPodLevel" : "BestEffortPodLevel";
     if (Coin()) report.metrics = {fmt::format("{}-01-01T00:00:00Z", 2030 + opinion_), {{{"cpu", Amount("use")}}}};
     report.resources = SomeResources("node");
     report.zones = SomeZones("", 3);

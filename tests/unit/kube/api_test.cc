@@ -96,12 +96,12 @@ TEST_F(ApiClientTest, ExplainsEachFailureWithItsFix) {
       {{.status = 401}, "renew"},
       {{.status = 403, .body = R"({"message": "things is forbidden: User \"bob\" cannot list resource"})"},
        "RBAC forbids user \"bob\" to list things.example.com"},
-      {{.status = 404, .body = "404 page not found"}, "the CRD things.example.com is not installed"},
+      {{.status = 404, .body = "404 page not found"}, "the CRD things.example.com is not installed; apply it"},
       {{.status = 500, .body = R"({"message": "etcd is down"})"}, "500: etcd is down"},
       {{.status = 502, .body = "<html>Bad Gateway</html>"}, "Bad Gateway"},
   };
   for (const auto& [reply, text] : cases) {
-    EXPECT_THAT(client.Explain(reply, "list", {"example.com", "v1", "things"}), HasSubstr(text));
+    EXPECT_THAT(client.Explain(reply, "list", {"example.com", "v1", "things", "apply it"}), HasSubstr(text));
   }
 }
 

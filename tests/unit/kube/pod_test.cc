@@ -119,8 +119,10 @@ metadata:
 }
 
 TEST(ReadPod, UnusedFieldsMakeNoDifference) {
-  EXPECT_EQ(PodOf("containers: [{name: app, image: a, env: [{name: KEY, value: secret}]}]", "podIP: 192.0.2.1"),
-            PodOf("containers: [{name: app}]"));
+  const std::string started = "phase: Running, startTime: '2030-01-01T00:00:00Z'";
+  EXPECT_EQ(
+      PodOf("containers: [{name: app, image: a, env: [{name: KEY, value: secret}]}]", started + ", podIP: 192.0.2.1"),
+      PodOf("containers: [{name: app}]", started));
 }
 
 }  // namespace

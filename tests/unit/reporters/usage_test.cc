@@ -159,9 +159,9 @@ TEST_F(UsageTest, HeadroomFallsQuicklyAndRisesSlowly) {
   rising.Update(During(loaded));
   EXPECT_THAT(Cpus(rising.Update(During({}))), Are(0.8, 6.8));
   for (int sample = 1; sample < 30; ++sample) report = rising.Update(During({}));
-  // One time constant has passed, and what is published lags by up to the dead band.
-  EXPECT_NEAR(Cpus(report)[0], 6.8 - (6 / std::exp(1)) - 0.24, 0.25);
-  EXPECT_NEAR(Gibibytes(report)[0], 13.6 - (12 / std::exp(1)) - 0.48, 0.49);
+  // One time constant has passed, and what is published lags by up to 12% of the NUMA node.
+  EXPECT_NEAR(Cpus(report)[0], 6.8 - (6 / std::exp(1)) - 0.48, 0.49);
+  EXPECT_NEAR(Gibibytes(report)[0], 13.6 - (12 / std::exp(1)) - 0.96, 0.97);
 }
 
 TEST_F(UsageTest, HeadroomIsNeverMoreThanExistsEvenForOneSample) {
@@ -326,11 +326,11 @@ class MonitorTest : public testing::Test {
 };
 
 TEST_F(MonitorTest, AnHourOfNoiseChangesTheHeadroomAHandfulOfTimesAndARealLoadAtOnce) {
-  for (const auto& [points, most] : {std::pair(10U, 5), {15U, 12}}) {
+  for (const unsigned points : {10U, 15U}) {
     for (unsigned seed = 0; seed < 3; ++seed) {
       Start({.headroom_on = true});
       const int changes = ChangesInANoisyHour(points, seed);
-      EXPECT_LE(changes, most) << points << " points, seed " << seed;
+      EXPECT_LE(changes, 5) << points << " points, seed " << seed;
       Work({85, 40});
       loop_.Advance(10s);
       EXPECT_EQ(changes_, changes + 1);
