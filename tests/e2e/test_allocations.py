@@ -38,6 +38,7 @@ def expect_agreement(node):
 
 
 def test_an_empty_node_shows_the_kubelets_figures(node, agent):
+    until(lambda: "CPUPressure" in json.dumps(node.cnr))  # It takes two samples.
     stored = node.cnr
     assert stored["status"]["topologyPolicy"] == "SingleNUMANodeContainerLevel"
     assert cnr.zones(stored)["0"]["resources"] == {
@@ -47,7 +48,8 @@ def test_an_empty_node_shows_the_kubelets_figures(node, agent):
     for field in ("capacity", "allocatable"):
         assert stored["status"]["resources"][field] | {"pods": "250"} == node.object["status"][field]
     assert {item["type"]: item["status"] for item in stored["status"]["conditions"]} == {
-        "AgentReady": "True", "SourcesHealthy": "True", "KubeletConfigConfirmed": "True"}
+        "AgentReady": "True", "SourcesHealthy": "True", "KubeletConfigConfirmed": "True",
+        "CPUPressure": "False", "MemoryPressure": "False", "NumaMemoryPressure": "False"}
     assert agent.get("/v1/cnr")["status"] == stored["status"]
     assert agent.warnings == []
 

@@ -71,7 +71,7 @@ def test_a_good_node_passes_every_check_and_is_left_as_it_was(node, doctor):
     checks = doctor()
     assert named(checks, "ok") == set(checks) == RIGHTS - NRT_RIGHTS | {
         "settings", "hardware", "socket", "kubelet socket", "state files", "kubelet configuration", "drop-in files",
-        "credentials", "Node", "CRD of CustomNodeResource"}
+        "credentials", "Node", "CRD of CustomNodeResource", "admission"}
     assert not any("fix" in check for check in checks.values())
     assert checks["hardware"]["detail"].startswith("16 CPUs, 2 NUMA nodes")
     assert checks["kubelet configuration"]["detail"] == "the topology policy is single-numa-node, from /configz"
