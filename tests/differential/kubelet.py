@@ -24,7 +24,7 @@ def settled_snapshot(node, agent, live):
         assert started == set(live.values())
         assert len(snapshot["pods"]) == len(live)
         holders = {holder["uid"]: holder for holder in snapshot["kubelet"]["holders"]}
-        assert set(holders) <= set(live.values())
+        assert set(holders) <= set(live.values()), [one for uid, one in holders.items() if uid not in live.values()]
         cpus, memory = (node.state(manager).get("entries", {}) for manager in ("cpu", "memory"))
         devices = node.state("device").get("Data", {}).get("PodDeviceEntries") or []
         for uid in live.values():

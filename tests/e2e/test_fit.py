@@ -194,7 +194,7 @@ def test_a_folder_of_snapshots_gets_an_answer_for_each(small, small_agent, node,
     assert cli_fit(pod("query", container(9)), "--template", saved)[0] == 1
 
     (saved / "c.json").write_text(json.dumps(pod("stray", container(1))))
-    expect_failure(command("fit", "--cpu", "4", "--template", saved), f"{saved}/c.json: kind: must be NodeSnapshot")
+    expect_failure(command("fit", "--cpu", "4", "--template", saved), f"{saved}/c.json: kind: must be NodeTemplate")
 
 
 def test_the_query_after_an_admission_knows_of_it(node, agent):

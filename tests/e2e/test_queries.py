@@ -90,7 +90,7 @@ def test_bad_parameters(agent, query, message):
     (["-f", "-", "--cpu", "1"], "give either -f FILE, or --cpu and --memory"),
     (["-f", "/no/such/file"], "cannot read /no/such/file"),
     (["--memory", "1GB"], '"1GB" is not a quantity'),
-    (["--resource", "gpu"], "--resource takes NAME=AMOUNT"),
+    (["--resource", "gpu"], '--resource: "gpu" is not of the form NAME=VALUE'),
     (["--cpu", "1", "--template", "/no/such/file"], "cannot read /no/such/file")])
 def test_bad_arguments(agent, arguments, message):
     expect_failure(fit(agent, *arguments, stdin=""), message)

@@ -13,6 +13,7 @@ from harness.api import ApiError
 from harness.pods import container, pod
 from harness.wait import until, until_equal
 
+PRESSURES = ("CPUPressure", "MemoryPressure", "NumaMemoryPressure")
 OWNED = "node.katalyst.kubewharf.io/cnr-agent-owned"
 
 
@@ -88,7 +89,8 @@ def test_other_writers_entries_survive_a_race(node, api, agent):
         rival.result()
     stored = node.cnr
     assert {item["type"] for item in stored["status"]["conditions"]} == {
-        "AgentReady", "SourcesHealthy", "KubeletConfigConfirmed", *(f"Theirs{index}" for index in range(40))}
+        "AgentReady", "SourcesHealthy", "KubeletConfigConfirmed", *PRESSURES,
+        *(f"Theirs{index}" for index in range(40))}
     assert [taint["key"] for taint in stored["spec"]["taints"]] == [f"theirs/{index}" for index in range(40)]
     assert (len(stored["metadata"]["labels"]), len(stored["metadata"]["annotations"])) == (40, 41)
 
@@ -96,11 +98,12 @@ def test_other_writers_entries_survive_a_race(node, api, agent):
 def test_after_a_restart_only_our_own_leftovers_are_removed(node, api, agent, start_agent):
     append(api, node, "spec", "nodeResourceProperties", {"propertyName": "rack", "propertyValues": ["r1"]})
     agent.stop()
-    start_agent(node, config="reporters: {properties: false, kubelet: false}").wait_until_synced()
+    start_agent(node, config="reporters: {properties: false, kubelet: false, pressure: false}").wait_until_synced()
     assert list(properties(node.cnr)) == ["rack"]
-    assert json.loads(node.cnr["metadata"]["annotations"][OWNED]) == {"conditions": ["AgentReady", "SourcesHealthy"]}
+    assert json.loads(node.cnr["metadata"]["annotations"][OWNED]) == {
+        "conditions": ["AgentReady", "AllocationsComplete", "SourcesHealthy"]}
     assert cnr.condition(node.cnr, "KubeletConfigConfirmed") == {}
-    assert cnr.per_numa(node.cnr, "allocatable", "cpu") == {"0": "8", "1": "8"}
+    assert [zone["resources"]["allocatable"] for zone in cnr.zones(node.cnr).values()] == [{}, {}]
 
 
 def test_a_restart_after_a_kill_writes_nothing(node, agent):
@@ -140,7 +143,7 @@ def test_no_publish_writes_nothing_and_shows_the_difference(node, api, agent, st
     api.patch(f"{node.cnr_path}/status", {"status": {"topologyPolicy": "None"}})
     version = node.cnr["metadata"]["resourceVersion"]
     consumer = node.run(pod("db", container(2)))
-    until(lambda: len(trial.status["cnr"]["differences"]) == 3)
+    until_equal(lambda: len(trial.status["cnr"]["differences"]), 2)
     differences = {item["path"]: (item["live"], item["ours"]) for item in trial.status["cnr"]["differences"]}
     assert differences["status.topologyPolicy"] == ("None", "SingleNUMANodeContainerLevel")
     assert differences[f"status.topologyZone[Socket/0].children[Numa/0].allocations[{consumer}]"][0] is None

@@ -160,4 +160,4 @@ class Cluster:
         """(verb, resource) for each request that an agent has made, from the server's audit log."""
         events = map(json.loads, (self.folder / "audit.log").read_text().splitlines())
         return [(event["verb"], "/".join(filter(None, map(event["objectRef"].get, ("resource", "subresource")))))
-                for event in events]
+                for event in events if "objectRef" in event]  # Discovery is of no resource.

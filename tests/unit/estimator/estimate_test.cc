@@ -26,7 +26,7 @@ std::string DaemonSet(std::string deployment) {
   return deployment.replace(deployment.find("Deployment"), 10, "DaemonSet");
 }
 
-std::string Term(const std::string& labels, const std::string& key = kube::kHostnameLabel) {
+std::string PodTermOn(const std::string& labels, const std::string& key = kube::kHostnameLabel) {
   return fmt::format("{{topologyKey: {}, labelSelector: {{matchLabels: {{{}}}}}}}", key, labels);
 }
 std::string Must(const std::string& terms) { return "requiredDuringSchedulingIgnoredDuringExecution: [" + terms + "]"; }
@@ -34,7 +34,7 @@ std::string Would(const std::string& terms) {
   return "preferredDuringSchedulingIgnoredDuringExecution: [" + terms + "]";
 }
 std::string Wish(int weight, const std::string& labels) {
-  return fmt::format("{{weight: {}, podAffinityTerm: {}}}", weight, Term(labels));
+  return fmt::format("{{weight: {}, podAffinityTerm: {}}}", weight, PodTermOn(labels));
 }
 std::string Near(const std::string& rules) { return "affinity: {podAffinity: {" + rules + "}}"; }
 std::string Apart(const std::string& rules) { return "affinity: {podAntiAffinity: {" + rules + "}}"; }
@@ -102,7 +102,7 @@ TEST(Estimate, AnUnplacedPodHasItsReasonAndTakesNoNode) {
       {TestPod().Spec("nodeSelector: {disk: ssd}"), "the label disk is hdd, not ssd", "NodeAffinity"},
       {TestPod().Spec("nodeSelector: {kubernetes.io/hostname: worker}"), "node affinity/selector", "NodeAffinity"},
       {TestPod().Spec("nodeName: worker-1"), "the pod names worker-1", "NodeName"},
-      {TestPod().Spec(Near(Must(Term("app: absent")))), "pod affinity rules", ""}};
+      {TestPod().Spec(Near(Must(PodTermOn("app: absent")))), "pod affinity rules", ""}};
   for (const auto& [pod, reason, kubelet_reason] : rows) {
     const Estimate estimate = On(node, pod.Deployment(3) + App("web", 1, "1"));
     ASSERT_EQ(Plan(estimate), "1 x (1 web); 3 new left") << reason;
@@ -208,11 +208,11 @@ TEST(EstimateDaemonSets, CountOnceHoweverTheyAreGiven) {
 }
 
 TEST(EstimateHostnames, PodsThatExcludeEachOtherGetANodeEach) {
-  const Estimate apart = On(Flat(), App("db", 3, "2", Apart(Must(Term("app: db")))) + App("web", 7, "1"));
+  const Estimate apart = On(Flat(), App("db", 3, "2", Apart(Must(PodTermOn("app: db")))) + App("web", 7, "1"));
   EXPECT_EQ(Plan(apart), "1 x (1 db, 6 web); 1 x (1 db, 1 web); 1 x (1 db)");
   EXPECT_EQ(apart.bound.reason, "3 pods may not share a node");
   EXPECT_THAT(Answer(apart)["remarks"], IsJson("[]"));
-  EXPECT_EQ(Plan(On(Flat(), App("db", 2, "2", Apart(Must(Term("app: web")))) + App("web", 2, "1"))),
+  EXPECT_EQ(Plan(On(Flat(), App("db", 2, "2", Apart(Must(PodTermOn("app: web")))) + App("web", 2, "1"))),
             "1 x (2 db); 1 x (2 web)");
   TestPod port("", "ports: [{hostPort: 443}]");
   const std::string first = port.Deployment(2);
@@ -222,38 +222,38 @@ TEST(EstimateHostnames, PodsThatExcludeEachOtherGetANodeEach) {
 }
 
 TEST(EstimateAffinity, SeekersJoinThoseThatTheySeek) {
-  const std::string web = App("web", 4, "3", Near(Must(Term("app: db"))));
+  const std::string web = App("web", 4, "3", Near(Must(PodTermOn("app: db"))));
   const Estimate estimate = On(Flat(), web + App("db", 2, "2") + App("batch", 1, "6"));
   EXPECT_EQ(Plan(estimate), "2 x (1 db, 2 web); 1 x (1 batch)");
   EXPECT_THAT(Answer(estimate)["remarks"], IsJson("[]"));
   EXPECT_EQ(Plan(On(Flat(), web + App("db", 1, "2"))), "1 x (1 db, 2 web); 2 web left");
   EXPECT_EQ(Plan(On(Flat(), web + DaemonSet(App("db", 1, "2")))), "2 x (2 web)");
-  EXPECT_EQ(Plan(On(Flat(), App("a", 1, "3", Near(Must(Term("app: b")))) +
-                                App("b", 1, "2", Near(Must(Term("app: c")))) + App("c", 1, "1"))),
+  EXPECT_EQ(Plan(On(Flat(), App("a", 1, "3", Near(Must(PodTermOn("app: b")))) +
+                                App("b", 1, "2", Near(Must(PodTermOn("app: c")))) + App("c", 1, "1"))),
             "1 x (1 c, 1 b, 1 a)");
 }
 
 TEST(EstimateAffinity, DifferentSoughtWorkloadsLeaveRoomForTheirSeekers) {
   const Estimate estimate =
-      On(Flat(), App("a", 1, "4") + App("b", 1, "4") + App("x", 1, "2", Near(Must(Term("app: a")))) +
-                     App("z", 1, "2", Near(Must(Term("app: b")))));
+      On(Flat(), App("a", 1, "4") + App("b", 1, "4") + App("x", 1, "2", Near(Must(PodTermOn("app: a")))) +
+                     App("z", 1, "2", Near(Must(PodTermOn("app: b")))));
   EXPECT_EQ(Plan(estimate), "1 x (1 a, 1 x); 1 x (1 b, 1 z)");
 }
 
 TEST(EstimateAffinity, AGroupThatIsDrawnToItselfGetsOneNode) {
-  EXPECT_EQ(Plan(On(Flat(), App("ring", 6, "2", Near(Must(Term("app: ring")))))), "1 x (4 ring); 2 ring left");
+  EXPECT_EQ(Plan(On(Flat(), App("ring", 6, "2", Near(Must(PodTermOn("app: ring")))))), "1 x (4 ring); 2 ring left");
 }
 
 TEST(EstimateAffinity, AGroupThatIsDrawnToItselfStartsWhereItHasRoom) {
-  EXPECT_EQ(
-      Plan(On(Flat(), App("a", 2, "3", Near(Must(Term("app: a")))) + App("b", 3, "2", Near(Must(Term("app: b")))))),
-      "1 x (2 a); 1 x (3 b)");
+  EXPECT_EQ(Plan(On(Flat(), App("a", 2, "3", Near(Must(PodTermOn("app: a")))) +
+                                App("b", 3, "2", Near(Must(PodTermOn("app: b")))))),
+            "1 x (2 a); 1 x (3 b)");
 }
 
 TEST(EstimateAffinity, OverAZoneIsNotEvaluated) {
   NodeTemplate node = Flat();
   node.spec.labels["zone"] = "a";
-  const Estimate estimate = On(node, App("web", 2, "4", Near(Must(Term("app: db", "zone")))));
+  const Estimate estimate = On(node, App("web", 2, "4", Near(Must(PodTermOn("app: db", "zone")))));
   EXPECT_EQ(Plan(estimate), "1 x (2 web)");
   EXPECT_THAT(estimate.items.at(0).workload.not_evaluated, ElementsAre(HasSubstr("pod affinity")));
 }
@@ -312,14 +312,15 @@ TEST(EstimatePreferences, AffinityIsGivenUpOnlyAsFarAsNeeded) {
 
 TEST(EstimatePreferences, OneWorkloadsWishNeverKeepsAnothersPodsOut) {
   const Estimate estimate = On(Flat(), App("db", 1, "1", Apart(Would(Wish(10, "suite: shop")))) +
-                                           App("web", 2, "1", Near(Must(Term("app: db")))));
+                                           App("web", 2, "1", Near(Must(PodTermOn("app: db")))));
   EXPECT_EQ(Plan(estimate), "1 x (1 db, 2 web)");
   EXPECT_THAT(WeightsGivenUp(estimate), ElementsAre(10));
 }
 
 TEST(EstimatePreferences, AGroupCanBeDrawnBothToItselfAndToAnother) {
-  const Estimate estimate = On(
-      Flat(), App("db", 1, "2") + App("web", 2, "1", Near(Must(Term("app: db")) + ", " + Would(Wish(10, "app: web")))));
+  const Estimate estimate =
+      On(Flat(),
+         App("db", 1, "2") + App("web", 2, "1", Near(Must(PodTermOn("app: db")) + ", " + Would(Wish(10, "app: web")))));
   EXPECT_EQ(Plan(estimate), "1 x (1 db, 2 web)");
   EXPECT_THAT(WeightsGivenUp(estimate), IsEmpty());
 }

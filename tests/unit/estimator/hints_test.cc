@@ -15,9 +15,9 @@ namespace {
 
 constexpr int64_t kAmple = 100'000'000;
 
-class Dice {
+class HintDice {
  public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
+  explicit HintDice(unsigned seed) : engine_(seed) {}
 
   unsigned Below(uint64_t bound) { return static_cast<unsigned>(engine_() % bound); }
   Mask SubsetOf(Mask all) { return engine_() & all; }
@@ -57,7 +57,7 @@ std::vector<Mask> Listed(const Hints& hints) {
   return masks;
 }
 
-Hints RandomHints(Dice& dice, unsigned nodes) {
+Hints RandomHints(HintDice& dice, unsigned nodes) {
   const Mask all = Bit(nodes) - 1;
   Hints hints{.open = dice.Below(3) == 0 ? dice.SubsetOf(all) : all, .needs = dice.Needs(nodes)};
   // The other nodes fall into groups, as under the memory manager, and some of the groups have room.
@@ -73,7 +73,7 @@ Hints RandomHints(Dice& dice, unsigned nodes) {
   return hints;
 }
 
-TopologyManager RandomManager(Dice& dice, unsigned nodes, Policy policy, bool closest) {
+TopologyManager RandomManager(HintDice& dice, unsigned nodes, Policy policy, bool closest) {
   TopologyManager manager{policy, Bit(nodes) - 1};
   for (unsigned from = 0; closest && from < nodes; ++from) {
     std::vector<unsigned>& row = manager.distances.emplace_back();
@@ -148,7 +148,7 @@ TEST_P(AlignTest, PicksWhatMergingEveryCombinationPicks) {
   const auto [policy, closest] = GetParam();
   std::set<bool> preferences;
   for (unsigned seed = 0; seed < 2000; ++seed) {
-    Dice dice(seed);
+    HintDice dice(seed);
     const unsigned nodes = 1 + dice.Below(5);
     const TopologyManager manager = RandomManager(dice, nodes, policy, closest);
     std::vector<Hints> hints(dice.Below(4));
@@ -171,7 +171,7 @@ INSTANTIATE_TEST_SUITE_P(EveryPolicy, AlignTest,
 
 TEST(MaskSearch, VisitsJustTheCoveringMasksInAscendingOrder) {
   for (unsigned seed = 0; seed < 1000; ++seed) {
-    Dice dice(seed);
+    HintDice dice(seed);
     const Hints hints{.open = dice.SubsetOf(0xff), .needs = dice.Needs(8)};
     const int width = static_cast<int>(1 + dice.Below(4));
     std::vector<Mask> expected = Listed(hints);
@@ -188,7 +188,7 @@ TEST(MaskSearch, VisitsJustTheCoveringMasksInAscendingOrder) {
 
 TEST(MaskSearch, FindsTheNarrowestThenSmallestMaskAroundTheRequiredNodes) {
   for (unsigned seed = 0; seed < 2000; ++seed) {
-    Dice dice(seed);
+    HintDice dice(seed);
     const Hints hints = RandomHints(dice, 7);
     const Mask required = dice.Below(2) == 0 ? 0 : dice.SubsetOf(dice.SubsetOf(0x7f));
     const std::vector<Mask> masks = Listed(hints);
@@ -201,7 +201,7 @@ TEST(MaskSearch, FindsTheNarrowestThenSmallestMaskAroundTheRequiredNodes) {
 
 TEST(MaskSearch, StillCoversOnceTheEffortIsUsedUp) {
   for (unsigned seed = 0; seed < 500; ++seed) {
-    Dice dice(seed);
+    HintDice dice(seed);
     const std::vector<Need> needs = dice.Needs(8);
     const Mask required = dice.SubsetOf(dice.SubsetOf(0xff));
     Effort effort(dice.Below(6));
