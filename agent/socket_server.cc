@@ -18,6 +18,7 @@
 
 #include "kube/format/json.h"
 #include "topology/error.h"
+#include "topology/text.h"
 
 namespace agent {
 namespace {
@@ -281,7 +282,7 @@ SocketServer::~SocketServer() = default;
 Response JsonResponse(const kube::Json& body) { return {.body = body.Dump() + "\n"}; }
 
 Response ErrorResponse(unsigned status, std::string_view message) {
-  Response response = JsonResponse(kube::Json::Object().Add("message", message));
+  Response response = JsonResponse(kube::Json::Object().Add("message", Printable(message)));
   response.status = status;
   return response;
 }

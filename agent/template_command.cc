@@ -15,6 +15,7 @@ using estimator::NodeTemplate;
 // What the file does not say stays as the origin has it. /configz wraps it in one more mapping.
 void ApplyKubeletFile(const std::string& text, kube::KubeletConfig& config) {
   const kube::Json document = kube::ParseDocument(text);
+  if (document.Empty()) Fail("is empty; give a KubeletConfiguration");
   const kube::JsonView file = document["kubeletconfig"].Exists() ? document["kubeletconfig"] : document.View();
   file["kind"].OneOf({"KubeletConfiguration"});
   kube::CheckKubeletPolicies(file);

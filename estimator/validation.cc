@@ -21,6 +21,15 @@ std::set<std::string_view> Words(std::string_view text) {
   return {words.begin(), words.end()};
 }
 
+void WarnOfUnknown(JsonView json, const std::set<std::string_view>& known, const char* of,
+                   std::vector<std::string>& warnings) {
+  constexpr size_t kEnough = 10;
+  for (const auto& [key, value] : json.Members()) {
+    if (!known.contains(key) && warnings.size() < kEnough)
+      warnings.push_back(fmt::format("{} has no field \"{}\", so it is ignored", of, Excerpt(key)));
+  }
+}
+
 void CheckAmount(std::string_view resource, JsonView json) {
   const Quantity amount = kube::ReadQuantity(json);
   if (amount < Quantity()) json.Reject("must not be negative");
@@ -102,19 +111,25 @@ std::vector<std::string> UnknownFields(JsonView spec) {
       "args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy "
       "resources restartPolicy restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath "
       "terminationMessagePolicy tty volumeDevices volumeMounts workingDir");
-  constexpr size_t kEnough = 10;
   std::vector<std::string> warnings;
-  const auto check = [&](JsonView json, const std::set<std::string_view>& known, const char* of) {
-    for (const auto& [key, value] : json.Members()) {
-      if (!known.contains(key) && warnings.size() < kEnough)
-        warnings.push_back(fmt::format("{} has no field \"{}\", so it is ignored", of, Excerpt(key)));
-    }
-  };
-  check(spec, of_spec, "a pod's spec");
+  WarnOfUnknown(spec, of_spec, "a pod's spec", warnings);
   for (const char* list : {"initContainers", "containers"}) {
-    for (const JsonView container : spec[list].Items()) check(container, of_container, "a container");
+    for (const JsonView container : spec[list].Items()) WarnOfUnknown(container, of_container, "a container", warnings);
   }
   return warnings;
+}
+
+void AddUnknownFields(JsonView object, JsonView controller_spec, std::vector<std::string>& warnings) {
+  static const auto of_object = Words("apiVersion kind metadata spec status");
+  static const auto of_any_controller = Words(
+      "activeDeadlineSeconds backoffLimit backoffLimitPerIndex completionMode completions managedBy manualSelector "
+      "maxFailedIndexes minReadySeconds ordinals parallelism paused persistentVolumeClaimRetentionPolicy "
+      "podFailurePolicy podManagementPolicy podReplacementPolicy progressDeadlineSeconds replicas "
+      "revisionHistoryLimit selector serviceName strategy successPolicy suspend template ttlSecondsAfterFinished "
+      "updateStrategy volumeClaimTemplates");
+  WarnOfUnknown(object, of_object, "its top level", warnings);
+  WarnOfUnknown(controller_spec, of_any_controller, "its spec", warnings);
+  WarnOfUnknown(controller_spec["template"], of_object, "its template", warnings);
 }
 
 }  // namespace estimator

@@ -15,4 +15,7 @@ void CheckSpec(kube::JsonView spec, const kube::Pod& pod);
 // pod that needs nothing. They are no errors, since Kubernetes adds fields.
 std::vector<std::string> UnknownFields(kube::JsonView spec);
 
+// Likewise for what surrounds the pod's spec, where a line with the wrong indent lands. A Pod has no `controller_spec`.
+void AddUnknownFields(kube::JsonView object, kube::JsonView controller_spec, std::vector<std::string>& warnings);
+
 }  // namespace estimator

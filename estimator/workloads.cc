@@ -1,9 +1,11 @@
 #include "estimator/workloads.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <set>
 
+#include "estimator/validation.h"
 #include "kube/format/yaml.h"
 #include "topology/error.h"
 #include "topology/text.h"
@@ -24,9 +26,19 @@ bool IsWorkload(const Object& object) {
   static const kube::StringMap groups = {
       {"Pod", ""},           {"ReplicationController", ""}, {"Deployment", "apps"}, {"StatefulSet", "apps"},
       {"DaemonSet", "apps"}, {"ReplicaSet", "apps"},        {"Job", "batch"},       {"CronJob", "batch"}};
-  const auto group = groups.find(object.kind);
   const std::string version = object.json["apiVersion"].String();
-  return group != groups.end() && (version.find('/') == std::string::npos || version.starts_with(group->second + "/"));
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  for (const auto& [kind, group] : groups) {
+    if (!std::ranges::equal(kind, object.kind, {}, lower, lower)) continue;
+    if (version.find('/') != std::string::npos && !version.starts_with(group + "/")) return false;
+    if (kind != object.kind) object.json["kind"].Reject("must be spelt " + kind);
+    return true;
+  }
+  // Passing over a slip would leave its pods out of the count.
+  if ((version == "apps/v1" || version == "batch/v1") && object.kind != "ControllerRevision" &&
+      !object.kind.ends_with("List"))
+    object.json["kind"].Reject(version + " has no such kind");
+  return false;
 }
 
 // The items of a typed list, as the API server sends it, name no kind.
@@ -83,7 +95,11 @@ int64_t Count(JsonView json, int64_t fallback) { return json.Exists() ? json.Bet
 
 Workload Read(const Object& object) {
   const JsonView metadata = object.json["metadata"];
-  if (object.kind == "Pod") return ReadWorkload(object.kind, metadata, object.json);
+  if (object.kind == "Pod") {
+    Workload pod = ReadWorkload(object.kind, metadata, object.json);
+    AddUnknownFields(object.json, {}, pod.warnings);
+    return pod;
+  }
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
   Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required());
   if (object.kind.ends_with("Job")) {
@@ -91,7 +107,7 @@ Workload Read(const Object& object) {
   } else if (object.kind != "DaemonSet") {
     workload.wanted = Count(spec["replicas"], 1);
   }
-  if (spec["replica"].Exists()) workload.warnings.emplace_back(R"(its spec has no field "replica", so it is ignored)");
+  AddUnknownFields(object.json, spec, workload.warnings);
   if (object.json["spec"]["suspend"].Bool() || object.json["status"]["completionTime"].Exists())
     workload.warnings.emplace_back("it is suspended or complete, and is counted as if it ran");
   if (!spec["volumeClaimTemplates"].Items().empty())

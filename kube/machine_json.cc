@@ -8,6 +8,7 @@
 
 #include "kube/format/json.h"
 #include "kube/resources.h"
+#include "topology/text.h"
 
 namespace kube {
 namespace {
@@ -17,6 +18,8 @@ using topology::CpuSet;
 using topology::NumaNode;
 using topology::PciDevice;
 
+// Linux's own limit. It bounds memory too, since a set of one high id takes 8 KiB.
+constexpr size_t kMostCpus = 8192;
 constexpr std::array<std::string_view, 3> kKinds = {"NIC", "GPU", "Storage"};
 
 Json GroupJson(const CpuGroup& group) { return Json::Object().Add("id", group.id).Add("cpus", group.cpus.ToString()); }
@@ -61,7 +64,8 @@ NumaNode ReadNuma(JsonView json, const std::vector<unsigned>& all_ids) {
 }
 
 PciDevice ReadDevice(JsonView json) {
-  const auto* kind = std::ranges::find(kKinds, json["kind"].Required().OneOf({kKinds[0], kKinds[1], kKinds[2]}));
+  const auto* kind = std::ranges::find(kKinds, json["kind"].Required().String());
+  if (kind == kKinds.end()) json["kind"].Reject("must be one of " + Join(kKinds, ", "));
   PciDevice device{.kind = static_cast<topology::DeviceKind>(kind - kKinds.begin()),
                    .address = json["address"].Required().String(),
                    .name = json["name"].String(),
@@ -126,6 +130,10 @@ Json ToJson(const topology::Machine& machine) {
 
 topology::Machine ReadMachine(JsonView json) {
   json.Required().RejectUnknownKeys({"sockets", "numaNodes", "l3Groups", "cores", "pciDevices"});
+  for (const char* list : {"sockets", "numaNodes", "l3Groups", "cores"}) {
+    if (json[list].Items().size() > kMostCpus)
+      json[list].Reject(fmt::format("has more than the limit of {} entries", kMostCpus));
+  }
   const auto ids = json["numaNodes"].Map(
       [](JsonView node) { return static_cast<unsigned>(node["id"].Required().Between(0, CpuSet::kLimit - 1)); });
   topology::Machine machine{.sockets = json["sockets"].Map(ReadGroup),
@@ -135,6 +143,7 @@ topology::Machine ReadMachine(JsonView json) {
                             .devices = json["pciDevices"].Map(ReadDevice)};
   const CpuSet all = machine.Cpus();
   if (all.empty()) json["sockets"].Reject("must hold at least one CPU");
+  if (all.size() > kMostCpus) json["sockets"].Reject(fmt::format("hold more than the limit of {} CPUs", kMostCpus));
   RequirePartition(json["sockets"], machine.sockets, &CpuGroup::cpus, all);
   RequirePartition(json["numaNodes"], machine.numa_nodes, &NumaNode::cpus, all);
   RequirePartition(json["cores"], machine.cores, std::identity(), all);

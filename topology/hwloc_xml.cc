@@ -67,7 +67,10 @@ Machine ReadHwlocXml(const std::string& text) {
   const Hwloc hwloc = StartHwloc(0);
   hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
   hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
-  if (hwloc_topology_set_xmlbuffer(hwloc.get(), text.c_str(), static_cast<int>(text.size() + 1)) != 0 ||
+  // hwloc's own reader knows neither a byte order mark nor Windows's line ends.
+  std::string xml = text.substr(std::min(text.find('<'), text.size()));
+  std::erase(xml, '\r');
+  if (hwloc_topology_set_xmlbuffer(hwloc.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) != 0 ||
       hwloc_topology_load(hwloc.get()) != 0) {
     Fail(
         "hwloc cannot read it; write it with `lstopo --whole-io --export-xml-flags v2 FILE.xml`, or without the "

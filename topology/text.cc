@@ -8,6 +8,16 @@
 
 #include "topology/error.h"
 
+namespace {
+
+// The C1 controls, Unicode's line breaks, and what reverses the direction of the text that follows.
+bool IsWideControl(unsigned character) {
+  return (character >= 0x80 && character <= 0x9f) || (character >= 0x2028 && character <= 0x202e) ||
+         (character >= 0x2066 && character <= 0x2069);
+}
+
+}  // namespace
+
 std::string_view Trim(std::string_view text) {
   // Some kernels end a sysfs value with a NUL.
   constexpr std::string_view kBlank(" \t\r\n\0", 5);
@@ -41,7 +51,7 @@ std::string Printable(std::string_view text) {
     const bool valid = rapidjson::UTF8<>::Decode(bytes, &character);
     if (!valid || character < 0x20 || character == 0x7f) {
       safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-    } else if (character >= 0x80 && character <= 0x9f) {  // Terminals obey the C1 controls too.
+    } else if (IsWideControl(character)) {
       safe += fmt::format("\\u{:04x}", character);
     } else {
       safe += text.substr(0, bytes.Tell());

@@ -4,6 +4,7 @@
 #include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "topology/error.h"
 #include "topology/text.h"
@@ -38,6 +39,18 @@ bool FindPath(const RawJson& from, const RawJson* target, std::string& path) {
     }
   }
   return false;
+}
+
+// JSON allows them raw, and terminals obey them.
+std::string WithoutC1Controls(std::string_view json) {
+  std::string safe;
+  for (size_t at = json.find('\xc2'); at != std::string_view::npos; at = json.find('\xc2')) {
+    const auto next = static_cast<unsigned char>(json[at + 1]);  // A quote at the latest.
+    const bool control = next >= 0x80 && next <= 0x9f;
+    safe.append(json.substr(0, at)).append(control ? fmt::format("\\u{:04x}", next) : "\xc2");
+    json.remove_prefix(at + (control ? 2 : 1));
+  }
+  return safe.append(json);
 }
 
 }  // namespace
@@ -86,8 +99,12 @@ std::string JsonView::String(std::string_view fallback) const {
 
 int64_t JsonView::Integer(int64_t fallback) const {
   if (!Exists()) return fallback;
-  if (!value_->IsInt64()) RejectType("a whole number");
-  return value_->GetInt64();
+  if (value_->IsInt64()) return value_->GetInt64();
+  // kubectl sends 2.0 and 1e3 as whole numbers.
+  const double number = value_->IsDouble() ? value_->GetDouble() : NAN;
+  if (number != std::trunc(number) || std::abs(number) >= 1e18)
+    RejectType(IsString() ? "a whole number (without quotes)" : "a whole number");
+  return static_cast<int64_t>(number);
 }
 
 int64_t JsonView::Between(int64_t lowest, int64_t highest) const {
@@ -161,7 +178,7 @@ std::string JsonView::DumpIndented() const {
   writer.SetIndent(' ', 2);
   value_->Accept(writer);
   buffer.Put('\n');
-  return {buffer.GetString(), buffer.GetSize()};
+  return WithoutC1Controls({buffer.GetString(), buffer.GetSize()});
 }
 
 bool JsonView::operator==(const JsonView& other) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kube/format/json.h"
+#include "kube/format/json_stream.h"
 #include "topology/error.h"
 
 namespace kube {
@@ -59,16 +60,27 @@ struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder> 
   bool EndArray(SizeType /*count*/) { return --depth >= 0; }
 };
 
+[[noreturn]] void FailAt(std::string_view text, size_t offset, std::string_view cause) {
+  Fail("line {}: {}", std::ranges::count(text.substr(0, offset), '\n') + 1, cause);
+}
+
+// Reads one value, from where the stream stands.
+template <unsigned Flags, typename Handler>
+void ReadValue(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<Flags>(stream, handler);
+  if (!result.IsError()) return;
+  if (result.Code() == rapidjson::kParseErrorTermination)
+    FailAt(text, result.Offset(), fmt::format("nested deeper than the limit of {}", kMaxNesting));
+  const bool comment = result.Offset() < text.size() && text[result.Offset()] == '/';
+  FailAt(text, result.Offset(),
+         fmt::format("not valid JSON: {}", comment ? "It takes no comments." : GetParseError_En(result.Code())));
+}
+
 template <typename Handler>
 void Read(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, handler);
+  ReadValue<kFlags>(text, stream, handler);
   // RapidJSON takes a NUL for the end of the input.
-  if (!result.IsError() && stream.Tell() == text.size()) return;
-  const auto line = std::ranges::count(text.substr(0, result.IsError() ? result.Offset() : stream.Tell()), '\n') + 1;
-  if (result.Code() == rapidjson::kParseErrorTermination) {
-    Fail("line {}: nested deeper than the limit of {}", line, kMaxNesting);
-  }
-  Fail("line {}: not valid JSON: {}", line, result.IsError() ? GetParseError_En(result.Code()) : "A NUL byte.");
+  if (stream.Tell() != text.size()) FailAt(text, stream.Tell(), "not valid JSON: A NUL byte.");
 }
 
 }  // namespace
@@ -86,6 +98,25 @@ Json Json::Parse(std::string_view text) {
   Json json;
   json.raw_.Swap(document);
   return json;
+}
+
+std::vector<Json> ParseJsonStream(std::string_view text) {
+  std::vector<Json> values;
+  // Mostly there is one, and then nothing need look for its end first.
+  try {
+    values.push_back(Json::Parse(text));
+    return values;
+  } catch (const std::runtime_error&) {
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    for (size_t start = 0; start < text.size(); start = stream.Tell()) {
+      ItemFinder finder;
+      finder.stream = &stream;
+      ReadValue<kFlags | rapidjson::kParseStopWhenDoneFlag>(text, stream, finder);
+      rapidjson::SkipWhitespace(stream);
+      values.push_back(Json::Parse(text.substr(start, stream.Tell() - start)));
+    }
+    return values;
+  }
 }
 
 // RapidJSON 1.1.0 sizes an object exactly only when it parses one.

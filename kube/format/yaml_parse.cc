@@ -4,12 +4,17 @@
 #include <cmath>
 #include <set>
 
+#include "kube/format/json_stream.h"
 #include "kube/format/yaml.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
 namespace kube {
 namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+// Text from a web page has these where it shows spaces.
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 
 std::string_view TextOf(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
 
@@ -43,7 +48,7 @@ Json ResolveNumber(std::string_view text) {
 // Turns libyaml's events into JSON values.
 class Reader {
  public:
-  Reader(std::string_view text, size_t max_bytes) : max_bytes_(max_bytes), bytes_(text.size()) {
+  Reader(std::string_view text, size_t max_bytes) : text_(text), max_bytes_(max_bytes), bytes_(text.size()) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
@@ -76,10 +81,22 @@ class Reader {
     yaml_event_delete(&event_);
     if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
     const char* problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
-    if (parser_.error == YAML_READER_ERROR) Fail("byte {}: not valid text: {}", parser_.problem_offset, problem);
-    const bool at_tab = parser_.buffer.pointer < parser_.buffer.last && *parser_.buffer.pointer == '\t';
-    Fail("line {}: not valid YAML: {}{}", parser_.problem_mark.line + 1, problem,
-         at_tab ? " (indent with spaces, not tabs)" : "");
+    if (parser_.error == YAML_READER_ERROR)
+      Fail("line {}: not valid text: {}; save it as UTF-8", LineAt(parser_.problem_offset), problem);
+    Fail("line {}: not valid YAML: {}{}", parser_.problem_mark.line + 1, problem, LikelyCause());
+  }
+
+  size_t LineAt(size_t offset) const {
+    return static_cast<size_t>(std::ranges::count(text_.substr(0, offset), '\n')) + 1;
+  }
+
+  std::string LikelyCause() const {
+    const yaml_char_t next = parser_.buffer.pointer < parser_.buffer.last ? *parser_.buffer.pointer : 0;
+    if (next == '\t') return " (indent with spaces, not tabs)";
+    if (next == '`') return " (if these are Markdown's backticks, delete them)";
+    const size_t space = text_.find(kNoBreakSpace);
+    if (space == std::string_view::npos || LineAt(space) > parser_.problem_mark.line + 1) return "";
+    return fmt::format(" (line {} has a no-break space, which YAML does not take for a space)", LineAt(space));
   }
 
   [[noreturn]] void Reject(std::string_view cause) const { Fail("line {}: {}", event_.start_mark.line + 1, cause); }
@@ -131,6 +148,9 @@ class Reader {
     const auto& scalar = event_.data.scalar;
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
     weight_ += text.size();
+    // Indented with these, a key would silently belong to another mapping.
+    if (scalar.style == YAML_PLAIN_SCALAR_STYLE && text.starts_with(kNoBreakSpace))
+      Reject("a no-break space stands where YAML needs a plain one");
     const auto tag = TextOf(scalar.tag);
     const bool typed = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
                                    : IsOneOf(tag, {YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG});
@@ -186,11 +206,23 @@ class Reader {
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::map<std::string, Anchor, std::less<>> anchors_;
+  std::string_view text_;
   size_t max_bytes_;
   size_t bytes_;
   size_t weight_ = 0;
   int deepest_ = 0;
 };
+
+// Files that were joined into one bring a byte order mark each, and libyaml expects one at the start only.
+std::vector<Json> ReadYaml(std::string_view text, size_t max_bytes) {
+  const std::string mark = "\n" + std::string(kByteOrderMark);
+  std::string joined;
+  for (size_t at = text.find(mark); at != std::string_view::npos; at = text.find(mark)) {
+    joined += text.substr(0, at + 1);
+    text.remove_prefix(at + mark.size());
+  }
+  return Reader(joined.empty() ? text : joined.append(text), max_bytes).ReadDocuments();
+}
 
 }  // namespace
 
@@ -204,15 +236,19 @@ Json ResolvePlainScalar(std::string_view text) {
 
 std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
   if (text.size() > max_bytes) Fail("larger than the limit of {} MiB", max_bytes >> 20U);
-  std::vector<Json> documents;
-  if (Trim(text).empty()) return documents;
-  if (!Trim(text).starts_with('{')) return Reader(text, max_bytes).ReadDocuments();
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (Trim(text).empty()) return {};
+  if (!Trim(text).starts_with('{')) return ReadYaml(text, max_bytes);
   // Like kubectl, try what opens with a brace as JSON first: that is faster, and YAML lacks two of its escapes.
   try {
-    documents.push_back(Json::Parse(text));
-    return documents;
-  } catch (const std::runtime_error&) {
-    return Reader(text, max_bytes).ReadDocuments();
+    return ParseJsonStream(text);
+  } catch (const std::runtime_error& as_json) {
+    try {
+      return ReadYaml(text, max_bytes);
+    } catch (const std::runtime_error&) {
+      if (text.find("\":") == std::string_view::npos || text.find("\n---") != std::string_view::npos) throw;
+      Fail("{}", as_json.what());
+    }
   }
 }
 

@@ -22,7 +22,7 @@ std::string Trailer(const HttpReply& reply, const std::string& name) {
   if (found == reply.headers.end()) return "";
   const std::unique_ptr<char, decltype(&curl_free)> text(curl_easy_unescape(nullptr, found->second.c_str(), 0, nullptr),
                                                          curl_free);
-  return text ? text.get() : "";
+  return text ? Printable(text.get()) : "";
 }
 
 }  // namespace

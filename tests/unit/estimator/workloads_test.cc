@@ -42,6 +42,26 @@ std::string Refused(const std::string& text, const InputLimits& limits = {}) {
   return FailureOf([&] { ReadWorkloads(text, limits); });
 }
 
+TEST(ReadWorkloads, AMisspeltKindIsRefusedAndNotPassedOver) {
+  const std::string pod = Object("Pod", "name: a", kPodSpec);
+  EXPECT_THAT(Refused(Stream({pod, Controller("deployment", "name: b")})), HasSubstr("kind: must be spelt Deployment"));
+  EXPECT_THAT(Refused(Stream({pod, "{apiVersion: apps/v1, kind: Deploymnet}"})), HasSubstr("apps/v1 has no such kind"));
+  EXPECT_THAT(
+      Titles(Stream({pod, "{apiVersion: apps/v1, kind: ControllerRevision}", "{apiVersion: a.io/v1, kind: JOB}"})),
+      ElementsAre("Pod default/a"));
+}
+
+TEST(ReadWorkloads, ALineWithTheWrongIndentGetsAWarning) {
+  const auto warnings = [](const std::string& text) { return ReadWorkloads(text).workloads.at(0).warnings; };
+  EXPECT_THAT(warnings("{kind: Pod, spec: {containers: [{name: a}]}, nodeSelector: {a: b}}"),
+              ElementsAre(HasSubstr("top level has no field \"nodeSelector\"")));
+  EXPECT_THAT(warnings(Controller("Deployment", "name: a", "Replicas: 3")),
+              ElementsAre(HasSubstr("its spec has no field \"Replicas\"")));
+  EXPECT_THAT(warnings("{kind: Job, spec: {template: {spec: {containers: [{name: a}]}, parallelism: 3}}}"),
+              ElementsAre(HasSubstr("its template has no field \"parallelism\"")));
+  EXPECT_THAT(warnings(Controller("CronJob", "name: a", "backoffLimit: 1")), IsEmpty());
+}
+
 TEST(ReadWorkloads, EachKindWantsAsManyPodsAsRunAtOnce) {
   struct Row {
     std::string kind;

@@ -47,6 +47,18 @@ TEST(Json, NullReadsAsAbsent) {
   }
 }
 
+TEST(Json, AWholeNumberMayHaveAPointOrAnExponent) {
+  const Json json = Json::Parse(R"({"a": 3.0, "b": 1e3, "c": 1.5, "d": 1e19, "e": "3"})");
+  EXPECT_EQ(json["a"].Integer(), 3);
+  EXPECT_EQ(json["b"].Integer(), 1000);
+  for (const char* key : {"c", "d"}) EXPECT_THAT(FailureOf([&] { json[key].Integer(); }), HasSubstr("a whole number"));
+  EXPECT_THAT(FailureOf([&] { json["e"].Integer(); }), HasSubstr("without quotes"));
+}
+
+TEST(Json, TheIndentedFormEscapesWhatSteersATerminal) {
+  EXPECT_EQ(Json("\x1b\u009b£").View().DumpIndented(), "\"\\u001B\\u009b£\"\n");
+}
+
 TEST(Json, ErrorsNameTheField) {
   const Json json = Json::Parse(R"({"spec": {"containers": [{}, {"name": 5, "token": "hunter2"}]}})");
   const JsonView container = json["spec"]["containers"].Items().at(1);
@@ -93,6 +105,12 @@ TEST(Yaml, EmptyDocumentsAreNull) {
   for (const char* empty : {"", " \n", "# A comment.\n"}) EXPECT_EQ(ParseDocument(empty), Json());
 }
 
+TEST(Yaml, JoinedFilesAreSeveralDocuments) {
+  for (const char* text : {"{\"a\": 1}\n{\"b\": 2}\n", "\ufeff{\"a\":1}{\"b\":2}", "{\"a\": 1}\n---\n{\"b\": 2}",
+                           "\ufeffa: 1\r\n---\r\n\ufeffb: 2\r\n", "a: 1\n\ufeff---\nb: 2"})
+    EXPECT_THAT(ParseDocuments(text), ElementsAre(IsJson("a: 1"), IsJson("b: 2"))) << text;
+}
+
 TEST(Yaml, RefusesBadTextWithItsCause) {
   const std::vector<Refusal> cases = {
       {"a: 1\nb: 2\na: 3", "line 3: the key \"a\" stands twice"},
@@ -103,7 +121,12 @@ TEST(Yaml, RefusesBadTextWithItsCause) {
       {"<<: text", "merge key"},
       {"a: {{ .Values.name }}", "template"},
       {"a: 'open", "not valid YAML"},
-      {"a: \xff", "not valid text"},
+      {"a: 1\n# Z\xfcrich", "line 2: not valid text"},
+      {"a:\n  b: 1\n\u00a0\u00a0c: 2", "line 3: a no-break space"},
+      {"a:\u00a01\nb: 2", "line 1 has a no-break space"},
+      {"```yaml\na: 1\n```", "Markdown"},
+      {"{\n// Ours.\n\"a\": 1}", "line 2: not valid JSON: It takes no comments"},
+      {"{\"a\": 1}\n{\"b\": 2\n\"c\": 3}", "line 3: not valid JSON: Missing a comma"},
       {"a: 1\n---\nb: 2", "expected one document, found 2"},
   };
   for (const Refusal& c : cases) EXPECT_THAT(FailureOf([&] { ParseDocument(c.input); }), HasSubstr(c.message));

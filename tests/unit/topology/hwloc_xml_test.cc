@@ -70,6 +70,12 @@ TEST(HwlocXml, ReadsEveryCpuEvenIfTheWriterWasConfinedToSome) {
   EXPECT_THAT(machine.cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
 }
 
+TEST(HwlocXml, MayComeFromWindows) {
+  std::string saved = "\ufeff";
+  for (const char c : TwoSocketsAndAnExpander()) saved += c == '\n' ? "\r\n" : std::string(1, c);
+  EXPECT_THAT(ReadHwlocXml(saved).cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
+}
+
 TEST(HwlocXml, ANodeThatIsOnlyNearCpusOwnsNone) {
   const std::vector<NumaNode> nodes = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes;
   ASSERT_EQ(nodes.size(), 3);

@@ -11,6 +11,7 @@ TEST(Printable, EscapesWhatSteersATerminal) {
   EXPECT_EQ(Printable("a\nb\x1b[2J\x7f"), R"(a\x0ab\x1b[2J\x7f)");
   EXPECT_EQ(Printable("a\0z"sv), R"(a\x00z)");
   EXPECT_EQ(Printable("\xc2\x9b[m"), R"(\u009b[m)");
+  EXPECT_EQ(Printable("a\u2028\u202ez\u202c"), R"(a\u2028\u202ez\u202c)");
 }
 
 TEST(Printable, KeepsOtherCharacters) { EXPECT_EQ(Printable("größe £ ├─ 节点"), "größe £ ├─ 节点"); }
