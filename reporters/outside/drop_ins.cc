@@ -6,6 +6,7 @@
 
 #include "cnr/report_reader.h"
 #include "kube/format/yaml.h"
+#include "reporters/outside/allowance.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
@@ -42,7 +43,7 @@ bool IsFor(const DropIn& drop_in, const kube::Snapshot& snapshot) {
 }  // namespace
 
 DropIn ParseDropIn(std::string_view text) {
-  const kube::Json json = kube::ParseDocument(text, 4 * kMaxOutsideBytes);
+  const kube::Json json = kube::ParseDocument(text, kMaxKeptBytes);
   json.View().RejectUnknownKeys(
       {"version", "apiVersion", "kind", "expires", "ttlSeconds", "nodeSelector", "metadata", "spec", "status"});
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
@@ -150,7 +151,14 @@ bool DropIns::Read(const Path& path, File& file) const {
     const std::string text = ReadFile(path);
     const size_t hash = std::hash<std::string>()(text);
     const bool edited = hash != file.hash;
-    if (edited) file.content = ParseDropIn(text);
+    if (edited) {
+      size_t of_others = 0;
+      for (const auto& [name, other] : files_) of_others += &other == &file ? 0 : KeptBytes(other.content.contribution);
+      RequireRoom(text.size(), of_others);  // This spares most of the parsing, and aliases may still add to it.
+      DropIn content = ParseDropIn(text);
+      RequireRoom(KeptBytes(content.contribution), of_others);
+      file.content = std::move(content);
+    }
     file.hash = hash;
     file.written = WallClock::from_time_t(facts.st_mtim.tv_sec) + std::chrono::nanoseconds(facts.st_mtim.tv_nsec);
     return edited || !before.empty();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reporters/outside/allowance.h"
 #include "topology/error.h"
 #include "topology/text.h"
 
@@ -152,7 +153,12 @@ void PluginHost::OnContent(const std::string& name, std::optional<std::string_vi
   const bool differs = message && plugin.hash != std::hash<std::string_view>()(*message);
   if (differs) {
     try {
-      SetOutsideContent(ParsePluginContent(*message), plugin.contribution);
+      Contribution next = plugin.contribution;
+      SetOutsideContent(ParsePluginContent(*message), next);
+      size_t of_others = 0;
+      for (const auto& [its_name, other] : plugins_) of_others += its_name == name ? 0 : KeptBytes(other.contribution);
+      RequireRoom(KeptBytes(next), of_others);
+      plugin.contribution = std::move(next);
     } catch (const std::runtime_error& error) {
       OnFailure(name, error.what());
       return;

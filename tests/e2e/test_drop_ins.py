@@ -11,6 +11,7 @@ import yaml
 from harness import cnr, programs
 from harness.agent import cli
 from harness.machine import Machine
+from harness.memory import cap
 from harness.plugin import property_of, published, reporter, with_property
 from harness.wait import until, until_equal
 
@@ -30,7 +31,7 @@ def start(start_agent, folder, reports, no_kubelet):
         agent = start_agent(node, "--reports-dir", reports, "--plugin-dir", folder / "plugins",
                             config="" if node else no_kubelet + "nodeName: worker")
         agent.get("/readyz")
-        return agent
+        return cap(agent)
 
     return start
 
@@ -146,8 +147,11 @@ def test_without_a_cluster_only_the_nodes_name_can_be_selected(start, reports):
     ("status: {topologyZone: [{type: Rack, name: a, children: [{type: Slot, name: b, attributes: 1}]}]}",
      "status.topologyZone[0].children[0].attributes: expected a list"),
     ("#" * (2 << 20), "larger than the limit of 1280 KiB"),
+    ("metadata: {annotations: {a: " + "x" * (128 << 10) + "}}", "larger than the limit of 128 KiB"),
+    ("status: {topologyZone: " + "[{type: A, name: a, children: " * 17 + "[]" + "}]" * 17 + "}", "the limit of 16"),
+    ("a: &a " + "x" * (1 << 20) + "\nb: [" + "*a, " * 1000 + "]", "expand past the limit of 5 MiB"),
     ("status: {topologyZone: [{type: Numa, name: 999}]}", 'no Numa zone "999"')],
-    ids=["syntax", "child", "size", "zone"])
+    ids=["syntax", "child", "size", "annotations", "depth", "aliases", "zone"])
 def test_a_file_that_turns_bad_is_named_and_keeps_its_last_good_content(start, reports, content, reason):
     put(reports / "bad.yaml", with_property("rack", "r1"))
     agent = start()
@@ -161,6 +165,25 @@ def test_a_file_that_turns_bad_is_named_and_keeps_its_last_good_content(start, r
     put(reports / "bad.yaml", with_property("rack", "r2"))
     expect(agent, "rack", "r2")
     assert health(agent)["status"] == "True"
+
+
+def test_files_past_the_256th_are_ignored(start, reports):
+    for number in range(257):
+        put(reports / f"{number:03}.yaml", with_property(f"p{number}", "here"))
+    agent = start()
+    assert "more than the limit of 256 files" in health(agent)["message"]
+    assert (published(agent, "p255"), published(agent, "p256")) == ("here", None)
+
+
+def test_many_large_files_neither_fill_the_memory_nor_keep_a_small_one_out(start, reports, folder):
+    agent = start()
+    put(folder / "large.json", json.dumps(with_property("large", "x" * 1_200_000)))
+    for number in range(250):
+        (reports / f"{number:03}.json").symlink_to(folder / "large.json")
+    put(reports / "small.yaml", with_property("rack", "r1"))
+    expect(agent, "rack", "r1")
+    errors = [reporter["error"] for reporter in agent.status["reporters"] if reporter.get("error")]
+    assert sum("larger than the limit of 5 MiB" in error for error in errors) == 246
 
 
 def test_what_is_no_file_holds_nothing_up(start, reports):

@@ -13,6 +13,7 @@ import yaml
 from harness.agent import Agent, clean_environment, cli
 from harness.cnr import amount, per_numa
 from harness.machine import GIB, Machine
+from harness.memory import capped
 from harness.node import STATIC_MANAGERS
 from harness.pods import GPU, container, init, pod, sidecar
 from harness.programs import AGENT
@@ -40,7 +41,7 @@ MIXED = yaml.safe_dump_all(deployment(PODS[name], count) for name, count in REPL
 
 
 def command(*arguments, **options):
-    return cli(*arguments, *NO_SETTINGS, **options)
+    return cli(*arguments, *NO_SETTINGS, prefix=capped(), **options)
 
 
 def output(*arguments):

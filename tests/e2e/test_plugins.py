@@ -2,6 +2,7 @@
 import contextlib
 import os
 import signal
+import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 from harness import cnr, programs
 from harness.agent import Agent, cli
+from harness.memory import cap
 from harness.plugin import Plugin, message, published, reporter, with_property
 from harness.process import Process
 from harness.wait import until, until_equal
@@ -36,7 +38,7 @@ class Site:
         agent = self._own(Agent(home / "agent.sock", home / "agent.log", "--config", home / "config.yaml",
                                 "--plugin-dir", self.sockets, "--reports-dir", self.root / "reports"))
         agent.get("/readyz")
-        return agent
+        return cap(agent)
 
     def plugin(self, path, *arguments, **options):
         return self._own(Plugin(self.sockets / f"{path}.sock", *arguments, **options))
@@ -203,6 +205,35 @@ def test_a_streamed_message_over_the_limit_is_refused(site):
     plugin.say("x" * 3 * MIB)
     expect_failure(agent, "cards", "larger than the limit of 1280 KiB")
     assert published(agent, "cards") == "first"
+
+
+def test_a_message_may_have_1024_fields_and_no_more(site):
+    agent, plugin = site.agent(), site.plugin("cards", polls=False)
+    plugin.send(message(with_property("cards", "many")) * 1024)
+    expect(agent, "cards", "many")
+    plugin.send(message(with_property("cards", "more")) * 1025)
+    expect_failure(agent, "cards", "more than the limit of 1024 fields")
+
+
+def test_only_so_much_of_large_content_is_kept(site):
+    agent = site.agent()
+    for number in range(6):
+        site.plugin(f"large{number}", "x" * 1_200_000, polls=False)
+    until_equal(lambda: sum("limit of 5 MiB" in (item.get("error") or "") for item in agent.status["reporters"]), 2)
+    site.plugin("small")
+    expect(agent, "small", "first")
+
+
+def test_sockets_past_the_64th_are_ignored(site):
+    site.plugin("a")
+    site.plugin("z")
+    for number in range(63):
+        with socket.socket(socket.AF_UNIX) as dead:
+            dead.bind(str(site.sockets / f"dead{number}.sock"))
+    agent = site.agent()
+    expect(agent, "a", "first")
+    assert "more than the limit of 64 sockets" in reporter(agent, "plugins")["error"]
+    assert reporter(agent, "plugin:z") == {}
 
 
 def restart(agent):

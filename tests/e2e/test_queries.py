@@ -10,6 +10,7 @@ import yaml
 
 from harness import cnr
 from harness.agent import UnixConnection, cli
+from harness.memory import cap, capped
 from harness.pods import container, pod
 from harness.wait import until_equal
 
@@ -22,11 +23,11 @@ SERVICE = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
 def agent(start_agent, no_kubelet):
     agent = start_agent(None, config=no_kubelet)
     agent.get("/readyz")
-    return agent
+    return cap(agent)
 
 
 def fit(agent, *arguments, stdin=None):
-    return cli("fit", "--config", "/dev/null", "--socket", agent.socket, *arguments, stdin=stdin)
+    return cli("fit", "--config", "/dev/null", "--socket", agent.socket, *arguments, stdin=stdin, prefix=capped())
 
 
 def expect_failure(result, message):
@@ -208,7 +209,7 @@ def expect_a_report_and_an_answer(node, agent):
 
 
 def test_idle_and_slow_clients_stop_neither_reports_nor_answers(emptied, start_agent, connect):
-    agent = start_agent(emptied).wait_until_synced()
+    agent = cap(start_agent(emptied).wait_until_synced())
     for _ in range(200):
         connect(agent)
     for _ in range(5):
@@ -223,7 +224,7 @@ def test_idle_and_slow_clients_stop_neither_reports_nor_answers(emptied, start_a
 
 
 def test_many_busy_clients_stop_neither_reports_nor_answers(emptied, start_agent):
-    agent = start_agent(emptied).wait_until_synced()
+    agent = cap(start_agent(emptied).wait_until_synced())
     clients = 24
     started, done = threading.Barrier(clients + 1, timeout=60), threading.Event()
 
