@@ -70,6 +70,7 @@ void ClusterSource::OnPod(JsonView object, bool deleted) {
   const auto pod = Read(object);
   if (deleted) {
     pods_.erase(pod->uid);
+    handlers_.on_deleted(*pod);
   } else if (std::exchange(pods_[pod->uid], pod) == pod) {
     return;
   }

@@ -17,6 +17,7 @@ class ClusterSource {
  public:
   struct Handlers {
     std::function<void(bool may_have_ended)> on_pods;  // Whether any of them may have.
+    std::function<void(const Pod&)> on_deleted;        // Comes before `on_pods`.
     std::function<void()> on_node;
     std::function<void()> on_health;
   };

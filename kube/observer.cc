@@ -13,6 +13,10 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
     cluster_ = std::make_unique<ClusterSource>(
         loop, *client, settings_.node_name,
         ClusterSource::Handlers{.on_pods = [this](bool may_have_ended) { OnPods(may_have_ended); },
+                                .on_deleted =
+                                    [this](const Pod& pod) {
+                                      if (kubelet_) kubelet_->Remember(pod);
+                                    },
                                 .on_node = [this] { OnNode(); },
                                 .on_health = [this] { Changed(); }});
   }

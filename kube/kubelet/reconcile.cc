@@ -35,6 +35,9 @@ Holding Combine(const HoldingByContainer& listed, HoldingByContainer filed) {
   return Total(filed);
 }
 
+// A static pod's is a hash, without dashes.
+bool IsFromApi(const std::string& uid) { return uid.find('-') != std::string::npos; }
+
 class Reconciler {
  public:
   explicit Reconciler(const Evidence& evidence) : evidence_(evidence), unclaimed_(evidence.files.Entries()) {
@@ -73,6 +76,17 @@ class Reconciler {
     return pod == api_by_uid_.end() ? nullptr : pod->second;
   }
 
+  const Identity* Remembered(const std::string& uid) const {
+    const auto known = evidence_.remembered.find(uid);
+    return known == evidence_.remembered.end() ? nullptr : &known->second;
+  }
+
+  bool Finished(const std::string& uid) const {
+    if (const Pod* pod = ApiPod(uid)) return pod->finished;
+    const Identity* known = Remembered(uid);
+    return known != nullptr && known->finished;
+  }
+
   // Memory is the last thing that a container gets, and under the static policy each of a Guaranteed pod's gets some.
   bool StillBeingAdmitted(const Pod& pod, const HoldingByContainer& filed) const {
     if (pod.acknowledged || !evidence_.files.memory.is_static || pod.containers.empty()) return false;
@@ -83,14 +97,14 @@ class Reconciler {
 
   void Hold(const std::string& uid, const PodName& name, Holding holding) {
     const Pod* pod = ApiPod(uid);
-    const auto known = evidence_.remembered.find(uid);
-    std::string api_uid = known != evidence_.remembered.end() ? known->second.api_uid : uid;
+    const Identity* known = Remembered(uid);
+    std::string api_uid = known != nullptr ? known->api_uid : uid;
     if (pod != nullptr) api_uid = pod->uid;
-    // The API server has dropped a pod that it once showed: the kubelet will follow, and write nothing when it does.
-    if (pod == nullptr && known != evidence_.remembered.end() && known->second.in_api) result_.disputed = true;
+    const bool in_api = pod != nullptr || (known != nullptr && known->in_api) || (evidence_.has_api && IsFromApi(uid));
+    // The API server has dropped a pod that it once had: the kubelet will follow, and write nothing when it does.
+    if (pod == nullptr && in_api) result_.disputed = true;
     if (!holding.empty()) {
       if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
-      const bool in_api = pod != nullptr || (known != evidence_.remembered.end() && known->second.in_api);
       if (!uid.empty() && !name.name.empty()) result_.identities[uid] = {name, api_uid, in_api};
       result_.state.holders.push_back({name, api_uid, std::move(holding)});
     }
@@ -108,7 +122,7 @@ class Reconciler {
         std::ranges::find_if(candidates, [&](const std::string& one) { return Agree(listed, Filed(one)); });
     if (uid == candidates.end()) return false;
     // Before 1.34, List includes finished pods. The phase is the kubelet's own word that they hold nothing.
-    if (const Pod* pod = ApiPod(*uid); pod == nullptr || !pod->finished) Hold(*uid, name, Total(Filed(*uid)));
+    if (!Finished(*uid)) Hold(*uid, name, Total(Filed(*uid)));
     return true;
   }
 
@@ -128,7 +142,8 @@ class Reconciler {
     } else if (api_uid.empty() || !api_pod->second->finished) {
       result_.disputed = result_.torn = true;
       const auto remembered = remembered_by_name_.find(name);
-      const std::string uid = api_uid.empty() && remembered != remembered_by_name_.end() ? remembered->second : api_uid;
+      const bool same_pod = api_uid.empty() && remembered != remembered_by_name_.end() && !Finished(remembered->second);
+      const std::string uid = same_pod ? remembered->second : api_uid;
       Hold(uid, name, Combine(listed, Filed(uid)));
     }
   }
@@ -142,16 +157,20 @@ class Reconciler {
 
   void JudgeUnlisted(const std::string& uid, const HoldingByContainer& filed) {
     const Pod* pod = ApiPod(uid);
-    const auto known = evidence_.remembered.find(uid);
+    const Identity* known = Remembered(uid);
     const bool newer_than_list = !evidence_.uids_before_list.contains(uid);
-    PodName name = known == evidence_.remembered.end() ? PodName() : known->second.pod;
+    PodName name = known == nullptr ? PodName() : known->pod;
     bool held = false;
     if (pod != nullptr) {
       name = {pod->name_space, pod->name};
       // A kubelet that has just started lists no pod until it has heard from the API server.
-      held = !pod->finished && (pod->acknowledged || newer_than_list);
+      held = pod->acknowledged || newer_than_list;
     } else {
       held = newer_than_list || (name.name.empty() && !evidence_.released.contains(uid) && MayBelongToStranger(filed));
+    }
+    if (Finished(uid)) {
+      held = false;
+      result_.identities[uid] = pod != nullptr ? IdentityOf(*pod) : *known;
     }
     if (held) {
       result_.disputed = result_.disputed || pod != nullptr || newer_than_list;
@@ -199,6 +218,11 @@ class Reconciler {
 };
 
 }  // namespace
+
+// A static pod can start again under the same UID.
+Identity IdentityOf(const Pod& pod) {
+  return {{pod.name_space, pod.name}, pod.uid, true, pod.finished && pod.static_uid.empty()};
+}
 
 Reconciliation Reconcile(const Evidence& evidence) { return Reconciler(evidence).Run(); }
 

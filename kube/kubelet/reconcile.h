@@ -17,9 +17,12 @@ namespace kube {
 struct Identity {
   PodName pod;
   std::string api_uid;
-  bool in_api = false;  // The API server has shown it at some time.
+  bool in_api = false;    // The API server has shown it at some time.
+  bool finished = false;  // And then as ended for good, which a kubelet before 1.34 lists all the same.
 };
 using Identities = std::map<std::string, Identity>;
+
+Identity IdentityOf(const Pod& pod);
 
 struct Evidence {
   const StateFiles& files;  // Read after `list`.
@@ -31,11 +34,12 @@ struct Evidence {
   // From the last reconciliation.
   const Identities& remembered;
   const std::set<std::string>& released;
+  bool has_api = false;
 };
 
 struct Reconciliation {
   KubeletState state;
-  Identities identities;           // Of the holders.
+  Identities identities;           // Of the holders, and of the finished pods that are still in the files.
   std::set<std::string> released;  // The UIDs that are still in the files, but gone.
   bool disputed = false;           // The sources disagree, and what is in doubt counts as held. Ask again.
   bool torn = false;               // The files may have been read between two writes of one allocation.

@@ -180,7 +180,8 @@ void StateSource::ReleaseFolderless() {
 }
 
 Reconciliation StateSource::ReconcileWith(const StateFiles& files) const {
-  return Reconcile({files, list_, allocatable_, handlers_.api_pods(), uids_before_list_, identities_, released_});
+  return Reconcile(
+      {files, list_, allocatable_, handlers_.api_pods(), uids_before_list_, identities_, released_, required_});
 }
 
 // Returns whether the state has changed.

@@ -36,6 +36,8 @@ class StateSource {
   void RefreshSoon();
   // Also asks what is allocatable.
   void RefreshAllocatable();
+  // The API server's last word on a pod, which may come and go between two rounds.
+  void Remember(const Pod& deleted) { identities_[deleted.KubeletUid()] = IdentityOf(deleted); }
 
   // The last good state; null before the first, and when there is no kubelet.
   const std::shared_ptr<const KubeletState>& state() const { return state_; }

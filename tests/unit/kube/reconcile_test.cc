@@ -37,7 +37,8 @@ class ReconcileTest : public testing::Test {
 
   // "name/uid:cpus" for each holder.
   std::vector<std::string> Round() {
-    last_ = Reconcile({files_, list_, allocatable_, api_, uids_before_list_, last_.identities, last_.released});
+    last_ =
+        Reconcile({files_, list_, allocatable_, api_, uids_before_list_, last_.identities, last_.released, has_api_});
     std::vector<std::string> holders;
     holders.reserve(last_.state.holders.size());
     for (const Holder& holder : last_.state.holders) {
@@ -59,6 +60,7 @@ class ReconcileTest : public testing::Test {
   Allocatable allocatable_{.cpus = Ids("1-7")};
   Pods api_;
   std::set<std::string> uids_before_list_;
+  bool has_api_ = true;
   Reconciliation last_;
 };
 
@@ -220,6 +222,53 @@ TEST_F(ReconcileTest, AFinishedPodHoldsNothingThoughAnOldKubeletListsIt) {
   files_.cpu = {.is_static = true, .shared_pool = Ids("0-7")};
   EXPECT_THAT(Round(), IsEmpty());
   EXPECT_TRUE(Settled());
+}
+
+TEST_F(ReconcileTest, AFinishedPodStaysFinishedWhenItsDeletionReachesUsBeforeAnOldKubelet) {
+  Running("job", "uid-a", "1-2").finished = true;
+  Round();
+  api_.clear();
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(Round(), IsEmpty());
+    EXPECT_EQ(Free(), Ids("1-7"));
+  }
+  files_.cpu = {.is_static = true, .shared_pool = Ids("0-7")};
+  list_.clear();
+  Round();
+  EXPECT_THAT(last_.identities, IsEmpty());
+}
+
+TEST_F(ReconcileTest, APodThatIsRejectedAndDeletedBetweenTwoRoundsHoldsNothing) {
+  Pod& pod = Running("job", "uid-a", "1-2");
+  pod.finished = true;
+  last_.identities["uid-a"] = IdentityOf(pod);
+  api_.clear();
+  EXPECT_THAT(Round(), IsEmpty());
+  EXPECT_EQ(Free(), Ids("1-7"));
+}
+
+TEST_F(ReconcileTest, AStaticPodThatHasFailedMayRunAgain) {
+  InFiles("hash", "app", "1-2");
+  InList("etcd", "1-2");
+  Pod& mirror = InApi("etcd", "mirror");
+  mirror.static_uid = "hash";
+  mirror.finished = true;
+  EXPECT_THAT(Round(), IsEmpty());
+  api_.clear();
+  Round();
+  EXPECT_EQ(Free(), Ids("3-7"));
+}
+
+TEST_F(ReconcileTest, KeepsAskingAboutAHolderThatWasDeletedBeforeWeSawIt) {
+  InFiles("uid-a", "app", "1-2");
+  InList("web", "1-2");
+  EXPECT_THAT(Round(), ElementsAre("web/uid-a:1-2"));
+  EXPECT_TRUE(last_.disputed);
+
+  has_api_ = false;
+  last_ = {};
+  Round();
+  EXPECT_TRUE(Settled()) << "without an API server every pod is a stranger";
 }
 
 TEST_F(ReconcileTest, WhatARejectedPodLeftBehindIsFree) {
