@@ -84,7 +84,8 @@ bool IdSet::Contains(unsigned id) const {
 size_t IdSet::CountCommon(const IdSet& other) const {
   size_t count = 0;
   for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
-    count += static_cast<size_t>(std::popcount(words_[i] & other.words_[i]));
+    // Counting is a call on a baseline x86-64, and most words of a core or a cache are empty.
+    if (const uint64_t both = words_[i] & other.words_[i]; both != 0) count += static_cast<size_t>(std::popcount(both));
   }
   return count;
 }

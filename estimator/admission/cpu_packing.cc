@@ -31,8 +31,7 @@ class Packer {
       TakeWhole(*level, level == &layout_.outer ? OuterOrder() : InnerOrder(), average);
     }
     if (by_cache && need_ > 0) TakeByCache();
-    if (need_ > 0 && need_ >= layout_.threads_per_core())
-      TakeWhole(layout_.cores, CoreOrder(), layout_.threads_per_core());
+    if (need_ > 0 && need_ >= layout_.threads_per_core()) TakeWholeCores();
     for (const Ranked& core : need_ > 0 ? CoreOrder() : Order()) {
       for (const topology::CpuId cpu : layout_.cores[core.index].cpus) {
         if (need_ > 0 && free_.Contains(cpu)) Take({cpu});
@@ -93,6 +92,18 @@ class Packer {
     for (const Ranked& ranked : order) {
       const CpuLayout::Unit& unit = units[ranked.index];
       if (ranked.free == (average > 0 ? average : unit.size) && unit.size <= need_) Take(unit.cpus);
+    }
+  }
+
+  // Whole cores all have as many free CPUs, so they come in order of id and need no ranking.
+  void TakeWholeCores() {
+    const size_t threads = layout_.threads_per_core();
+    for (const Ranked& inner : InnerOrder()) {
+      for (const size_t index : layout_.inner[inner.index].parts) {
+        const CpuLayout::Unit& core = layout_.cores[index];
+        if (core.size <= need_ && free_.CountCommon(core.cpus) == threads) Take(core.cpus);
+        if (need_ < threads) return;
+      }
     }
   }
 

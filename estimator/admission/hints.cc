@@ -1,6 +1,9 @@
 #include "estimator/admission/hints.h"
 
 #include <algorithm>
+#include <array>
+#include <climits>
+#include <optional>
 #include <tuple>
 
 namespace estimator {
@@ -12,12 +15,14 @@ class Best {
   explicit Best(const TopologyManager& manager)
       : distances_(manager.distances), closest_(!distances_.empty() && manager.policy != Policy::kSingleNumaNode) {}
 
+  bool WouldTake(Mask mask) const { return mask_ == 0 || std::pair(Spread(mask), mask) < std::pair(spread_, mask_); }
+
   // Returns whether a larger mask could still be better.
   bool Offer(Mask mask) {
-    const uint64_t spread = Spread(mask);
-    if (mask_ == 0 || std::tie(spread, mask) < std::tie(spread_, mask_))
-      std::tie(spread_, mask_) = std::tie(spread, mask);
-    return closest_;
+    if (WouldTake(mask)) std::tie(spread_, mask_) = std::pair(Spread(mask), mask);
+    if (!closest_) return false;
+    if (!least_spread_) least_spread_ = LeastSpread(static_cast<uint64_t>(Width(mask)));
+    return spread_ > *least_spread_ || mask < mask_;
   }
   Mask mask() const { return mask_; }
 
@@ -30,10 +35,24 @@ class Best {
     return sum;
   }
 
+  // Of a mask whose nodes are all as close as the machine's closest two.
+  uint64_t LeastSpread(uint64_t width) const {
+    unsigned to_itself = UINT_MAX;
+    unsigned to_another = UINT_MAX;
+    for (size_t from = 0; from < distances_.size(); ++from) {
+      to_itself = std::min(to_itself, distances_[from][from]);
+      for (size_t to = 0; width > 1 && to < distances_.size(); ++to) {
+        if (to != from) to_another = std::min(to_another, distances_[from][to]);
+      }
+    }
+    return (width * to_itself) + (width * (width - 1) * to_another);
+  }
+
   const std::vector<std::vector<unsigned>>& distances_;
   bool closest_;
   Mask mask_ = 0;
   uint64_t spread_ = 0;
+  std::optional<uint64_t> least_spread_;
 };
 
 // The best mask of that width that every resource accepts.
@@ -61,6 +80,26 @@ Mask BestCommon(const TopologyManager& manager, std::span<const Hints> hints, in
   return best.mask();
 }
 
+// No more than this many of `candidates` can leave `mask` with the need still met.
+int MostToSpare(Mask mask, Mask candidates, const Need& need) {
+  std::array<int64_t, kMaxNumaNodes> loss{};
+  int64_t slack = -need.amount;
+  for (const Lot& lot : need.supply) {
+    const Mask nodes = lot.nodes & mask;
+    if (nodes != 0) slack += lot.amount;
+    if (Width(nodes) == 1) loss.at(Lowest(nodes)) += lot.amount;
+  }
+  std::vector<int64_t> losses;
+  for (; candidates != 0; candidates &= candidates - 1) losses.push_back(loss.at(Lowest(candidates)));
+  std::ranges::sort(losses);
+  int count = 0;
+  for (const int64_t one : losses) {
+    slack -= one;
+    if (slack >= 0) ++count;
+  }
+  return count;
+}
+
 // Whether one accepted mask from each resource can have just `target` in common.
 class Intersection {
  public:
@@ -74,7 +113,7 @@ class Intersection {
  private:
   // Starts each resource at one of its exact masks, or at all of its open nodes.
   bool Choose(size_t index) {
-    if (index == hints_.size()) return Shed();
+    if (index == hints_.size()) return OneCanShedAll() || (MayShedEnough() && Shed());
     const auto works = [&](Mask mask) {
       chosen_[index] = mask;
       return effort_.Spend() && Within(target_, mask) && Choose(index + 1);
@@ -83,10 +122,36 @@ class Intersection {
     return (one.Accepts(one.open) && works(one.open)) || std::ranges::any_of(one.exact, works);
   }
 
-  // Each common node outside of the target must be given up by some resource that can do without it.
-  bool Shed() {
+  Mask Surplus() const {
     Mask surplus = ~target_;
     for (const Mask mask : chosen_) surplus &= mask;
+    return surplus;
+  }
+
+  bool OneCanShedAll() {
+    const Mask surplus = Surplus();
+    for (size_t i = 0; i < hints_.size() && effort_.Spend(2); ++i) {
+      if (Within(chosen_[i], hints_[i].open) && Covers(chosen_[i] & ~surplus, hints_[i].needs)) return true;
+    }
+    return false;
+  }
+
+  // Counts as if each resource could give up its poorest nodes, and no two chose the same.
+  bool MayShedEnough() {
+    const Mask surplus = Surplus();
+    int most = 0;
+    for (size_t i = 0; i < hints_.size() && effort_.Spend(4); ++i) {
+      if (!Within(chosen_[i], hints_[i].open)) continue;
+      int spare = Width(surplus);
+      for (const Need& need : hints_[i].needs) spare = std::min(spare, MostToSpare(chosen_[i], surplus, need));
+      most += spare;
+    }
+    return most >= Width(surplus);
+  }
+
+  // Each common node outside of the target must be given up by some resource that can do without it.
+  bool Shed() {
+    const Mask surplus = Surplus();
     if (surplus == 0) return true;
     const Mask node = Bit(Lowest(surplus));
     for (size_t i = 0; i < hints_.size(); ++i) {
@@ -140,8 +205,11 @@ Mask BestUnpreferred(const TopologyManager& manager, std::span<const Hints> all,
   Intersection intersection(hints, effort);
   for (int step = 0; found == 0 && step < std::max(aim, Width(common)) && !effort.exhausted(); ++step) {
     Best best(manager);
-    ForEachCovering(common, step < aim ? aim - step : step + 1, {}, effort,
-                    [&](Mask mask) { return !intersection.CanBe(mask) || best.Offer(mask); });
+    const int width = step < aim ? aim - step : step + 1;
+    ForEachCovering(common, width, {}, effort, [&](Mask mask) {
+      return effort.Spend(width * width / 8) &&
+             (!best.WouldTake(mask) || !intersection.CanBe(mask) || best.Offer(mask));
+    });
     found = best.mask();
   }
   if (found != 0) return found;

@@ -297,9 +297,9 @@ TEST(KubeletChecks, ACriticalPodThatNeedsOthersEvictedDoesNotCountAsFitting) {
   EXPECT_THAT(fit.workload.warnings, Contains(HasSubstr("would evict others")));
 }
 
-TestNode WideNode(const std::string& policy, const std::string& options) {
-  return TestNode(policy, fmt::format("{}, topologyManagerPolicyOptions: {{{}}}", kStaticMemory, options),
-                  {.numa_without_cpus = 32});
+TestNode WideNode(const std::string& policy, const std::string& options,
+                  const MachineShape& shape = {.numa_without_cpus = 32}) {
+  return TestNode(policy, fmt::format("{}, topologyManagerPolicyOptions: {{{}}}", kStaticMemory, options), shape);
 }
 
 TEST(ManyNumaNodes, AreSearchedExactlyWithoutListingEverySubset) {
@@ -315,8 +315,28 @@ TEST(ManyNumaNodes, AreSearchedExactlyWithoutListingEverySubset) {
   }
 }
 
+constexpr const char* kClosestOf34 = "max-allowable-numa-nodes: '34', prefer-closest-numa-nodes: 'true'";
+
+TEST(ManyNumaNodes, TheSearchForTheClosestEndsWhereNoneCanBeCloser) {
+  const FitAnswer answer = AnswerOn(WideNode("restricted", kClosestOf34), Memory("270Gi").Manifest());
+  EXPECT_THAT(answer.caveats, IsEmpty());
+  EXPECT_EQ(answer.workloads.front().replicas, 2);
+  EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
+}
+
+TEST(ManyNumaNodes, CpusAndMemoryOfDifferentWidthsAreMergedExactly) {
+  const FitAnswer answer = AnswerOn(WideNode("best-effort", kClosestOf34, {.numa_per_socket = 17, .cores = 6}),
+                                    TestPod(Guaranteed(8)).Manifest());
+  EXPECT_THAT(answer.caveats, IsEmpty());
+  EXPECT_EQ(answer.workloads.front().verdict.admission.grants.at(0).aligned_to, Bit(0) | Bit(1));
+  EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
+}
+
+// Its nodes are close in pairs, so no wide mask is plainly the closest.
+TestNode PairedNode() { return WideNode("restricted", kClosestOf34, {.numa_per_socket = 2, .numa_without_cpus = 30}); }
+
 TEST(ManyNumaNodes, ASearchThatIsCutShortStopsAtOnceAndSaysSo) {
-  const TestNode node = WideNode("restricted", "max-allowable-numa-nodes: '34', prefer-closest-numa-nodes: 'true'");
+  const TestNode node = PairedNode();
   const auto model = node.Model();
   const kube::Pod pod = Memory("270Gi").Read();
   Effort effort(kEffortForOnePod);
@@ -327,8 +347,7 @@ TEST(ManyNumaNodes, ASearchThatIsCutShortStopsAtOnceAndSaysSo) {
 }
 
 TEST(ManyNumaNodes, APodThatACutShortSearchAdmitsIsPlaced) {
-  const TestNode node = WideNode("restricted", "max-allowable-numa-nodes: '34', prefer-closest-numa-nodes: 'true'");
-  const WorkloadFit fit = FitOn(node, Memory("270Gi"));
+  const WorkloadFit fit = FitOn(PairedNode(), Memory("270Gi"));
   ASSERT_TRUE(fit.verdict.fits());
   EXPECT_EQ(fit.placed, 1);
   EXPECT_TRUE(fit.replicas_cut_short);
