@@ -61,8 +61,13 @@ target_link_libraries(wire PUBLIC protobuf::libprotobuf-lite)
 
 add_executable(cnr-agent agent/main.cc)
 target_link_libraries(cnr-agent PRIVATE agent CLI11::CLI11)
-# Parsing flags is not worth the time that optimising CLI11 takes.
-set_source_files_properties(agent/main.cc PROPERTIES COMPILE_OPTIONS -O1)
+target_link_options(cnr-agent PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
+
+# Code is most of the agent's resident memory. Only what a query runs over and over is compiled for speed.
+file(GLOB_RECURSE rarely_run topology/*.cc kube/*.cc cnr/*.cc reporters/*.cc estimator/*.cc agent/*.cc)
+list(FILTER rarely_run EXCLUDE REGEX
+     "/(admission/.*|packing/.*|format/.*|id_set|quantity|resources|pod|demand|filters|verdict|nearest)\\.cc$")
+set_source_files_properties(${rarely_run} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 install(TARGETS cnr-agent)
 install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)
@@ -74,4 +79,5 @@ install(FILES packaging/completion.bash DESTINATION share/bash-completion/comple
 
 if(BUILD_TESTING)
   add_subdirectory(tests)
+  add_subdirectory(tests/bench)
 endif()

@@ -209,6 +209,10 @@ class CommandLine {
 }  // namespace
 }  // namespace agent
 
+// GnuTLS's own switch for not starting as it loads. It comes along with libcurl's LDAP and RTMP, which we never use.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" int _gnutls_global_init_skip() { return 1; }
+
 int main(int argc, char** argv) {
   // An arena for each thread would cost more memory than it saves time.
   mallopt(M_ARENA_MAX, 1);

@@ -24,6 +24,13 @@ def peak_rss_mib(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
+def heap_mib(pid):
+    """The resident part of malloc's memory, which is the heap and the mappings without a name."""
+    mappings = re.findall(r"^\S+-\S+ \S+ \S+ \S+ \S+ *(.*)\n(?:.*\n)*?Rss: *(\d+)",
+                          Path(f"/proc/{pid}/smaps").read_text(), re.MULTILINE)
+    return sum(int(size) for name, size in mappings if name in ("", "[heap]")) / 1024
+
+
 def cpu_ms(pid):
     return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e6
 

@@ -46,15 +46,19 @@ def random_pod(choose, index):
 def measure(agent, name, queries, median_target, tail_target):
     choose = random.Random(1)
     client = Client(agent.socket)
-    floor = statistics.median(client.time("GET /healthz")[0] for _ in range(queries))
     bodies = [json.dumps(random_pod(choose, index)) for index in range(queries)]
-    times, replies = zip(*(client.time("POST /v1/fit", body) for body in bodies))
+    # In turn, so that whatever else the machine does falls on both alike.
+    floors, times, replies = zip(*((client.time("GET /healthz")[0], *client.time("POST /v1/fit", body))
+                                   for body in bodies))
     client.link.close()
+    floor = statistics.median(floors)
     answers = [json.loads(reply) for reply in replies]
     show(f"{name}: median of {queries}", statistics.median(times), "ms", median_target,
          f"/healthz: {floor:.3f} ms; {sum(answer['fits'] for answer in answers)} fit")
     show("  99th percentile", percentile(times, 99), "ms", tail_target,
-         f"slowest: {max(times):.2f} ms; {sum(not answer['replicasExact'] for answer in answers)} counts cut short")
+         f"/healthz: {percentile(floors, 99):.3f} ms; "
+         f"{sum(not answer['replicasExact'] for answer in answers)} counts cut short")
+    return statistics.median(times) / floor
 
 
 def many_numa_nodes(cluster, policy):
@@ -68,6 +72,6 @@ def many_numa_nodes(cluster, policy):
 
 def run(cluster):
     with large_node(cluster) as (_, agent):
-        measure(agent, "8 NUMA nodes, 110 pods", 5000, 0.3, 1)
+        show("  median over that of /healthz", measure(agent, "8 NUMA nodes, 110 pods", 5000, 0.3, 1), "x", 3)
     for policy in ("single-numa-node", "restricted", "best-effort"):
         many_numa_nodes(cluster, policy)
