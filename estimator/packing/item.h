@@ -4,11 +4,16 @@
 #include <memory>
 #include <vector>
 
+#include "estimator/packing/marks.h"
 #include "estimator/packing/room.h"
 #include "estimator/relaxation.h"
 #include "estimator/workloads.h"
 
 namespace estimator {
+
+// Affinity terms go by numbers, so that each selector meets each pod only once. This one stands for all that select a
+// pod of the empty node.
+inline constexpr size_t kMetOnEveryNode = 0;
 
 struct Item {
   Workload workload;
@@ -22,8 +27,9 @@ struct Item {
   std::vector<kube::Taint> tolerated;   // PreferNoSchedule taints that it would rather avoid.
   // While a preferred anti-affinity is honoured, `demand` is of this copy of the pod, which requires it.
   std::shared_ptr<const kube::Pod> stricter;
-  std::vector<const kube::PodTerm*> company;  // Each must select a pod on its node.
-  bool sought = false;                        // Another's term may select it.
+  std::vector<size_t> company;  // Each of these terms must select a pod on its node.
+  Marks selected_by;
+  bool sought = false;  // Whether `selected_by` has any.
 
   std::vector<Preference> GivenUp() const;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "estimator/affinity.h"
 #include "estimator/verdict.h"
 
 namespace estimator {
@@ -16,6 +15,8 @@ constexpr size_t kNewestGroups = 4;
 struct Group {
   NodeGroup nodes;
   Room room;
+  Marks met;                  // The affinity terms that select one of its pods.
+  int64_t only_sought = 0;    // How many of its pods are.
   size_t refused = SIZE_MAX;  // The shape that it is known to have no room for.
 };
 
@@ -23,6 +24,7 @@ struct Group {
 struct Block {
   std::vector<Group> groups;
   Room ceiling;  // At least that of each group, which only shrinks.
+  Marks met;     // At least those of each group.
 
   void Tighten() {
     ceiling = {};
@@ -36,16 +38,12 @@ bool KeepsApart(const Item& item) {
 
 bool IsOnlySought(const Item& item) { return item.sought && item.company.empty(); }
 
-int64_t SoughtOn(const NodeGroup& group, std::span<const Item> items) {
-  int64_t count = 0;
-  for (const Placement& pods : group.pods) count += IsOnlySought(items[pods.item]) ? pods.count : 0;
-  return count;
-}
-
 class Packer {
  public:
   Packer(const NodeModel& model, const NodeState& empty, std::span<const Item> items, int64_t most_sought)
       : model_(model), empty_{{.state = empty}, Room(model, empty)}, items_(items), most_sought_(most_sought) {
+    empty_.met.Insert(kMetOnEveryNode);
+    met_anywhere_ = empty_.met;
     result_.placed.resize(items.size());
   }
 
@@ -90,14 +88,18 @@ class Packer {
     doubted_ = false;
     const bool hurried = refusals_ > kRefusalsAllowed + (10 * std::ssize(items_));
     result_.skipped_nodes = result_.skipped_nodes || hurried;
-    for (size_t i = hurried ? blocks_.size() - 1 : 0; i < blocks_.size() && left() > 0 && !hopeless_; ++i) {
-      if (blocks_[i].ceiling.Covers(item().need)) Search(i, hurried);
+    if (!HasCompany(met_anywhere_)) return;
+    if (!ShapeDecides() || resume_.shape != item().shape) resume_ = {ShapeDecides() ? item().shape : SIZE_MAX, 0};
+    for (size_t i = hurried ? blocks_.size() - 1 : resume_.block; i < blocks_.size() && left() > 0 && !hopeless_; ++i) {
+      resume_.block = i;
+      if (HasCompany(blocks_[i].met) && blocks_[i].ceiling.Covers(item().need)) Search(i, hurried);
     }
-    while (left() > 0 && !hopeless_) {
+    while (left() > 0 && !hopeless_ && HasCompany(empty_.met)) {
       Group fresh = empty_;
       if (!Fill(fresh, left())) return;
       if (blocks_.empty() || blocks_.back().groups.size() >= kGroupsInBlock) blocks_.emplace_back();
       blocks_.back().ceiling.Raise(fresh.room);
+      blocks_.back().met.Unite(fresh.met);
       blocks_.back().groups.push_back(std::move(fresh));
     }
   }
@@ -109,13 +111,18 @@ class Packer {
          i < groups.size() && left() > 0 && !hopeless_; ++i) {
       if (!groups[i].room.Covers(item().need)) continue;
       any_room = true;
-      if (groups[i].refused == item().shape) continue;
-      if (!FillSome(groups, i)) Refused(groups[i]);
+      if (groups[i].refused == item().shape || !HasCompany(groups[i].met)) continue;
+      if (FillSome(groups, i)) {
+        blocks_[position].met.Unite(item().selected_by);
+      } else {
+        Refused(groups[i]);
+      }
     }
     if (!any_room) blocks_[position].Tighten();
     if (groups.size() < 2 * kGroupsInBlock || left() > 0) return;
     Block second{{std::make_move_iterator(groups.begin() + kGroupsInBlock), std::make_move_iterator(groups.end())},
-                 blocks_[position].ceiling};
+                 blocks_[position].ceiling,
+                 blocks_[position].met};
     groups.resize(kGroupsInBlock);
     blocks_.insert(blocks_.begin() + static_cast<std::ptrdiff_t>(position) + 1, std::move(second));
   }
@@ -137,8 +144,7 @@ class Packer {
   // Fills one node, and sets the group's count to as many nodes, up to `available`, as can be filled just like it.
   bool Fill(Group& group, int64_t available) {
     NodeState& state = group.nodes.state;
-    if (!HasCompany(state)) return false;
-    const int64_t most = IsOnlySought(item()) ? std::min(left(), most_sought_ - SoughtOn(group.nodes, items_)) : left();
+    const int64_t most = IsOnlySought(item()) ? std::min(left(), most_sought_ - group.only_sought) : left();
     Placer placer(model_, state, item().demand);
     int64_t each = 0;
     for (; each < most; ++each) {
@@ -153,7 +159,10 @@ class Packer {
     group.nodes.count = !std::exchange(waived_, {}).empty() ? 1 : std::min(available, left() / each);
     group.nodes.pods.push_back({index_, each});
     group.room = Room(model_, state);
+    group.met.Unite(item().selected_by);
+    group.only_sought += IsOnlySought(item()) ? each : 0;
     group.refused = SIZE_MAX;
+    met_anywhere_.Unite(item().selected_by);
     result_.placed[index_] += each * group.nodes.count;
     total_placed_ += each * group.nodes.count;
     return true;
@@ -162,49 +171,56 @@ class Packer {
   // A pod that not even an empty node takes is not worth trying on every other.
   void Refused(Group& group) {
     ++refusals_;
-    if (!item().company.empty() || (item().sought && most_sought_ < INT64_MAX)) return;
+    if (!ShapeDecides()) return;
     group.refused = item().shape;
     if (std::exchange(doubted_, true)) return;
     Effort effort(kEffortForOnePod);
     hopeless_ = !Judge(model_, empty_.nodes.state, item().demand, effort).fits();
   }
 
-  bool Has(const NodeState& state, const kube::PodTerm* term) const {
-    return HasNeighbour(model_, state, *term) != Answer::kNo;
-  }
+  // Whether a node that refuses it would refuse any other item of its shape.
+  bool ShapeDecides() const { return item().company.empty() && (!item().sought || most_sought_ == INT64_MAX); }
 
-  bool HasCompany(const NodeState& state) const {
-    return std::ranges::all_of(item().company, [&](const kube::PodTerm* term) {
-      return std::ranges::count(waived_, term) > 0 || Has(state, term);
-    });
+  bool HasCompany(const Marks& met) const {
+    return std::ranges::all_of(
+        item().company, [&](size_t term) { return met.Contains(term) || std::ranges::count(waived_, term) > 0; });
   }
 
   // The first pod of a group that is drawn to itself may go anywhere. The others must join it.
-  std::vector<const kube::PodTerm*> TermsToFound() const {
-    std::vector<const kube::PodTerm*> terms = item().company;
-    std::erase_if(terms, [&](const kube::PodTerm* term) {
-      const auto has_one = [&](const Group& group) { return Has(group.nodes.state, term); };
-      return Selects(*term, *item().demand.pod) == Answer::kNo || has_one(empty_) ||
-             std::ranges::any_of(blocks_,
-                                 [&](const Block& block) { return std::ranges::any_of(block.groups, has_one); });
+  std::vector<size_t> TermsToFound() const {
+    std::vector<size_t> terms;
+    std::ranges::copy_if(item().company, std::back_inserter(terms), [&](size_t term) {
+      return item().selected_by.Contains(term) && !met_anywhere_.Contains(term);
     });
     return terms;
   }
 
   const NodeModel& model_;
-  const Group empty_;
+  Group empty_;
   std::span<const Item> items_;
   int64_t most_sought_;  // On one node.
   std::vector<Block> blocks_;
   Packing result_;
   int64_t total_placed_ = 0;
   int64_t refusals_ = 0;
+  Marks met_anywhere_;
+  // No block before this one takes the shape, so a run of like pods does not search them again and again.
+  struct {
+    size_t shape = SIZE_MAX;
+    size_t block = 0;
+  } resume_;
   // Of the item being placed.
   size_t index_ = 0;
-  std::vector<const kube::PodTerm*> waived_;  // Until its first pod is placed.
+  std::vector<size_t> waived_;  // Until its first pod is placed.
   bool doubted_ = false;
   bool hopeless_ = false;
 };
+
+int64_t SoughtOn(const NodeGroup& group, std::span<const Item> items) {
+  int64_t count = 0;
+  for (const Placement& pods : group.pods) count += IsOnlySought(items[pods.item]) ? pods.count : 0;
+  return count;
+}
 
 // The most sought pods that stand on a node; 0 unless a seeker is left over.
 int64_t Crowding(const Packing& packing, std::span<const Item> items) {

@@ -13,6 +13,12 @@ constexpr int kMaxRounds = 16;
 
 bool OnHostname(const kube::PodTerm* term) { return term != nullptr && term->topology_key == kube::kHostnameLabel; }
 
+// What an affinity term has found among the items.
+struct Find {
+  size_t number = 0;
+  bool any = false;
+};
+
 class Negotiation {
  public:
   Negotiation(const NodeModel& model, const NodeState& empty, std::vector<Item>& items, const Progress& progress)
@@ -57,11 +63,18 @@ class Negotiation {
 
   // Marks the items that the term selects, and returns whether there are any.
   bool Seek(const kube::PodTerm& term) {
-    const auto [entry, fresh] = finds_.emplace(term, false);
+    const auto [entry, fresh] = finds_.try_emplace(term, Find{.number = kMetOnEveryNode + 1 + finds_.size()});
+    Find& find = entry->second;
     for (size_t i = 0; fresh && i < items_.size(); ++i) {
-      if (Selects(term, *items_[i].workload.pod) != Answer::kNo) entry->second = items_[i].sought = true;
+      if (Selects(term, *items_[i].workload.pod) == Answer::kNo) continue;
+      items_[i].selected_by.Insert(find.number);
+      find.any = items_[i].sought = true;
     }
-    return entry->second;
+    return find.any;
+  }
+
+  size_t NumberOf(const kube::PodTerm& term) const {
+    return HasNeighbour(model_, empty_, term) == Answer::kNo ? finds_.at(term).number : kMetOnEveryNode;
   }
 
   void GiveUpTheImpossible(Item& item) {
@@ -106,15 +119,15 @@ class Negotiation {
     }
   }
 
-  static void Harden(const std::vector<size_t>& honoured, Item& item) {
+  void Harden(const std::vector<size_t>& honoured, Item& item) const {
     item.company.clear();
     for (const kube::PodTerm& term : item.workload.pod->constraints->affinity) {
-      if (OnHostname(&term)) item.company.push_back(&term);
+      if (OnHostname(&term)) item.company.push_back(NumberOf(term));
     }
     std::shared_ptr<kube::Pod> stricter;
     for (const size_t position : honoured) {
       if (!item.preferences[position].repels()) {
-        item.company.push_back(TermOf(item, position));
+        item.company.push_back(NumberOf(*TermOf(item, position)));
         continue;
       }
       if (!stricter) stricter = std::make_shared<kube::Pod>(*item.workload.pod);
@@ -134,7 +147,7 @@ class Negotiation {
   const NodeState& empty_;
   std::vector<Item>& items_;
   const Progress& progress_;
-  std::map<kube::PodTerm, bool> finds_;
+  std::map<kube::PodTerm, Find> finds_;
 };
 
 }  // namespace
