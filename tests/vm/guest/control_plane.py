@@ -28,11 +28,11 @@ class ControlPlane(Cluster):
              "--secure-port=0"], folder / "controllers.log")
 
     def _apiserver_command(self):
-        """With service accounts for pods, and a credential for `kubectl exec`."""
+        """With service accounts for pods, and a credential for `kubectl exec`. Filling caches would take minutes."""
         certificate, key = self.serving
         return [*(flag for flag in super()._apiserver_command() if "admission-plugins" not in flag),
                 "--disable-admission-plugins=TaintNodesByCondition", f"--kubelet-client-certificate={certificate}",
-                f"--kubelet-client-key={key}"]
+                f"--kubelet-client-key={key}", "--watch-cache=false"]
 
     def wait_until_ready(self):
         def ready():
@@ -47,8 +47,13 @@ class ControlPlane(Cluster):
         super().close()
 
     def install_chart(self, *values):
-        run(programs.helm(), "upgrade", "--install", "--reset-values", "cnr-agent", CHART, "--namespace=kube-system",
-            f"--kubeconfig={self.kubeconfig('admin')}", *(f"--set={value}" for value in values))
+        self.client(programs.helm(), "upgrade", "--install", "--reset-values", "cnr-agent", CHART,
+                    *(f"--set={value}" for value in values))
+
+    def client(self, program, *arguments):
+        """What helm or kubectl prints. They allow 10 s for a TLS handshake, which a busy emulator can miss."""
+        command = [program, f"--kubeconfig={self.kubeconfig('admin')}", "--namespace=kube-system", *arguments]
+        return until(lambda: run(*command), program)
 
     @property
     def cnr(self):

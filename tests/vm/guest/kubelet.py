@@ -13,6 +13,7 @@ from .system import run, until, write
 
 ROOT = Path("/var/lib/kubelet")
 KUBECONFIG = Path("/etc/kubernetes/kubelet.conf")
+AUTHORITY = Path("/etc/kubernetes/pki/ca.crt")
 CLIENT_KEY = ROOT / "pki/kubelet-client-current.pem"
 SETTINGS = {
     "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd",
@@ -30,17 +31,19 @@ def start(cluster):
     runtime.start()
     pair = cluster.issue(NODE, f"/O=system:nodes/CN=system:node:{NODE}")
     write(CLIENT_KEY, "".join(file.read_text() for file in pair))
+    credentials = {"client-certificate": str(CLIENT_KEY), "client-key": str(CLIENT_KEY)}
     write(KUBECONFIG, cluster.kubeconfig(
-        NODE, {"client-certificate": str(CLIENT_KEY), "client-key": str(CLIENT_KEY)}, certificate_authority="",
+        NODE, credentials, certificate_authority="",
         certificate_authority_data=base64.b64encode(cluster.authority.read_bytes()).decode()).read_text())
     write(ROOT / "config.yaml",
           json.dumps(SETTINGS | {"authentication": {"x509": {"clientCAFile": str(cluster.authority)}}}))
     run("systemd-run", "--unit=kubelet", programs.kubernetes("kubelet"), f"--config={ROOT}/config.yaml",
         f"--kubeconfig={KUBECONFIG}", f"--node-ip={NODE_ADDRESS}")
     until(lambda: is_ready(cluster.api.get(f"/api/v1/nodes/{NODE}")), "the node", timeout=300)
-    # What a storage driver, and another installer, would keep here.
+    # What a storage driver would keep here, and a kubeconfig laid out as on EKS.
     write(ROOT / "plugins/driver/secret", "secret")
-    write(ROOT / "kubeconfig", KUBECONFIG.read_text())
+    write(AUTHORITY, cluster.authority.read_text())
+    write(ROOT / "kubeconfig", cluster.kubeconfig(NODE, credentials, certificate_authority=str(AUTHORITY)).read_text())
 
 
 def guaranteed(name, cpus):

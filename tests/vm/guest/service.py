@@ -45,6 +45,7 @@ def logged(text):
 
 
 def remains():
-    """Every file, link and unit that has the agent's name."""
-    files = run("find", "/etc", "/run", "/usr", "/var/lib", "-name", "*cnr-agent*").splitlines()
+    """Every file, link and unit that has the agent's name, but for the unpacked image."""
+    files = run("find", "/etc", "/run", "/usr", "/var/lib", "-path", "/var/lib/containerd", "-prune", "-o",
+                "-name", "*cnr-agent*", "-print").splitlines()
     return files + run("systemctl", "list-units", "--all", "--no-legend", "cnr-agent*").splitlines()

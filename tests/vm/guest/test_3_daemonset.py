@@ -13,7 +13,7 @@ from harness.machine import parse_cpus
 from . import kubelet, runtime, service
 from .control_plane import NODE
 from .kubelet import ROOT
-from .system import mount_points, names_in, run, seen_by, until
+from .system import mount_points, names_in, seen_by, until
 
 AGENTS = "/api/v1/namespaces/kube-system/pods"
 
@@ -31,11 +31,10 @@ def agent(cluster, pod_with_volume):
     return runtime.container_of(until(ready, "the agent's pod"))[0]
 
 
-def inside(cluster, *arguments, **options):
+def inside(cluster, *arguments):
     """What the command prints in the agent's container, parsed."""
-    return json.loads(run(programs.kubernetes("kubectl"), f"--kubeconfig={cluster.kubeconfig('admin')}", "exec",
-                          "--namespace=kube-system", "ds/cnr-agent", "--container=agent", "--", "cnr-agent", *arguments,
-                          "--output=json", **options))
+    return json.loads(cluster.client(programs.kubernetes("kubectl"), "exec", "ds/cnr-agent", "--container=agent", "--",
+                                     "cnr-agent", *arguments, "--output=json"))
 
 
 def test_it_is_ready_and_has_no_privilege(cluster, agent):
