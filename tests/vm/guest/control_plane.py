@@ -40,7 +40,7 @@ class ControlPlane(Cluster):
             with contextlib.suppress(ApiError):
                 return self.api.get("/readyz")
 
-        until(ready, "the API server", timeout=600)
+        until(ready, "the API server")
 
     def close(self):
         self.controllers.stop()

@@ -39,7 +39,7 @@ def start(cluster):
           json.dumps(SETTINGS | {"authentication": {"x509": {"clientCAFile": str(cluster.authority)}}}))
     run("systemd-run", "--unit=kubelet", programs.kubernetes("kubelet"), f"--config={ROOT}/config.yaml",
         f"--kubeconfig={KUBECONFIG}", f"--node-ip={NODE_ADDRESS}")
-    until(lambda: is_ready(cluster.api.get(f"/api/v1/nodes/{NODE}")), "the node", timeout=300)
+    until(lambda: is_ready(cluster.api.get(f"/api/v1/nodes/{NODE}")), "the node")
     # What a storage driver would keep here, and a kubeconfig laid out as on EKS.
     write(ROOT / "plugins/driver/secret", "secret")
     write(AUTHORITY, cluster.authority.read_text())

@@ -15,7 +15,7 @@ def run(*command, **options):
     return done.stdout.strip()
 
 
-def until(check, what, timeout=180):
+def until(check, what, timeout=600):
     """Looks once a second, since an emulated CPU has little to spare. An OSError, too, counts as not yet."""
     def paced():
         result = None
