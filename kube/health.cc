@@ -17,8 +17,11 @@ WallTime ParseTime(std::string text) {
   if (const size_t point = text.find('.'); point != std::string::npos) {
     text.erase(point, text.find_first_not_of("0123456789", point + 1) - point);
   }
+  // RFC 3339 allows a space for the T, and PyYAML and date(1) write one.
+  if (text.size() > 10 && text[10] == ' ') text[10] = 'T';
   std::tm parts{};
-  if (strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) == nullptr) Fail("is not an RFC 3339 time");
+  if (strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) != text.c_str() + text.size())
+    Fail("is not an RFC 3339 time, such as 2031-01-01T00:00:00Z");
   const long offset = parts.tm_gmtoff;
   // The clock's range ends in 2262, and credential plugins write "never" as the year 9999.
   constexpr std::time_t kFar = 9'000'000'000;

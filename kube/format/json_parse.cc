@@ -7,6 +7,7 @@
 #include "kube/format/json.h"
 #include "kube/format/json_stream.h"
 #include "topology/error.h"
+#include "topology/text.h"
 
 namespace kube {
 namespace {
@@ -14,23 +15,37 @@ namespace {
 using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
 using rapidjson::SizeType;
 
-constexpr unsigned kFlags = rapidjson::kParseFullPrecisionFlag | rapidjson::kParseValidateEncodingFlag;
+// RapidJSON 1.1.0's own conversion reads outside its tables on a very small or very large number.
+constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
 
-// Builds a document, and stops at the nesting limit before the parser's recursion can exhaust the stack.
-struct BoundedBuilder {
-  Document& document;
+// Why a handler has stopped the parser: at the nesting limit, before recursion can exhaust the stack, or else this.
+struct Progress {
   int depth = 0;
+  const char* problem = "";
+};
+
+struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedBuilder>, Progress {
+  explicit BoundedBuilder(Document& target) : document(target) {}
+  Document& document;
 
   bool Null() const { return document.Null(); }
   bool Bool(bool value) const { return document.Bool(value); }
-  bool Int(int value) const { return document.Int(value); }
-  bool Uint(unsigned value) const { return document.Uint(value); }
-  bool Int64(int64_t value) const { return document.Int64(value); }
-  bool Uint64(uint64_t value) const { return document.Uint64(value); }
-  bool Double(double value) const { return document.Double(value); }
-  bool RawNumber(const char* text, SizeType size, bool copy) const { return document.RawNumber(text, size, copy); }
-  bool String(const char* text, SizeType size, bool copy) const { return document.String(text, size, copy); }
-  bool Key(const char* text, SizeType size, bool copy) const { return document.Key(text, size, copy); }
+  bool RawNumber(const char* text, SizeType size, bool /*copy*/) {
+    if (const auto whole = ParseInteger<int64_t>({text, size})) return document.Int64(*whole);
+    if (const auto large = ParseInteger<uint64_t>({text, size})) return document.Uint64(*large);
+    double number = 0;
+    problem = "A number is out of range.";
+    return std::from_chars(text, text + size, number).ec == std::errc() && document.Double(number);
+  }
+  // Keys too. RapidJSON turns the second half of a surrogate pair, standing alone, into bytes that are not UTF-8.
+  bool String(const char* text, SizeType size, bool copy) {
+    const std::string_view bytes(text, size);
+    problem = "An escape is half of a surrogate pair.";
+    for (size_t at = bytes.find('\xed'); at != std::string_view::npos; at = bytes.find('\xed', at + 1)) {
+      if (static_cast<unsigned char>(bytes[at + 1]) >= 0xa0) return false;
+    }
+    return document.String(text, size, copy);
+  }
   bool StartObject() { return ++depth <= kMaxNesting && document.StartObject(); }
   bool StartArray() { return ++depth <= kMaxNesting && document.StartArray(); }
   bool EndObject(SizeType count) { return --depth >= 0 && document.EndObject(count); }
@@ -38,10 +53,9 @@ struct BoundedBuilder {
 };
 
 // Notes where each object in the top-level "items" starts and ends.
-struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder> {
+struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder>, Progress {
   const rapidjson::MemoryStream* stream = nullptr;
   std::vector<std::pair<size_t, size_t>> spans;
-  int depth = 0;
   bool in_items = false;
 
   bool Key(const char* text, SizeType size, bool /*copy*/) {
@@ -69,11 +83,12 @@ template <unsigned Flags, typename Handler>
 void ReadValue(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<Flags>(stream, handler);
   if (!result.IsError()) return;
-  if (result.Code() == rapidjson::kParseErrorTermination)
+  if (handler.depth > kMaxNesting)
     FailAt(text, result.Offset(), fmt::format("nested deeper than the limit of {}", kMaxNesting));
-  const bool comment = result.Offset() < text.size() && text[result.Offset()] == '/';
-  FailAt(text, result.Offset(),
-         fmt::format("not valid JSON: {}", comment ? "It takes no comments." : GetParseError_En(result.Code())));
+  const char* problem = GetParseError_En(result.Code());
+  if (text.substr(std::min(result.Offset(), text.size())).starts_with('/')) problem = "It takes no comments.";
+  if (result.Code() == rapidjson::kParseErrorTermination) problem = handler.problem;
+  FailAt(text, result.Offset(), fmt::format("not valid JSON: {}", problem));
 }
 
 template <typename Handler>
@@ -89,7 +104,7 @@ Json Json::Parse(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   auto generate = [&](Document& document) {
     rapidjson::MemoryStream stream(text.data(), text.size());
-    BoundedBuilder builder{document};
+    BoundedBuilder builder(document);
     Read(text, stream, builder);
     return true;
   };
@@ -113,7 +128,9 @@ std::vector<Json> ParseJsonStream(std::string_view text) {
       finder.stream = &stream;
       ReadValue<kFlags | rapidjson::kParseStopWhenDoneFlag>(text, stream, finder);
       rapidjson::SkipWhitespace(stream);
-      values.push_back(Json::Parse(text.substr(start, stream.Tell() - start)));
+      const std::string_view one = text.substr(start, stream.Tell() - start);
+      if (one.size() == text.size()) throw;
+      values.push_back(WithContext(fmt::format("document {}", values.size() + 1), [&] { return Json::Parse(one); }));
     }
     return values;
   }

@@ -238,7 +238,7 @@ std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
   if (text.size() > max_bytes) Fail("larger than the limit of {} MiB", max_bytes >> 20U);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (Trim(text).empty()) return {};
-  if (!Trim(text).starts_with('{')) return ReadYaml(text, max_bytes);
+  if (!Trim(text).starts_with('{') && !text.starts_with("//")) return ReadYaml(text, max_bytes);
   // Like kubectl, try what opens with a brace as JSON first: that is faster, and YAML lacks two of its escapes.
   try {
     return ParseJsonStream(text);

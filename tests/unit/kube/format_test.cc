@@ -26,6 +26,19 @@ TEST(Json, RefusesBadTextWithItsLine) {
   for (const Refusal& c : cases) EXPECT_THAT(FailureOf([&] { Json::Parse(c.input); }), HasSubstr(c.message));
 }
 
+TEST(Json, NumbersAreExactOrRefused) {
+  EXPECT_EQ(Json::Parse("[-9223372036854775808, 18446744073709551615, -0.1, 25E-1, 1e+2]").Dump(),
+            "[-9223372036854775808,18446744073709551615,-0.1,2.5,100.0]");
+  for (const std::string& text : {"0." + std::string(400, '0') + "1", "1e-400"s, "2e308"s, "-1000000e308"s})
+    EXPECT_THAT(FailureOf([&] { Json::Parse(text); }), HasSubstr("line 1: not valid JSON: A number is out of range"));
+}
+
+TEST(Json, HalfASurrogatePairIsRefused) {
+  EXPECT_EQ(Json::Parse(R"("\ud7a3")").View().String(), "힣");
+  for (const char* text : {R"("\udc00")", R"({"\udfff": 1})", R"("\ud800")"})
+    EXPECT_THAT(FailureOf([&] { Json::Parse(text); }), HasSubstr("surrogate pair"));
+}
+
 TEST(Json, LimitsNesting) {
   EXPECT_EQ(Json::Parse(Nested(100)).Dump(), Nested(100));
   EXPECT_THAT(FailureOf([] { Json::Parse(Nested(101)); }), HasSubstr("limit of 100"));
@@ -124,6 +137,7 @@ TEST(Yaml, RefusesBadTextWithItsCause) {
       {"a: 1\n# Z\xfcrich", "line 2: not valid text"},
       {"a:\n  b: 1\n\u00a0\u00a0c: 2", "line 3: a no-break space"},
       {"a:\u00a01\nb: 2", "line 1 has a no-break space"},
+      {"// Ours.\n{\n\"a\": 1}", "line 1: not valid JSON: It takes no comments"},
       {"```yaml\na: 1\n```", "Markdown"},
       {"{\n// Ours.\n\"a\": 1}", "line 2: not valid JSON: It takes no comments"},
       {"{\"a\": 1}\n{\"b\": 2\n\"c\": 3}", "line 3: not valid JSON: Missing a comma"},

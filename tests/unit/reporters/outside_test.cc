@@ -176,12 +176,18 @@ TEST_F(OutsideContent, ThatIsSetAsideDisagreesWithNobody) {
   EXPECT_THAT(Disagreements(composer_.outcomes()), IsEmpty());
 }
 
+TEST(DropIn, ItsTimeMayHaveASpaceForTheT) {
+  EXPECT_EQ(kube::FormatTime(ParseDropIn("expires: 2031-01-01 01:30:00+01:00").expires.value()),
+            "2031-01-01T00:30:00Z");
+}
+
 TEST(DropIn, ABadFileIsRefusedWithTheReason) {
   for (const Refusal& refusal :
        std::vector<Refusal>{{"version: 2", "version: this release reads version 1 only"},
                             {"kind: Pod", "kind: must be one of"},
                             {"specs: {}", "specs: unknown key"},
                             {"expires: tomorrow", "expires: is not an RFC 3339 time"},
+                            {"expires: 2031-01-01T00:00:00Z+01:00", "expires: is not an RFC 3339 time"},
                             {"ttlSeconds: 0", "ttlSeconds: must be from 1"},
                             {"nodeSelector: [a]", "nodeSelector: expected a mapping"},
                             {Property("a", Filler(1280)), "its content is larger than the limit of 1280 KiB"},
