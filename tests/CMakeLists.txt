@@ -6,3 +6,7 @@ target_link_libraries(unit-tests PRIVATE agent wire GTest::gmock_main)
 # Test bodies compile three times as fast without optimisation. The code under test keeps it.
 target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_compile_definitions(unit-tests PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+if(SANITIZE)
+  include(instrumented.cmake)
+endif()

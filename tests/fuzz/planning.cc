@@ -1,0 +1,75 @@
+// Manifests and descriptions of nodes. What is accepted is also put to the estimator, where its values are used.
+#include "estimator/estimate_json.h"
+#include "estimator/fit_json.h"
+#include "estimator/templates/gce.h"
+#include "estimator/templates/origins.h"
+#include "kube/format/yaml.h"
+#include "tests/fuzz/targets.h"
+
+namespace fuzz {
+namespace {
+
+constexpr size_t kMostBytes = size_t{1} << 20U;
+
+const estimator::NodeTemplate& SomeNode() {
+  static const auto node = estimator::ReadTemplate(kube::ParseDocument(R"(
+    {kind: NodeTemplate, version: 1, name: node, labels: {zone: a}, capacity: {ephemeral-storage: 9Gi},
+     machine: {sockets: 2, coresPerNuma: 2, threads: 2, memoryPerNuma: 8Gi, hugepagesPerNuma: {1Gi: 2}},
+     devices: [{resource: a.io/gpu, count: 2, numaNodes: [1]}],
+     kubelet: {topologyManagerPolicy: restricted, cpuManagerPolicy: static, memoryManagerPolicy: Static,
+               reservedSystemCPUs: 0, maxPods: 6}})")
+                                                       .View());
+  return node;
+}
+
+const estimator::Input& SomePods() {
+  static const auto input = estimator::ReadWorkloads(R"(
+    {kind: ReplicaSet, metadata: {name: db}, spec: {replicas: 3, template: {spec: {priority: 5, containers: [
+      {name: db, resources: {limits: {cpu: 2, memory: 1Gi, a.io/gpu: 1}}}]}}}})");
+  return input;
+}
+
+void AskFit(estimator::NodeDescription node, const estimator::Input& input) {
+  const estimator::FitAnswer answer = estimator::Fit(MakeModel(std::move(node)), input, {.evict = true});
+  for (const estimator::WorkloadFit& one : answer.workloads)
+    Expect(one.placed >= 0 && one.placed <= one.workload.wanted, "no more pods are placed than wanted");
+  ThroughText(ToJson(answer, {}));
+}
+
+void AskBoth(const estimator::NodeTemplate& node, const estimator::Input& input) {
+  AskFit(Imagine(node), input);
+  const estimator::Estimate estimate = EstimateNodes(node, input);
+  Expect(estimate.bound.nodes <= estimate.nodes, "the plan respects its lower bound");
+  ThroughText(ToJson(estimate, {}));
+}
+
+}  // namespace
+
+void Manifests(std::string_view text) { AskBoth(SomeNode(), estimator::ReadWorkloads(text, {kMostBytes, 50})); }
+
+void KubeEnv(std::string_view text) {
+  const estimator::GceInstance instance{.machine_type = "n2-standard-4",
+                                        .zone = "us-east1-c",
+                                        .accelerators = {{"nvidia-l4", 1}},
+                                        .boot_disk = int64_t{100} << 30U,
+                                        .env = estimator::ParseKubeEnv(text)};
+  const kube::Json made = ThroughText(ToJson(TemplateOf(instance, std::nullopt, std::nullopt)));
+  AskBoth(estimator::ReadTemplate(made.View()), SomePods());
+}
+
+void Templates(std::string_view text) {
+  const estimator::NodeTemplate node = estimator::ReadTemplate(kube::ParseDocument(text, kMostBytes).View());
+  const kube::Json saved = ThroughText(ToJson(node));
+  Expect(ToJson(MustSucceed([&] { return estimator::ReadTemplate(saved.View()); })) == saved, "a template reads back");
+  AskBoth(node, SomePods());
+}
+
+void Snapshots(std::string_view text) {
+  const estimator::NodeDescription node = estimator::ReadSnapshot(kube::ParseDocument(text, kMostBytes).View());
+  const kube::Json saved = ThroughText(ToJson(node));
+  Expect(ToJson(MustSucceed([&] { return estimator::ReadSnapshot(saved.View()); })) == saved, "a snapshot reads back");
+  AskFit(node, SomePods());
+  AskBoth(TemplateOf(node), SomePods());
+}
+
+}  // namespace fuzz

@@ -1,0 +1,54 @@
+// The parsers of single values, and of JSON and YAML.
+#include <algorithm>
+
+#include "kube/format/yaml.h"
+#include "kube/quantity.h"
+#include "tests/fuzz/targets.h"
+#include "topology/id_set.h"
+#include "topology/text.h"
+
+namespace fuzz {
+namespace {
+
+// JSON may, and YAML may not.
+bool RepeatsAKey(kube::JsonView json) {
+  if (json.IsArray()) return std::ranges::any_of(json.Items(), RepeatsAKey);
+  if (!json.IsObject()) return false;
+  std::map<std::string_view, kube::JsonView> members;
+  return std::ranges::any_of(
+      json.Members(), [&](const auto& member) { return !members.insert(member).second || RepeatsAKey(member.second); });
+}
+
+}  // namespace
+
+void Quantities(std::string_view text) {
+  const auto amount = kube::Quantity::Parse(text);
+  Expect(MustSucceed([&] { return kube::Quantity::Parse(amount.ToString()); }) == amount, "a quantity reads back");
+  const kube::Quantity rounded = amount.RoundedToMilli();
+  Expect(rounded.MilliValue() == amount.MilliValue(), "both ways to round agree");
+  if (amount >= kube::Quantity()) Expect(kube::Quantity::Count(amount.Value()) >= amount, "rounding goes up");
+}
+
+void CpuLists(std::string_view text) {
+  const auto set = text.starts_with('x') ? topology::IdSet::ParseMask(text.substr(1)) : topology::IdSet::Parse(text);
+  Expect(MustSucceed([&] { return topology::IdSet::Parse(set.ToString()); }) == set, "a list reads back");
+  Expect(std::distance(set.begin(), set.end()) == std::ssize(set), "the size is the number of ids");
+}
+
+void Documents(std::string_view text) {
+  const std::string printable = Printable(text);
+  Expect(Printable(printable) == printable, "escaped text needs no more escaping");
+  ThroughText(printable);
+  for (const kube::Json& document : kube::ParseDocuments(text, size_t{1} << 20U)) {
+    if (RepeatsAKey(document.View())) continue;
+    Expect(ThroughText(document) == document, "JSON reads back");
+    Expect(MustSucceed([&] { return kube::Json::Parse(document.View().DumpIndented()); }) == document,
+           "indented JSON reads back");
+    for (const auto style : {kube::YamlStyle::kBlock, kube::YamlStyle::kCompact}) {
+      Expect(MustSucceed([&] { return kube::ParseDocument(kube::ToYaml(document.View(), style)); }) == document,
+             "YAML reads back");
+    }
+  }
+}
+
+}  // namespace fuzz
