@@ -8,11 +8,16 @@ namespace {
 
 using std::chrono::seconds;
 
-// The server sends a bookmark about once a minute, so a longer silence means a dead connection.
-constexpr Duration kLongestSilence = seconds(90);
+// The server sends a bookmark every 60 to 62 s, so a longer silence means a dead connection.
+constexpr Duration kLongestSilence = seconds(65);
 // A watch that ends sooner counts as a failure for the backoff, whatever it brought.
 constexpr Duration kHealthyWatch = seconds(5);
-constexpr int kPassingThrottles = 2;
+// How long a watch must stay open to show that the last one's error is over.
+constexpr Duration kProof = seconds(1);
+constexpr int kPassingRefusals = 2;
+
+// 504 is the answer to a version that is ahead of the server's, as after a restore of etcd.
+bool CannotResume(long status) { return status == 410 || status == 404 || status == 504; }
 
 }  // namespace
 
@@ -68,7 +73,10 @@ void Watch::Follow() {
 }
 
 void Watch::OnData(std::string_view data) {
-  if (!opened_) opened_ = loop_.Now();
+  if (!opened_) {
+    opened_ = loop_.Now();
+    if (errors_ > 0) proof_ = loop_.After(kProof, [this] { Succeeded(); });
+  }
   throttled_ = 0;
   try {
     for (size_t end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
@@ -79,20 +87,19 @@ void Watch::OnData(std::string_view data) {
     if (partial_line_.append(data).size() > kMaxFileBytes) Fail("it is larger than {} MiB", kMaxFileBytes >> 20U);
   } catch (const std::runtime_error& error) {
     version_.clear();
+    ++errors_;
     Retry(backoff_.Next());
     Failed(fmt::format("cannot read an event about {}: {}", resource_.plural, error.what()));
     return;
   }
-  if (health_.Succeeded()) handlers_.on_health();
+  if (errors_ == 0) Succeeded();
 }
 
 bool Watch::OnEvent(const Json& event) {
   const std::string type = event["type"].String();
   const JsonView object = event["object"];
-  if (type == "ERROR") {  // Mostly 410: our version is too old to resume from.
-    version_.clear();
-    const Duration asked = seconds(std::clamp<int64_t>(object["details"]["retryAfterSeconds"].Integer(), 0, 600));
-    Retry(std::max(asked, backoff_.Next()));
+  if (type == "ERROR") {
+    OnError(object);
     return false;
   }
   version_ = object["metadata"]["resourceVersion"].Required().String();
@@ -100,23 +107,45 @@ bool Watch::OnEvent(const Json& event) {
   return true;
 }
 
+// A refusal that comes after the reply has begun.
+void Watch::OnError(JsonView status) {
+  const HttpReply reply{.status = status["code"].Integer(500),
+                        .headers = {{"retry-after", std::to_string(status["details"]["retryAfterSeconds"].Integer())}},
+                        .body = Json(status).Dump()};
+  ResetBackoffIfHealthy();
+  const bool lasting = ++errors_ > kPassingRefusals;
+  // A list is the last thing that an overloaded server needs. Any other error may be bound to our version.
+  if (CannotResume(reply.status) || (lasting && reply.status != 429)) version_.clear();
+  Retry(RetryDelay(reply, backoff_));
+  if (lasting && reply.status != 410) Failed(client_.Explain(reply, "list and watch", resource_));
+}
+
 void Watch::OnEnd(const HttpReply& reply) {
-  if (opened_ && loop_.Now() - *opened_ >= kHealthyWatch) backoff_.Reset();
-  // 504 is the answer to a version that is ahead of the server's, as after a restore of etcd.
-  if (reply.status == 410 || reply.status == 404 || reply.status == 504) version_.clear();
+  ResetBackoffIfHealthy();
+  if (CannotResume(reply.status)) version_.clear();
   Retry(RetryDelay(reply, backoff_));
   // A watch that ends is no failure until the next cannot start.
   if (!opened_ && reply.status != 410) Refused(reply);
 }
 
+void Watch::ResetBackoffIfHealthy() {
+  if (opened_ && loop_.Now() - *opened_ >= kHealthyWatch) backoff_.Reset();
+}
+
 void Watch::Retry(Duration delay) {
+  proof_.reset();
   step_ = loop_.After(delay, [this] { version_.empty() ? List() : Follow(); });
 }
 
 void Watch::Refused(const HttpReply& reply) {
   // A healthy server answers 429 too, while it fills its cache after a start or for a new CRD.
-  if (reply.status == 429 && ++throttled_ <= kPassingThrottles) return;
+  if (reply.status == 429 && ++throttled_ <= kPassingRefusals) return;
   Failed(client_.Explain(reply, "list and watch", resource_));
+}
+
+void Watch::Succeeded() {
+  errors_ = 0;
+  if (health_.Succeeded()) handlers_.on_health();
 }
 
 void Watch::Failed(const std::string& message) {

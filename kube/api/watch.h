@@ -34,9 +34,12 @@ class Watch {
   void Follow();
   void OnData(std::string_view data);
   bool OnEvent(const Json& event);
+  void OnError(JsonView status);
   void OnEnd(const HttpReply& reply);
+  void ResetBackoffIfHealthy();
   void Retry(Duration delay);
   void Refused(const HttpReply& reply);
+  void Succeeded();
   void Failed(const std::string& message);
 
   Loop& loop_;
@@ -49,9 +52,11 @@ class Watch {
   std::string version_;  // Empty when a list is due.
   bool listed_before_ = false;
   int throttled_ = 0;  // Times since a watch last opened.
+  int errors_ = 0;     // Watches in a row that the server has opened and then failed.
   std::optional<Instant> opened_;
   std::string partial_line_;
   Pending step_;
+  Pending proof_;
 };
 
 }  // namespace kube

@@ -138,6 +138,7 @@ class WatchTest : public testing::Test {
     List("again", 50);
     EXPECT_THAT(seen_, ElementsAre("list first", "list again"));
     EXPECT_THAT(Url(), EndsWith("resourceVersion=50"));
+    loop_.Advance(1s);
     EXPECT_TRUE(watch_.health().Good());
   }
 
@@ -219,6 +220,58 @@ TEST_F(WatchTest, ListsAgainAfterAGoneEvent) {
                            ("\n" + Event("ADDED", "a", 11)));
   EXPECT_FALSE(transport_.Last().open);
   ExpectFreshList();
+}
+
+std::string ErrorEvent(int code, int retry_after = 0) {
+  return fmt::format(R"({{"type":"ERROR","object":{{"code":{},"message":"no","details":{{"retryAfterSeconds":{}}}}}}})",
+                     code, retry_after) +
+         "\n";
+}
+
+TEST_F(WatchTest, ResumesWithoutAListAfterAPassingErrorEvent) {
+  List();
+  for (int version = 11; version < 20; ++version) {
+    transport_.Last().Stream(Event("ADDED", "a", version) + ErrorEvent(500));
+    loop_.Skip();
+    EXPECT_THAT(Url(), AllOf(HasSubstr("watch=true"), EndsWith(fmt::format("resourceVersion={}", version))));
+    transport_.Last().Stream("");
+    loop_.Advance(1s);
+  }
+  EXPECT_EQ(health_changes_, 1);
+}
+
+TEST_F(WatchTest, LastingErrorEventsAreOneFailureThoughEachWatchOpens) {
+  List();
+  for (int i = 0; i < 10; ++i) {
+    transport_.Last().Stream(ErrorEvent(500));
+    loop_.Skip();
+    i < 2 ? transport_.Last().Stream("") : List();
+  }
+  EXPECT_THAT(watch_.health().error, HasSubstr("answered 500: no"));
+  EXPECT_EQ(health_changes_, 2);
+  loop_.Advance(1s);
+  EXPECT_TRUE(watch_.health().Good());
+}
+
+TEST_F(WatchTest, AThrottlingEventIsObeyedAndNeverCostsAList) {
+  List();
+  for (int i = 0; i < 5; ++i) {
+    transport_.Last().Stream(ErrorEvent(429, 20));
+    EXPECT_GE(loop_.Skip(), 20s);
+    EXPECT_THAT(Url(), HasSubstr("watch=true"));
+  }
+  EXPECT_THAT(watch_.health().error, HasSubstr("overloaded"));
+}
+
+TEST_F(WatchTest, AnErrorEventEndsAHealthyWatchsBackoffToo) {
+  for (int i = 0; i < 10; ++i) {
+    Reply({.failure = "refused"});
+    loop_.Skip();
+  }
+  List();
+  loop_.Advance(1min);
+  transport_.Last().Stream(ErrorEvent(410));
+  EXPECT_LE(loop_.Skip(), 200ms);
 }
 
 TEST_F(WatchTest, ListsAgainAfterAnUnreadableEvent) {
