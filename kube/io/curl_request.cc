@@ -83,6 +83,10 @@ void CurlRequest::SetUpTls() {
   }
 }
 
+void CurlRequest::AvoidConnectionsOlderThan(std::chrono::seconds age) {
+  curl_easy_setopt(handle(), CURLOPT_MAXLIFETIME_CONN, std::max<long>(age.count(), 1));  // 0 would be no limit.
+}
+
 long CurlRequest::Status() const {
   long status = 0;
   curl_easy_getinfo(handle(), CURLINFO_RESPONSE_CODE, &status);

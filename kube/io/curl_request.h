@@ -23,6 +23,9 @@ class CurlRequest {
   const HttpRequest& request() const { return request_; }
   size_t received() const { return received_; }
 
+  // Call it before the request starts.
+  void AvoidConnectionsOlderThan(std::chrono::seconds age);
+
   // What a stream has brought since the last call, if it has begun or brought anything.
   std::optional<std::string> TakeStreamed();
   HttpReply TakeReply(CURLcode result);

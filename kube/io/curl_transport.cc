@@ -8,6 +8,15 @@
 namespace kube {
 namespace {
 
+// Data that arrives this soon after a request has begun may have been on its way already.
+constexpr Duration kUnderWay(1000);
+
+// The scheme, host and port. Empty for a Unix socket, whose connections cannot be lost without notice.
+std::string PeerOf(const HttpRequest& request) {
+  if (!request.unix_socket.empty()) return "";
+  return request.url.substr(0, request.url.find('/', std::string_view("https://").size()));
+}
+
 class CurlTransport final : public Transport {
  public:
   explicit CurlTransport(Loop& loop) : loop_(loop) {
@@ -27,8 +36,11 @@ class CurlTransport final : public Transport {
   Pending Send(HttpRequest request, ReplyHandler on_reply) override {
     const uint64_t id = ++last_id_;
     Transfer& transfer = transfers_.try_emplace(id, std::move(request), std::move(on_reply)).first->second;
+    transfer.heard = loop_.Now();
+    if (const auto silent = fell_silent_.find(transfer.peer); silent != fell_silent_.end())
+      transfer.curl.AvoidConnectionsOlderThan(std::chrono::ceil<std::chrono::seconds>(loop_.Now() - silent->second));
     curl_multi_add_handle(multi_, transfer.curl.handle());
-    if (transfer.curl.request().on_data) ExpectData(id, transfer);
+    if (transfer.curl.request().on_data) TimeOutAfter(transfer.curl.request().timeout, id, transfer);
     return std::make_unique<Ticket>(*this, id);
   }
 
@@ -37,6 +49,8 @@ class CurlTransport final : public Transport {
     Transfer(HttpRequest request, ReplyHandler handler) : curl(std::move(request)), on_reply(std::move(handler)) {}
     CurlRequest curl;
     ReplyHandler on_reply;
+    std::string peer = PeerOf(curl.request());
+    Instant heard;  // When it began, or last brought data.
     std::optional<CURLcode> result;
     Pending silence;
   };
@@ -74,11 +88,21 @@ class CurlTransport final : public Transport {
     return 0;
   }
 
-  void ExpectData(uint64_t id, Transfer& transfer) {
-    transfer.silence = loop_.After(transfer.curl.request().timeout, [this, id] {
+  void TimeOutAfter(Duration delay, uint64_t id, Transfer& transfer) {
+    transfer.silence = loop_.After(delay, [this, id] {
       transfers_.at(id).result = CURLE_OPERATION_TIMEDOUT;
       Deliver(id);
     });
+  }
+
+  // What silences one connection, such as a load balancer that hangs, has mostly silenced all to that peer. Each would
+  // take its own timeout to show that, so the idle ones are given up, and the streams that have been silent as long.
+  void DistrustConnections(const Transfer& timed_out) {
+    fell_silent_[timed_out.peer] = loop_.Now();
+    for (auto& [id, other] : transfers_) {
+      if (other.peer == timed_out.peer && other.curl.request().on_data && other.heard <= timed_out.heard + kUnderWay)
+        TimeOutAfter({}, id, other);
+    }
   }
 
   size_t Http2BytesReceived() const {
@@ -117,12 +141,14 @@ class CurlTransport final : public Transport {
   void Deliver(uint64_t id) {
     Transfer& transfer = transfers_.at(id);
     if (const auto data = transfer.curl.TakeStreamed()) {
-      ExpectData(id, transfer);
+      transfer.heard = loop_.Now();
+      TimeOutAfter(transfer.curl.request().timeout, id, transfer);
       const auto on_data = transfer.curl.request().on_data;
       on_data(*data);
       if (!transfers_.contains(id)) return;
     }
     if (!transfer.result) return;
+    if (transfer.result == CURLE_OPERATION_TIMEDOUT && !transfer.peer.empty()) DistrustConnections(transfer);
     HttpReply reply = transfer.curl.TakeReply(*transfer.result);
     const ReplyHandler on_reply = std::move(transfer.on_reply);
     Remove(id);
@@ -142,6 +168,7 @@ class CurlTransport final : public Transport {
   std::map<uint64_t, Transfer> transfers_;
   std::map<std::pair<int, Loop::Direction>, Pending> sockets_;
   std::map<int, Pending> again_;
+  std::map<std::string, Instant> fell_silent_;  // By peer: when a request last timed out.
   Pending timer_;
 };
 
