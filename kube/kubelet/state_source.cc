@@ -26,6 +26,8 @@ constexpr Duration kPollWithoutInotify = seconds(1);
 constexpr Duration kLongestDoubt = Duration(200);
 // How long a new kubelet may take to learn of its pods.
 constexpr Duration kKubeletStart = seconds(5);
+// How long device plugins may take to register with a new kubelet.
+constexpr Duration kPluginsReturn = seconds(15);
 constexpr const char* kRateLimited = "8";
 
 }  // namespace
@@ -60,7 +62,7 @@ void StateSource::OnFileEvent(std::string_view name) {
 
 // Judged by the last List, new entries can only count as held.
 void StateSource::Glance() {
-  if (!state_ || !health_.Good() || !reader_.Read(!allocatable_.devices.empty()).empty()) return;
+  if (!state_ || failing_ || !health_.Good() || !reader_.Read(!allocatable_.devices.empty()).empty()) return;
   const StateFiles& files = *reader_.files();
   const auto has_newcomer = [&](const HoldingsByUid& entries) {
     return std::ranges::any_of(entries, [&](const auto& entry) {
@@ -154,7 +156,12 @@ void StateSource::FinishRound() {
   }
   std::error_code ignored;
   const auto socket_time = last_write_time(socket_, ignored);
-  if (std::exchange(socket_time_, socket_time) != socket_time) handlers_.on_restart();
+  if (std::exchange(socket_time_, socket_time) != socket_time) {
+    if (state_) awaited_devices_ = state_->healthy_devices;
+    awaited_until_ = loop_.Now() + kPluginsReturn;
+    handlers_.on_restart();
+  }
+  const std::string awaited = KeepAwaitedDevices();
   watching_all_ = peer_.Watch(socket_) && required_;
   if (handlers_.api_pods().empty()) {
     // With no pod from the API server to vouch for them, a new kubelet's silence about old holders proves nothing yet.
@@ -168,7 +175,24 @@ void StateSource::FinishRound() {
     return;
   }
   if (!result.torn) doubting_since_.reset();
-  EndRound(error, Adopt(result), result.disputed || result.torn || !error.empty());
+  const std::string& failure = error.empty() ? awaited : error;
+  EndRound(failure, Adopt(result), result.disputed || result.torn || !failure.empty());
+}
+
+// A new kubelet has no devices until their plugins register. For a while they are unknown rather than gone, so the
+// last good ones stay. Returns that as a failure.
+std::string StateSource::KeepAwaitedDevices() {
+  if (loop_.Now() >= awaited_until_) awaited_devices_.clear();
+  std::erase_if(awaited_devices_, [&](const auto& device) {
+    const auto next = allocatable_.devices.lower_bound({device.first.resource, ""});
+    return next != allocatable_.devices.end() && next->first.resource == device.first.resource;
+  });
+  if (awaited_devices_.empty()) return "";
+  allocatable_.devices.insert(awaited_devices_.begin(), awaited_devices_.end());
+  allocatable_stale_ = true;
+  return fmt::format(
+      "the device plugin of {} has not registered with the restarted kubelet; if this lasts, see its log",
+      awaited_devices_.begin()->first.resource);
 }
 
 // Without the API server, an old entry looks like that of some listed pod's init container. The kubelet keeps a folder

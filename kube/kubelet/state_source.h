@@ -53,6 +53,7 @@ class StateSource {
   void StartRound();
   void Call(std::string_view method, std::function<void(std::string_view message)> on_message);
   void FinishRound();
+  std::string KeepAwaitedDevices();
   void ReleaseFolderless();
   Reconciliation ReconcileWith(const StateFiles& files) const;
   bool Adopt(Reconciliation& result);
@@ -73,6 +74,8 @@ class StateSource {
 
   StateReader reader_;
   Allocatable allocatable_;
+  DeviceMap awaited_devices_;  // The last kubelet's, whose plugins have yet to register with this one.
+  Instant awaited_until_;
   PodList list_;
   std::set<std::string> uids_before_list_;
   Identities identities_;

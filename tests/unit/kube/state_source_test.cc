@@ -1,0 +1,100 @@
+#include "kube/kubelet/state_source.h"
+
+#include "kube/io/grpc.h"
+#include "kube/kubelet/pod_resources.pb.h"
+#include "tests/unit/support/fakes.h"
+#include "tests/unit/support/temp_folder.h"
+#include "tests/unit/support/values.h"
+
+namespace kube {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+// A kubelet without pods, whose devices a test sets.
+class StateSourceTest : public testing::Test {
+ protected:
+  StateSourceTest() {
+    folder_.Write(kCpuFileName, R"({"policyName": "none", "defaultCpuSet": ""})");
+    folder_.Write(kMemoryFileName, R"({"policyName": "None"})");
+    folder_.Write(kDeviceFileName, R"({"Data": {}})");
+    StartKubelet({{"gpu", 4}, {"vf", 2}});
+  }
+
+  void StartKubelet(std::map<std::string, int> devices) {
+    last_write_time(folder_.Write("pod-resources/kubelet.sock", ""),
+                    std::filesystem::file_time_type(std::chrono::seconds(++starts_)));
+    SetDevices(std::move(devices));
+  }
+
+  void SetDevices(std::map<std::string, int> devices) {
+    devices_ = std::move(devices);
+    source_.RefreshAllocatable();
+    Run(2s);
+  }
+
+  void Run(Duration span) {
+    for (; span > 0ms; span -= 10ms) {
+      loop_.Advance(10ms);
+      if (Exchange& call = transport_.Last(); call.open) {
+        const std::string message = call.request.url.ends_with(kAllocatableMethod) ? Devices() : "";
+        call.Reply({.status = 200, .headers = {{"grpc-status", "0"}}, .body = GrpcRequest("", "", message).body});
+      }
+    }
+  }
+
+  std::string Devices() const {
+    wire::AllocatableReply reply;
+    for (const auto& [resource, count] : devices_) {
+      wire::Devices& devices = *reply.add_devices();
+      devices.set_resource(resource);
+      for (int id = 0; id < count; ++id) devices.add_ids(std::to_string(id));
+    }
+    return reply.SerializeAsString();
+  }
+
+  size_t Healthy() const { return source_.state()->healthy_devices.size(); }
+
+  TempFolder folder_;
+  FakeLoop loop_;
+  FakeTransport transport_;
+  KubeletSettings settings_{.root_dir = folder_.path(), .device_plugin_dir = folder_.path()};
+  StateSource source_{
+      loop_,
+      transport_,
+      settings_,
+      true,
+      {.api_pods = [] { return Pods(); }, .on_restart = [] {}, .on_change = [] {}, .on_confirmed = [] {}}};
+  std::map<std::string, int> devices_;
+  int starts_ = 0;
+};
+
+TEST_F(StateSourceTest, DevicesStayUntilTheirPluginRegistersWithANewKubelet) {
+  StartKubelet({});
+  EXPECT_EQ(Healthy(), 6);
+  EXPECT_THAT(source_.health().error, HasSubstr("the device plugin of gpu has not registered"));
+  SetDevices({{"gpu", 3}});
+  EXPECT_EQ(Healthy(), 5);
+  SetDevices({{"gpu", 3}, {"vf", 2}});
+  EXPECT_EQ(Healthy(), 5);
+  EXPECT_TRUE(source_.health().Good());
+}
+
+TEST_F(StateSourceTest, DevicesWhosePluginNeverReturnsGo) {
+  StartKubelet({{"vf", 2}});
+  Run(12s);
+  EXPECT_EQ(Healthy(), 6);
+  Run(6s);
+  EXPECT_EQ(Healthy(), 2);
+  EXPECT_TRUE(source_.health().Good());
+}
+
+TEST_F(StateSourceTest, DevicesThatARunningKubeletLosesGoAtOnce) {
+  SetDevices({{"vf", 2}});
+  EXPECT_EQ(Healthy(), 2);
+  EXPECT_TRUE(source_.health().Good());
+}
+
+}  // namespace
+}  // namespace kube
