@@ -31,7 +31,9 @@ def settled_snapshot(node, agent, live):
             holder = holders.get(uid, {})
             assert parse_cpus(holder.get("cpus", "")) == parse_cpus(",".join(cpus.get(uid, {}).values()))
             assert len(holder.get("memory", [])) == sum(map(len, memory.get(uid, {}).values()))
-            assert ("devices" in holder) == any(entry["PodUID"] == uid for entry in devices)
+            assert {name for names in holder.get("devices", {}).values() for name in names} == {
+                name for entry in devices if entry["PodUID"] == uid
+                for names in entry["DeviceIDs"].values() for name in names}
         return snapshot
 
     return until(settled, timeout=90)
