@@ -63,17 +63,7 @@ void StateSource::OnFileEvent(std::string_view name) {
 // Judged by the last List, new entries can only count as held.
 void StateSource::Glance() {
   if (!state_ || failing_ || !health_.Good() || !reader_.Read(!allocatable_.devices.empty()).empty()) return;
-  const StateFiles& files = *reader_.files();
-  const auto has_newcomer = [&](const HoldingsByUid& entries) {
-    return std::ranges::any_of(entries, [&](const auto& entry) {
-      return !identities_.contains(entry.first) && !released_.contains(entry.first);
-    });
-  };
-  // Most writes are a purge, or the first of an allocation's several.
-  if (!has_newcomer(files.memory.is_static ? files.memory.entries : files.cpu.entries) &&
-      !has_newcomer(files.devices.entries))
-    return;
-  Reconciliation result = ReconcileWith(files);
+  Reconciliation result = ReconcileWith(*reader_.files());
   if (!result.torn && Adopt(result)) handlers_.on_change();
 }
 

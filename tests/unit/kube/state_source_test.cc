@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-// A kubelet without pods, whose devices a test sets.
+// A kubelet that lists no pod, and whose devices a test sets.
 class StateSourceTest : public testing::Test {
  protected:
   StateSourceTest() {
@@ -59,13 +59,14 @@ class StateSourceTest : public testing::Test {
   TempFolder folder_;
   FakeLoop loop_;
   FakeTransport transport_;
+  Pods pods_;
   KubeletSettings settings_{.root_dir = folder_.path(), .device_plugin_dir = folder_.path()};
   StateSource source_{
       loop_,
       transport_,
       settings_,
       true,
-      {.api_pods = [] { return Pods(); }, .on_restart = [] {}, .on_change = [] {}, .on_confirmed = [] {}}};
+      {.api_pods = [this] { return pods_; }, .on_restart = [] {}, .on_change = [] {}, .on_confirmed = [] {}}};
   std::map<std::string, int> devices_;
   int starts_ = 0;
 };
@@ -94,6 +95,22 @@ TEST_F(StateSourceTest, DevicesThatARunningKubeletLosesGoAtOnce) {
   SetDevices({{"vf", 2}});
   EXPECT_EQ(Healthy(), 2);
   EXPECT_TRUE(source_.health().Good());
+}
+
+TEST_F(StateSourceTest, EachContainersDeviceIsHeldBeforeTheKubeletIsAsked) {
+  pods_ = {std::make_shared<Pod>(Pod{.name_space = "ns", .name = "job", .uid = "uid-1"})};
+  const size_t calls = transport_.sent.size();
+  Json entries = Json::Array();
+  for (size_t held = 1; held <= 2; ++held) {
+    entries.Push(Json::Parse(fmt::format(
+        R"({{"PodUID": "uid-1", "ContainerName": "c{0}", "ResourceName": "gpu", "DeviceIDs": {{"0": ["{0}"]}}}})",
+        held)));
+    folder_.Write(kDeviceFileName, fmt::format(R"({{"Data": {{"PodDeviceEntries": {}}}}})", entries.Dump()));
+    loop_.Wake();
+    loop_.Advance();
+    EXPECT_EQ(FreeDevices(*source_.state()).size(), 6 - held);
+  }
+  EXPECT_EQ(transport_.sent.size(), calls);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ class OnCancel final : public kube::Operation {
   std::function<void()> cancel_;
 };
 
-// Its clock moves only in Advance and Skip, and no descriptor is ever ready.
+// Its clock moves only in Advance and Skip, and a descriptor is ready only in Wake.
 class FakeLoop final : public kube::Loop {
  public:
   kube::Instant Now() const override { return now_; }
@@ -33,8 +33,17 @@ class FakeLoop final : public kube::Loop {
     return std::make_unique<OnCancel>([this, key] { timers_.erase(key); });
   }
 
-  kube::Pending WhenReady(int /*fd*/, Direction /*direction*/, std::function<void()> /*callback*/) override {
-    return std::make_unique<kube::Operation>();
+  kube::Pending WhenReady(int /*fd*/, Direction /*direction*/, std::function<void()> callback) override {
+    const uint64_t id = ++last_id_;
+    waiters_[id] = std::move(callback);
+    return std::make_unique<OnCancel>([this, id] { waiters_.erase(id); });
+  }
+
+  // Tells all who wait that their descriptor is ready.
+  void Wake() {
+    for (const auto& [id, callback] : std::map(waiters_)) {
+      if (waiters_.contains(id)) callback();
+    }
   }
 
   // Runs the timers that fall due within `span`, in order.
@@ -62,6 +71,7 @@ class FakeLoop final : public kube::Loop {
   kube::Instant now_{std::chrono::hours(1)};
   uint64_t last_id_ = 0;
   std::map<Key, std::function<void()>> timers_;
+  std::map<uint64_t, std::function<void()>> waiters_;
 };
 
 // One request, open until it is answered or cancelled.
