@@ -167,7 +167,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
                     .path = std::string(target.substr(0, mark)),
                     .query = std::string(target.substr(std::min(mark + 1, target.size()))),
                     .body = std::move(message.body())};
-    RestartDeadline();
+    // The time that we take is not held against the client.
+    deadline_.cancel();
     reading_since_.reset();
     if (!service_.is_slow(request)) {
       Send(Handle(request), head, keep_alive);
@@ -193,6 +194,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Send(const Response& response, bool head, bool keep_alive) {
+    RestartDeadline();
     Write(Head(response, keep_alive).append(head ? std::string_view() : response.body),
           keep_alive ? &Connection::NextRequest : &Connection::Close);
   }

@@ -53,18 +53,18 @@ BODIES = {
     "unlike pods with one host port": filled(with_host_port),
     "unlike pods that repel each other": filled(with_anti_affinity),
     "pods of 256 containers": filled(lambda _: {"spec": {"containers": [{"name": f"{n:x}"} for n in range(256)]}}),
+    "pods that each prefer the next": filled(with_wish_for_company),
 }
-# On a busy machine a queue of these outlasts the minute for which the agent keeps a client.
-SLOWEST = filled(with_wish_for_company)
 NO_PODS = '{"kind":"List","items":[' + "[]," * (BODY_BYTES // 3 - 20) + "[]]}"
 
 
-def measure(agent, name, body, status=200, clients=CLIENTS):
-    """Each route is timed alone, and then asked by so many clients at once."""
+def measure(agent, name, body, status=200):
+    """Each route is timed alone, and then asked by many clients at once."""
     def ask(route):
         # Parsing a large answer would stall the other threads, and the agent drops a client that stalls in its turn.
         with contextlib.closing(UnixConnection(agent.socket)) as connection:
             connection.request("POST", f"/v1/{route}", body)
+            connection.sock.settimeout(None)  # The last in the queue waits for all the others.
             response = connection.getresponse()
             answer = response.read()
         assert response.status == status, (name, route, response.status, answer[:200])
@@ -75,7 +75,7 @@ def measure(agent, name, body, status=200, clients=CLIENTS):
         show(f"{route}: {name}", time.monotonic() - began, "s",
              baseline=f"the agent's CPU time: {(cpu_ms(agent.child.pid) - used) / 1000:.2f} s")
         with ThreadPoolExecutor(CLIENTS) as pool:
-            list(pool.map(ask, [route] * clients))
+            list(pool.map(ask, [route] * CLIENTS))
     show("  peak RSS so far", peak_rss_mib(agent.child.pid), "MiB", LIMIT_MIB)
 
 
@@ -84,5 +84,4 @@ def run(cluster):
         show("peak RSS before any query", peak_rss_mib(agent.child.pid), "MiB")
         for name, body in BODIES.items():
             measure(agent, name, body)
-        measure(agent, "pods that each prefer the next", SLOWEST, clients=0)
         measure(agent, "empty lists, which are refused", NO_PODS, 400)
