@@ -32,18 +32,21 @@ Json UsesJson(const std::vector<Use>& uses) {
 }
 
 Json PlannedJson(const Estimate& estimate, const PlannedNodes& nodes) {
-  Json numa = Json::Array();
-  for (size_t i = 0; i < nodes.usage.numa.size(); ++i)
-    numa.Push(
-        Json::Object().Add("id", estimate.model->managers.numa_ids[i]).Add("resources", UsesJson(nodes.usage.numa[i])));
+  std::vector<Json> numa;
+  numa.reserve(nodes.usage.numa.size());
+  for (size_t i = 0; i < nodes.usage.numa.size(); ++i) {
+    numa.push_back(
+        Json::Object({{"id", estimate.model->managers.numa_ids[i]}, {"resources", UsesJson(nodes.usage.numa[i])}}));
+  }
+  std::vector<Json> pods;
+  pods.reserve(nodes.pods.size());
+  for (const Placement& some : nodes.pods) pods.push_back(PodsJson(estimate.items[some.item].workload, some.count));
   return Json::Object()
       .Add("first", nodes.first)
       .Add("count", nodes.count)
-      .Add("pods", Json::ArrayOf(
-                       nodes.pods,
-                       [&](const Placement& pods) { return PodsJson(estimate.items[pods.item].workload, pods.count); }))
+      .Add("pods", Json::Array(std::move(pods)))
       .Add("resources", UsesJson(nodes.usage.node))
-      .Add("numaNodes", std::move(numa));
+      .Add("numaNodes", Json::Array(std::move(numa)));
 }
 
 Json OnEveryNodeJson(const Estimate& estimate) {
