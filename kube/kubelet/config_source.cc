@@ -20,6 +20,8 @@ std::vector<HttpRequest> ConfigzRequests(const Node& node, const KubeletSettings
           .value_or("");
   HttpRequest by_address = request_to(UrlHost(node.address));
   by_address.tls = by_name.tls;
+  // The likelier first. A kubelet that signs its own certificate has the file.
+  if (by_name.tls.authorities.empty()) return {by_address, by_name};
   return {by_name, by_address};
 }
 
