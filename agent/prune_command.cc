@@ -88,9 +88,11 @@ int PruneCommand(const Flags& flags) {
   if (!flags.dry_run) RequireNoPublisher(settings);
   BlockingClient client(&*cluster);
   for (const cnr::ObjectKind* kind : {&cnr::kCnrKind, &reporters::kNrtKind}) {
-    // Most clusters have no NodeResourceTopology, and most agents no right to one.
-    const long status = client.Send("GET", kind->resource.CollectionPath() + "?limit=1").status;
-    if (kind != &cnr::kCnrKind && (status == 404 || (status == 403 && !settings.publish_nrt))) continue;
+    if (kind == &reporters::kNrtKind) {
+      // Most clusters have no NodeResourceTopology, and most agents no right to one.
+      const long status = client.Send("GET", kind->resource.CollectionPath() + "?limit=1").status;
+      if (status == 404 || (status == 403 && !settings.publish_nrt)) continue;
+    }
     for (const std::string& name :
          flags.all_nodes ? NamesOfOurs(client, kind->resource) : std::vector{ToObserverSettings(settings).node_name})
       Prune(client, *kind, name, flags.dry_run);

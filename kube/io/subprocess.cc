@@ -42,7 +42,9 @@ class Child final : public Operation {
       deadline_ = loop_.After({}, [this, error] { Finish(std::generic_category().message(error)); });
       return;
     }
-    deadline_ = loop_.After(command.timeout, [this] { Finish("it did not finish in time"); });
+    deadline_ = loop_.After(command.timeout, [this, limit = command.timeout] {
+      Finish(fmt::format("it did not finish within {} s", std::chrono::ceil<std::chrono::seconds>(limit).count()));
+    });
     step_ = loop_.WhenReady(pipe_.get(), Loop::Direction::kRead, [this] { Read(); });
   }
   ~Child() override { Kill(); }

@@ -2,6 +2,7 @@
 import contextlib
 import http.server
 import json
+import socket
 import ssl
 import threading
 
@@ -102,6 +103,19 @@ def test_an_exec_plugin_that_never_stops_printing(cluster):
     kubeconfig = cluster.kubeconfig("talker", {"exec": {"apiVersion": "client.authentication.k8s.io/v1",
                                                         "command": "yes"}})
     assert "more than the limit of 1 MiB" in refusal("prune", "--dry-run", "--kubeconfig", kubeconfig)
+
+
+def test_a_request_and_an_exec_plugin_that_never_end(agent, cluster):
+    """One test, so that their waits overlap."""
+    kubeconfig = cluster.kubeconfig("sleeper", {"exec": {"apiVersion": "client.authentication.k8s.io/v1",
+                                                         "command": "sleep", "args": ["infinity"]}})
+    with socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(180)
+        client.connect(str(agent.socket))
+        client.sendall(b"POST /v1/fit HTTP/1.1\r\nContent-Length: 100\r\n\r\n{")
+        assert "did not finish within 30 s" in refusal("prune", "--dry-run", "--kubeconfig", kubeconfig)
+        assert client.recv(1) == b""
+    assert agent.get("/healthz") == "ok\n"
 
 
 class Endless(http.server.BaseHTTPRequestHandler):
