@@ -20,7 +20,8 @@ from .large_node import large_node
 
 ROUNDS = 30
 STARTS = 9
-IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 60))
+# Long enough for everything that the agent does only every five minutes.
+IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 300))
 
 
 def has_ended(line):

@@ -68,7 +68,9 @@ class Cluster:
             "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["ResponseStarted", "ResponseComplete"],
             "rules": [{"level": "Metadata", "users": ["agent", "stranger"]}]}))
         self.api = Api(API_PORT, self.authority, self.tokens["admin"])
-        self.etcd = Process([programs.etcd(), "--data-dir", folder / "etcd"], folder / "etcd.log")
+        # As kubeadm sets it. Without it, a watch on a kind of object that never changes gets no bookmarks.
+        progress = "--experimental-watch-progress-notify-interval=5s"
+        self.etcd = Process([programs.etcd(), "--data-dir", folder / "etcd", progress], folder / "etcd.log")
         self.apiserver = Process(self._apiserver_command(), folder / "apiserver.log")
         self.scheduler = None
         self.wait_until_ready()
