@@ -3,11 +3,13 @@ import sys
 
 from harness.cluster import temporary_cluster
 
-from . import estimate, everything, fit, publishing, worst_query
+from . import estimate, everything, faults, fit, publishing, scale, soak, worst_query
 from .figures import describe_hardware
 
 BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run,
-              "everything": everything.run, "worst-query": worst_query.run}
+              "everything": everything.run, "worst-query": worst_query.run, "scale": scale.run,
+              "faults": faults.run, "soak": soak.run}
+ONLY_BY_NAME = {"soak"}
 
 
 def main(names):
@@ -15,7 +17,7 @@ def main(names):
         sys.exit(f"no benchmark is named {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
     print(describe_hardware())
     with temporary_cluster() as cluster:
-        for name in names or BENCHMARKS:
+        for name in names or [name for name in BENCHMARKS if name not in ONLY_BY_NAME]:
             print(f"\n{name}", flush=True)
             BENCHMARKS[name](cluster)
 

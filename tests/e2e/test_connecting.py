@@ -1,5 +1,6 @@
 """Each way to present credentials, and each way for that to go wrong."""
 import base64
+import contextlib
 import json
 import shutil
 
@@ -7,7 +8,7 @@ import pytest
 
 from harness import cnr
 from harness.cluster import API_PORT, NODE_ADDRESS, RBAC
-from harness.pods import container, pod
+from harness.proxy import Proxy
 from harness.wait import until, until_equal
 
 
@@ -134,16 +135,10 @@ def test_a_wrong_node_name(emptied, api, start_agent):
     api.delete("/api/v1/nodes/misspelt")
 
 
-def test_an_unreachable_server(emptied, cluster, start_agent):
-    running = start_agent(emptied, "--no-publish")
-    running.get("/readyz")
-    cluster.apiserver.stop()
-    agent = start_agent(emptied)
-    until(lambda: agent.warnings and running.warnings)
-    assert len(agent.warnings) == 1 and "cannot reach the API server at https://127.0.0.1:6443" in agent.warnings[0]
-    cluster.apiserver.start()
-    cluster.wait_until_ready()
-    expect_publishing(emptied, agent)
-    consumer = emptied.run(pod("db", container(2)))
-    for report in (lambda: emptied.cnr, lambda: running.get("/v1/cnr")):
-        until_equal(lambda: list(cnr.allocations(report())), [(0, consumer)])
+def test_a_server_that_is_unreachable_at_first(emptied, cluster, start_agent):
+    address = f"https://127.0.0.1:{API_PORT + 1}"
+    agent = start_agent(emptied, kubeconfig=cluster.kubeconfig(server=address))
+    until(lambda: agent.warnings)
+    assert len(agent.warnings) == 1 and f"cannot reach the API server at {address}" in agent.warnings[0]
+    with contextlib.closing(Proxy(cluster, API_PORT + 1)):
+        expect_publishing(emptied, agent)

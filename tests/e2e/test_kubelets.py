@@ -1,6 +1,4 @@
-"""Kubelets as they are found: by default, self-signed, restarting, and with unreadable files."""
-import json
-
+"""Kubelets as they are found: by default, self-signed, and with unreadable files."""
 import pytest
 
 from harness import cnr
@@ -72,54 +70,14 @@ def health(node):
     return cnr.condition(node.cnr, "SourcesHealthy").get("status")
 
 
-def test_while_the_kubelet_is_down_nothing_held_is_published_as_free(emptied, start_agent):
-    node = emptied
-    agent = start_agent(node)
-    held = {(0, node.run(pod("db", container(2)))): {"cpu": "2", "memory": "100Mi"}}
-    until_equal(lambda: cnr.allocations(node.cnr), held)
-    events = node.api.watch(node.cnr_path.rpartition("/")[0], f"metadata.name={node.name}")
-
-    node.stop_kubelet()
-    node.pod_resources_socket.unlink()
-    until_equal(lambda: health(node), "False")
-    assert "source kubelet: cannot ask the kubelet" in cnr.condition(node.cnr, "SourcesHealthy")["message"]
-    agent.stop()
-    agent.start()
-    until(lambda: "reporter kubelet" in cnr.condition(node.cnr, "SourcesHealthy")["message"])
-    assert agent.ask("GET", "/readyz")[0] == 503
-    assert cnr.zones(agent.get("/v1/cnr"))["0"]["resources"]["allocatable"] == {}
-
-    node.configure(STATIC_MANAGERS | {"topologyManagerScope": "pod"})
-    node.start_kubelet()
-    until_equal(lambda: (health(node), node.cnr["status"]["topologyPolicy"]), ("True", "SingleNUMANodePodLevel"))
-    last = node.cnr["metadata"]["resourceVersion"]
-    for line in events:
-        stored = json.loads(line)["object"]
-        assert cnr.allocations(stored) == held
-        if stored["metadata"]["resourceVersion"] == last:
-            break
-
-
-def test_a_restart_of_the_kubelet_brings_its_new_policy(emptied, start_agent):
-    start_agent(emptied).wait_until_synced()
-    emptied.stop_kubelet()
-    emptied.configure(STATIC_MANAGERS | {"topologyManagerPolicy": "restricted"})
-    emptied.start_kubelet()
-    until_equal(lambda: (emptied.cnr["status"]["topologyPolicy"], config_condition(emptied.cnr)),
-                ("RestrictedContainerLevel", ("True", "ReadFromKubelet")))
-
-
-@pytest.mark.parametrize("content, cause", [
-    ("", "not valid JSON"),
-    ('{"policyName": "static", "defaultCpuSet": "0-15", "podEntries": {"uid": "1"}}', "a format that we do not know")])
-def test_an_unreadable_state_file_is_unknown_and_not_empty(emptied, start_agent, content, cause):
+def test_a_state_file_of_another_format_is_unknown_and_not_empty(emptied, start_agent):
     start_agent(emptied)
     held = {(0, emptied.run(pod("db", container(2)))): {"cpu": "2", "memory": "100Mi"}}
     until_equal(lambda: cnr.allocations(emptied.cnr), held)
     file = emptied.kubelet_dir / "cpu_manager_state"
     good = file.read_text()
-    file.write_text(content)
-    until(lambda: cause in cnr.condition(emptied.cnr, "SourcesHealthy").get("message", ""))
+    file.write_text('{"policyName": "static", "defaultCpuSet": "0-15", "podEntries": {"uid": "1"}}')
+    until(lambda: "a format that we do not know" in cnr.condition(emptied.cnr, "SourcesHealthy").get("message", ""))
     assert cnr.allocations(emptied.cnr) == held
     file.write_text(good)
     until_equal(lambda: health(emptied), "True")

@@ -21,11 +21,11 @@ class Api:
         self.port = port
         self.authority = authority
         self.token = token
-        self.connection = self._connect()
+        self.connection = self.connect()
 
-    def _connect(self):
+    def connect(self, timeout=60):
         context = ssl.create_default_context(cafile=self.authority)
-        return http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=60)
+        return http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=timeout)
 
     def another(self):
         return Api(self.port, self.authority, self.token)
@@ -71,8 +71,7 @@ class Api:
     def watch(self, path, selector):
         """An iterator over the events from now on, on a connection of its own."""
         version = self.get(f"{path}?fieldSelector={selector}")["metadata"]["resourceVersion"]
-        connection = self._connect()
-        connection.timeout = None
+        connection = self.connect(timeout=None)
         connection.request("GET", f"{path}?fieldSelector={selector}&watch=true&resourceVersion={version}",
                            headers={"Authorization": f"Bearer {self.token}"})
         return connection.getresponse()

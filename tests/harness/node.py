@@ -24,6 +24,10 @@ STATIC_MANAGERS = {
     "cpuManagerPolicy": "static", "memoryManagerPolicy": "Static", "topologyManagerPolicy": "single-numa-node",
     "reservedSystemCPUs": "0", "kubeReserved": {"memory": "924Mi"}, "evictionHard": {"memory.available": "100Mi"},
     "reservedMemory": [{"numaNode": 0, "limits": {"memory": "1Gi"}}]}
+# Without cgroups, the kubelet's code for resizing can crash on a pod that is deleted by force as it starts.
+# Events would be much of the API server's work.
+FOR_CHURN = STATIC_MANAGERS | {"featureGates": {"InPlacePodVerticalScaling": False},
+                               "eventRecordQPS": 1, "eventBurst": 1}
 
 
 class Node:
@@ -105,18 +109,24 @@ class Node:
     def cnr(self):
         return self.api.get(self.cnr_path)
 
+    def signal_kubelet(self, how):
+        parent = self.kubelet.child.pid
+        for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
+            os.kill(int(child), how)
+
     def stop_kubelet(self):
         if self.kubelet.running:
-            parent = self.kubelet.child.pid
-            for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
-                os.kill(int(child), signal.SIGKILL)
+            self.signal_kubelet(signal.SIGKILL)
             self.kubelet.child.wait(timeout=30)
 
-    def start_kubelet(self):
-        self.pod_resources_socket.unlink(missing_ok=True)
+    def start_kubelet(self, with_plugins=True):
+        # It removes the plugins' sockets just before it makes this one.
+        registry = self.kubelet_dir / "device-plugins/kubelet.sock"
+        for path in (self.pod_resources_socket, registry):
+            path.unlink(missing_ok=True)
         self.kubelet.start()
-        until(self._ready, "the kubelet")
-        for plugin in self.plugins:
+        until(lambda: self._ready() and registry.exists(), "the kubelet", timeout=90)
+        for plugin in self.plugins if with_plugins else ():
             plugin.register()
 
     def add_devices(self, resource, devices):
@@ -152,10 +162,13 @@ class Node:
     def pods(self):
         return self.api.get(f"{PODS}?fieldSelector=spec.nodeName={self.name}")["items"]
 
-    def state(self, manager):
-        """The content of the "cpu", "memory" or "device" manager's file."""
-        path = self.kubelet_dir / ("device-plugins/kubelet_internal_checkpoint" if manager == "device"
+    def state_path(self, manager):
+        """Of the "cpu", "memory" or "device" manager's file."""
+        return self.kubelet_dir / ("device-plugins/kubelet_internal_checkpoint" if manager == "device"
                                    else f"{manager}_manager_state")
+
+    def state(self, manager):
+        path = self.state_path(manager)
         return json.loads(path.read_text()) if path.exists() else {}
 
     def close(self):

@@ -1,0 +1,53 @@
+"""Each fault, while pods come and go. `./dev bench faults` times the same recoveries."""
+import contextlib
+
+import pytest
+
+from faults import neighbour
+from faults.scenarios import SCENARIOS
+from faults.trial import Stage
+from harness import cnr
+from harness.wait import until
+
+
+@pytest.fixture(scope="module")
+def stage(cluster):
+    with contextlib.closing(Stage(cluster)) as made:
+        yield made
+
+
+@pytest.mark.parametrize("scenario", [each for each in SCENARIOS if each.in_tests], ids=lambda each: each.name)
+def test_the_agent_survives(stage, scenario):
+    stage.run(scenario.stage)
+
+
+def free_a_held_cpu(trial):
+    status = trial.node.cnr["status"]
+    for zone in cnr.zones({"status": status}).values():
+        zone["allocations"] = [each for each in zone.get("allocations", []) if "/db/" not in each["consumer"]]
+    trial.api.patch(f"{trial.node.cnr_path}/status", {"status": {"topologyZone": status["topologyZone"]}})
+
+
+def drop_a_taint(trial):
+    until(lambda: neighbour.numbers(trial.node.cnr)["taint"] >= 0)
+    trial.api.patch(trial.node.cnr_path, {"spec": {"taints": None}})
+
+
+def write_in_a_loop(trial):
+    as_agent = trial.api.another()
+    as_agent.token = trial.cluster.tokens["agent"]
+    trial.churn.paused = True
+    for _ in range(100):
+        as_agent.patch(f"{trial.node.cnr_path}/status", {})
+
+
+@pytest.mark.parametrize("wrong, verdict", [
+    (free_a_held_cpu, "shows held CPUs as free: {'db'"), (drop_a_taint, r"loses the other writer's \['taint'\]"),
+    (write_in_a_loop, "a loop")])
+def test_the_judge_sees_a_wrong_that_has_since_been_repaired(stage, wrong, verdict):
+    def scenario(trial):
+        trial.begin()
+        wrong(trial)
+
+    with pytest.raises(AssertionError, match=verdict):
+        stage.run(scenario)

@@ -1,0 +1,1 @@
+"""Faults, staged while pods come and go. tests/e2e/test_faults.py and `./dev bench faults` run them."""
