@@ -37,8 +37,8 @@ class CurlTransport final : public Transport {
     const uint64_t id = ++last_id_;
     Transfer& transfer = transfers_.try_emplace(id, std::move(request), std::move(on_reply)).first->second;
     transfer.heard = loop_.Now();
-    if (const auto silent = fell_silent_.find(transfer.peer); silent != fell_silent_.end())
-      transfer.curl.AvoidConnectionsOlderThan(std::chrono::ceil<std::chrono::seconds>(loop_.Now() - silent->second));
+    if (const auto failed = failed_at_.find(transfer.peer); failed != failed_at_.end())
+      transfer.curl.AvoidConnectionsOlderThan(std::chrono::ceil<std::chrono::seconds>(loop_.Now() - failed->second));
     curl_multi_add_handle(multi_, transfer.curl.handle());
     if (transfer.curl.request().on_data) TimeOutAfter(transfer.curl.request().timeout, id, transfer);
     return std::make_unique<Ticket>(*this, id);
@@ -95,12 +95,13 @@ class CurlTransport final : public Transport {
     });
   }
 
-  // What silences one connection, such as a load balancer that hangs, has mostly silenced all to that peer. Each would
-  // take its own timeout to show that, so the idle ones are given up, and the streams that have been silent as long.
-  void DistrustConnections(const Transfer& timed_out) {
-    fell_silent_[timed_out.peer] = loop_.Now();
+  // What breaks one connection, such as a load balancer that hangs, has mostly broken all to that peer. Each would take
+  // its own timeout to show that. So the idle ones are given up, and after a timeout the streams silent for as long.
+  void DistrustConnections(const Transfer& failed) {
+    failed_at_[failed.peer] = loop_.Now();
+    if (failed.result != CURLE_OPERATION_TIMEDOUT) return;
     for (auto& [id, other] : transfers_) {
-      if (other.peer == timed_out.peer && other.curl.request().on_data && other.heard <= timed_out.heard + kUnderWay)
+      if (other.peer == failed.peer && other.curl.request().on_data && other.heard <= failed.heard + kUnderWay)
         TimeOutAfter({}, id, other);
     }
   }
@@ -148,7 +149,7 @@ class CurlTransport final : public Transport {
       if (!transfers_.contains(id)) return;
     }
     if (!transfer.result) return;
-    if (transfer.result == CURLE_OPERATION_TIMEDOUT && !transfer.peer.empty()) DistrustConnections(transfer);
+    if (transfer.result != CURLE_OK && !transfer.peer.empty()) DistrustConnections(transfer);
     HttpReply reply = transfer.curl.TakeReply(*transfer.result);
     const ReplyHandler on_reply = std::move(transfer.on_reply);
     Remove(id);
@@ -168,7 +169,7 @@ class CurlTransport final : public Transport {
   std::map<uint64_t, Transfer> transfers_;
   std::map<std::pair<int, Loop::Direction>, Pending> sockets_;
   std::map<int, Pending> again_;
-  std::map<std::string, Instant> fell_silent_;  // By peer: when a request last timed out.
+  std::map<std::string, Instant> failed_at_;  // By peer: when a connection last failed.
   Pending timer_;
 };
 

@@ -122,12 +122,27 @@ def black_hole(trial, acknowledging=True):
 
 def black_hole_when_idle(trial, acknowledging):
     """The worst case: the watches have just begun, and the agent has no write by which to find out."""
-    trial.churn.paused = True
-    until(lambda: all(each["status"]["phase"] != "Pending" and "deletionTimestamp" not in each["metadata"]
-                      for each in trial.node.pods()), "the pods to settle")
+    trial.settle()
     trial.begin(trial.proxy.kubeconfig())
     with trial.proxy.black_hole(acknowledging):
         pass
+
+
+def lose_idle_connections(trial):
+    """The watches are found dead first. One that reopened on an idle connection would hear nothing for a minute."""
+    trial.begin(trial.proxy.kubeconfig())
+    trial.endure(16)  # libcurl tells the age of connections only to the second.
+    trial.settle()
+    until(trial.right, timeout=PATIENCE)
+    trial.agent.wait_until_synced()
+    before = len(trial.cluster.agent_requests())
+    with trial.proxy.black_hole(acknowledging=True):
+        watches = [exchange for exchange in list(trial.proxy.exchanges) if exchange.is_watch]
+    for exchange in watches:
+        exchange.cut()
+    until(lambda: trial.proxy.unheard or [verb for verb, _ in trial.cluster.agent_requests()[before:]].count("watch")
+          >= len(watches), "the watches to reopen", PATIENCE)
+    assert not trial.proxy.unheard, f"sent on a lost connection: {trial.proxy.unheard}"
 
 
 def _refuse(trial, rule, refusals):
@@ -298,6 +313,7 @@ SCENARIOS = [
     Scenario("black hole", black_hole, 60),
     Scenario("black hole, idle node", partial(black_hole_when_idle, acknowledging=False), 60, in_tests=False),
     Scenario("hung balancer, idle node", partial(black_hole_when_idle, acknowledging=True), 60, in_tests=False),
+    Scenario("watches cut, other connections silent", lose_idle_connections),
     Scenario("409 to every write", answer_409),
     Scenario("410 to every watch", answer_410),
     Scenario("429 to everything", answer_429),

@@ -67,13 +67,18 @@ class Trial:
     def begin(self, kubeconfig=None):
         self.start_agent(kubeconfig)
         self.agent.wait_until_synced()
-        self.first = until(self._right, timeout=PATIENCE)
+        self.first = until(self.right, timeout=PATIENCE)
         self.requests_before, self.turns_before = len(self.cluster.agent_requests()), self.churn.turns
 
     def endure(self, turns=6):
         """Lets the fault last while that many pods come or go."""
         last = self.churn.turns + turns
         until(lambda: self.churn.turns >= last, "pods to come and go", PATIENCE)
+
+    def settle(self):
+        self.churn.paused = True
+        until(lambda: all(each["status"]["phase"] != "Pending" and "deletionTimestamp" not in each["metadata"]
+                          for each in self.node.pods()), "the pods to settle")
 
     def wait_for_complaint(self, text):
         """In the CNR."""
@@ -97,7 +102,7 @@ class Trial:
         start = time.monotonic()
         self.churn.paused = True
         self.spoil()
-        until(self._right, timeout=PATIENCE)
+        until(self.right, timeout=PATIENCE)
         return time.monotonic() - start
 
     def spoil(self):
@@ -105,7 +110,7 @@ class Trial:
         with contextlib.suppress(ApiError):  # It is missing, which is wrong enough.
             self.api.patch(f"{self.node.cnr_path}/status", {"status": {"resources": {"capacity": {"spoilt": 1}}}})
 
-    def _right(self):
+    def right(self):
         self.agent.require_running()
         self.node.kubelet.require_running()
         stored = self.node.cnr
@@ -129,7 +134,7 @@ class Trial:
     def judge(self):
         self.churn.paused = False
         self.endure(2)
-        versions = history.versions(self.first, until(self._right, timeout=PATIENCE))
+        versions = history.versions(self.first, until(self.right, timeout=PATIENCE))
         self.agent.wait_until_synced()
         invariants.no_held_cpu_is_free(versions, dict(self.churn.lives), ALLOCATABLE_CPUS)
         invariants.no_entry_of_the_neighbour_is_lost(versions)

@@ -1,15 +1,19 @@
 """Stands between an agent and the API server, for the faults that the real server cannot be made to show."""
 import contextlib
 import ctypes
+import fcntl
 import http.client
 import http.server
 import json
 import socket
 import ssl
 import struct
+import termios
 import threading
 import time
 from dataclasses import dataclass
+
+from .wait import until
 
 SO_ATTACH_FILTER = 26
 BPF_RETURN = 6
@@ -21,6 +25,8 @@ def _status(code):
 
 def _drop_packets(link):
     """Through a filter of one instruction, which keeps no byte of any packet."""
+    # Data that is not acknowledged would be sent again and again, and show the peer that we live.
+    until(lambda: fcntl.ioctl(link, termios.TIOCOUTQ, bytes(4)) == bytes(4), "the peer to acknowledge")
     program = ctypes.create_string_buffer(struct.pack("HBBI", BPF_RETURN, 0, 0, 0))
     link.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, struct.pack("HP", 1, ctypes.addressof(program)))
 
@@ -62,6 +68,8 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 
     def _serve(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.silent:
+            self.server.unheard.append(self.path)
         self._wait_if_silent()
         self.server.rule(self)
 
@@ -86,6 +94,9 @@ class Exchange(http.server.BaseHTTPRequestHandler):
                 self._send(b"%x\r\n%s\r\n" % (len(line), line))
         self._send(b"0\r\n\r\n")
         self.close_connection = True
+
+    def cut(self):
+        socket.socket.shutdown(self.request, socket.SHUT_RDWR)
 
     def ask_server(self):
         self.upstream.request(self.command, self.path, self.body or None, dict(self.headers))
@@ -119,6 +130,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.tls.load_cert_chain(*cluster.serving)
         self.rule = Exchange.forward
         self.refusals = []
+        self.unheard = []  # The paths that were asked for on silent connections.
         self.exchanges = set()
         self.swallowing = False
         self.swallowed = []  # Connections that are kept open and never read.
