@@ -42,6 +42,10 @@ def last_patch(cluster, before):
     return next(when for when in times if when < before)
 
 
+def server_ms(node):
+    return cpu_ms(node.cluster.apiserver.child.pid)
+
+
 class BarePatch:
     """The node's zones, written to an object of their own."""
 
@@ -59,12 +63,12 @@ class BarePatch:
         return start, self.objects.first(start, bool)
 
 
-def measure_spans(node):
+def measure_spans(node, bare):
     """When each change happened, reached the server and showed in a watch. The kinds take turns, and share noise."""
     files = Recorder(renames_in(node.kubelet_dir))
     pods = Recorder(node.api.watch(PODS, "metadata.name=probe"))
     objects = Recorder(node.api.watch(CNRS, f"metadata.name={node.name}"))
-    bare, spans = BarePatch(node), defaultdict(list)
+    spans = defaultdict(list)
     for turn in range(ROUNDS):
         start = time.time()
         node.bind(pod("probe", container(2, "1Gi")))
@@ -80,13 +84,12 @@ def measure_spans(node):
         spans["release"].append((pods.first(start, has_ended), last_patch(node.cluster, before=visible), visible))
         until(lambda: not node.api.get(f"{PODS}/probe"))
         spans["bare"].append(bare.span(turn))
-    node.api.delete(f"{CNRS}/floor")
     return spans
 
 
 def show_lag(node):
-    before = len(node.cluster.agent_requests())
-    spans = measure_spans(node)
+    before, bare = len(node.cluster.agent_requests()), BarePatch(node)
+    spans = measure_spans(node, bare)
     floor = 1000 * statistics.median(end - start for start, end in spans.pop("bare"))
     for name, times in spans.items():
         lags = [1000 * (visible - start) for start, _, visible in times]
@@ -97,6 +100,11 @@ def show_lag(node):
         show("  until the server has our request", statistics.median(ours), "ms")
     show("requests for a pod's whole life", (len(node.cluster.agent_requests()) - before) / ROUNDS, "",
          baseline=f"the object is {len(json.dumps(node.cnr, separators=(',', ':'))) / 1024:.1f} KiB")
+    used = server_ms(node)
+    for turn in range(ROUNDS, 2 * ROUNDS):
+        bare.span(turn)
+    show("the API server's CPU time for one PATCH", (server_ms(node) - used) / ROUNDS, "ms")
+    node.api.delete(f"{CNRS}/floor")
 
 
 def show_idle(cluster, agent):
@@ -113,6 +121,7 @@ def show_restarts(node, agent):
     """The harness's way into the node's namespaces is timed on its own, and taken off."""
     objects = Recorder(node.api.watch(CNRS, f"metadata.name={node.name}"))
     before, starts, entries = len(node.cluster.agent_requests()), [], []
+    used = server_ms(node)
     for _ in range(STARTS):
         agent.stop(signal.SIGTERM)
         start = time.time()
@@ -128,6 +137,7 @@ def show_restarts(node, agent):
     verbs = Counter(verb for verb, _ in node.cluster.agent_requests()[before:])
     show("requests for a restart", verbs.total() / STARTS, "",
          baseline=", ".join(f"{count / STARTS:g} {verb}" for verb, count in sorted(verbs.items())))
+    show("the API server's CPU time for a restart", (server_ms(node) - used) / STARTS, "ms")
 
 
 def run(cluster):
