@@ -12,7 +12,7 @@ using std::chrono::seconds;
 constexpr Duration kLongestSilence = seconds(65);
 // A watch that ends sooner counts as a failure for the backoff, whatever it brought.
 constexpr Duration kHealthyWatch = seconds(5);
-// How long a watch must stay open to show that the last one's error is over.
+// How much longer than the failed ones a watch must stay open, to show that their error is over.
 constexpr Duration kProof = seconds(1);
 constexpr int kPassingRefusals = 2;
 
@@ -62,6 +62,7 @@ void Watch::OnList(const HttpReply& reply) {
 
 void Watch::Follow() {
   opened_.reset();
+  followed_from_ = version_;
   partial_line_.clear();
   const auto lifetime = std::chrono::duration_cast<seconds>(RandomBetween(seconds(300), seconds(600)));
   step_ =
@@ -75,7 +76,7 @@ void Watch::Follow() {
 void Watch::OnData(std::string_view data) {
   if (!opened_) {
     opened_ = loop_.Now();
-    if (errors_ > 0) proof_ = loop_.After(kProof, [this] { Succeeded(); });
+    if (errors_ > 0) proof_ = loop_.After(2 * longest_in_vain_ + kProof, [this] { Succeeded(); });
   }
   throttled_ = 0;
   try {
@@ -113,6 +114,9 @@ void Watch::OnError(JsonView status) {
                         .headers = {{"retry-after", std::to_string(status["details"]["retryAfterSeconds"].Integer())}},
                         .body = Json(status).Dump()};
   ResetBackoffIfHealthy();
+  if (version_ == followed_from_)
+    longest_in_vain_ =
+        std::max(longest_in_vain_, std::chrono::ceil<Duration>(loop_.Now() - opened_.value_or(loop_.Now())));
   const bool lasting = ++errors_ > kPassingRefusals;
   // A list is the last thing that an overloaded server needs. Any other error may be bound to our version.
   if (CannotResume(reply.status) || (lasting && reply.status != 429)) version_.clear();
@@ -138,6 +142,7 @@ void Watch::Retry(Duration delay) {
 }
 
 void Watch::Refused(const HttpReply& reply) {
+  longest_in_vain_ = {};
   // A healthy server answers 429 too, while it fills its cache after a start or for a new CRD.
   if (reply.status == 429 && ++throttled_ <= kPassingRefusals) return;
   Failed(client_.Explain(reply, "list and watch", resource_));
@@ -145,6 +150,7 @@ void Watch::Refused(const HttpReply& reply) {
 
 void Watch::Succeeded() {
   errors_ = 0;
+  longest_in_vain_ = {};
   if (health_.Succeeded()) handlers_.on_health();
 }
 

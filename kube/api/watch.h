@@ -51,8 +51,10 @@ class Watch {
   Backoff backoff_ = ApiBackoff();
   std::string version_;  // Empty when a list is due.
   bool listed_before_ = false;
-  int throttled_ = 0;  // Times since a watch last opened.
-  int errors_ = 0;     // Watches in a row that the server has opened and then failed.
+  int throttled_ = 0;           // Times since a watch last opened.
+  int errors_ = 0;              // Watches in a row that the server has opened and then failed.
+  Duration longest_in_vain_{};  // That one of those was open without bringing anything.
+  std::string followed_from_;
   std::optional<Instant> opened_;
   std::string partial_line_;
   Pending step_;

@@ -253,6 +253,20 @@ TEST_F(WatchTest, LastingErrorEventsAreOneFailureThoughEachWatchOpens) {
   EXPECT_TRUE(watch_.health().Good());
 }
 
+TEST_F(WatchTest, ErrorEventsThatComeLateAreLastingToo) {
+  List();
+  for (int i = 0; i < 10; ++i) {
+    loop_.Advance(20s);
+    transport_.Last().Stream(ErrorEvent(500));
+    loop_.Skip();
+    i < 2 ? transport_.Last().Stream("") : List();
+  }
+  EXPECT_THAT(watch_.health().error, HasSubstr("answered 500: no"));
+  EXPECT_EQ(health_changes_, 2);
+  loop_.Advance(41s);
+  EXPECT_TRUE(watch_.health().Good());
+}
+
 TEST_F(WatchTest, AThrottlingEventIsObeyedAndNeverCostsAList) {
   List();
   for (int i = 0; i < 5; ++i) {
