@@ -105,6 +105,7 @@ DeviceFile ParseDeviceFile(std::string_view text) {
   RequireKnownKeys(json.View(), {"Data", "Checksum"});
   RequireKnownKeys(json["Data"], {"PodDeviceEntries", "RegisteredDevices"});
   DeviceFile file;
+  for (const auto& [resource, ids] : json["Data"]["RegisteredDevices"].Members()) file.resources.emplace_back(resource);
   for (const JsonView entry : json["Data"]["PodDeviceEntries"].Items()) {
     Holding& holding = file.entries[entry["PodUID"].Required().String()][entry["ContainerName"].Required().String()];
     const std::string resource = entry["ResourceName"].Required().String();

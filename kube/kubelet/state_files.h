@@ -26,6 +26,7 @@ struct MemoryFile {
 
 struct DeviceFile {
   HoldingsByUid entries;
+  std::vector<std::string> resources;  // Whose plugins have registered, with this kubelet or the last.
 };
 
 struct StateFiles {

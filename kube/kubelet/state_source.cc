@@ -30,6 +30,17 @@ constexpr Duration kKubeletStart = seconds(5);
 constexpr Duration kPluginsReturn = seconds(15);
 constexpr const char* kRateLimited = "8";
 
+bool HasResource(const DeviceMap& devices, const std::string& resource) {
+  const auto next = devices.lower_bound({resource, ""});
+  return next != devices.end() && next->first.resource == resource;
+}
+
+std::string AwaitingPlugin(const std::string& resource) {
+  return fmt::format(
+      "waiting for the device plugin of {} to register with the restarted kubelet; if its devices go, see its log",
+      resource);
+}
+
 }  // namespace
 
 StateSource::StateSource(Loop& loop, Transport& transport, const KubeletSettings& settings, bool required,
@@ -146,6 +157,14 @@ void StateSource::FinishRound() {
   }
   std::error_code ignored;
   const auto socket_time = last_write_time(socket_, ignored);
+  const auto socket_age = std::chrono::abs(std::filesystem::file_time_type::clock::now() - socket_time);
+  // We have started beside the kubelet, and have no last good devices to keep. A first state would lack them.
+  for (const std::string& resource : reader_.files()->devices.resources) {
+    if (state_ || socket_age >= kPluginsReturn || HasResource(allocatable_.devices, resource)) continue;
+    allocatable_stale_ = true;
+    EndRound(AwaitingPlugin(resource), false, true);
+    return;
+  }
   if (std::exchange(socket_time_, socket_time) != socket_time) {
     if (state_) awaited_devices_ = state_->healthy_devices;
     awaited_until_ = loop_.Now() + kPluginsReturn;
@@ -155,8 +174,7 @@ void StateSource::FinishRound() {
   watching_all_ = peer_.Watch(socket_) && required_;
   if (handlers_.api_pods().empty()) {
     // With no pod from the API server to vouch for them, a new kubelet's silence about old holders proves nothing yet.
-    const auto socket_age = std::filesystem::file_time_type::clock::now() - socket_time;
-    if (std::chrono::abs(socket_age) < kKubeletStart) uids_before_list_ = released_;
+    if (socket_age < kKubeletStart) uids_before_list_ = released_;
     ReleaseFolderless();
   }
   Reconciliation result = ReconcileWith(*reader_.files());
@@ -173,16 +191,12 @@ void StateSource::FinishRound() {
 // last good ones stay. Returns that as a failure.
 std::string StateSource::KeepAwaitedDevices() {
   if (loop_.Now() >= awaited_until_) awaited_devices_.clear();
-  std::erase_if(awaited_devices_, [&](const auto& device) {
-    const auto next = allocatable_.devices.lower_bound({device.first.resource, ""});
-    return next != allocatable_.devices.end() && next->first.resource == device.first.resource;
-  });
+  std::erase_if(awaited_devices_,
+                [&](const auto& device) { return HasResource(allocatable_.devices, device.first.resource); });
   if (awaited_devices_.empty()) return "";
   allocatable_.devices.insert(awaited_devices_.begin(), awaited_devices_.end());
   allocatable_stale_ = true;
-  return fmt::format(
-      "the device plugin of {} has not registered with the restarted kubelet; if this lasts, see its log",
-      awaited_devices_.begin()->first.resource);
+  return AwaitingPlugin(awaited_devices_.begin()->first.resource);
 }
 
 // Without the API server, an old entry looks like that of some listed pod's init container. The kubelet keeps a folder

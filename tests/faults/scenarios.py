@@ -38,17 +38,24 @@ def kill_etcd(trial):
         trial.cluster.wait_until_ready()
 
 
-def kill_kubelet(trial):
-    """It is back at once, and its device plugin a little later. No version may show a dip in either."""
-    trial.begin()
-    trial.node.stop_kubelet()
+def _start_kubelet_before_its_plugin(trial):
+    """No version may show a dip in what is allocatable."""
+    def allocatable(stored):
+        return [cnr.per_numa(stored, "allocatable", resource) for resource in ("cpu", "memory", GPU)]
+
     trial.node.start_kubelet(with_plugins=False)
     try:
-        trial.wait_for_complaint(f"the device plugin of {GPU} has not registered")
+        trial.wait_for_complaint(f"waiting for the device plugin of {GPU}")
     finally:
         trial.node.plugins[0].register()
     trial.also(lambda stored: stored["status"]["resources"]["allocatable"].get(GPU) == str(GPUS), "all GPUs")
-    trial.also(lambda stored: all(cnr.per_numa(stored, "allocatable", "cpu").values()), "allocatable CPUs")
+    trial.also(lambda stored: allocatable(stored) == allocatable(trial.first), "what is allocatable")
+
+
+def kill_kubelet(trial):
+    trial.begin()
+    trial.node.stop_kubelet()
+    _start_kubelet_before_its_plugin(trial)
 
 
 def change_policy(trial):
@@ -75,9 +82,8 @@ def kill_kubelet_and_agent(trial):
         assert trial.agent.ask("GET", "/readyz")[0] == 503
         assert cnr.zones(trial.agent.get("/v1/cnr"))["0"]["resources"]["allocatable"] == {}
     finally:
-        trial.node.start_kubelet()
+        _start_kubelet_before_its_plugin(trial)
     trial.also(lambda stored: stored["status"]["topologyPolicy"] == trial.stage.policy, "the policy")
-    trial.also(lambda stored: all(cnr.per_numa(stored, "allocatable", "cpu").values()), "allocatable CPUs")
 
 
 def freeze_kubelet(trial):

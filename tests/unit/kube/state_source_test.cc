@@ -74,7 +74,7 @@ class StateSourceTest : public testing::Test {
 TEST_F(StateSourceTest, DevicesStayUntilTheirPluginRegistersWithANewKubelet) {
   StartKubelet({});
   EXPECT_EQ(Healthy(), 6);
-  EXPECT_THAT(source_.health().error, HasSubstr("the device plugin of gpu has not registered"));
+  EXPECT_THAT(source_.health().error, HasSubstr("waiting for the device plugin of gpu"));
   SetDevices({{"gpu", 3}});
   EXPECT_EQ(Healthy(), 5);
   SetDevices({{"gpu", 3}, {"vf", 2}});
