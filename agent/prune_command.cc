@@ -67,7 +67,8 @@ std::string TryToPrune(BlockingClient& client, const cnr::ObjectKind& kind, cons
     live = client.Require(reply, "patch", kind.resource);
   }
   return shared ? "has lost the agent's part, and keeps other writers'"
-                : "is emptied; deleting it needs the right to delete";
+                : fmt::format("is emptied; to be rid of it, run `kubectl delete {} {}` as an administrator",
+                              kind.resource.plural, name);
 }
 
 void Prune(BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
@@ -87,16 +88,19 @@ int PruneCommand(const Flags& flags) {
   if (!cluster) Fail("there are no cluster credentials; give --kubeconfig");
   if (!flags.dry_run) RequireNoPublisher(settings);
   BlockingClient client(&*cluster);
+  bool found = false;
   for (const cnr::ObjectKind* kind : {&cnr::kCnrKind, &reporters::kNrtKind}) {
-    if (kind == &reporters::kNrtKind) {
-      // Most clusters have no NodeResourceTopology, and most agents no right to one.
-      const long status = client.Send("GET", kind->resource.CollectionPath() + "?limit=1").status;
-      if (status == 404 || (status == 403 && !settings.publish_nrt)) continue;
-    }
+    const kube::HttpReply probe = client.Send("GET", kind->resource.CollectionPath() + "?limit=1");
+    // Most clusters have no NodeResourceTopology, and most agents no right to one.
+    if (probe.status == 404 || (probe.status == 403 && kind != &cnr::kCnrKind && !settings.publish_nrt)) continue;
+    client.Require(probe, "list", kind->resource);
     for (const std::string& name :
-         flags.all_nodes ? NamesOfOurs(client, kind->resource) : std::vector{ToObserverSettings(settings).node_name})
+         flags.all_nodes ? NamesOfOurs(client, kind->resource) : std::vector{ToObserverSettings(settings).node_name}) {
       Prune(client, *kind, name, flags.dry_run);
+      found = true;
+    }
   }
+  if (!found) Print("the cluster has nothing of the agent's\n");
   return kExitDone;
 }
 

@@ -83,11 +83,23 @@ def test_an_object_that_is_all_ours_is_deleted(published):
     assert prune(published) == ["CustomNodeResource NODE has nothing of the agent's"]
 
 
+def test_nothing_to_do_is_said_with_or_without_the_crd(published, cluster):
+    prune(published)
+    assert prune(published, "--all") == ["the cluster has nothing of the agent's"]
+    cluster.remove_crd()
+    try:
+        assert prune(published) == ["the cluster has nothing of the agent's"]
+    finally:
+        cluster.install_crd()
+
+
 def test_without_the_right_to_delete_it_is_emptied(node, publish):
     agent = publish()
     until(lambda: "nodeMetricStatus" in node.cnr["status"], "measured use")
     agent.stop(signal.SIGTERM)
-    assert prune(node, user="agent") == ["CustomNodeResource NODE is emptied; deleting it needs the right to delete"]
+    assert prune(node, user="agent") == [
+        "CustomNodeResource NODE is emptied; to be rid of it, run `kubectl delete customnoderesources NODE` as an "
+        "administrator"]
     assert content(node.cnr) == {} and node.cnr["status"]["topologyPolicy"].lower() == "none"
 
 
