@@ -7,6 +7,7 @@ from faults import neighbour
 from faults.scenarios import SCENARIOS
 from faults.trial import Stage
 from harness import cnr
+from harness.pods import GPU
 from harness.wait import until
 
 
@@ -28,6 +29,14 @@ def free_a_held_cpu(trial):
     trial.api.patch(f"{trial.node.cnr_path}/status", {"status": {"topologyZone": status["topologyZone"]}})
 
 
+def free_a_held_device(trial):
+    status = trial.node.cnr["status"]
+    for zone in cnr.zones({"status": status}).values():
+        for allocation in zone.get("allocations", []):
+            allocation["requests"].pop(GPU, None)
+    trial.api.patch(f"{trial.node.cnr_path}/status", {"status": {"topologyZone": status["topologyZone"]}})
+
+
 def drop_a_taint(trial):
     until(lambda: neighbour.numbers(trial.node.cnr)["taint"] >= 0)
     trial.api.patch(trial.node.cnr_path, {"spec": {"taints": None}})
@@ -43,7 +52,7 @@ def write_in_a_loop(trial):
 
 @pytest.mark.parametrize("wrong, verdict", [
     (free_a_held_cpu, "shows held CPUs as free: {'db'"), (drop_a_taint, r"loses the other writer's \['taint'\]"),
-    (write_in_a_loop, "a loop")])
+    (free_a_held_device, "changes what lasting pods hold"), (write_in_a_loop, "a loop")])
 def test_the_judge_sees_a_wrong_that_has_since_been_repaired(stage, wrong, verdict):
     def scenario(trial):
         trial.begin()

@@ -36,6 +36,21 @@ def no_held_cpu_is_free(versions, lives, allocatable):
             f"version {revision(stored)} shows held CPUs as free: {missing}, with {offered} of {allocatable} offered")
 
 
+def lasting_pods_keep_all(versions):
+    """In the same zones, in every version that has any."""
+    def lasting(stored):
+        held = {(numa, consumer.split("/")[1], resource): amount
+                for (numa, consumer), requests in cnr.published_holdings(stored).items()
+                for resource, amount in requests.items()}
+        # A restarted kubelet gives a finished init container its memory anew, so that amount does change.
+        return {key: key[1:] == ("cache", "memory") or amount for key, amount in held.items()
+                if key[1] in ("db", "cache")}
+
+    for stored in filter(cnr.zones, versions):
+        assert lasting(stored) == lasting(versions[0]), (
+            f"version {revision(stored)} changes what lasting pods hold: {lasting(stored)}")
+
+
 def no_entry_of_the_neighbour_is_lost(versions):
     for before, after in itertools.pairwise(versions):
         if before["metadata"]["uid"] == after["metadata"]["uid"]:

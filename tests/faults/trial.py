@@ -1,5 +1,6 @@
 """Takes an agent through one fault, and judges it."""
 import contextlib
+import re
 import time
 
 from harness import cnr, history
@@ -137,13 +138,19 @@ class Trial:
         versions = history.versions(self.first, until(self.right, timeout=PATIENCE))
         self.agent.wait_until_synced()
         invariants.no_held_cpu_is_free(versions, dict(self.churn.lives), ALLOCATABLE_CPUS)
+        invariants.lasting_pods_keep_all(versions)
         invariants.no_entry_of_the_neighbour_is_lost(versions)
         for holds, what in self.demands:
             for stored in versions:
                 assert holds(stored), f"version {history.revision(stored)} lacks {what}: {stored['status']}"
-        invariants.no_loop(len(self.cluster.agent_requests()) - self.requests_before + len(self.proxy.refusals),
+        invariants.no_loop(len(self.cluster.agent_requests()) - self.requests_before + self._unlogged_requests(),
                            self.churn.turns - self.turns_before)
         self.agent.require_running()
+
+    def _unlogged_requests(self):
+        """The server's audit log lacks those that never reached it, or that it could not tell the sender of."""
+        failed = re.findall(r'^cnr_agent_api_errors_total{code="(?:0|401)"} (\d+)', self.agent.get("/metrics"), re.M)
+        return len(self.proxy.refusals) + sum(map(int, failed))
 
     def close(self):
         self.churn.paused = False
