@@ -83,7 +83,7 @@ void CurlRequest::SetUpTls() {
   }
 }
 
-void CurlRequest::AvoidConnectionsOlderThan(std::chrono::seconds age) {
+void CurlRequest::AvoidConnectionsOlderThan(std::chrono::seconds age) const {
   curl_easy_setopt(handle(), CURLOPT_MAXLIFETIME_CONN, std::max<long>(age.count(), 1));  // 0 would be no limit.
 }
 

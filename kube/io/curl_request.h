@@ -24,7 +24,7 @@ class CurlRequest {
   size_t received() const { return received_; }
 
   // Call it before the request starts.
-  void AvoidConnectionsOlderThan(std::chrono::seconds age);
+  void AvoidConnectionsOlderThan(std::chrono::seconds age) const;
 
   // What a stream has brought since the last call, if it has begun or brought anything.
   std::optional<std::string> TakeStreamed();
