@@ -28,10 +28,10 @@ class CertificateClient(Api):
         self.files = cluster.folder / f"{name}.crt", cluster.folder / f"{name}.key"
         super().__init__(API_PORT, cluster.authority, token="")
 
-    def _connect(self):
+    def connect(self, timeout=60):
         context = ssl.create_default_context(cafile=self.authority)
         context.load_cert_chain(*self.files)
-        return http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=60)
+        return http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=timeout)
 
 
 def refusal(client, method, path, body):
