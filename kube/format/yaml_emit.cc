@@ -8,10 +8,11 @@
 namespace kube {
 namespace {
 
-// Unquoted, other readers would take these for a number, a time or a date, if we would not.
+// Unquoted, other readers would take these for a number, a time or a date, if we would not. A leading
+// no-break space would look like a wrong indent.
 bool NeedsQuotes(std::string_view text) {
   return !ResolvePlainScalar(text).View().IsString() || text == "<<" || text == "=" || text.starts_with('.') ||
-         text.find_first_not_of("0123456789:.-+_TZ ") == std::string_view::npos;
+         text.starts_with("\u00a0") || text.find_first_not_of("0123456789:.-+_TZ ") == std::string_view::npos;
 }
 
 bool FitsOneLine(JsonView value) {

@@ -170,9 +170,9 @@ TEST(ToYaml, WritesBlockStyleAndQuotesWhatWouldChangeType) {
 TEST(ToYaml, ReadsBackAsTheSameValue) {
   const Json json = Json::Parse(R"({
     "text": ["", "yes", "n", "null", "~", "010", "0x1f", "1e3", "1_0", "- a", "a: b", "#c", "*d", " e ", "f\ng\n",
-             "\u001b\u0000", "节点"],
+             "\u001b\u0000", "节点", "\u00a0h"],
     "other": [null, true, -5, 0.25, 9223372036854775807, {}, []],
-    "<<": {"on": 1, "0": 2, "": 3}})");
+    "<<": {"on": 1, "0": 2, "": 3, "\u00a0": 4}})");
   EXPECT_EQ(ParseDocument(ToYaml(json.View())), json);
 }
 
