@@ -15,6 +15,7 @@ from harness.node import FOR_CHURN
 from harness.pods import GPU
 from harness.wait import until
 
+from . import kubelet
 from .trial import GPUS, PATIENCE
 
 
@@ -54,13 +55,13 @@ def _start_kubelet_before_its_plugin(trial):
 
 def kill_kubelet(trial):
     trial.begin()
-    trial.node.stop_kubelet()
+    kubelet.kill(trial.node)
     _start_kubelet_before_its_plugin(trial)
 
 
 def change_policy(trial):
     trial.begin()
-    trial.node.stop_kubelet()
+    kubelet.kill(trial.node)
     try:
         trial.wait_for_complaint("source kubelet: cannot ask the kubelet")
         assert trial.node.pod_resources_socket.is_socket()  # So it was not the socket's removal that told.
@@ -74,7 +75,7 @@ def change_policy(trial):
 def kill_kubelet_and_agent(trial):
     """As in an upgrade of the node. The new agent starts first."""
     trial.begin()
-    trial.node.stop_kubelet()
+    kubelet.kill(trial.node)
     try:
         trial.agent.stop()
         trial.start_agent()
@@ -253,7 +254,7 @@ def delete_node(trial):
         trial.endure()
         assert trial.node.cnr is None, "the CNR has come back without its Node"
     finally:
-        trial.node.stop_kubelet()
+        kubelet.kill(trial.node)
         trial.node.start_kubelet()
 
 
