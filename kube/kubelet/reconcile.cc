@@ -163,8 +163,9 @@ class Reconciler {
     bool held = false;
     if (pod != nullptr) {
       name = {pod->name_space, pod->name};
-      // A kubelet that has just started lists no pod until it has heard from the API server.
-      held = pod->acknowledged || newer_than_list;
+      // A kubelet that has just started lists no pod until it has heard from the API server. The last one may
+      // have admitted this pod and died before it could say so.
+      held = true;
     } else {
       held = newer_than_list || (name.name.empty() && !evidence_.released.contains(uid) && MayBelongToStranger(filed));
     }

@@ -64,6 +64,18 @@ class ReconcileTest : public testing::Test {
   Reconciliation last_;
 };
 
+TEST_F(ReconcileTest, APodAdmittedJustBeforeTheKubeletRestartsStaysHeld) {
+  Pod& pod = Running("a", "uid-a", "1,5");
+  pod.acknowledged = false;
+  EXPECT_THAT(Round(), ElementsAre("a/uid-a:1,5"));
+  list_.clear();
+  EXPECT_THAT(Round(), ElementsAre("a/uid-a:1,5"));
+  last_ = {};  // The agent has restarted too.
+  EXPECT_THAT(Round(), ElementsAre("a/uid-a:1,5"));
+  pod.finished = true;
+  EXPECT_THAT(Round(), IsEmpty());
+}
+
 TEST_F(ReconcileTest, CountsWhatAFinishedInitContainerStillHolds) {
   Running("a", "uid-a", "1,5");
   InFiles("uid-a", "init", "4");
