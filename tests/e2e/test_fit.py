@@ -164,6 +164,7 @@ def test_the_workloads_of_a_file_are_placed_one_after_another(small_agent, folde
 
 
 def test_snapshot_prints_the_sockets_body_with_or_without_an_agent(small, small_agent):
+    until(lambda: "cnr" in small_agent.get("/v1/snapshot"), "the agent to read the CNR")
     expected = without(small_agent.get("/v1/snapshot"), "taken", "sources")
     for result in (command("snapshot", "--socket", small_agent.socket),
                    command("snapshot", "--kubeconfig", small.cluster.kubeconfig(), node=small)):
