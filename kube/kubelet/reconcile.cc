@@ -160,15 +160,11 @@ class Reconciler {
     const Identity* known = Remembered(uid);
     const bool newer_than_list = !evidence_.uids_before_list.contains(uid);
     PodName name = known == nullptr ? PodName() : known->pod;
-    bool held = false;
-    if (pod != nullptr) {
-      name = {pod->name_space, pod->name};
-      // A kubelet that has just started lists no pod until it has heard from the API server. The last one may
-      // have admitted this pod and died before it could say so.
-      held = true;
-    } else {
-      held = newer_than_list || (name.name.empty() && !evidence_.released.contains(uid) && MayBelongToStranger(filed));
-    }
+    if (pod != nullptr) name = {pod->name_space, pod->name};
+    // A kubelet that has just started lists no pod until it has heard from the API server. That goes for a pod without
+    // a status too: the last kubelet may have admitted it, and died before it could say so.
+    bool held = pod != nullptr || newer_than_list ||
+                (name.name.empty() && !evidence_.released.contains(uid) && MayBelongToStranger(filed));
     if (Finished(uid)) {
       held = false;
       result_.identities[uid] = pod != nullptr ? IdentityOf(*pod) : *known;
