@@ -40,6 +40,14 @@ def host_memory(field):
     return int(re.search(rf"{re.escape(field)}: +(\d+)", text)[1]) << 10
 
 
+def anonymous_memory(cgroup):
+    """The kernel counts in batches, so this may stay a few pages under what has been filled."""
+    text = (cgroup / "memory.numa_stat").read_text()
+    if pages := re.search(r"^hierarchical_anon=(\d+)", text, re.M):
+        return int(pages[1]) * os.sysconf("SC_PAGE_SIZE")
+    return sum(map(int, re.findall(r"=(\d+)", " ".join(re.findall(r"^(?:anon|shmem) .*", text, re.M)))))
+
+
 @pytest.fixture(scope="module")
 def node(make_module_node):
     """Like this machine, so that its real counters can stand for the node's."""
@@ -77,7 +85,7 @@ def start_load(folder):
         load = Process([sys.executable, "-c", LOAD, size, *cgroups], folder / "load.log")
         stack.callback(load.stop)
         until(lambda: load.require_running() or "holding" in load.log, "the load to fill its memory", timeout=90)
-        return load
+        return load, cgroups[-1]
 
     with contextlib.ExitStack() as stack:
         yield start
@@ -116,9 +124,13 @@ def test_headroom_follows_a_real_load_unless_it_is_reclaimed(node, start, start_
 
         until(measured, f"the load to count as {level}")
 
-    def first_report():
+    def first_report(level):
         """A new agent's headroom and metrics are of the same samples, and neither smoothed nor held back."""
-        return start(config.replace("intervalSeconds: 1,", "intervalSeconds: 600,"), "--no-publish").get("/v1/cnr")
+        before = anonymous_memory(cgroup)
+        report = start(config.replace("intervalSeconds: 1,", "intervalSeconds: 600,"), "--no-publish").get("/v1/cnr")
+        least, most = sorted((before, anonymous_memory(cgroup)))
+        assert least <= used(group(report, level), "memory") <= most < size + 64 * MIB
+        return report
 
     def expect_formula(report, reclaimed):
         other_work = used(report["status"]["nodeMetricStatus"]["nodeMetric"], "memory") - reclaimed
@@ -128,19 +140,17 @@ def test_headroom_follows_a_real_load_unless_it_is_reclaimed(node, start, start_
     start(config).wait_until_synced()
     idle = headroom(node.cnr, "memory")
 
-    load = start_load(uid, size)
+    load, cgroup = start_load(uid, size)
     expect_load_in("shared_cores")
     until(lambda: headroom(node.cnr, "memory") < idle - size / 2, "the headroom to fall", timeout=60)
-    report = first_report()
-    assert size <= used(group(report, "shared_cores"), "memory") < size + 64 * MIB
+    report = first_report("shared_cores")
     expect_formula(report, 0)
     assert headroom(report, "millicpu") <= max(850 * CPUS - 500, 0)
 
     node.api.patch(f"{PODS}/work", {"metadata": {"annotations": {QOS_LEVEL: "reclaimed_cores"}}})
     expect_load_in("reclaimed_cores")
     until(lambda: headroom(node.cnr, "memory") > idle - size / 2, "the headroom to return")
-    report = first_report()
-    assert size <= used(group(report, "reclaimed_cores"), "memory") < size + 64 * MIB
+    report = first_report("reclaimed_cores")
     expect_formula(report, used(group(report, "reclaimed_cores"), "memory"))
     assert cnr.per_numa(report, "capacity", RECLAIMED + "memory") == {
         "0": report["status"]["resources"]["capacity"][RECLAIMED + "memory"]}
