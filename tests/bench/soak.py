@@ -74,9 +74,12 @@ def ask(path, stream):
 def wait_for_holders(node, count):
     def published():
         time.sleep(0.2)
-        return len(cnr.allocations(node.cnr)) == count
+        node.kubelet.require_running()
+        shown = len(cnr.allocations(node.cnr))
+        assert shown == count, f"the CNR has {shown} pods of {count}; the kubelet has {len(cnr.kubelet_holdings(node))}"
+        return True
 
-    until(published, f"{count} pods in the CNR", timeout=300)
+    until(published, timeout=300)
 
 
 def come_and_go(node, number):

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -49,8 +50,10 @@ def temporary_cluster():
     if reason := why_no_namespaces():
         raise SystemExit(reason)
     leave_host_network()
-    with tempfile.TemporaryDirectory(prefix="cnr-") as folder, contextlib.closing(Cluster(Path(folder))) as cluster:
+    folder = Path(tempfile.mkdtemp(prefix="cnr-"))
+    with contextlib.closing(Cluster(folder)) as cluster:
         yield cluster
+    shutil.rmtree(folder)  # Not after a failure, which its logs explain.
 
 
 class Cluster:
