@@ -4,7 +4,7 @@ import json
 import pytest
 import yaml
 
-from harness.agent import cli
+from harness.agent import answer, cli
 from harness.machine import Machine
 from harness.plugin import property_of
 
@@ -33,12 +33,6 @@ def save(request, folder):
         return folder / name
 
     return save
-
-
-def answer(*arguments, config="/dev/null"):
-    result = cli(*arguments, "--config", config, "-o", "json")
-    assert (result.returncode, result.stderr) == (0, "")
-    return json.loads(result.stdout)
 
 
 def test_a_manifest_and_a_template(save):

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from harness import cnr
-from harness.agent import cli
+from harness.agent import answer, cli
 from harness.api import CNRS
 from harness.machine import Machine
 from harness.plugin import property_of
@@ -18,14 +18,9 @@ def release(request):
     return request.param
 
 
-def answer(*arguments, config="/dev/null", stdin=None):
-    result = cli(*arguments, "--config", config, "-o", "json", stdin=stdin)
-    assert result.returncode in (0, 1) and not result.stderr, result.stderr
-    return json.loads(result.stdout)
-
-
-def fit(template, *containers, **spec):
-    return answer("fit", "-f", "-", "--template", template, stdin=json.dumps(pod("query", *containers, **spec)))
+def fit(template, *containers, status=0, **spec):
+    manifest = json.dumps(pod("query", *containers, **spec))
+    return answer("fit", "-f", "-", "--template", template, stdin=manifest, status=status)
 
 
 def test_the_settings_and_the_drop_in(release, folder):
@@ -45,7 +40,7 @@ def test_the_settings_and_the_drop_in(release, folder):
 def test_the_template(release):
     template = release / "template.yaml"
     wanted = container(8, "1Gi", more={"nvidia.com/gpu": 3, "hugepages-1Gi": "2Gi"})
-    assert [reason["filter"] for reason in fit(template, wanted)["schedulerReasons"]] == ["TaintToleration"]
+    assert [reason["filter"] for reason in fit(template, wanted, status=1)["schedulerReasons"]] == ["TaintToleration"]
     found = fit(template, wanted, tolerations=[{"operator": "Exists"}],
                 nodeSelector={"topology.kubernetes.io/zone": "a"})
     assert (found["fits"], found["replicas"], found["containers"][0]["cpus"]) == (True, 2, "1-4,65-68")

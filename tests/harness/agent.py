@@ -23,6 +23,13 @@ def cli(*arguments, node=None, stdin=None, prefix=(), **environment):
                           capture_output=True, text=True, timeout=120, env=clean_environment(**environment))
 
 
+def answer(*arguments, config="/dev/null", stdin=None, status=0):
+    """The JSON of a command that must end with that status and no complaint."""
+    result = cli(*arguments, "--config", config, "-o", "json", stdin=stdin)
+    assert (result.returncode, result.stderr) == (status, "")
+    return json.loads(result.stdout)
+
+
 class UnixConnection(http.client.HTTPConnection):
     def __init__(self, path):
         super().__init__("localhost")
