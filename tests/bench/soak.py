@@ -75,11 +75,13 @@ def wait_for_holders(node, count):
     def published():
         time.sleep(0.2)
         node.kubelet.require_running()
-        shown = len(cnr.allocations(node.cnr))
-        assert shown == count, f"the CNR has {shown} pods of {count}; the kubelet has {len(cnr.kubelet_holdings(node))}"
-        return True
+        return len(cnr.allocations(node.cnr)) == count
 
-    until(published, timeout=300)
+    try:
+        until(published, f"{count} pods in the CNR", timeout=300)
+    except AssertionError as error:
+        error.add_note(f"it has {len(cnr.allocations(node.cnr))}, and the kubelet {len(cnr.kubelet_holdings(node))}")
+        raise
 
 
 def come_and_go(node, number):
