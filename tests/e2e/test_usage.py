@@ -41,7 +41,7 @@ def host_memory(field):
 
 
 def anonymous_memory(cgroup):
-    """The kernel counts in batches, so this may stay a few pages under what has been filled."""
+    """As the kernel counts it, which may stay a few pages under what has been filled."""
     text = (cgroup / "memory.numa_stat").read_text()
     if pages := re.search(r"^hierarchical_anon=(\d+)", text, re.M):
         return int(pages[1]) * os.sysconf("SC_PAGE_SIZE")
@@ -129,7 +129,7 @@ def test_headroom_follows_a_real_load_unless_it_is_reclaimed(node, start, start_
         before = anonymous_memory(cgroup)
         report = start(config.replace("intervalSeconds: 1,", "intervalSeconds: 600,"), "--no-publish").get("/v1/cnr")
         least, most = sorted((before, anonymous_memory(cgroup)))
-        assert least <= used(group(report, level), "memory") <= most < size + 64 * MIB
+        assert size - CPUS * MIB < least <= used(group(report, level), "memory") <= most < size + 64 * MIB
         return report
 
     def expect_formula(report, reclaimed):
