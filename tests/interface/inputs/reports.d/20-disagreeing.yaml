@@ -1,0 +1,3 @@
+spec:
+  nodeResourceProperties:
+  - {propertyName: rack, propertyValues: [r13]}
