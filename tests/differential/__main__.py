@@ -29,17 +29,16 @@ def main():
                               range(options.first, options.first + options.nodes)):
             total += tally
             print(f"{len(total.outcomes)} pods, {len(total.differences)} differences", end="\r", file=sys.stderr)
-    print(f"{options.against} {version}: {len(total.outcomes)} pods on {options.nodes} nodes, "
-          f"{len(total.differences)} differences")
-    print(target.EXCUSES.format(warned=total.warned, excused=total.excused))
+    print(f"{options.against} {version} on {options.nodes} nodes: {total.summary}")
+    print(f"{total.warned} {target.WARNED}")
     for outcome, count in Counter(total.outcomes).most_common():
         print(f"{count:6} {outcome or 'got in'}")
     if options.record:
         options.record.write_text("".join(json.dumps(run, separators=(",", ":")) + "\n" for run in total.recordings))
-    if total.differences:
+    if total.failures:
         with tempfile.NamedTemporaryFile("w", prefix="differences-", suffix=".json", delete=False) as file:
-            json.dump(total.differences, file)
-        sys.exit(f"each difference, with its pod and snapshot, is in {file.name}")
+            json.dump(total.differences + total.excused, file)
+        sys.exit(f"{'; '.join(total.failures)}. Each, with its pod and snapshot, is in {file.name}")
 
 
 main()

@@ -12,7 +12,7 @@ from harness.wait import until
 from . import Tally
 from .generate import TAINT, random_pod, random_setup
 
-EXCUSES = "{warned} answers had a caveat, and the kubelet's choice of devices changed {excused} of those"
+WARNED = "answers had a caveat"
 
 
 def settled_snapshot(node, agent, live):
@@ -68,11 +68,14 @@ def agents_answer(answer):
                        if item["memoryNodes"] and item["role"] != "init"}}
 
 
-def same(ours, theirs, answer):
-    # Which of several lacking hugepage sizes or extended resources the kubelet names is a matter of chance.
-    by_chance = {"OutOf" + item["message"].removeprefix("Insufficient ") for item in answer["schedulerReasons"]}
-    by_chance -= {"OutOfcpu", "OutOfmemory"}
-    return ours == theirs or {ours["reason"], theirs["reason"]} <= by_chance
+def excuse_for(ours, theirs, answer):
+    """What the kubelet leaves to chance that explains a difference, if anything."""
+    lacking = {"OutOf" + item["message"].removeprefix("Insufficient ") for item in answer["schedulerReasons"]}
+    if {ours["reason"], theirs["reason"]} <= lacking - {"OutOfcpu", "OutOfmemory"}:
+        return "the kubelet names any one of several lacking hugepage sizes or extended resources"
+    if any("picks at random" in caveat for caveat in answer["caveats"]):
+        return "the answer had warned that the kubelet's choice of devices is a guess"
+    return None
 
 
 def play(node, agent, choose, setup, count):
@@ -94,12 +97,10 @@ def play(node, agent, choose, setup, count):
         recording["steps"].append({"pod": pod, "kubelet": theirs})
         tally.outcomes.append(theirs["reason"])
         tally.warned += bool(answer["caveats"])
-        if not same(ours, theirs, answer):
-            if any("picks at random" in caveat for caveat in answer["caveats"]):
-                tally.excused += 1
-            else:
-                tally.differences.append({"pod": pod, "agent": ours, "kubelet": theirs, "snapshot": snapshot,
-                                          "message": node.api.get(f"{PODS}/{name}")["status"].get("message")})
+        if ours != theirs:
+            message = node.api.get(f"{PODS}/{name}")["status"].get("message")
+            tally.add_difference({"pod": pod, "agent": ours, "kubelet": theirs, "snapshot": snapshot,
+                                  "message": message}, excuse_for(ours, theirs, answer))
         if theirs["reason"]:
             node.api.delete(f"{PODS}/{name}?gracePeriodSeconds=0")
         else:
@@ -121,6 +122,6 @@ def run(cluster, number, count):
             audit = agent.status["admissions"]
     if audit["disagreements"] > len(tally.differences):
         tally.differences.append({"audit": audit, "log": agent.warnings})
-    for difference in tally.differences:
+    for difference in tally.differences + tally.excused:
         difference["run"] = number
     return tally

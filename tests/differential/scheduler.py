@@ -19,7 +19,7 @@ EFFECTS = ["NoSchedule", "NoExecute", "PreferNoSchedule"]
 APPS = ["db", "web", "cache"]
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 NO_AFFINITY = "node(s) didn't match pod affinity rules"
-EXCUSES = "{warned} answers listed pod affinity as not evaluated, and the scheduler refused {excused} of those for it"
+WARNED = "answers listed pod affinity as not evaluated"
 
 
 def sometimes(choose, chance, make):
@@ -100,10 +100,12 @@ def leaves_affinity_open(answer):
     return any(text.startswith("pod affinity:") for text in answer["workloads"][0]["notEvaluated"])
 
 
-def is_excused(answer, theirs):
+def excuse_for(answer, theirs):
     """To get as far as pod affinity, the scheduler has passed the other filters, so the agent must have too."""
-    return (leaves_affinity_open(answer) and theirs == {NO_AFFINITY}
-            and all(item["filter"] == "InterPodAffinity" for item in answer["schedulerReasons"]))
+    if (leaves_affinity_open(answer) and theirs == {NO_AFFINITY}
+            and all(item["filter"] == "InterPodAffinity" for item in answer["schedulerReasons"])):
+        return "the scheduler refused for pod affinity, which the answer had listed as not evaluated"
+    return None
 
 
 def change_node(node, choose, epoch):
@@ -144,11 +146,9 @@ def play(node, agent, choose, count):
         ours, theirs = agents_reasons(answer), schedulers_reasons(node, name)
         tally.outcomes.append(min(theirs, default=""))
         tally.warned += leaves_affinity_open(answer)
-        if ours != theirs and is_excused(answer, theirs):
-            tally.excused += 1
-        elif ours != theirs:
-            tally.differences.append({"pod": manifest, "agent": sorted(ours), "scheduler": sorted(theirs),
-                                      "snapshot": snapshot})
+        if ours != theirs:
+            tally.add_difference({"pod": manifest, "agent": sorted(ours), "scheduler": sorted(theirs),
+                                  "snapshot": snapshot}, excuse_for(answer, theirs))
         if theirs:
             node.api.delete(f"{PODS}/{name}?gracePeriodSeconds=0")
         else:
