@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import os
 import shutil
@@ -8,15 +9,25 @@ import pytest
 
 from harness.agent import Agent
 from harness.cluster import Cluster, leave_host_network, why_no_namespaces
+from harness.leftovers import left_as_found
 from harness.node import Node
 
 _numbers = itertools.count()
 
 
+def _lacks_outside_data(item):
+    return item.get_closest_marker("outside_data") and not os.environ.get("CNR_TEST_DATA")
+
+
+def pytest_runtest_setup(item):
+    if _lacks_outside_data(item):
+        pytest.skip("CNR_TEST_DATA does not name a folder with machines/ and crds/; see docs/development.md")
+
+
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = (yield).get_result()
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not _lacks_outside_data(item):
         report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr[-1]}"
 
 
@@ -34,21 +45,35 @@ def folder(scratch):
     return Path(tempfile.mkdtemp(dir=scratch))
 
 
-@pytest.fixture(scope="session")
-def data():
-    if not os.environ.get("CNR_TEST_DATA"):
-        pytest.skip("CNR_TEST_DATA does not name a folder with machines/ and crds/; see docs/development.md")
+@pytest.fixture
+def data(request):
+    assert request.node.get_closest_marker("outside_data"), "mark this test with outside_data, or CI will not run it"
     return Path(os.environ["CNR_TEST_DATA"])
 
 
 @pytest.fixture(scope="session")
-def cluster(scratch):
+def control_plane(scratch):
     if reason := why_no_namespaces():
         pytest.skip(reason)
     leave_host_network()
     cluster = Cluster(scratch)
     yield cluster
     cluster.close()
+
+
+@pytest.fixture(scope="module")
+def cluster(control_plane):
+    """One for all tests. A module's fixtures must leave it as they found it."""
+    with left_as_found(control_plane):
+        yield control_plane
+
+
+@pytest.fixture(autouse=True)
+def cluster_left_as_found(request):
+    """And so must each test."""
+    uses_cluster = "cluster" in request.fixturenames
+    with left_as_found(request.getfixturevalue("cluster")) if uses_cluster else contextlib.nullcontext():
+        yield
 
 
 @pytest.fixture

@@ -34,10 +34,12 @@ EXPECTED = {
 }
 
 
+@pytest.mark.outside_data
 def test_every_capture_has_an_expectation(data):
     assert {file.name.removesuffix(".tar.bz2") for file in (data / "machines").glob("*.tar.bz2")} == set(EXPECTED)
 
 
+@pytest.mark.outside_data
 @pytest.mark.parametrize("name", EXPECTED)
 def test_capture(data, folder, name):
     subprocess.run(["tar", "-xjf", data / f"machines/{name}.tar.bz2", "-C", folder], check=True)

@@ -30,9 +30,21 @@ def test_the_crd_comes_with_the_chart_and_stays_with_its_objects(our_crd_afterwa
     assert "deletionTimestamp" not in api.get(CNR_CRD)["metadata"] and api.get(f"{CNRS}/kept")
 
 
-def test_a_crd_that_is_already_there_is_left_alone(data, our_crd_afterwards, cluster, api):
-    cluster.install_crd(yaml.safe_load((data / "crds/cnr-2026.yaml").read_text()))
+def expect_it_left_alone(cluster, definition):
+    api = cluster.api
+    cluster.install_crd(definition)
     before = api.get(CNR_CRD)
     with installed(cluster, {}):
         assert api.get(CNR_CRD) == before
     assert api.get(CNR_CRD) == before
+
+
+def test_a_crd_that_is_already_there_is_left_alone(our_crd_afterwards, cluster):
+    anothers = yaml.safe_load((chart.PACKAGING / "crd.yaml").read_text())
+    anothers["spec"]["names"]["shortNames"] = ["anothers"]
+    expect_it_left_alone(cluster, anothers)
+
+
+@pytest.mark.outside_data
+def test_katalysts_crd_is_left_alone(data, our_crd_afterwards, cluster):
+    expect_it_left_alone(cluster, yaml.safe_load((data / "crds/cnr-2026.yaml").read_text()))

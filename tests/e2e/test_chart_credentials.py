@@ -11,8 +11,9 @@ from harness import cnr
 from harness.agent import cli
 from harness.api import CNRS, Api, ApiError
 from harness.cluster import API_PORT
+from harness.nrt import NRTS, nrt_crd_installed
 from harness.pods import container, pod
-from harness.release import NRTS, RELEASE, agent_container, blank, installed, nrt_crd
+from harness.release import RELEASE, agent_container, blank, installed
 from harness.wait import until, until_equal
 
 DENIAL = "an agent may write only its own node's objects"
@@ -60,7 +61,9 @@ class TestInstalled:
         cluster.api.create(CNRS, blank(CNRS, "neighbour"))
         with installed(cluster, {"nodeCredentials": True, "publishNrt": False, "pluginDir": str(node.root / "socks")}):
             node.run(pod("agent", {"image": "pause"}, serviceAccountName=RELEASE))
-            until_equal(lambda: denied_writes(self.account(cluster), "neighbour"), self.EVERY_WRITE)
+            # The API server takes a moment to swap an earlier release's policy for this one's.
+            for client in (self.account(cluster), CertificateClient(cluster, node.name)):
+                until_equal(lambda: denied_writes(client, "neighbour"), self.EVERY_WRITE)
             yield
             node.delete("agent")
         cluster.api.delete(f"{CNRS}/neighbour")
@@ -142,8 +145,8 @@ class TestInstalled:
         assert denied_writes(Api(API_PORT, cluster.authority, cluster.tokens["agent"]), "neighbour") == set()
 
 
-def test_the_policy_confines_node_resource_topologies_too(data, cluster, emptied):
-    with nrt_crd(cluster, data), installed(cluster, {"publishNrt": True}):
+def test_the_policy_confines_node_resource_topologies_too(cluster, api, emptied):
+    with nrt_crd_installed(api), installed(cluster, {"publishNrt": True}):
         emptied.run(pod("agent", {"image": "pause"}, serviceAccountName=RELEASE))
         client = TestInstalled.account(cluster, "agent")
         until(lambda: DENIAL in refusal(client, "POST", NRTS, blank(NRTS, "neighbour")), "the policy to refuse")

@@ -6,8 +6,9 @@ import pytest
 from harness import cnr
 from harness.api import CNRS, PODS
 from harness.cluster import RBAC
+from harness.nrt import NRTS, nrt_crd_installed
 from harness.pods import pod
-from harness.release import NRTS, blank, nrt_crd, one, rendered, rights
+from harness.release import blank, one, rendered, rights
 from harness.wait import until
 
 _users = (f"limited-{number}" for number in itertools.count())
@@ -51,8 +52,8 @@ def node(make_module_node):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def with_nrt_crd(cluster, data):
-    with nrt_crd(cluster, data):
+def with_nrt_crd(cluster):
+    with nrt_crd_installed(cluster.api):
         yield
 
 
@@ -89,8 +90,7 @@ def kubeconfig_without(cluster, api, node, role):
         return cluster.kubeconfig(user, {"client-certificate": str(certificate), "client-key": str(key)})
 
     yield make
-    for path in (f"{RBAC}/clusterrolebindings/{user}", f"{RBAC}/clusterroles/{user}", node.cnr_path,
-                 f"{NRTS}/{node.name}"):
+    for path in (f"{RBAC}/clusterrolebindings/{user}", f"{RBAC}/clusterroles/{user}", node.cnr_path, node.nrt_path):
         api.delete(path)
 
 
@@ -104,8 +104,8 @@ def test_with_all_of_them_nothing_goes_wrong(node, api, kubeconfig_without, star
     agent = start_agent(node, "--publish-nrt", kubeconfig=kubeconfig_without(None)).wait_until_synced()
     until(lambda: agent.status["nrt"]["inSync"], "the NodeResourceTopology")
     api.patch(node.cnr_path, {"spec": None})
-    api.patch(f"{NRTS}/{node.name}", {"zones": []})
-    until(lambda: node.cnr.get("spec") and api.get(f"{NRTS}/{node.name}")["zones"], "the repairs")
+    api.patch(node.nrt_path, {"zones": []})
+    until(lambda: node.cnr.get("spec") and api.get(node.nrt_path)["zones"], "the repairs")
     assert [right for right, symptom in SYMPTOMS.items() if symptom(node, agent)] == []
     assert agent.warnings == []
 

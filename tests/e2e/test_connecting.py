@@ -63,9 +63,11 @@ def test_a_missing_exec_plugin_gives_its_hint(emptied, cluster, start_agent):
     assert "exec plugin no-such-plugin: No such file or directory. Install it" in agent.warnings[0]
 
 
-def test_in_a_pod_the_service_accounts_token_rotates(emptied, cluster, api, start_agent):
+@pytest.fixture
+def mount_token(node, cluster, api):
+    """Makes the service account "old" or "new", with the agent's rights, and mounts its token as in a pod."""
     accounts = "/api/v1/namespaces/default/serviceaccounts"
-    mount = emptied.root / "run/secrets/kubernetes.io/serviceaccount"
+    mount = node.root / "run/secrets/kubernetes.io/serviceaccount"
     mount.mkdir(parents=True)
     shutil.copy(cluster.authority, mount / "ca.crt")
     api.create(f"{RBAC}/clusterrolebindings", {
@@ -76,6 +78,13 @@ def test_in_a_pod_the_service_accounts_token_rotates(emptied, cluster, api, star
         api.create(accounts, {"metadata": {"name": name}})
         (mount / "token").write_text(api.create(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"])
 
+    yield mount_token
+    shutil.rmtree(node.root / "run/secrets")
+    for path in (f"{RBAC}/clusterrolebindings/accounts", f"{accounts}/old", f"{accounts}/new"):
+        api.delete(path)
+
+
+def test_in_a_pod_the_service_accounts_token_rotates(emptied, api, mount_token, start_agent):
     mount_token("old")
     agent = start_agent(emptied, kubeconfig=False, KUBERNETES_SERVICE_HOST="127.0.0.1",
                         KUBERNETES_SERVICE_PORT=str(API_PORT), NODE_NAME=emptied.name)
@@ -132,7 +141,9 @@ def test_a_wrong_node_name(emptied, api, start_agent):
     assert agent.ask("GET", "/readyz")[0] == 503 and api.get(path) is None
     api.create("/api/v1/nodes", {"metadata": {"name": "misspelt"}})
     until(lambda: api.get(path), "the object")
+    agent.wait_until_synced().stop()
     api.delete("/api/v1/nodes/misspelt")
+    api.delete(path)
 
 
 def test_a_server_that_is_unreachable_at_first(emptied, cluster, start_agent):

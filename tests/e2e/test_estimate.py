@@ -333,6 +333,7 @@ def test_a_long_run_shows_progress_on_a_terminal_and_not_on_a_pipe(folder):
         os.close(terminal)
 
 
+@pytest.mark.outside_data
 def test_every_capture_gives_a_template_that_reads_back(data, folder):
     def cpus_reported_and_offered(archive):
         unpacked = folder / archive.name

@@ -6,12 +6,11 @@ import pytest
 import yaml
 
 from harness import cnr
-from harness.api import CRDS
+from harness.nrt import OUR_DEFINITION, nrt_crd_installed
 from harness.plugin import Plugin, property_of
 from harness.pods import GPU, container, init, pod
 from harness.wait import until, until_equal
 
-NRTS = "/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies"
 NO_PODS, TEST_POD_0 = "pfp0v001ef46db3751d8e999", "pfp0v001fe53c4dbd2c5f4a0"
 PRESSURE_TAINT = "node.katalyst.kubewharf.io/NumaMemoryPressure"
 
@@ -70,16 +69,19 @@ def official_crd(request, cluster):
         cluster.install_crd()
 
 
-@pytest.fixture
-def nrt_crd(data, api):
-    path = f"{CRDS}/" + api.create(CRDS, yaml.safe_load((data / "crds/nrt.yaml").read_text()))["metadata"]["name"]
-    until(lambda: api.get(NRTS), "the CRD")
-    yield
-    api.delete(path)
-    until(lambda: not api.get(path), "the CRD to go")
+def official(name):
+    return pytest.param(name, marks=pytest.mark.outside_data)
 
 
-@pytest.mark.parametrize("official_crd", [None, "cnr-2026.yaml"], indirect=True)
+@pytest.fixture(params=[None, official("nrt.yaml")])
+def nrt_crd(request, api):
+    """The tests' own, and then the official one."""
+    definition = request.getfixturevalue("data") / "crds" / request.param if request.param else OUR_DEFINITION
+    with nrt_crd_installed(api, definition):
+        yield
+
+
+@pytest.mark.parametrize("official_crd", [None, official("cnr-2026.yaml")], indirect=True)
 def test_the_cnr_is_stored_unpruned(official_crd, node, start):
     node.run(pod("db", container(2)))
     agent = start()
@@ -94,7 +96,7 @@ def test_the_cnr_is_stored_unpruned(official_crd, node, start):
     assert agent.warnings == []
 
 
-@pytest.mark.parametrize("official_crd", ["cnr-2023.yaml"], indirect=True)
+@pytest.mark.parametrize("official_crd", [official("cnr-2023.yaml")], indirect=True)
 def test_the_crd_of_2023_gets_the_old_taint_effect_and_no_write_loop(official_crd, node, start):
     agent = start()
     old_form = [{"key": PRESSURE_TAINT, "effect": "NoScheduleForReclaimedTasks"}]
@@ -107,7 +109,7 @@ def test_the_crd_of_2023_gets_the_old_taint_effect_and_no_write_loop(official_cr
 
 
 def nrt_of(node):
-    return node.api.get(f"{NRTS}/{node.name}") or {}
+    return node.api.get(node.nrt_path) or {}
 
 
 def content(nrt):
@@ -142,9 +144,9 @@ def test_the_nrt_is_stored_unpruned_and_repaired(nrt_crd, node, api, start):
     assert agent.status["nrt"]["writes"] == 1
 
     theirs = {"name": "theirs", "value": "a"}
-    api.patch(f"{NRTS}/{node.name}", {"zones": [], "topologyPolicies": None, "attributes": [theirs]})
+    api.patch(node.nrt_path, {"zones": [], "topologyPolicies": None, "attributes": [theirs]})
     until_equal(lambda: content(nrt_of(node)), expected | {"attributes": expected["attributes"] + [theirs]})
-    api.delete(f"{NRTS}/{node.name}")
+    api.delete(node.nrt_path)
     until_equal(lambda: content(nrt_of(node)), expected)
     assert agent.warnings == []
 

@@ -74,11 +74,13 @@ def expect_health(agent, name):
 @pytest.fixture(scope="module")
 def trouble(scratch):
     """Plugins that have been heard once, and then all go their ways together, since some take a poll or a timeout to
-    show. To see both sides of the grace period, one agent's outlasts the tests and the other's is a second."""
+    show. To see both sides of the grace period, one agent's outlasts the tests and the other's is a second.
+    A test may change only a plugin that no other test looks at."""
     site = Site(scratch)
     with site.started:
         patient, strict = site.agent(), site.agent(grace=1)
         plugins = {name: site.plugin(name) for name in ("bystander", "hung", "flooding", "stopped")}
+        plugins |= {name: site.plugin(name) for name in ("hung-returning", "stopped-returning")}
         plugins |= {name: site.plugin(name, streams=False) for name in ("polled", "polled-rubbish", "polled-huge")}
         plugins |= {name: site.plugin(name, polls=False) for name in ("quiet", "quiet-hung")}
         example = site.example()
@@ -86,10 +88,11 @@ def trouble(scratch):
             for name in plugins:
                 expect(agent, name, "first")
             expect(agent, "kernel", os.uname().release)
-        plugins["hung"].hang()
-        plugins["quiet-hung"].hang()
+        for name in ("hung", "quiet-hung", "hung-returning"):
+            plugins[name].hang()
         plugins["flooding"].flood()
-        plugins["stopped"].stop()
+        for name in ("stopped", "stopped-returning"):
+            plugins[name].stop()
         plugins["polled"].say("second")
         plugins["polled-rubbish"].send(b"\xff\xff\xff")
         plugins["polled-huge"].say("x" * 2 * MIB)
@@ -305,12 +308,12 @@ def test_the_example_is_missed_when_killed_and_heard_when_it_returns(trouble):
 
 
 def test_plugins_return_before_or_after_their_withdrawal(trouble):
-    expect(trouble.strict, "hung", None)
-    until_equal(lambda: reporter(trouble.strict, "plugin:stopped"), {})
-    trouble.site.plugin("stopped", "second")
-    trouble.plugins["hung"].say("second")
-    trouble.plugins["hung"].hang(False)
+    expect(trouble.strict, "hung-returning", None)
+    until_equal(lambda: reporter(trouble.strict, "plugin:stopped-returning"), {})
+    trouble.site.plugin("stopped-returning", "second")
+    trouble.plugins["hung-returning"].say("second")
+    trouble.plugins["hung-returning"].hang(False)
     for agent in (trouble.patient, trouble.strict):
-        for name in ("stopped", "hung"):
+        for name in ("stopped-returning", "hung-returning"):
             expect(agent, name, "second")
             expect_health(agent, name)

@@ -7,9 +7,9 @@ import yaml
 from harness import cnr
 from harness.agent import cli
 from harness.api import CNRS
+from harness.nrt import nrt_crd_installed
 from harness.wait import until
 
-NRTS = "/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies"
 THEIR_ZONES = [{"type": "Socket", "name": "7"}]
 
 
@@ -181,16 +181,14 @@ def test_all_takes_every_nodes_object_over_several_pages_but_none_that_is_not_ou
 
 class TestNodeResourceTopology:
     @pytest.fixture(scope="class")
-    def crd(self, cluster, data):
-        cluster.kubectl("create", "-f", data / "crds/nrt.yaml")
-        until(lambda: cluster.api.get(NRTS), "the CRD")
-        yield
-        cluster.kubectl("delete", "-f", data / "crds/nrt.yaml")
+    def crd(self, cluster):
+        with nrt_crd_installed(cluster.api):
+            yield
 
     @pytest.fixture
     def path(self, crd, node, api, publish):
         """Of one that an agent has left behind."""
-        path = f"{NRTS}/{node.name}"
+        path = node.nrt_path
         agent = publish("--publish-nrt")
         until(lambda: api.get(path), "the NodeResourceTopology")
         agent.stop(signal.SIGTERM)

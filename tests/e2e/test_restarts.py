@@ -36,14 +36,10 @@ def test_an_unknown_kubelet_configuration_leaves_the_stored_policy_alone(make_no
     node = make_node(config=STATIC_MANAGERS | {"enableDebuggingHandlers": False, "enableSystemLogHandler": False})
     start_agent(node).wait_until_synced().stop()
     (node.kubelet_dir / "config.yaml").unlink()
-    try:
-        first = node.cnr
-        agent = start_agent(node)
-        until_equal(lambda: cnr.condition(node.cnr, "KubeletConfigConfirmed")["reason"], "NotFound")
-        consumer = node.run(pod("db", container(2)))
-        until_equal(lambda: list(cnr.allocations(node.cnr)), [(0, consumer)])
-        versions = history.versions(first, node.cnr)
-        assert {stored["status"]["topologyPolicy"] for stored in versions} == {"SingleNUMANodeContainerLevel"}
-        agent.stop()
-    finally:
-        node.api.delete(node.cnr_path)
+    first = node.cnr
+    start_agent(node)
+    until_equal(lambda: cnr.condition(node.cnr, "KubeletConfigConfirmed")["reason"], "NotFound")
+    consumer = node.run(pod("db", container(2)))
+    until_equal(lambda: list(cnr.allocations(node.cnr)), [(0, consumer)])
+    versions = history.versions(first, node.cnr)
+    assert {stored["status"]["topologyPolicy"] for stored in versions} == {"SingleNUMANodeContainerLevel"}

@@ -197,6 +197,7 @@ def test_pruned_and_defaulted_fields_cause_no_write_loop(with_crd, emptied, star
     assert "reason" not in cnr.condition(emptied.cnr, "AgentReady")
 
 
+@pytest.mark.outside_data
 @pytest.mark.parametrize("name", ["cnr-2023.yaml", "cnr-2026.yaml"])
 def test_the_official_crds_store_all_of_it(data, with_crd, emptied, start_agent, name):
     with_crd(yaml.safe_load((data / "crds" / name).read_text()))

@@ -35,7 +35,6 @@ class Stage:
     def close(self):
         self.churn.stop()
         self.node.close()
-        self.node.api.delete(self.node.cnr_path)
 
     def run(self, scenario):
         """Returns the seconds from the fault's end until the CNR was right."""

@@ -12,6 +12,7 @@ from .cluster import NODE_ADDRESS
 from .cnr import amount
 from .devices import DevicePlugin
 from .machine import MOUNTS, Machine, write_files
+from .nrt import NRTS
 from .process import Process
 from .wait import until
 
@@ -106,6 +107,10 @@ class Node:
         return f"{CNRS}/{self.name}"
 
     @property
+    def nrt_path(self):
+        return f"{NRTS}/{self.name}"
+
+    @property
     def cnr(self):
         return self.api.get(self.cnr_path)
 
@@ -178,3 +183,5 @@ class Node:
             plugin.stop()
         self.api.delete(f"{PODS}?fieldSelector=spec.nodeName={self.name}&gracePeriodSeconds=0")
         self.api.delete(f"/api/v1/nodes/{self.name}")
+        for owned in (self.cnr_path, self.nrt_path):  # No garbage collector runs here.
+            self.api.delete(owned)

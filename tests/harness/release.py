@@ -7,10 +7,9 @@ import yaml
 
 from . import chart, programs
 from .agent import clean_environment
-from .wait import until
+from .nrt import NRTS
 
 RELEASE = "topology"  # The cluster already has a role named cnr-agent.
-NRTS = "/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies"
 
 
 def value_flags(values):
@@ -72,16 +71,6 @@ def installed(cluster, values):
         yield
     finally:
         helm(cluster, "uninstall", RELEASE, "--ignore-not-found")
-
-
-@contextlib.contextmanager
-def nrt_crd(cluster, data):
-    cluster.kubectl("create", "-f", data / "crds/nrt.yaml")
-    try:
-        until(lambda: cluster.api.get(NRTS), "the CRD")
-        yield
-    finally:
-        cluster.kubectl("delete", "-f", data / "crds/nrt.yaml")
 
 
 def blank(collection, name):

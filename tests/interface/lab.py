@@ -6,7 +6,7 @@ import json
 from harness.agent import Agent, cli
 from harness.machine import write_files
 from harness.node import Node
-from harness.nrt import NRTS, nrt_crd_installed
+from harness.nrt import nrt_crd_installed
 from harness.pods import GPU, container, pod
 
 from . import hardware
@@ -21,7 +21,6 @@ class Lab:
     def __init__(self, node, folder):
         self.node = node
         self.folder = folder
-        self.nrt_path = f"{NRTS}/{node.name}"
         self._numbers = itertools.count()
         self._samples = itertools.count(1)
         self.config = folder / "config.json"
@@ -79,4 +78,3 @@ def open_lab(cluster, folder):
             yield Lab(node, folder)
         finally:
             api.delete(f"{BUDGETS}/db")
-            api.delete(node.cnr_path)

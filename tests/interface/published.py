@@ -65,7 +65,7 @@ def observe_objects(lab, agent):
     """Stops the agent, for what it writes last."""
     running = _wait_for_cpu_use(lab)
     served = agent.get("/v1/cnr")
-    topology = until(lambda: lab.node.api.get(lab.nrt_path), "the NodeResourceTopology")
+    topology = until(lambda: lab.node.api.get(lab.node.nrt_path), "the NodeResourceTopology")
     assert agent.stop(signal.SIGTERM) == 0
     assert cnr.condition(lab.node.cnr, "AgentReady")["status"] == "False"
     return {"published/cnr": _fields([running, lab.node.cnr]), "socket/cnr": _fields([served]),

@@ -16,7 +16,7 @@ def _provoke_repairs_until_named(lab, agent):
         return agent.status[kind].get("rival")
 
     until(lambda: named("cnr", f"{lab.node.cnr_path}/status", {"status": {"topologyPolicy": "None"}}), "a rival")
-    until(lambda: named("nrt", lab.nrt_path, {"topologyPolicies": ["None"]}), "a rival")
+    until(lambda: named("nrt", lab.node.nrt_path, {"topologyPolicies": ["None"]}), "a rival")
 
 
 def _add_what_the_agent_lacks(lab):
@@ -24,7 +24,7 @@ def _add_what_the_agent_lacks(lab):
     api = lab.node.api
     api.patch(f"{lab.node.cnr_path}/status", {"status": {
         "topologyPolicy": "None", "resources": {"capacity": {"cpu": None, "example.com/theirs": "1"}}}})
-    api.patch(lab.nrt_path, {"topologyPolicies": ["None"], "zones": [{"name": "theirs", "type": "Node"}]})
+    api.patch(lab.node.nrt_path, {"topologyPolicies": ["None"], "zones": [{"name": "theirs", "type": "Node"}]})
 
 
 def observe(lab, refused):
