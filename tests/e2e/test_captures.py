@@ -1,12 +1,12 @@
 """`report --sysroot` on the sysfs captures of hwloc's test suite (BSD-3-Clause)."""
 import json
 import re
-import subprocess
 
 import pytest
 
 from harness import cnr
 from harness.agent import cli
+from harness.captures import unpacked
 from harness.machine import parse_cpus
 
 # The number of sockets, the CPUs of each NUMA node, and the devices with their NUMA node.
@@ -39,11 +39,15 @@ def test_every_capture_has_an_expectation(data):
     assert {file.name.removesuffix(".tar.bz2") for file in (data / "machines").glob("*.tar.bz2")} == set(EXPECTED)
 
 
+@pytest.fixture
+def root(data, name):
+    with unpacked(data / f"machines/{name}.tar.bz2") as folder:
+        yield folder
+
+
 @pytest.mark.outside_data
 @pytest.mark.parametrize("name", EXPECTED)
-def test_capture(data, folder, name):
-    subprocess.run(["tar", "-xjf", data / f"machines/{name}.tar.bz2", "-C", folder], check=True)
-    (root,) = folder.iterdir()
+def test_capture(root, name):
     result = cli("report", "--config", "/dev/null", "--sysroot", root, "-o", "json")
     assert (result.returncode, result.stderr) == (0, "")
     report = json.loads(result.stdout)

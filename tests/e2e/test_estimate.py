@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from harness.agent import Agent, clean_environment, cli
+from harness.captures import unpacked
 from harness.cnr import amount, per_numa
 from harness.machine import GIB, Machine
 from harness.memory import capped
@@ -336,12 +337,9 @@ def test_a_long_run_shows_progress_on_a_terminal_and_not_on_a_pipe(folder):
 @pytest.mark.outside_data
 def test_every_capture_gives_a_template_that_reads_back(data, folder):
     def cpus_reported_and_offered(archive):
-        unpacked = folder / archive.name
-        unpacked.mkdir()
-        subprocess.run(["tar", "-xjf", archive, "-C", unpacked], check=True)
-        (root,) = unpacked.iterdir()
-        report = json.loads(output("report", "--sysroot", root, "-o", "json"))
-        made = template(unpacked / "made.yaml", "--sysroot", root)
+        with unpacked(archive) as root:
+            report = json.loads(output("report", "--sysroot", root, "-o", "json"))
+            made = template(folder / f"{archive.name}.yaml", "--sysroot", root)
         return sum(map(amount, per_numa(report, "capacity", "cpu").values())), allocatable(made)["cpu"]
 
     archives = sorted((data / "machines").glob("*.tar.bz2"))
