@@ -37,37 +37,68 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
-# Each folder is a library of all its sources.
-function(add_folder name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} ${ARGN})
-endfunction()
-
-add_folder(topology PUBLIC fmt::fmt PRIVATE PkgConfig::hwloc PkgConfig::numa)
-add_folder(kube PUBLIC topology PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::yaml wire)
-add_folder(cnr PUBLIC kube)
-add_folder(reporters PUBLIC cnr PRIVATE PkgConfig::xxhash wire)
-add_folder(estimator PUBLIC cnr)
-add_folder(agent PUBLIC reporters estimator PRIVATE Boost::log PkgConfig::prometheus PkgConfig::systemd Threads::Threads)
-
 # Generated code, which our warnings do not apply to.
-add_library(wire STATIC)
-protobuf_generate(TARGET wire PROTOS kube/kubelet/pod_resources.proto reporters/outside/plugins.proto)
-target_include_directories(wire SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
-target_compile_options(wire PRIVATE -w)
-target_link_libraries(wire PUBLIC protobuf::libprotobuf-lite)
+function(add_messages name proto)
+  add_library(${name} STATIC)
+  protobuf_generate(TARGET ${name} PROTOS ${proto})
+  target_include_directories(${name} SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+  target_compile_options(${name} PRIVATE -w)
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite)
+endfunction()
+add_messages(kubelet-messages kube/kubelet/wire/pod_resources.proto)
+add_messages(plugin-messages reporters/outside/plugins.proto)
 
-add_executable(cnr-agent agent/main.cc)
-target_link_libraries(cnr-agent PRIVATE agent CLI11::CLI11)
+include(cmake/rooms.cmake)
+
+add_room(base PURE)
+add_room(base/format PURE FAST USES base LINKS PkgConfig::yaml)
+
+add_room(io USES base LINKS Threads::Threads)
+add_room(io/http USES io base-format LINKS CURL::libcurl)
+
+add_room(topology PURE FAST USES base)
+add_room(topology/probe USES topology LINKS PkgConfig::hwloc PkgConfig::numa)
+
+add_room(kube/objects PURE FAST USES topology base-format)
+add_room(kube/kubelet PURE USES kube-objects)
+add_room(kube/kubelet/wire USES kube-kubelet LINKS kubelet-messages)
+add_room(kube/client USES kube-objects io-http LINKS OpenSSL::Crypto)
+
+add_room(snapshot PURE USES kube-kubelet)
+add_room(snapshot/format PURE USES snapshot)
+
+add_room(sources/kubelet USES kube-kubelet-wire kube-client)
+add_room(sources USES sources-kubelet snapshot topology-probe)
+
+add_room(cnr PURE USES kube-objects)
+add_room(cnr/upload USES cnr snapshot kube-client LINKS PkgConfig::xxhash)
+
+add_room(reporters/builtin PURE USES cnr snapshot)
+add_room(reporters PURE USES reporters-builtin)
+add_room(reporters/usage USES reporters io topology-probe)
+add_room(reporters/outside USES reporters io-http LINKS plugin-messages)
+add_room(reporters/live USES reporters-usage reporters-outside)
+
+add_room(estimator/manifests PURE USES kube-objects)
+add_room(estimator/admission PURE FAST USES topology)
+add_room(estimator/node PURE USES estimator-admission snapshot-format cnr)
+add_room(estimator/judge PURE FAST USES estimator-node)
+add_room(estimator/fit PURE USES estimator-judge estimator-manifests)
+add_room(estimator/templates PURE USES estimator-node estimator-manifests)
+add_room(estimator/templates/gce PURE USES estimator-templates)
+add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates)
+
+add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::prometheus)
+add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
+
+add_room(cli/text PURE USES estimator-packing)
+add_room(cli USES agent)
+add_room(cli/commands USES cli cli-text estimator-templates-gce)
+
+add_executable(cnr-agent cli/main.cc)
+target_link_libraries(cnr-agent PRIVATE cli-commands CLI11::CLI11)
+target_compile_options(cnr-agent PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_options(cnr-agent PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
-
-# Code is most of the agent's resident memory. Only what a query runs over and over is compiled for speed.
-file(GLOB_RECURSE rarely_run topology/*.cc kube/*.cc cnr/*.cc reporters/*.cc estimator/*.cc agent/*.cc)
-list(FILTER rarely_run EXCLUDE REGEX
-     "/(admission/.*|packing/.*|format/.*|id_set|quantity|resources|pod|demand|filters|verdict|nearest)\\.cc$")
-set_source_files_properties(${rarely_run} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 install(TARGETS cnr-agent)
 install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)

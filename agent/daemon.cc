@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <csignal>
 
-#include "agent/event_loop.h"
-#include "agent/file_lock.h"
-#include "agent/instruments.h"
-#include "agent/listeners.h"
+#include "agent/api/instruments.h"
+#include "agent/api/routes.h"
+#include "agent/api/status.h"
 #include "agent/publisher.h"
-#include "agent/routes.h"
-#include "agent/status.h"
 #include "agent/systemd.h"
-#include "kube/io/curl_transport.h"
-#include "topology/error.h"
+#include "base/error.h"
+#include "io/event_loop.h"
+#include "io/file_lock.h"
+#include "io/http/curl_transport.h"
+#include "io/http/listeners.h"
 
 namespace agent {
 namespace {

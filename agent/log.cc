@@ -14,10 +14,10 @@
 #include <boost/make_shared.hpp>
 #include <cstdio>
 
-#include "kube/format/json.h"
-#include "kube/health.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/format/json.h"
+#include "base/health.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "agent/fit_text.h"
-#include "agent/instruments.h"
-#include "agent/status.h"
+#include "agent/api/instruments.h"
+#include "agent/api/status.h"
+#include "base/error.h"
+#include "cli/text/fit_text.h"
 #include "cnr/conditions.h"
-#include "reporters/nrt.h"
-#include "topology/error.h"
+#include "cnr/upload/nrt.h"
 
 namespace agent {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "agent/api/view.h"
 #include "agent/settings.h"
-#include "agent/view.h"
-#include "estimator/audit.h"
+#include "estimator/fit/audit.h"
 
 namespace agent {
 

@@ -7,9 +7,9 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "kube/format/yaml.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/format/yaml.h"
+#include "base/text.h"
 
 namespace agent {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "agent/log.h"
-#include "kube/observer.h"
-#include "reporters/live.h"
-#include "reporters/reporter.h"
+#include "reporters/builtin/reporter.h"
+#include "reporters/live/live.h"
+#include "sources/observer.h"
 
 namespace agent {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace agent {
 

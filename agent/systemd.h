@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "kube/io/loop.h"
-#include "topology/files.h"
+#include "base/files.h"
+#include "io/loop.h"
 
 namespace agent {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/resources.h"
+#include "kube/objects/resources.h"
 
 namespace cnr {
 

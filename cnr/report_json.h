@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "base/format/json.h"
 #include "cnr/report.h"
-#include "kube/api/resource.h"
-#include "kube/format/json.h"
+#include "kube/objects/api_resource.h"
 
 namespace cnr {
 

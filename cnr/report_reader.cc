@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/health.h"
+#include "base/text.h"
 #include "cnr/merge.h"
 #include "cnr/report_json.h"
 #include "cnr/taints.h"
-#include "cnr/target.h"
-#include "kube/health.h"
-#include "kube/names.h"
-#include "kube/taint.h"
-#include "topology/text.h"
+#include "cnr/upload/target.h"
+#include "kube/objects/names.h"
+#include "kube/objects/taint.h"
 
 namespace cnr {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "base/format/fwd.h"
 #include "cnr/report.h"
-#include "kube/format/fwd.h"
 
 namespace cnr {
 

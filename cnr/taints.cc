@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kube/taint.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "kube/objects/taint.h"
 
 namespace cnr {
 

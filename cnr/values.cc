@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "topology/text.h"
+#include "base/text.h"
 
 namespace cnr {
 namespace {

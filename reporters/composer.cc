@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "cnr/conditions.h"
 #include "cnr/merge.h"
-#include "kube/io/loop.h"
+#include "io/loop.h"
 #include "reporters/gate.h"
-#include "topology/error.h"
-#include "topology/text.h"
 
 namespace reporters {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "reporters/builtin/reporter.h"
 #include "reporters/contribution.h"
-#include "reporters/reporter.h"
 
 namespace reporters {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cnr/report_json.h"
-#include "topology/error.h"
 
 namespace reporters {
 namespace {

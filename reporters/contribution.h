@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "base/health.h"
 #include "cnr/report.h"
-#include "kube/health.h"
 
 namespace reporters {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "cnr/merge.h"
-#include "topology/error.h"
-#include "topology/text.h"
 
 namespace reporters {
 namespace {

@@ -1,15 +1,17 @@
 # The trees of `./dev sanitize` and `./dev fuzz`, which Clang builds with the sanitizers that SANITIZE lists.
 
-set(folders topology kube cnr reporters estimator agent unit-tests)
+get_property(rooms GLOBAL PROPERTY ROOMS)
+set(folders ${rooms} unit-tests)
 
 if(SANITIZE MATCHES address)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
   add_executable(fuzz ${fuzz_sources})
-  target_link_libraries(fuzz PRIVATE reporters estimator wire -fsanitize=fuzzer)
+  target_link_libraries(fuzz PRIVATE reporters-outside kube-kubelet-wire estimator-packing estimator-templates-gce
+                                     kubelet-messages plugin-messages -fsanitize=fuzzer)
   list(APPEND folders fuzz)
 endif()
 
-foreach(target IN LISTS folders ITEMS wire cnr-agent)
+foreach(target IN LISTS folders ITEMS kubelet-messages plugin-messages cnr-agent)
   # Clang rejects a template in RapidJSON 1.1.0 that nothing uses, unless it delays parsing. Warnings are GCC's job.
   target_compile_options(${target} PRIVATE -fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
                                            -fdelayed-template-parsing -w -g1)
@@ -25,15 +27,14 @@ foreach(target IN LISTS folders)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
-    # CMake leaves a file that has options of its own out of its group.
-    set_property(SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY COMPILE_OPTIONS)
   endforeach()
 endforeach()
 
 if(SANITIZE MATCHES address)
   # The parsers are in these. They run many times faster when optimised, and tell the fuzzer what it has reached.
-  foreach(target topology kube cnr reporters estimator)
+  list(FILTER rooms EXCLUDE REGEX "^(agent|cli)")
+  foreach(target IN LISTS rooms)
     target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
-  target_compile_options(kube PRIVATE -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unsanitized.txt)
+  target_compile_options(base-format PRIVATE -fsanitize-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unsanitized.txt)
 endif()

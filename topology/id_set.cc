@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace topology {
 namespace {

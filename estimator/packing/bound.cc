@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "estimator/affinity.h"
+#include "estimator/judge/affinity.h"
 
 namespace estimator {
 namespace {

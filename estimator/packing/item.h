@@ -4,10 +4,10 @@
 #include <memory>
 #include <vector>
 
+#include "estimator/fit/relaxation.h"
+#include "estimator/manifests/workloads.h"
 #include "estimator/packing/marks.h"
 #include "estimator/packing/room.h"
-#include "estimator/relaxation.h"
-#include "estimator/workloads.h"
 
 namespace estimator {
 

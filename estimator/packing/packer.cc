@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "estimator/verdict.h"
+#include "estimator/judge/verdict.h"
 
 namespace estimator {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "estimator/affinity.h"
+#include "estimator/judge/affinity.h"
 
 namespace estimator {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "estimator/demand.h"
+#include "estimator/judge/demand.h"
 
 namespace estimator {
 

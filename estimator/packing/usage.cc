@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "estimator/verdict.h"
+#include "estimator/judge/verdict.h"
 
 namespace estimator {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "topology/error.h"
+#include "base/error.h"
 
 namespace estimator {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "estimator/empty_node.h"
+#include "estimator/node/empty_node.h"
 
 namespace estimator {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "estimator/caveats.h"
-#include "estimator/workloads.h"
-#include "kube/format/json.h"
-#include "topology/error.h"
+#include "base/error.h"
+#include "base/format/json.h"
+#include "estimator/manifests/workloads.h"
+#include "estimator/node/caveats.h"
 
 namespace estimator {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/format/json.h"
 #include "estimator/admission/masks.h"
-#include "kube/format/json.h"
-#include "kube/machine_json.h"
-#include "kube/quantity.h"
-#include "topology/error.h"
+#include "kube/objects/quantity.h"
+#include "snapshot/format/machine_json.h"
 
 namespace estimator {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "kube/format/fwd.h"
+#include "base/format/fwd.h"
 #include "topology/machine.h"
 
 namespace estimator {

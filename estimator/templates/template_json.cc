@@ -2,13 +2,13 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "estimator/manifests/workloads.h"
 #include "estimator/templates/node_template.h"
 #include "estimator/templates/shape.h"
-#include "estimator/workloads.h"
-#include "kube/names.h"
-#include "kube/pod_json.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "kube/objects/names.h"
+#include "kube/objects/pod_json.h"
 
 namespace estimator {
 namespace {

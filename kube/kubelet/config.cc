@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "kube/format/json.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/format/json.h"
+#include "base/text.h"
 
 namespace kube {
 namespace {

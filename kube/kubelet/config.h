@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/format/fwd.h"
-#include "kube/node.h"
+#include "base/format/fwd.h"
+#include "kube/objects/node.h"
 #include "topology/machine.h"
 
 namespace kube {

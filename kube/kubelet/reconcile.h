@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "kube/kubelet/state_files.h"
-#include "kube/pod.h"
+#include "kube/objects/pod.h"
 
 namespace kube {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "kube/format/json.h"
-#include "topology/error.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/format/json.h"
+#include "base/text.h"
 
 namespace kube {
 namespace {

@@ -1,8 +1,8 @@
 // Content that is set aside, or is for other nodes, still takes memory.
 #pragma once
 
+#include "base/error.h"
 #include "reporters/contribution.h"
-#include "topology/error.h"
 
 namespace reporters {
 

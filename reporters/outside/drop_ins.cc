@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/format/yaml.h"
+#include "base/text.h"
 #include "cnr/report_reader.h"
-#include "kube/format/yaml.h"
 #include "reporters/outside/allowance.h"
-#include "topology/error.h"
-#include "topology/text.h"
 
 namespace reporters {
 namespace {

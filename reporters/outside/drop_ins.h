@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "kube/io/folder_watch.h"
-#include "kube/io/pacing.h"
-#include "kube/snapshot.h"
+#include "io/folder_watch.h"
+#include "io/pacing.h"
 #include "reporters/contribution.h"
+#include "snapshot/snapshot.h"
 
 namespace reporters {
 

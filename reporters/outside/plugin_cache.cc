@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "kube/names.h"
+#include "kube/objects/names.h"
 
 namespace reporters {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/health.h"
-#include "topology/files.h"
+#include "base/files.h"
+#include "base/health.h"
 
 namespace reporters {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "reporters/outside/allowance.h"
-#include "topology/error.h"
-#include "topology/text.h"
 
 namespace reporters {
 namespace {

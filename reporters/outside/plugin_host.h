@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/io/folder_watch.h"
+#include "io/folder_watch.h"
 #include "reporters/contribution.h"
 #include "reporters/outside/plugin_cache.h"
 #include "reporters/outside/plugin_link.h"

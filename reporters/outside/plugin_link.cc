@@ -1,7 +1,7 @@
 #include "reporters/outside/plugin_link.h"
 
+#include "base/error.h"
 #include "reporters/contribution.h"
-#include "topology/error.h"
 
 namespace reporters {
 namespace {

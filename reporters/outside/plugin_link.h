@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "kube/io/grpc.h"
-#include "kube/io/pacing.h"
+#include "base/files.h"
+#include "io/http/grpc.h"
+#include "io/pacing.h"
 #include "reporters/outside/plugin_messages.h"
-#include "topology/files.h"
 
 namespace reporters {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "cnr/merge.h"
 #include "cnr/report_json.h"
 #include "cnr/report_reader.h"
-#include "kube/names.h"
+#include "kube/objects/names.h"
 #include "reporters/outside/plugins.pb.h"
-#include "topology/error.h"
-#include "topology/text.h"
 
 namespace reporters {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "topology/text.h"
+#include "base/text.h"
 
 namespace reporters {
 namespace {

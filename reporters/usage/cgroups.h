@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
+#include "base/files.h"
 #include "reporters/usage/sample.h"
-#include "topology/files.h"
 
 namespace reporters {
 

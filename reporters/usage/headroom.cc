@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reporters/allocatable.h"
-#include "reporters/layout.h"
-#include "topology/error.h"
+#include "base/error.h"
+#include "cnr/layout.h"
+#include "reporters/builtin/allocatable.h"
 
 namespace reporters {
 namespace {

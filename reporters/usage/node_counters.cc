@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "topology/error.h"
-#include "topology/numa_probe.h"
-#include "topology/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "topology/probe/numa_probe.h"
 
 namespace reporters {
 namespace {

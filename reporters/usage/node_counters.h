@@ -1,8 +1,8 @@
 // The counters of the machine as a whole. `root` holds sys/ and proc/. Each fails if its file cannot be read.
 #pragma once
 
+#include "base/files.h"
 #include "reporters/usage/sample.h"
-#include "topology/files.h"
 
 namespace reporters {
 

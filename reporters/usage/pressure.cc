@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cnr/taints.h"
-#include "kube/taint.h"
+#include "kube/objects/taint.h"
 
 namespace reporters {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "kube/io/loop.h"
-#include "kube/snapshot.h"
+#include "io/loop.h"
+#include "snapshot/snapshot.h"
 
 namespace reporters {
 

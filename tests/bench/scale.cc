@@ -5,15 +5,15 @@
 #include <ctime>
 #include <iostream>
 
-#include "cnr/patcher.h"
+#include "base/text.h"
 #include "cnr/report_json.h"
-#include "cnr/target.h"
-#include "estimator/fit_json.h"
+#include "cnr/upload/patcher.h"
+#include "cnr/upload/target.h"
+#include "estimator/fit/fit_json.h"
 #include "kube/kubelet/reconcile.h"
-#include "kube/pod_json.h"
+#include "kube/objects/pod_json.h"
 #include "reporters/composer.h"
 #include "tests/unit/support/nodes.h"
-#include "topology/text.h"
 
 namespace {
 

@@ -1,12 +1,12 @@
 // What the agent reads from the kubelet and over gRPC.
 #include <optional>
 
-#include "kube/io/grpc.h"
+#include "base/text.h"
+#include "io/http/grpc.h"
 #include "kube/kubelet/reconcile.h"
-#include "kube/kubelet/state_json.h"
 #include "reporters/outside/plugin_messages.h"
+#include "snapshot/format/state_json.h"
 #include "tests/fuzz/targets.h"
-#include "topology/text.h"
 
 namespace fuzz {
 namespace {

@@ -1,13 +1,13 @@
 // Content from plugins and drop-in files.
 #include <algorithm>
 
+#include "base/text.h"
 #include "cnr/report_json.h"
 #include "cnr/report_reader.h"
 #include "reporters/outside/drop_ins.h"
 #include "reporters/outside/plugin_messages.h"
 #include "reporters/outside/plugins.pb.h"
 #include "tests/fuzz/targets.h"
-#include "topology/text.h"
 
 namespace fuzz {
 namespace {

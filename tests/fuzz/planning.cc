@@ -1,9 +1,9 @@
 // Manifests and descriptions of nodes. What is accepted is also put to the estimator, where its values are used.
-#include "estimator/estimate_json.h"
-#include "estimator/fit_json.h"
-#include "estimator/templates/gce.h"
+#include "base/format/yaml.h"
+#include "estimator/fit/fit_json.h"
+#include "estimator/packing/estimate_json.h"
+#include "estimator/templates/gce/gce.h"
 #include "estimator/templates/origins.h"
-#include "kube/format/yaml.h"
 #include "tests/fuzz/targets.h"
 
 namespace fuzz {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/format/json.h"
+#include "base/format/json.h"
 
 namespace fuzz {
 

@@ -1,11 +1,11 @@
 // The parsers of single values, and of JSON and YAML.
 #include <algorithm>
 
-#include "kube/format/yaml.h"
-#include "kube/quantity.h"
+#include "base/format/yaml.h"
+#include "base/text.h"
+#include "kube/objects/quantity.h"
 #include "tests/fuzz/targets.h"
 #include "topology/id_set.h"
-#include "topology/text.h"
 
 namespace fuzz {
 namespace {

@@ -1,6 +1,6 @@
-#include "agent/routes.h"
-#include "agent/status.h"
-#include "agent/tree.h"
+#include "agent/api/routes.h"
+#include "agent/api/status.h"
+#include "cli/text/tree.h"
 #include "cnr/report_json.h"
 #include "tests/unit/support/values.h"
 

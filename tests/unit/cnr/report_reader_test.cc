@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cnr/report_json.h"
-#include "cnr/uploader.h"
+#include "cnr/upload/uploader.h"
 #include "tests/unit/support/fake_api_server.h"
 #include "tests/unit/support/values.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
+#include "base/error.h"
 #include "cnr/report_json.h"
 #include "reporters/composer.h"
 #include "tests/unit/support/values.h"
-#include "topology/error.h"
 
 namespace reporters {
 namespace {

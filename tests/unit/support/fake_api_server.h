@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "kube/format/json.h"
-#include "kube/format/merge_patch.h"
+#include "base/format/json.h"
+#include "base/format/merge_patch.h"
 #include "tests/unit/support/fakes.h"
 
 // Serves one custom object with a status subresource, to the requests that arrive on a FakeTransport.

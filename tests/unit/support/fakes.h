@@ -10,8 +10,8 @@
 #include <string_view>
 #include <utility>
 
-#include "kube/io/http.h"
-#include "kube/io/loop.h"
+#include "io/http/http.h"
+#include "io/loop.h"
 
 class OnCancel final : public kube::Operation {
  public:

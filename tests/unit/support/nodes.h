@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "estimator/empty_node.h"
-#include "estimator/fit.h"
+#include "estimator/fit/fit.h"
+#include "estimator/node/empty_node.h"
 #include "tests/unit/support/values.h"
 
 inline constexpr const char* kSingleNuma = "single-numa-node";

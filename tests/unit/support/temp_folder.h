@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "topology/files.h"
+#include "base/files.h"
 
 // A new folder, removed with all that it holds. Names are relative to it, and missing parents are made.
 class TempFolder {

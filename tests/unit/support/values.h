@@ -10,9 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include "kube/format/json.h"
-#include "kube/format/yaml.h"
-#include "kube/resources.h"
+#include "base/format/json.h"
+#include "base/format/yaml.h"
+#include "kube/objects/resources.h"
 #include "topology/id_set.h"
 
 namespace topology {

@@ -1,0 +1,115 @@
+#include "agent/api/metrics.h"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "agent/api/instruments.h"
+#include "agent/api/status.h"
+#include "cnr/upload/nrt.h"
+
+namespace agent {
+namespace {
+
+using prometheus::MetricType;
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+class Families {
+ public:
+  // A name that ends in _total is a counter's.
+  template <typename Number>
+  void Add(const std::string& name, const char* help, Labels labels, Number value) {
+    prometheus::ClientMetric sample{.label = std::move(labels)};
+    sample.counter.value = sample.gauge.value = static_cast<double>(value);
+    Add(name, help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge, std::move(sample));
+  }
+
+  void Add(const std::string& name, const char* help, MetricType type, prometheus::ClientMetric sample) {
+    const std::string full_name = "cnr_agent_" + name;
+    auto family = std::ranges::find(families_, full_name, &prometheus::MetricFamily::name);
+    if (family == families_.end()) family = families_.insert(family, {full_name, help, type, {}});
+    family->metric.push_back(std::move(sample));
+  }
+
+  std::string Text() const {
+    std::ostringstream text;
+    prometheus::TextSerializer().Serialize(text, families_);
+    return text.str();
+  }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void AddSources(const kube::Snapshot& snapshot, kube::WallTime now, Families& families) {
+  for (const kube::Health& source : snapshot.sources) {
+    const Labels labels = {{"source", source.name}};
+    families.Add("source_up", "Whether the source is being read.", labels, source.Good());
+    if (!source.last_success) continue;
+    const bool watched =
+        source.Good() && (source.name == "node" || source.name == "pods" || source.name == "kubelet-config");
+    families.Add("source_age_seconds", "Time since the source was last known to be current.", labels,
+                 watched ? 0 : std::chrono::duration<double>(now - *source.last_success).count());
+  }
+}
+
+void AddFree(const cnr::Zones& zones, Families& families) {
+  for (const auto& [id, zone] : zones) {
+    AddFree(zone.children, families);
+    if (id.type != cnr::kNumaZone) continue;
+    for (const auto& [resource, free] : cnr::FreeIn(zone)) {
+      families.Add(
+          "numa_free", "Allocatable less what pods have pinned, in CPUs, bytes or devices.",
+          {{"numa", id.name}, {"resource", resource}},
+          resource == kube::kCpu ? static_cast<double>(free.MilliValue()) / 1000 : static_cast<double>(free.Value()));
+    }
+  }
+}
+
+void AddUpload(const char* kind, const std::optional<cnr::UploadStatus>& upload, Families& families) {
+  if (!upload) return;
+  families.Add("in_sync", "Whether the API server has the object as the agent wants it.", {{"kind", kind}},
+               upload->in_sync && upload->error.empty());
+  families.Add("writes_total", "Writes that the API server has accepted.", {{"kind", kind}}, upload->writes);
+}
+
+}  // namespace
+
+std::string MetricsText(const View& view, kube::WallTime now) {
+  Families families;
+  families.Add("build_info", "Always 1.", {{"node", view.node_name}, {"version", CNR_AGENT_VERSION}}, 1);
+  families.Add("ready", "Whether every source has been read once.", {}, WhyNotReady(view).empty());
+  families.Add("publishing", "Whether the agent writes to an API server.", {}, view.publishing);
+  if (view.snapshot) AddSources(*view.snapshot, now, families);
+  for (const reporters::Outcome& outcome : view.reporters) {
+    const Labels labels = {{"reporter", outcome.health.name}};
+    families.Add("reporter_success", "Whether the reporter's last result was good.", labels, outcome.health.Good());
+    families.Add("reporter_duration_seconds", "How long the reporter last took.", labels,
+                 std::chrono::duration<double>(outcome.duration).count());
+  }
+  if (view.report) AddFree(view.report->zones, families);
+  AddUpload(cnr::kCnrKind.name, view.upload, families);
+  AddUpload(reporters::kNrtKind.name, view.nrt_upload, families);
+  for (const auto& [status, count] : view.api_errors)
+    families.Add("api_errors_total", "Requests to the API server that failed, by HTTP status; 0 is no answer.",
+                 {{"code", std::to_string(status)}}, count);
+  const AuditCounts& audit = view.audit;
+  for (const auto& [result, count] : {std::pair("agreed", audit.checked - audit.disagreements - audit.inconclusive),
+                                      {"disagreed", audit.disagreements},
+                                      {"inconclusive", audit.inconclusive}}) {
+    if (view.cluster)
+      families.Add("admissions_total", "The kubelet's decisions, by how the model compared.", {{"result", result}},
+                   count);
+  }
+  if (view.instruments != nullptr) {
+    families.Add("publish_lag_seconds", "From a changed report until the API server has it.", MetricType::Histogram,
+                 view.instruments->lag_seconds.Collect());
+    families.Add("fit_duration_seconds", "The time to answer a fit query.", MetricType::Histogram,
+                 view.instruments->fit_seconds.Collect());
+  }
+  return families.Text();
+}
+
+}  // namespace agent

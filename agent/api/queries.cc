@@ -1,0 +1,96 @@
+#include "agent/api/queries.h"
+
+#include <algorithm>
+
+#include "agent/api/status.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "estimator/fit/fit_json.h"
+#include "estimator/packing/estimate_json.h"
+#include "estimator/templates/origins.h"
+#include "kube/client/blocking_client.h"
+
+namespace agent {
+namespace {
+
+constexpr estimator::InputLimits kLimits{.bytes = kMaxBodyBytes, .pods = 10'000};
+
+kube::StringMap Parameters(const Request& request, std::initializer_list<std::string_view> known) {
+  kube::StringMap parameters;
+  for (const std::string_view pair : Split(request.query, '&')) {
+    const std::string_view name = pair.substr(0, pair.find('='));
+    if (std::ranges::count(known, name) == 0)
+      Fail("unknown parameter \"{}\"; this route takes {}", Excerpt(name),
+           known.size() == 0 ? "none" : Join(known, ", "));
+    parameters[std::string(name)] = pair.substr(std::min(name.size() + 1, pair.size()));
+  }
+  return parameters;
+}
+
+estimator::FitOptions FitOptionsOf(const Request& request) {
+  const kube::StringMap parameters = Parameters(request, {"evict", "priority"});
+  estimator::FitOptions options;
+  if (const auto evict = parameters.find("evict"); evict != parameters.end()) {
+    if (!evict->second.empty() && evict->second != "true" && evict->second != "false")
+      Fail("evict must be true or false");
+    options.evict = evict->second != "false";
+  }
+  if (const auto priority = parameters.find("priority"); priority != parameters.end()) {
+    options.priority = ParseInteger<int32_t>(priority->second);
+    if (!options.priority) Fail("priority must be a whole number");
+  }
+  return options;
+}
+
+std::shared_ptr<const estimator::NodeModel> ModelOf(const View& view) {
+  if (!view.cnr) throw estimator::Unknown(WhyNotReady(view));
+  const std::scoped_lock lock(view.model->mutex);
+  if (view.model->model) return view.model->model;
+  estimator::NodeDescription description = estimator::Describe(*view.snapshot);
+  if (!view.upload || view.upload->listed) {
+    estimator::AddCnr(view.cnr->object.View(), description);
+    if (view.upload && view.upload->live) estimator::AddCnr(view.upload->live->View(), description);
+  }
+  return view.model->model = estimator::MakeModel(std::move(description));
+}
+
+}  // namespace
+
+Response FitRoute(const View& view, const Request& request) {
+  const estimator::FitOptions options = FitOptionsOf(request);
+  const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
+  estimator::FitAnswer answer = estimator::Fit(ModelOf(view), input, options);
+  if (answer.eviction) {
+    estimator::AddBudgets([&](const std::string& name_space) { return FetchBudgets(view.cluster.get(), name_space); },
+                          *answer.eviction);
+  }
+  return JsonResponse(ToJson(answer, std::chrono::system_clock::now()));
+}
+
+Response EstimateRoute(const View& view, const Request& request) {
+  Parameters(request, {});
+  const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
+  return JsonResponse(
+      ToJson(EstimateNodes(TemplateOf(ModelOf(view)->description), input), std::chrono::system_clock::now()));
+}
+
+Response SnapshotRoute(const View& view, const Request& request) {
+  Parameters(request, {});
+  return JsonResponse(ToJson(ModelOf(view)->description));
+}
+
+Response BudgetsRoute(const View& view, const Request& request) {
+  const std::string name_space = Parameters(request, {"namespace"})["namespace"];
+  // The agent lends its rights for no more than its advice needs.
+  if (!view.snapshot ||
+      std::ranges::none_of(view.snapshot->pods, [&](const auto& pod) { return pod->name_space == name_space; })) {
+    Fail("namespace must be that of a pod on this node");
+  }
+  try {
+    return JsonResponse(ToJson(FetchBudgets(view.cluster.get(), name_space)));
+  } catch (const std::runtime_error& error) {
+    throw estimator::Unknown(error.what());
+  }
+}
+
+}  // namespace agent

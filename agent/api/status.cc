@@ -1,0 +1,211 @@
+#include "agent/api/status.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "cnr/upload/differences.h"
+#include "cnr/upload/nrt.h"
+#include "reporters/disagreements.h"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+using kube::JsonView;
+
+Json TimeJson(const std::optional<kube::WallTime>& time) { return time ? Json(kube::FormatTime(*time)) : Json(); }
+
+Json HealthJson(const kube::Health& health) {
+  return Json::Object()
+      .Add("name", health.name)
+      .Add("healthy", health.Good())
+      .AddIfAny("error", health.error)
+      .AddIfAny("lastSuccess", TimeJson(health.last_success));
+}
+
+// Null while there is nothing to compare.
+Json DifferencesJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
+  if (!upload.live || !upload.wish) return {};
+  if (upload.in_sync) return Json::Array();
+  try {
+    const Json target = kind.target(upload.live->View(), *upload.wish);
+    return Json::ArrayOf(cnr::Differences(upload.live->View(), target.View()), [](const cnr::Difference& difference) {
+      const auto side = [](const std::optional<std::string>& value) { return value ? Json(*value) : Json(); };
+      return Json::Object()
+          .Add("path", difference.path)
+          .Add("live", side(difference.live))
+          .Add("ours", side(difference.ours));
+    });
+  } catch (const std::runtime_error&) {
+    return {};  // The upload's error says what is wrong with the stored object.
+  }
+}
+
+Json DisagreementsJson(const std::vector<reporters::Outcome>& outcomes) {
+  constexpr size_t kEnough = 100;
+  std::vector<reporters::Disagreement> found = reporters::Disagreements(outcomes);
+  found.resize(std::min(found.size(), kEnough));
+  return Json::ArrayOf(found, [](const reporters::Disagreement& one) {
+    const auto side = [](const std::string& reporter, const std::string& value) {
+      return Json::Object().Add("reporter", reporter).Add("value", Excerpt(value, 120));
+    };
+    return Json::Object()
+        .Add("path", Excerpt(one.path, 400))
+        .Add("published", side(one.winner, one.published))
+        .Add("ignored", side(one.loser, one.ignored));
+  });
+}
+
+Json UploadJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
+  return Json::Object()
+      .Add("exists", upload.listed ? Json(upload.live != nullptr) : Json())
+      .Add("inSync", upload.in_sync && upload.error.empty())
+      .Add("writes", upload.writes)
+      .AddIfAny("lastWrite", TimeJson(upload.last_write))
+      .AddIfAny("error", upload.error)
+      .AddIfAny("rival", upload.rival)
+      .Add("differences", DifferencesJson(upload, kind));
+}
+
+std::string Line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<18} {}\n", Printable(label), Printable(text));
+}
+
+std::string HealthText(const char* heading, JsonView list) {
+  std::string text = list.Items().empty() ? "" : fmt::format("\n{}\n", heading);
+  for (const JsonView item : list.Items()) {
+    text += Line("  " + item["name"].String(),
+                 item["healthy"].Bool() ? item["note"].String("ok") : "FAILING: " + item["error"].String());
+  }
+  return text;
+}
+
+std::string DisagreementsText(JsonView list) {
+  std::string text = list.Items().empty() ? "" : "\nReporters that disagree\n";
+  for (const JsonView one : list.Items()) {
+    text += fmt::format("  {}\n", Printable(one["path"].String()));
+    for (const char* side : {"published", "ignored"})
+      text += Line(fmt::format("      {}:", side),
+                   one[side]["value"].String() + ", from " + one[side]["reporter"].String());
+  }
+  return text;
+}
+
+std::string UploadText(const char* kind, JsonView upload) {
+  if (!upload.Exists()) return "";
+  std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
+  if (!upload["differences"].Exists() || upload["error"].Exists()) state = "unknown";
+  if (!upload["exists"].Bool(true)) state = "does not exist";
+  std::string text = fmt::format("\n{} in the API server\n", kind) + Line("  state", state);
+  text += Line("  writes", upload["writes"].Scalar() +
+                               (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""));
+  if (upload["error"].Exists()) text += Line("  FAILING", upload["error"].String());
+  if (upload["rival"].Exists()) text += Line("  backing off", upload["rival"].String() + " keeps undoing our writes");
+  for (const JsonView difference : upload["differences"].Items()) {
+    text += fmt::format("  {}\n      live: {}\n      ours: {}\n", Printable(difference["path"].String()),
+                        Printable(difference["live"].String("(none)")), Printable(difference["ours"].String("(none)")));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string WhyNotReady(const View& view) {
+  if (!view.snapshot || !view.cnr) return "the agent is still reading its sources";
+  for (const kube::Health& source : view.snapshot->sources) {
+    // The Node's watch can work and yet find no such Node.
+    if (!source.last_success || (source.name == "node" && !view.snapshot->node))
+      return source.name + ": " + source.error;
+  }
+  if (view.publishing && view.upload && !view.upload->listed)
+    return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error);
+  return "";
+}
+
+std::string ModeOf(const View& view) {
+  if (!view.cluster) return fmt::format("standalone on {}, as there are no cluster credentials", view.node_name);
+  return view.publishing ? fmt::format("publishing {} to {}", view.node_name, view.cluster->server)
+                         : fmt::format("not publishing {}, only watching {}", view.node_name, view.cluster->server);
+}
+
+std::vector<std::string> ProblemsOf(const View& view) {
+  std::vector<std::string> problems;
+  if (view.snapshot) {
+    for (const kube::Health& source : view.snapshot->sources) problems.push_back(source.error);
+    if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node));
+    const auto& config = view.snapshot->kubelet_config;
+    if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
+  }
+  std::erase(problems, "");
+  const bool sources_fail = !problems.empty();
+  for (const reporters::Outcome& outcome : view.reporters) {
+    // A built-in reporter that fails for want of a source would only repeat it.
+    const bool own_source = outcome.health.name.find(':') != std::string::npos;
+    if (!outcome.health.error.empty() && (own_source || !sources_fail))
+      problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error, outcome.health.name));
+  }
+  for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {reporters::kNrtKind.name, &view.nrt_upload}}) {
+    if (!*upload) continue;
+    if (!(*upload)->error.empty()) problems.push_back((*upload)->error);
+    if (!(*upload)->rival.empty())
+      problems.push_back(fmt::format("{} keeps undoing our writes to the {}; stop it, or run with --no-publish",
+                                     (*upload)->rival, kind));
+  }
+  return problems;
+}
+
+Json StatusJson(const View& view) {
+  const char* mode = view.publishing ? "publishing" : "no-publish";
+  Json status = Json::Object()
+                    .Add("version", CNR_AGENT_VERSION)
+                    .Add("node", view.node_name)
+                    .Add("mode", view.cluster ? mode : "standalone")
+                    .AddIfAny("apiServer", view.cluster ? view.cluster->server : "")
+                    .Add("ready", WhyNotReady(view).empty())
+                    .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, HealthJson) : Json::Array())
+                    .Add("reporters", Json::ArrayOf(view.reporters, [](const reporters::Outcome& outcome) {
+                           return HealthJson(outcome.health)
+                               .Add("microseconds", outcome.duration.count())
+                               .AddIfAny("note", outcome.note);
+                         }));
+  if (view.snapshot && view.snapshot->kubelet_config) {
+    const kube::KubeletConfig& config = *view.snapshot->kubelet_config;
+    status.Add("kubeletConfig", Json::Object()
+                                    .Add("origin", config.origin)
+                                    .Add("confirmed", config.confirmed)
+                                    .AddIfAny("configzProblem", view.snapshot->configz_problem));
+  }
+  if (view.cluster) {
+    status.Add("admissions", Json::Object()
+                                 .Add("checked", view.audit.checked)
+                                 .Add("disagreements", view.audit.disagreements)
+                                 .Add("inconclusive", view.audit.inconclusive));
+  }
+  status.Add("disagreements", DisagreementsJson(view.reporters));
+  if (view.upload) status.Add("cnr", UploadJson(*view.upload, cnr::kCnrKind));
+  if (view.nrt_upload) status.Add("nrt", UploadJson(*view.nrt_upload, reporters::kNrtKind));
+  return status;
+}
+
+std::string StatusText(JsonView status) {
+  std::string text = Line("Node", status["node"].String()) + Line("Version", status["version"].String()) +
+                     Line("Mode", status["mode"].String()) + Line("Ready", status["ready"].Bool() ? "yes" : "no");
+  if (status["apiServer"].Exists()) text += Line("API server", status["apiServer"].String());
+  if (const JsonView config = status["kubeletConfig"]; config.Exists()) {
+    text +=
+        Line("Kubelet config", config["origin"].String() +
+                                   (config["confirmed"].Bool()
+                                        ? ""
+                                        : ", unconfirmed: " + config["configzProblem"].String("the Node is unknown")));
+  }
+  if (const JsonView audit = status["admissions"]; audit.Exists()) {
+    text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",
+                                           audit["checked"].Integer(), audit["disagreements"].Integer(),
+                                           audit["inconclusive"].Integer()));
+  }
+  text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
+  return text + DisagreementsText(status["disagreements"]) + UploadText("CNR", status["cnr"]) +
+         UploadText("NodeResourceTopology", status["nrt"]);
+}
+
+}  // namespace agent

@@ -1,0 +1,170 @@
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/format/json.h"
+#include "base/format/json_stream.h"
+#include "base/text.h"
+
+namespace kube {
+namespace {
+
+using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
+using rapidjson::SizeType;
+
+// RapidJSON 1.1.0's own conversion reads outside its tables on a very small or very large number.
+constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
+
+// Why a handler has stopped the parser: at the nesting limit, before recursion can exhaust the stack, or else this.
+struct Progress {
+  int depth = 0;
+  const char* problem = "";
+};
+
+struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedBuilder>, Progress {
+  explicit BoundedBuilder(Document& target) : document(target) {}
+  Document& document;
+
+  bool Null() const { return document.Null(); }
+  bool Bool(bool value) const { return document.Bool(value); }
+  bool RawNumber(const char* text, SizeType size, bool /*copy*/) {
+    if (const auto whole = ParseInteger<int64_t>({text, size})) return document.Int64(*whole);
+    if (const auto large = ParseInteger<uint64_t>({text, size})) return document.Uint64(*large);
+    double number = 0;
+    problem = "A number is out of range.";
+    return std::from_chars(text, text + size, number).ec == std::errc() && document.Double(number);
+  }
+  // Keys too. RapidJSON turns the second half of a surrogate pair, standing alone, into bytes that are not UTF-8.
+  bool String(const char* text, SizeType size, bool copy) {
+    const std::string_view bytes(text, size);
+    problem = "An escape is half of a surrogate pair.";
+    for (size_t at = bytes.find('\xed'); at != std::string_view::npos; at = bytes.find('\xed', at + 1)) {
+      if (static_cast<unsigned char>(bytes[at + 1]) >= 0xa0) return false;
+    }
+    return document.String(text, size, copy);
+  }
+  bool StartObject() { return ++depth <= kMaxNesting && document.StartObject(); }
+  bool StartArray() { return ++depth <= kMaxNesting && document.StartArray(); }
+  bool EndObject(SizeType count) { return --depth >= 0 && document.EndObject(count); }
+  bool EndArray(SizeType count) { return --depth >= 0 && document.EndArray(count); }
+};
+
+// Notes where each object in the top-level "items" starts and ends.
+struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder>, Progress {
+  const rapidjson::MemoryStream* stream = nullptr;
+  std::vector<std::pair<size_t, size_t>> spans;
+  bool in_items = false;
+
+  bool Key(const char* text, SizeType size, bool /*copy*/) {
+    if (depth == 1) in_items = std::string_view(text, size) == "items";
+    return true;
+  }
+  bool StartObject() {
+    if (in_items && depth == 2) spans.emplace_back(stream->Tell() - 1, 0);
+    return StartArray();
+  }
+  bool EndObject(SizeType count) {
+    if (in_items && depth == 3) spans.back().second = stream->Tell();
+    return EndArray(count);
+  }
+  bool StartArray() { return ++depth <= kMaxNesting; }
+  bool EndArray(SizeType /*count*/) { return --depth >= 0; }
+};
+
+[[noreturn]] void FailAt(std::string_view text, size_t offset, std::string_view cause) {
+  Fail("line {}: {}", std::ranges::count(text.substr(0, offset), '\n') + 1, cause);
+}
+
+// Reads one value, from where the stream stands.
+template <unsigned Flags, typename Handler>
+void ReadValue(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<Flags>(stream, handler);
+  if (!result.IsError()) return;
+  if (handler.depth > kMaxNesting)
+    FailAt(text, result.Offset(), fmt::format("nested deeper than the limit of {}", kMaxNesting));
+  const char* problem = GetParseError_En(result.Code());
+  if (text.substr(std::min(result.Offset(), text.size())).starts_with('/')) problem = "It takes no comments.";
+  if (result.Code() == rapidjson::kParseErrorTermination) problem = handler.problem;
+  FailAt(text, result.Offset(), fmt::format("not valid JSON: {}", problem));
+}
+
+template <typename Handler>
+void Read(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
+  ReadValue<kFlags>(text, stream, handler);
+  // RapidJSON takes a NUL for the end of the input.
+  if (stream.Tell() != text.size()) FailAt(text, stream.Tell(), "not valid JSON: A NUL byte.");
+}
+
+}  // namespace
+
+Json Json::Parse(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  auto generate = [&](Document& document) {
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    BoundedBuilder builder(document);
+    Read(text, stream, builder);
+    return true;
+  };
+  Document document;
+  document.Populate(generate);
+  Json json;
+  json.raw_.Swap(document);
+  return json;
+}
+
+std::vector<Json> ParseJsonStream(std::string_view text) {
+  std::vector<Json> values;
+  // Mostly there is one, and then nothing need look for its end first.
+  try {
+    values.push_back(Json::Parse(text));
+    return values;
+  } catch (const std::runtime_error&) {
+    rapidjson::MemoryStream stream(text.data(), text.size());
+    for (size_t start = 0; start < text.size(); start = stream.Tell()) {
+      ItemFinder finder;
+      finder.stream = &stream;
+      ReadValue<kFlags | rapidjson::kParseStopWhenDoneFlag>(text, stream, finder);
+      rapidjson::SkipWhitespace(stream);
+      const std::string_view one = text.substr(start, stream.Tell() - start);
+      if (one.size() == text.size()) throw;
+      values.push_back(WithContext(fmt::format("document {}", values.size() + 1), [&] { return Json::Parse(one); }));
+    }
+    return values;
+  }
+}
+
+// RapidJSON 1.1.0 sizes an object exactly only when it parses one.
+Json Json::Object(std::vector<std::pair<std::string, Json>> members) {
+  auto generate = [&](Document& document) {
+    document.StartObject();
+    for (const auto& [key, value] : members) {
+      document.Key(key.data(), static_cast<SizeType>(key.size()), true);
+      document.Null();
+    }
+    return document.EndObject(static_cast<SizeType>(members.size()));
+  };
+  Document document;
+  auto slot = document.Populate(generate).MemberBegin();
+  for (auto& [key, value] : members) (slot++)->value.Swap(value.raw_);
+  Json object;
+  object.raw_.Swap(document);
+  return object;
+}
+
+SplitList SplitItems(std::string_view text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  ItemFinder finder;
+  finder.stream = &stream;
+  Read(text, stream, finder);
+  SplitList list;
+  for (const auto& [start, end] : finder.spans) list.items.push_back(text.substr(start, end - start));
+  std::string rest(text.substr(0, list.items.empty() ? text.size() : finder.spans.front().first));
+  if (!list.items.empty()) rest += text.substr(finder.spans.back().second);
+  list.rest = Json::Parse(rest);
+  return list;
+}
+
+}  // namespace kube

@@ -1,0 +1,31 @@
+// YAML as kubectl reads it: version 1.1's scalars (`yes` is true, `010` is 8), anchors and merge keys.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "base/format/json.h"
+
+namespace kube {
+
+// Every document of a YAML or JSON text, in order; an empty document is null. Fails with the line and cause, and
+// when the text nests deeper than kMaxNesting or is, with its aliases expanded, larger than `max_bytes`.
+std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes = kMaxFileBytes);
+
+// The only non-empty document, or null.
+Json ParseDocument(std::string_view text, size_t max_bytes = kMaxFileBytes);
+
+// Whether a file of a folder counts: it ends in .yaml, .yml or .json, and is not hidden.
+bool IsManifestName(std::string_view name);
+
+// What an unquoted scalar stands for.
+Json ResolvePlainScalar(std::string_view text);
+
+// Compact puts a short list or mapping of scalars on one line.
+enum class YamlStyle : uint8_t { kBlock, kCompact };
+
+std::string ToYaml(JsonView value, YamlStyle style = YamlStyle::kBlock);
+
+}  // namespace kube

@@ -1,0 +1,133 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/doctor_checks.h"
+#include "cli/observe_once.h"
+#include "cli/text/page.h"
+#include "io/http/grpc.h"
+#include "io/http/listeners.h"
+#include "kube/client/blocking_client.h"
+#include "reporters/composer.h"
+#include "topology/probe/probe.h"
+
+namespace agent {
+namespace {
+
+std::string CheckHardware() {
+  const topology::Machine machine = topology::Probe("/");
+  return fmt::format("{}, {}, {}", Counted(std::ssize(machine.Cpus()), "CPU"),
+                     Counted(std::ssize(machine.numa_nodes), "NUMA node"),
+                     Counted(std::ssize(machine.devices), "device"));
+}
+
+std::string CheckKubeletSocket(const kube::KubeletSettings& kubelet) {
+  const Path socket = kubelet.root_dir / "pod-resources/kubelet.sock";
+  try {
+    const kube::HttpReply reply = Fetch(kube::GrpcRequest(socket, kube::kListMethod, ""));
+    return "it lists " + Counted(std::ssize(kube::ParsePodList(kube::GrpcMessage(reply))), "pod");
+  } catch (const std::runtime_error& error) {
+    Fail("cannot ask the kubelet at {}: {}; check that it runs, set kubelet.rootDir to its --root-dir, and run as root",
+         socket.string(), error.what());
+  }
+}
+
+std::string CheckStateFiles(const kube::KubeletSettings& kubelet) {
+  kube::StateReader reader(kubelet);
+  if (const std::string error = reader.Read(false); !error.empty()) Fail("{}", error);
+  return fmt::format("the CPU manager is {}, and the memory manager {}",
+                     reader.files()->cpu.is_static ? "static" : "off",
+                     reader.files()->memory.is_static ? "static" : "off");
+}
+
+void CheckKubeletConfig(const kube::Snapshot& snapshot, Checks& checks) {
+  const char* const name = "kubelet configuration";
+  const auto source = std::ranges::find(snapshot.sources, "kubelet-config", &kube::Health::name);
+  if (!snapshot.kubelet_config) {
+    checks.Add(name, Result::kFailed,
+               source == snapshot.sources.end() ? "there is no kubelet to ask; mend the checks above" : source->error);
+  } else if (!snapshot.kubelet_config->confirmed) {
+    checks.Add(name, Result::kWarning,
+               fmt::format("it is from {}, which the kubelet's flags may overrule: {}", snapshot.kubelet_config->origin,
+                           snapshot.configz_problem));
+  } else {
+    checks.Add(name, Result::kOk,
+               fmt::format("the topology policy is {}, from {}", snapshot.kubelet_config->topology_policy,
+                           snapshot.kubelet_config->origin));
+  }
+}
+
+std::string CheckDropIns(const Settings& settings, const kube::Snapshot& snapshot) {
+  EventLoop loop;
+  const auto files = reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(snapshot);
+  reporters::Composer composer(settings.reporters);
+  composer.Compose(snapshot, files);
+  for (const reporters::Outcome& outcome : std::span(composer.outcomes()).last(files.size())) {
+    if (!outcome.health.error.empty()) Fail("{}: {}; correct or remove it", outcome.health.name, outcome.health.error);
+  }
+  return fmt::format("{} in {}", Counted(std::ssize(files), "file"), settings.live.reports_dir.string());
+}
+
+std::string CheckSocketFolder(const Settings& settings) {
+  const Path socket = std::filesystem::absolute(settings.socket.empty() ? DefaultSocket() : settings.socket);
+  CheckSocketPlace(socket);
+  const Path folder = kube::NearestFolder(socket.parent_path());
+  if (access(folder.c_str(), W_OK) != 0)
+    Fail("cannot write in {}; choose another place with --socket", folder.string());
+  return socket.string();
+}
+
+void CheckThisMachine(const Settings& settings, bool in_cluster, Checks& checks) {
+  const bool probed = checks.Run("hardware", CheckHardware, "give the agent the host's /sys and /proc, readable");
+  checks.Run("socket", [&] { return CheckSocketFolder(settings); });
+  const auto kubelet = ToObserverSettings(settings).kubelet;
+  const bool expected = kubelet && (in_cluster || kube::StateSource::AnyTraceOfKubelet(*kubelet));
+  if (expected) {
+    checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
+    checks.Run(
+        "state files", [&] { return CheckStateFiles(*kubelet); },
+        "run as root, check kubelet.rootDir, and restart the kubelet if a file is damaged");
+  } else {
+    checks.Add("kubelet", Result::kSkipped,
+               kubelet ? "there is none in " + kubelet->root_dir.string() : "its reporter is off");
+  }
+  if (!probed) return;
+  try {
+    const auto snapshot = ObserveOnce(settings);
+    if (expected) CheckKubeletConfig(*snapshot, checks);
+    if (settings.live.drop_ins) checks.Run("drop-in files", [&] { return CheckDropIns(settings, *snapshot); });
+  } catch (const std::runtime_error& error) {
+    checks.Add("kubelet configuration", Result::kSkipped, error.what());
+  }
+}
+
+}  // namespace
+
+int DoctorCommand(const Flags& flags) {
+  Checks checks;
+  Settings settings;
+  std::string node_name;
+  std::optional<kube::Cluster> cluster;
+  const bool settled = checks.Run("settings", [&] {
+    settings = SettingsFrom(flags);
+    return "the node is " + (node_name = ToObserverSettings(settings).node_name);
+  });
+  if (settled) {
+    try {
+      cluster = kube::FindCluster(settings.kubeconfig);
+      if (!cluster)
+        checks.Add("credentials", Result::kSkipped,
+                   "there are none, so the agent is standalone; to publish, give --kubeconfig");
+    } catch (const std::runtime_error& error) {
+      checks.Add("credentials", Result::kFailed, fmt::format("{}; correct the kubeconfig", error.what()));
+    }
+    CheckThisMachine(settings, cluster.has_value(), checks);
+    if (cluster) CheckCluster(*cluster, settings, node_name, checks);
+  }
+  Print(flags.output == "json" ? checks.ToJson().View().DumpIndented() : checks.Text());
+  return checks.AllPassed() ? kExitDone : kExitFailed;
+}
+
+}  // namespace agent

@@ -1,0 +1,117 @@
+#include "base/error.h"
+#include "cli/commands/doctor_checks.h"
+#include "cnr/upload/nrt.h"
+#include "kube/client/blocking_client.h"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+constexpr kube::Resource kWhoAmI{"authentication.k8s.io", "v1", "selfsubjectreviews"};
+constexpr kube::Resource kMayI{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
+
+struct Right {
+  const char* verb;
+  kube::Resource resource;
+  std::string subresource;
+  const char* without = nullptr;  // What happens without it, if the agent can go on.
+};
+
+std::vector<Right> RightsFor(const Settings& settings, const std::vector<cnr::ObjectKind>& kinds) {
+  std::vector<Right> rights = {{"list", kube::kNodes},
+                               {"watch", kube::kNodes},
+                               {"list", kube::kPods},
+                               {"watch", kube::kPods},
+                               {"get", kube::kNodes, "configz", "the kubelet's configuration is unconfirmed"},
+                               {"list", kube::kBudgets, "", "eviction advice cannot name disruption budgets"}};
+  if (settings.publish) rights.push_back({"patch", cnr::kResource, "status"});
+  for (const cnr::ObjectKind& kind : kinds) {
+    rights.insert(rights.end(), {{"list", kind.resource}, {"watch", kind.resource}});
+    if (settings.publish) rights.insert(rights.end(), {{"create", kind.resource}, {"patch", kind.resource}});
+  }
+  return rights;
+}
+
+// As the agent's own request would be, since a node's credential has each right for that node alone.
+Json ReviewOf(const Right& right, const std::string& node_name) {
+  Json attributes = Json::Object()
+                        .Add("verb", right.verb)
+                        .Add("group", right.resource.group)
+                        .Add("resource", right.resource.plural)
+                        .Add("subresource", right.subresource);
+  if (right.resource.plural == kube::kPods.plural) {
+    attributes.Add("fieldSelector", Json::Object().Add("rawSelector", "spec.nodeName=" + node_name));
+  } else if (right.resource.plural != kube::kBudgets.plural && std::string_view(right.verb) != "create") {
+    attributes.Add("name", node_name);
+  }
+  return Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));
+}
+
+void CheckRight(BlockingClient& client, const Right& right, const std::string& node_name, Checks& checks) {
+  const std::string name = fmt::format("{} {}{}{}", right.verb, right.resource.plural,
+                                       right.subresource.empty() ? "" : "/", right.subresource);
+  try {
+    const Json review =
+        client.Require(client.Send("POST", kMayI.CollectionPath(), ReviewOf(right, node_name)), "create", kMayI);
+    if (review["status"]["allowed"].Bool()) {
+      checks.Add(name, Result::kOk, "allowed");
+      return;
+    }
+    checks.Add(name, right.without != nullptr ? Result::kWarning : Result::kFailed,
+               fmt::format("forbidden{}{}; bind the user to the ClusterRole in packaging/rbac.yaml",
+                           right.without != nullptr ? ", so " : "", right.without != nullptr ? right.without : ""));
+  } catch (const std::runtime_error& error) {
+    checks.Add(name, Result::kFailed, error.what());
+  }
+}
+
+std::string CheckCrd(BlockingClient& client, const kube::Resource& resource) {
+  const kube::HttpReply reply = client.Send("GET", fmt::format("/apis/{}/{}", resource.group, resource.version));
+  const Json served = client.Require(reply, "discover", resource);
+  for (const kube::JsonView one : served["resources"].Items()) {
+    if (one["name"].String() == resource.plural)
+      return fmt::format("{}/{} is served", resource.group, resource.version);
+  }
+  Fail("{} is not served; {}", resource.plural, resource.how_to_install);
+}
+
+// RBAC's reviews do not see admission policies. A dry run does, and is refused by them before it finds the name taken.
+std::string CheckWrite(BlockingClient& client, const std::string& node_name) {
+  const kube::HttpReply reply =
+      client.Send("POST", cnr::kResource.CollectionPath() + "?dryRun=All", cnr::ToJson(cnr::Report(), node_name));
+  if (reply.status != 409) client.Require(reply, "create", cnr::kResource);
+  return "a dry run is let through";
+}
+
+std::string CheckNode(BlockingClient& client, const std::string& node_name) {
+  const Json node = client.Find(kube::kNodes, node_name);
+  if (node.Empty()) Fail("the cluster has none named \"{}\"; set --node-name or NODE_NAME", node_name);
+  if (const std::string doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View())); !doubt.empty()) Fail("{}", doubt);
+  return "its kubelet is " + node["status"]["nodeInfo"]["kubeletVersion"].String("of no known version");
+}
+
+}  // namespace
+
+void CheckCluster(const kube::Cluster& cluster, const Settings& settings, const std::string& node_name,
+                  Checks& checks) {
+  BlockingClient client(&cluster);
+  const bool known = checks.Run("credentials", [&] {
+    const Json review =
+        client.Require(client.Send("POST", kWhoAmI.CollectionPath(), Json::Object()), "create", kWhoAmI);
+    return fmt::format("{} at {}", review["status"]["userInfo"]["username"].String(), cluster.server);
+  });
+  if (!known) return;
+  std::vector kinds = {cnr::kCnrKind};
+  if (settings.publish_nrt) kinds.push_back(reporters::kNrtKind);
+  for (const Right& right : RightsFor(settings, kinds)) CheckRight(client, right, node_name, checks);
+  checks.Run("Node", [&] { return CheckNode(client, node_name); });
+  for (const cnr::ObjectKind& kind : kinds)
+    checks.Run(fmt::format("CRD of {}", kind.name), [&] { return CheckCrd(client, kind.resource); });
+  if (settings.publish && checks.AllPassed())
+    checks.Run(
+        "admission", [&] { return CheckWrite(client, node_name); },
+        "use a pod's token or the node's credential, and this node's name");
+}
+
+}  // namespace agent

@@ -1,0 +1,47 @@
+#include "cli/commands/commands.h"
+#include "cli/node_source.h"
+#include "cli/progress_line.h"
+#include "cli/text/estimate_text.h"
+#include "estimator/packing/estimate_json.h"
+#include "estimator/templates/origins.h"
+
+namespace agent {
+namespace {
+
+struct Outcome {
+  std::string text;
+  bool all_placed = false;
+};
+
+// The progress line is gone by the time that this returns.
+Outcome Work(const Flags& flags) {
+  std::vector<SourcedNode> nodes = NodesFor(flags);
+  ProgressLine progress;
+  progress.Begin("Reading the manifests");
+  const estimator::Input input = InputFrom(flags);
+  std::vector<estimator::Estimate> estimates;
+  for (SourcedNode& node : nodes) {
+    progress.Begin("Placing pods on " + node.description.snapshot.node_name);
+    estimates.push_back(
+        EstimateNodes(node.from_template ? std::move(*node.from_template) : TemplateOf(node.description), input,
+                      [&](size_t done, size_t total) { progress.Advance(done, total); }));
+  }
+  progress.Begin("Writing the answer");
+  Rank(estimates);
+  const estimator::Estimate& best = estimates.front();
+  const kube::WallTime now = std::chrono::system_clock::now();
+  const bool several = AsksAboutSeveral(flags);
+  if (flags.output != "json")
+    return {several ? RankingText(estimates, now) : EstimateText(best, now), best.unplaced.empty()};
+  return {(several ? ToJson(estimates, now) : ToJson(best, now)).View().DumpIndented(), best.unplaced.empty()};
+}
+
+}  // namespace
+
+int EstimateCommand(const Flags& flags) {
+  const Outcome outcome = Work(flags);
+  Print(outcome.text);
+  return outcome.all_placed ? kExitDone : kExitDoesNotFit;
+}
+
+}  // namespace agent

@@ -1,0 +1,124 @@
+#include "cli/commands/template_origin.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/format/yaml.h"
+#include "base/text.h"
+#include "cli/node_source.h"
+#include "estimator/templates/gce/gce.h"
+#include "estimator/templates/origins.h"
+#include "snapshot/format/machine_json.h"
+#include "topology/probe/hwloc_xml.h"
+#include "topology/probe/probe.h"
+
+namespace agent {
+namespace {
+
+using estimator::NodeTemplate;
+
+// Nothing if no flag says how the CPUs are laid out. The threads are 0 if no flag gives them.
+std::optional<estimator::Shape> LayoutOf(const TemplateFlags& flags) {
+  if (flags.sockets + flags.numa_per_socket + flags.threads == 0) return std::nullopt;
+  const auto or_one = [](int64_t count) { return std::max<int64_t>(count, 1); };
+  return estimator::Shape{or_one(flags.sockets), or_one(flags.numa_per_socket), 1, flags.threads};
+}
+
+NodeTemplate OfHardware(const TemplateFlags& flags, topology::Machine machine, std::string name) {
+  NodeTemplate made = estimator::TemplateOf(std::move(machine), std::move(name));
+  if (flags.kubelet_config.empty()) AssumeStaticManagers(made);
+  return made;
+}
+
+NodeTemplate OfShape(const TemplateFlags& flags) {
+  if ((flags.cpus > 0) == (flags.cores_per_numa > 0) || flags.memory.empty())
+    Fail("a shape needs --memory, and either --cores-per-numa or --cpus");
+  estimator::Shape shape = LayoutOf(flags).value_or(estimator::Shape());
+  shape.threads = std::max<int64_t>(shape.threads, 1);
+  shape.cores_per_numa = flags.cores_per_numa;
+  if (flags.cpus > 0) FitCores(flags.cpus, shape);
+  topology::Machine machine = MachineOf(shape);
+  estimator::SpreadMemory(SizeOfFlag("--memory", flags.memory), machine);
+  NodeTemplate made =
+      OfHardware(flags, std::move(machine),
+                 fmt::format("{}x{}x{}x{}", shape.sockets, shape.numa_per_socket, shape.cores_per_numa, shape.threads));
+  made.assumptions.emplace_back("the memory is what the kernel reports, which is about 2% less than is installed");
+  return made;
+}
+
+NodeTemplate OfGce(const TemplateFlags& flags) {
+  estimator::GceInstance instance;
+  if (!flags.instance_template.empty()) {
+    instance = ReadWith(flags.instance_template, [](const std::string& text) {
+      return estimator::ReadInstanceTemplate(kube::ParseDocument(text).View());
+    });
+  } else if (flags.zone.empty()) {
+    Fail("--machine-type needs --zone");
+  }
+  if (!flags.machine_type.empty()) instance.machine_type = flags.machine_type;
+  if (!flags.name.empty()) instance.name = flags.name;
+  instance.zone = flags.zone;
+  for (const std::string& accelerator : flags.accelerators) {
+    WithContext("--accelerator", [&] {
+      const auto [type, count] = SplitPair(accelerator);
+      instance.accelerators[type] = ParseCount(count);
+    });
+  }
+  std::optional<estimator::MachineType> size = estimator::CustomMachineType(instance.machine_type);
+  if ((flags.cpus > 0) == flags.memory.empty()) Fail("--cpus and --memory go together");
+  if (flags.cpus > 0) {
+    size = {flags.cpus, SizeOfFlag("--memory", flags.memory)};
+  } else if (!size && !flags.machine_types.empty()) {
+    size = ReadWith(flags.machine_types,
+                    [&](const std::string& text) { return estimator::FindMachineType(text, instance.machine_type); });
+  }
+  return TemplateOf(std::move(instance), size, LayoutOf(flags));
+}
+
+}  // namespace
+
+NodeTemplate TemplateFromOrigin(const Flags& flags) {
+  const TemplateFlags& from = flags.node_template;
+  const bool gce = !from.instance_template.empty() || !from.machine_type.empty();
+  const bool sized = from.cpus + from.cores_per_numa > 0 || !from.memory.empty();
+  const bool shaped = from.cores_per_numa > 0 || (sized && !gce) || (LayoutOf(from) && !gce && from.node.empty());
+  const auto origins = {
+      gce, shaped, !from.snapshot.empty(), !from.hwloc.empty(), !from.sysroot.empty(), !from.node.empty()};
+  if (std::ranges::count(origins, true) > 1)
+    Fail("give one origin only: a shape, --hwloc, --sysroot, --node, --snapshot, or GCE's");
+  if (!gce && (!from.zone.empty() || !from.machine_types.empty() || !from.accelerators.empty()))
+    Fail("--zone, --machine-types and --accelerator go with --machine-type or --instance-template");
+  if (gce) return OfGce(from);
+  if (shaped) return OfShape(from);
+  if (!from.hwloc.empty())
+    return OfHardware(from, ReadWith(from.hwloc, topology::ReadHwlocXml), Path(from.hwloc).stem());
+  if (!from.sysroot.empty()) {
+    const Path root = std::filesystem::weakly_canonical(std::filesystem::absolute(from.sysroot));
+    return OfHardware(from, topology::Probe(root), root.has_filename() ? root.filename() : "node");
+  }
+  if (!from.node.empty()) {
+    return ReadWith(from.node, [&](const std::string& text) {
+      return estimator::TemplateOfNode(kube::ParseDocument(text).View(), LayoutOf(from));
+    });
+  }
+  if (from.snapshot.empty()) return TemplateOf(ThisNode(flags).description);
+  return ReadWith(from.snapshot, [](const std::string& text) {
+    return TemplateOf(estimator::ReadSnapshot(kube::ParseDocument(text).View()));
+  });
+}
+
+topology::Bytes SizeOfFlag(const char* flag, const std::string& text) {
+  return WithContext(flag, [&] {
+    const topology::Bytes size = kube::ReadSize(kube::Json(text).View());
+    if (size < 1 << 20) Fail("is below 1Mi; give a unit, as in 64Gi");
+    return size;
+  });
+}
+
+int64_t ParseCount(std::string_view text) {
+  const auto count = ParseInteger<uint32_t>(text);
+  if (!count) Fail("\"{}\" is no count", Excerpt(text));
+  return *count;
+}
+
+}  // namespace agent

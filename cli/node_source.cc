@@ -1,0 +1,68 @@
+#include "cli/node_source.h"
+
+#include "base/error.h"
+#include "base/format/yaml.h"
+#include "cli/observe_once.h"
+#include "cli/socket_client.h"
+#include "cnr/report_json.h"
+#include "kube/client/blocking_client.h"
+
+namespace agent {
+namespace {
+
+SourcedNode ParseSavedNode(const std::string& text) {
+  const kube::Json json = kube::ParseDocument(text);
+  const auto no_budgets = [](const std::string& name_space) { return FetchBudgets(nullptr, name_space); };
+  if (json.Empty()) Fail("is empty; make one with `cnr-agent template` or `cnr-agent snapshot`");
+  const std::string kind = json["kind"].String();
+  if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
+  if (kind != "NodeTemplate")
+    json["kind"].Reject("must be NodeTemplate or NodeSnapshot; make one with `cnr-agent template`");
+  const estimator::NodeTemplate node = estimator::ReadTemplate(json.View());
+  return {Imagine(node), no_budgets, node};
+}
+
+}  // namespace
+
+SourcedNode ThisNode(const Flags& flags) {
+  const Settings settings = SettingsFrom(flags);
+  if (const auto socket = FindAgent(settings.socket)) {
+    return {estimator::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
+            [path = *socket](const std::string& name_space) {
+              return kube::ReadBudgets(AskAgent(path, "/v1/budgets?namespace=" + kube::UrlEscape(name_space)).View());
+            }};
+  }
+  estimator::NodeDescription description = estimator::Describe(*ObserveOnce(settings));
+  std::shared_ptr<const kube::Cluster> cluster;
+  if (!description.cnr_known && description.snapshot.node) {
+    cluster = std::make_shared<const kube::Cluster>(kube::FindCluster(settings.kubeconfig).value());
+    try {
+      estimator::AddCnr(BlockingClient(cluster.get()).Find(cnr::kResource, description.snapshot.node_name).View(),
+                        description);
+    } catch (const std::runtime_error& error) {
+      description.assumptions.push_back(
+          fmt::format("the CNR's taints and reclaimed resources are unknown: {}", error.what()));
+    }
+  }
+  return {std::move(description),
+          [cluster](const std::string& name_space) { return FetchBudgets(cluster.get(), name_space); }};
+}
+
+std::vector<SourcedNode> NodesFor(const Flags& flags) {
+  if (flags.templates.empty()) return {ThisNode(flags)};
+  std::vector<SourcedNode> nodes;
+  for (const Path path : flags.templates) {
+    if (std::error_code ignored; !is_directory(path, ignored)) {
+      nodes.push_back(ReadWith(path, ParseSavedNode));
+      continue;
+    }
+    const size_t before = nodes.size();
+    for (const std::string& name : ListFolder(path)) {
+      if (kube::IsManifestName(name)) nodes.push_back(ReadWith(path / name, ParseSavedNode));
+    }
+    if (nodes.size() == before) Fail("{} holds no .json, .yaml or .yml file", path.string());
+  }
+  return nodes;
+}
+
+}  // namespace agent

@@ -1,0 +1,25 @@
+// Where `fit` and its kin get their node from.
+#pragma once
+
+#include <vector>
+
+#include "cli/commands/commands.h"
+#include "estimator/fit/eviction.h"
+#include "estimator/templates/node_template.h"
+
+namespace agent {
+
+struct SourcedNode {
+  estimator::NodeDescription description;
+  estimator::BudgetReader budgets;
+  std::optional<estimator::NodeTemplate> from_template;
+};
+
+// From the agent if there is one, else from this machine. An agent or kubelet that is there but cannot be read is a
+// failure, and never an empty node.
+SourcedNode ThisNode(const Flags& flags);
+
+// Those of --template, else ThisNode.
+std::vector<SourcedNode> NodesFor(const Flags& flags);
+
+}  // namespace agent

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "estimator/packing/estimate.h"
+
+namespace agent {
+
+// An estimate for people. Long lists are cut, and say so.
+std::string EstimateText(const estimator::Estimate& estimate, kube::WallTime now);
+
+// A row for each template, and then the best one in full.
+std::string RankingText(const std::vector<estimator::Estimate>& ranked, kube::WallTime now);
+
+}  // namespace agent

@@ -1,0 +1,194 @@
+#include "cli/text/fit_text.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "cli/text/answer_text.h"
+#include "estimator/node/kubelet_model.h"
+
+namespace agent {
+namespace {
+
+using estimator::FitAnswer;
+using estimator::Managers;
+using estimator::WorkloadFit;
+using Lines = std::vector<std::string>;
+
+constexpr size_t kHoldersShown = 3;
+
+Lines ShortageLines(const estimator::Explanation& explanation) {
+  Lines lines;
+  for (const estimator::Shortage& shortage : explanation.shortages) {
+    Lines holders;
+    for (size_t i = 0; i < std::min(shortage.holders.size(), kHoldersShown); ++i) {
+      holders.push_back(
+          fmt::format("{} ({})", shortage.holders[i].pod, AmountText(shortage.resource, shortage.holders[i].amount)));
+    }
+    if (const size_t more = shortage.holders.size() + shortage.more_holders - holders.size(); more > 0)
+      holders.push_back(fmt::format("{} more", more));
+    lines.push_back(fmt::format("{} by {} on {}{}{}", shortage.resource,
+                                AmountText(shortage.resource, shortage.wanted - shortage.free),
+                                shortage.numa_node ? fmt::format("NUMA {}", *shortage.numa_node) : "the node",
+                                holders.empty() ? "" : ", held by ", Join(holders, ", ")));
+  }
+  return lines;
+}
+
+void AddNumaTable(const Managers& managers, const estimator::Explanation& explanation, Page& page) {
+  if (explanation.table.empty()) return;
+  std::vector<Page::Row> rows = {{""},
+                                 {explanation.container.empty() ? "wanted" : "wanted by " + explanation.container}};
+  for (const topology::NumaId id : managers.numa_ids) rows.push_back({fmt::format("free on NUMA {}", id)});
+  for (const estimator::NumaRow& row : explanation.table) {
+    rows[0].push_back(row.resource);
+    rows[1].push_back(AmountText(row.resource, row.wanted));
+    for (size_t node = 0; node < row.free.size(); ++node)
+      rows[node + 2].push_back(AmountText(row.resource, row.free[node]));
+  }
+  page.Line("");
+  page.Table(rows, 4);
+  page.Line("");
+}
+
+Lines GrantLines(const Managers& managers, const WorkloadFit& fit) {
+  Lines lines;
+  for (size_t i = 0; fit.verdict.fits() && i < fit.workload.pod->containers.size(); ++i) {
+    const estimator::Grant& grant = fit.verdict.admission.grants[i];
+    lines.push_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name,
+                                grant.cpus.empty() ? "shared CPUs" : "CPUs " + grant.cpus.ToString(),
+                                grant.memory == 0
+                                    ? "memory not pinned"
+                                    : fmt::format("memory on NUMA {}", fmt::join(IdsOf(managers, grant.memory), ","))));
+  }
+  return lines;
+}
+
+Lines NearestLines(const WorkloadFit& fit) {
+  if (!fit.nearest) return {};
+  Lines lines;
+  for (size_t i = 0; i < fit.nearest->containers.size(); ++i) {
+    const kube::Container& changed = fit.nearest->containers[i];
+    if (changed != fit.workload.pod->containers[i])
+      lines.push_back(changed.name + ": " + AmountsText(changed.resources.requests));
+  }
+  if (fit.nearest->pod_resources != fit.workload.pod->pod_resources)
+    lines.push_back("the pod: " + AmountsText(fit.nearest->pod_resources->requests));
+  return lines;
+}
+
+Lines RelaxationLines(const estimator::Relaxation& relaxation) {
+  Lines lines;
+  for (const estimator::Preference& unmet : relaxation.unmet) lines.push_back("unmet " + PreferenceText(unmet));
+  for (const kube::Taint& taint : relaxation.tolerated)
+    lines.push_back("placed despite the taint " + kube::ToString(taint));
+  if (relaxation.required_term)
+    lines.push_back(fmt::format("matches nodeSelectorTerms[{}]", *relaxation.required_term));
+  return lines;
+}
+
+void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
+  const kube::Pod& pod = *fit.workload.pod;
+  page.Line("");
+  page.Line(fmt::format("{}: {} of {} placed", fit.workload.Title(), fit.placed, fit.workload.wanted));
+  page.Field("Requests",
+             {fmt::format("{} ({})", AmountsText(kube::EffectiveRequests(pod)), kube::ToString(kube::QosOf(pod)))});
+  page.Field("Limits", {AmountsText(kube::EffectiveLimits(pod))});
+  page.Field("Gets", GrantLines(managers, fit));
+  Lines obstacles;
+  for (const estimator::Obstacle& obstacle : fit.verdict.obstacles) obstacles.push_back(estimator::ToString(obstacle));
+  page.Field("Scheduler", obstacles);
+  if (const auto& rejection = fit.verdict.rejection)
+    page.Field("Kubelet", {rejection->reason + ": " + rejection->message});
+  if (fit.explanation) {
+    AddNumaTable(managers, *fit.explanation, page);
+    page.Field("Short of", ShortageLines(*fit.explanation));
+    page.Field("Because", fit.explanation->notes);
+  }
+  page.Field("Would fit as", NearestLines(fit));
+  if (fit.fits())
+    page.Field("Replicas", {fmt::format("{}{} would fit; then {}", fit.replicas_uncertain ? "about " : "", fit.replicas,
+                                        fit.limited_by)});
+  page.Field("Preferences", RelaxationLines(fit.relaxation));
+  page.Field("Not evaluated", fit.workload.not_evaluated);
+  page.Field("Warning", fit.workload.warnings);
+}
+
+std::string VictimLine(const estimator::Victim& victim) {
+  Lines facts = {fmt::format("priority {}", victim.pod->priority.value_or(0))};
+  if (victim.pod->local_storage) facts.emplace_back("has local storage");
+  if (victim.pod->volume_claims) facts.emplace_back("has volume claims");
+  if (victim.pod->resource_claims) facts.emplace_back("has resource claims");
+  if (!victim.budgets) facts.emplace_back("disruption budgets unknown");
+  for (const kube::Budget& budget : victim.budgets.value_or(std::vector<kube::Budget>()))
+    facts.push_back("under the budget " + budget.name);
+  return fmt::format("{} ({})", victim.pod->FullName(), Join(facts, ", "));
+}
+
+void AddEviction(const estimator::EvictionAdvice& advice, const std::string& heading, Page& page) {
+  page.Line("");
+  if (!heading.empty()) page.Line(heading);
+  if (advice.victims.empty()) {
+    page.Line(advice.proven ? "No eviction would let the pod in."
+                            : "No eviction that lets the pod in was found before the search was cut short.");
+  } else {
+    page.Line(fmt::format("Evicting {} would let it in{}:", Counted(std::ssize(advice.victims), "pod"),
+                          advice.proven ? ", and no fewer would" : "; the search was cut short, so fewer might"));
+  }
+  for (const estimator::Victim& victim : advice.victims) page.Line(VictimLine(victim), 2);
+  page.Field("Note", advice.notes);
+}
+
+}  // namespace
+
+std::string FitText(const FitAnswer& answer, kube::WallTime now) {
+  Page page;
+  page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->node.name,
+                        AgeText(ReadAt(answer.model->description), now)));
+  page.Field("Caveat", answer.caveats);
+  for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
+  if (answer.eviction) AddEviction(*answer.eviction, "", page);
+  AddPassedOver(answer.passed_over, page);
+  return page.text();
+}
+
+std::string FitTable(const std::vector<FitAnswer>& answers, kube::WallTime now) {
+  std::vector<Page::Row> rows = {{"NODE", "FITS", "REPLICAS", "DATA", "LIMITED BY"}};
+  std::map<std::string, Lines> notes;  // To the nodes.
+  for (const FitAnswer& answer : answers) {
+    const WorkloadFit& fit = answer.workloads[answer.headline];
+    const std::string& node = answer.model->node.name;
+    rows.push_back({node, answer.fits() ? "yes" : "no", std::to_string(fit.replicas),
+                    AgeText(ReadAt(answer.model->description), now), fit.limited_by});
+    for (const std::string& caveat : answer.caveats) notes["Caveat: " + caveat].push_back(node);
+    for (const WorkloadFit& each : answer.workloads) {
+      for (const std::string& text : each.workload.not_evaluated)
+        notes[fmt::format("Not evaluated for {}: {}", each.workload.Title(), text)].push_back(node);
+      for (const std::string& text : each.workload.warnings)
+        notes[fmt::format("Warning for {}: {}", each.workload.Title(), text)].push_back(node);
+    }
+  }
+  Page page;
+  page.Table(rows);
+  for (const auto& [note, nodes] : notes)
+    page.Line(fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : Join(nodes, ", ")));
+  for (const FitAnswer& answer : answers) {
+    if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->node.name + ":", page);
+  }
+  AddPassedOver(answers.front().passed_over, page);
+  return page.text();
+}
+
+std::string ExplanationLine(const WorkloadFit& fit) {
+  Lines parts;
+  if (fit.verdict.rejection) parts.push_back(fit.verdict.rejection->message);
+  if (fit.explanation) {
+    for (const std::string& shortage : ShortageLines(*fit.explanation)) parts.push_back("short of " + shortage);
+    parts.insert(parts.end(), fit.explanation->notes.begin(), fit.explanation->notes.end());
+  }
+  if (fit.nearest) parts.push_back("it would fit as " + Join(NearestLines(fit), " and "));
+  return Join(parts, "; ");
+}
+
+}  // namespace agent

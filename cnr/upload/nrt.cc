@@ -1,0 +1,109 @@
+#include "cnr/upload/nrt.h"
+
+#include <endian.h>
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "cnr/layout.h"
+
+namespace reporters {
+namespace {
+
+using kube::Json;
+using kube::JsonView;
+
+Json NameAndValue(std::string_view name, Json value) {
+  return Json::Object().Add("name", name).Add("value", std::move(value));
+}
+
+std::string NrtZoneName(topology::NumaId id) { return fmt::format("node-{}", id); }
+
+Json NrtResources(const cnr::Zone& zone) {
+  const kube::ResourceList free = cnr::FreeIn(zone);
+  return Json::ArrayOf(*zone.resources.capacity, [&](const auto& entry) {
+    return Json::Object()
+        .Add("name", entry.first)
+        .Add("capacity", entry.second.ToString())
+        .Add("allocatable", kube::AmountOf(*zone.resources.allocatable, entry.first).ToString())
+        .Add("available", kube::AmountOf(free, entry.first).ToString());
+  });
+}
+
+// A pod counts from when it holds something or has been admitted, until it has ended and holds nothing.
+std::set<kube::PodName> AccountedPods(const kube::Snapshot& snapshot) {
+  std::set<kube::PodName> pods;
+  for (const auto& pod : snapshot.pods) {
+    if (pod->admitted && !pod->finished) pods.insert({pod->name_space, pod->name});
+  }
+  for (const kube::Holder& holder : snapshot.kubelet->holders) {
+    if (!holder.pod.name.empty()) pods.insert(holder.pod);
+  }
+  return pods;
+}
+
+// Other writers' attributes stay. All else is ours.
+Json NrtTarget(JsonView live, const cnr::Wish& wish) {
+  Json attributes(wish.object["attributes"]);
+  for (const JsonView attribute : live["attributes"].Items()) {
+    const std::string name = attribute["name"].String();
+    if (!name.starts_with("topologyManager") && !name.starts_with("nodeTopologyPods")) attributes.Push(Json(attribute));
+  }
+  return Json::Object()
+      .Add("metadata",
+           Json::Object().Add("ownerReferences", cnr::OwnerReferences(live["metadata"]["ownerReferences"], wish)))
+      .Add("attributes", std::move(attributes))
+      .Add("topologyPolicies", Json(wish.object["topologyPolicies"]))
+      .Add("zones", Json(wish.object["zones"]));
+}
+
+}  // namespace
+
+const cnr::ObjectKind kNrtKind{
+    "NodeResourceTopology",
+    {"topology.node.k8s.io", "v1alpha2", "noderesourcetopologies", "install the one that comes with scheduler-plugins"},
+    NrtTarget};
+
+std::string PodFingerprint(const std::set<kube::PodName>& pods) {
+  std::vector<uint64_t> hashes;
+  hashes.reserve(pods.size());
+  for (const auto& [name_space, name] : pods)
+    hashes.push_back(XXH64(name.data(), name.size(), XXH64(name_space.data(), name_space.size(), 0)));
+  std::ranges::sort(hashes);
+  for (uint64_t& hash : hashes) hash = htole64(hash);
+  return fmt::format("pfp0v001{:016x}", XXH64(hashes.data(), hashes.size() * sizeof(uint64_t), 0));
+}
+
+Json NrtJson(const kube::Snapshot& snapshot, const cnr::Report& of_kubelet) {
+  Json attributes = Json::Array();
+  attributes.Push(NameAndValue("nodeTopologyPodsFingerprint", PodFingerprint(AccountedPods(snapshot))));
+  attributes.Push(NameAndValue("nodeTopologyPodsFingerprintMethod", "all"));
+  Json policies;
+  if (const auto& config = snapshot.kubelet_config) {
+    attributes.Push(NameAndValue("topologyManagerPolicy", config->topology_policy));
+    attributes.Push(NameAndValue("topologyManagerScope", config->topology_scope));
+    if (const auto most = config->topology_options.find("max-allowable-numa-nodes");
+        most != config->topology_options.end())
+      attributes.Push(NameAndValue("topologyManagerMaxNUMANodes", most->second));
+    policies = Json::ArrayOf(std::vector{of_kubelet.topology_policy.value_or("None")});
+  }
+  cnr::Zones zones = of_kubelet.zones;
+  const auto zone_json = [&](const topology::NumaNode& node) {
+    return Json::Object()
+        .Add("name", NrtZoneName(node.id))
+        .Add("type", "Node")
+        .AddIfAny("costs", Json::ArrayOf(node.distances,
+                                         [](const auto& to) { return NameAndValue(NrtZoneName(to.first), to.second); }))
+        .Add("resources", NrtResources(NumaZone(zones, *snapshot.machine, node)));
+  };
+  return Json::Object()
+      .Add("apiVersion", fmt::format("{}/{}", kNrtKind.resource.group, kNrtKind.resource.version))
+      .Add("kind", kNrtKind.name)
+      .Add("metadata", Json::Object().Add("name", snapshot.node_name))
+      .Add("attributes", std::move(attributes))
+      .AddIfAny("topologyPolicies", std::move(policies))
+      .Add("zones", Json::ArrayOf(snapshot.machine->numa_nodes, zone_json));
+}
+
+}  // namespace reporters

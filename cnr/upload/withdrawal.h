@@ -1,0 +1,17 @@
+// Taking back what the agent has published, and nothing else.
+#pragma once
+
+#include "cnr/upload/uploader.h"
+
+namespace cnr {
+
+// Whether the object shows a trace of the agent's writing.
+bool HasOurs(kube::JsonView live);
+
+// The target that has none. Zones stay if another agent has written them since.
+kube::Json WithdrawnTarget(const ObjectKind& kind, kube::JsonView live);
+
+// Whether a withdrawn target holds anything: then the object is another writer's too, and must stay.
+bool HasOthers(kube::JsonView live, kube::JsonView target);
+
+}  // namespace cnr

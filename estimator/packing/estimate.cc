@@ -1,0 +1,191 @@
+#include "estimator/packing/estimate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "estimator/fit/fit.h"
+#include "estimator/node/caveats.h"
+#include "estimator/packing/preferences.h"
+
+namespace estimator {
+namespace {
+
+struct Sorted {
+  std::vector<Workload> daemon_sets;
+  std::vector<Workload> others;
+};
+
+// A DaemonSet's exported pod stands for the DaemonSet.
+std::string NameOnNodes(const Workload& daemon_set) {
+  return daemon_set.pod->name_space + "/" +
+         (daemon_set.kind == "Pod" ? DaemonSetName(*daemon_set.pod) : daemon_set.pod->name);
+}
+
+// How the nodes will be spread over zones is the planner's to decide, so what depends on that is left out.
+Workload InAnyZone(const NodeModel& model, Workload workload) {
+  const auto is_wider = [](const kube::PodTerm& term) { return term.topology_key != kube::kHostnameLabel; };
+  const kube::Constraints& given = *workload.pod->constraints;
+  const bool wider =
+      std::ranges::any_of(given.affinity, is_wider) || std::ranges::any_of(workload.pod->anti_affinity, is_wider);
+  if (!wider && given.spread_keys.empty()) return workload;
+  if (wider)
+    workload.not_evaluated.emplace_back(
+        "pod affinity or anti-affinity beyond the hostname: it depends on how the nodes are spread over zones");
+  for (const std::string& key : given.spread_keys) {
+    if (!model.node.labels.contains(key))
+      workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", key));
+  }
+  auto constraints = std::make_shared<kube::Constraints>(given);
+  auto pod = std::make_shared<kube::Pod>(*workload.pod);
+  constraints->spread_keys.clear();
+  std::erase_if(constraints->affinity, is_wider);
+  std::erase_if(pod->anti_affinity, is_wider);
+  pod->constraints = std::move(constraints);
+  workload.pod = std::move(pod);
+  return workload;
+}
+
+Sorted SortOut(const NodeModel& model, const Input& input, std::vector<PassedOver>& passed_over) {
+  Sorted sorted;
+  for (const Workload& workload : input.workloads) {
+    if (workload.pod->finished) {
+      passed_over.push_back({workload.kind, workload.pod->name, "it has ended"});
+      continue;
+    }
+    if (workload.wanted > 0)
+      (workload.pod->of_daemon_set ? sorted.daemon_sets : sorted.others)
+          .push_back(InAnyZone(model, OnNode(model, workload)));
+  }
+  return sorted;
+}
+
+// The input's version of a DaemonSet replaces the template's. No pod can name a node that does not exist yet, and no
+// node's name has a capital letter.
+std::shared_ptr<const NodeModel> AnyNewNode(NodeTemplate node, const Input& input) {
+  std::set<std::string> replaced;
+  for (const Workload& workload : input.workloads) {
+    if (workload.pod->of_daemon_set) replaced.insert(NameOnNodes(workload));
+  }
+  std::erase_if(node.pods, [&](const auto& pod) { return replaced.contains(pod->FullName()); });
+  node.spec.labels[kube::kHostnameLabel] = node.spec.name += "-N";
+  return MakeModel(Imagine(std::move(node)));
+}
+
+Unplaced WhyUnplaced(const NodeModel& model, const NodeState& empty, const Item& item, int64_t count) {
+  Effort effort(kEffortForOnePod);
+  const Verdict verdict = Judge(model, empty, item.demand, effort);
+  Unplaced unplaced{item.workload, count, Summary(verdict), verdict.rejection ? verdict.rejection->reason : ""};
+  if (verdict.fits() ||
+      (!verdict.obstacles.empty() && verdict.obstacles.front().filter == "InterPodAffinity" && !item.company.empty())) {
+    unplaced.reason =
+        "node(s) didn't match pod affinity rules: no node of the plan has both room and a pod that it seeks";
+  }
+  if (!verdict.obstacles.empty() || !verdict.rejection) return unplaced;
+  for (const NumaRow& row : Explain(model, empty, {}, item.demand, verdict).table) {
+    const auto text = [&](int64_t amount) { return kube::Rounded(row.resource, ToQuantity(row.resource, amount)); };
+    if (const int64_t most = std::ranges::max(row.free); most < row.wanted)
+      unplaced.reason += fmt::format("; it wants {} {}, and no NUMA node has more than {}", row.resource,
+                                     text(row.wanted), text(most));
+  }
+  return unplaced;
+}
+
+// Returns the node with them on it.
+NodeState PlaceDaemonSets(std::vector<Workload> workloads, Estimate& estimate) {
+  const NodeModel& model = *estimate.model;
+  NodeState state = model.state;
+  std::set<std::string> seen;
+  for (Item& item : ItemsOf(model, std::move(workloads))) {
+    const Workload& workload = item.workload;
+    const std::vector<Obstacle> obstacles = Obstacles(model, state, item.demand);
+    const auto unselected = std::ranges::find_if(obstacles, [](const Obstacle& obstacle) {
+      return obstacle.filter == "TaintToleration" || obstacle.filter == "NodeAffinity" || obstacle.filter == "NodeName";
+    });
+    Effort effort(kEffortForOnePod);
+    if (unselected != obstacles.end()) {
+      estimate.passed_over.push_back(
+          {workload.kind, workload.pod->name, "it does not run on such nodes: " + ToString(*unselected)});
+    } else if (!seen.insert(NameOnNodes(workload)).second) {
+      estimate.passed_over.push_back(
+          {workload.kind, workload.pod->name, "counted with DaemonSet " + NameOnNodes(workload)});
+    } else if (Placer(model, state, item.demand).Place(effort)) {
+      estimate.daemon_sets.push_back(std::move(item));
+    } else {
+      estimate.unplaced.push_back(WhyUnplaced(model, state, item, 1));
+    }
+  }
+  return state;
+}
+
+// The packing has settled affinity on the hostname, which one node alone could not.
+void NoteUndecided(const NodeModel& model, const NodeState& empty, Item& item) {
+  const std::vector<kube::PodTerm>& terms = item.demand.constraints->affinity;
+  const bool settled = std::ranges::all_of(terms, [](const kube::PodTerm& term) {
+    return term.topology_key == kube::kHostnameLabel && (!term.namespace_selector || term.namespace_selector->empty());
+  });
+  for (std::string& text : Undecided(model, empty, item.demand)) {
+    if (!settled || !text.starts_with("pod affinity")) item.workload.not_evaluated.push_back(std::move(text));
+  }
+}
+
+void AddCaveats(const Packing& packing, std::vector<std::string>& caveats) {
+  if (packing.skipped_nodes)
+    caveats.emplace_back("the search was cut short: later pods were tried on the newest nodes only, so fewer may do");
+  if (packing.cut_short) caveats.emplace_back(kSearchCutShort);
+  if (packing.guessed) caveats.emplace_back(kDevicesGuessed);
+}
+
+}  // namespace
+
+int64_t Estimate::UnplacedPods() const {
+  int64_t pods = 0;
+  for (const Unplaced& one : unplaced) pods += one.count;
+  return pods;
+}
+
+std::optional<double> Estimate::Cost() const {
+  return price ? std::optional(std::round(*price * static_cast<double>(nodes) * 1e6) / 1e6) : std::nullopt;
+}
+
+Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& progress) {
+  Estimate estimate{
+      .name = node.spec.name, .read_at = node.read_at, .price = node.price, .passed_over = input.passed_over};
+  estimate.model = AnyNewNode(std::move(node), input);
+  const NodeModel& model = *estimate.model;
+  estimate.caveats = model.caveats;
+  Sorted workloads = SortOut(model, input, estimate.passed_over);
+  const NodeState empty = PlaceDaemonSets(std::move(workloads.daemon_sets), estimate);
+  std::vector<Item>& items = estimate.items = ItemsOf(model, std::move(workloads.others));
+  auto [packing, without_preferences] = PackWithPreferences(model, empty, items, progress);
+  estimate.nodes_without_preferences = without_preferences;
+  estimate.bound = LowerBound(model, empty, items, packing.placed);
+  AddCaveats(packing, estimate.caveats);
+  for (Item& item : estimate.daemon_sets) NoteUndecided(model, empty, item);
+  for (size_t i = 0; i < items.size(); ++i) {
+    NoteUndecided(model, empty, items[i]);
+    estimate.placed += packing.placed[i];
+    estimate.relaxations += StepsOfRelaxation(items[i]);
+    if (const int64_t left = items[i].workload.wanted - packing.placed[i]; left > 0)
+      estimate.unplaced.push_back(WhyUnplaced(model, empty, items[i], left));
+  }
+  const std::vector<const Item*> fillers = Fillers(items, packing.placed);
+  for (NodeGroup& group : packing.groups) {
+    estimate.plan.push_back(
+        {estimate.nodes + 1, group.count, std::move(group.pods), UsageOf(model, group.state, fillers)});
+    estimate.nodes += group.count;
+  }
+  std::ranges::sort(estimate.passed_over, {},
+                    [](const PassedOver& one) { return std::tie(one.kind, one.name, one.reason); });
+  return estimate;
+}
+
+void Rank(std::vector<Estimate>& estimates) {
+  std::ranges::stable_sort(estimates, {}, [](const Estimate& one) {
+    return std::tuple(one.UnplacedPods(), one.relaxations, one.Cost().value_or(INFINITY), one.nodes, one.name);
+  });
+}
+
+}  // namespace estimator

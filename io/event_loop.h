@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "io/loop.h"
+
+namespace agent {
+
+// The loop that runs the sources and the uploader. It must outlive all that it was asked to call back.
+class EventLoop final : public kube::Loop {
+ public:
+  EventLoop();
+  ~EventLoop() override;
+
+  kube::Instant Now() const override;
+  kube::Pending After(kube::Duration delay, std::function<void()> callback) override;
+  kube::Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
+
+  // Calls back at each of these signals. Call it once.
+  void OnSignals(std::initializer_list<int> signals, const std::function<void(int signal)>& callback);
+  // The one call that other threads may make.
+  void Post(std::function<void()> task);
+
+  // Returns after Stop, and may then be called again.
+  void Run();
+  void Stop();
+
+ private:
+  struct Asio;
+  std::unique_ptr<Asio> asio_;
+};
+
+}  // namespace agent

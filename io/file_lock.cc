@@ -1,0 +1,27 @@
+#include "io/file_lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace agent {
+
+FileLock::FileLock(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path.parent_path(), error);
+  if (error)
+    Fail("cannot make the folder {}: {}; choose another with --socket", path.parent_path().string(), error.message());
+  file_ = UniqueFd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+  if (!file_) FailWithErrno("cannot open the lock " + path.string());
+}
+
+bool FileLock::TryTake() {
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) FailWithErrno("cannot take the lock in the socket's folder");
+  return false;
+}
+
+}  // namespace agent

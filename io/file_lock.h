@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/files.h"
+
+namespace agent {
+
+// Beside the socket. Its holder is the node's one writer.
+inline constexpr const char* kPublisherLock = "publisher.lock";
+
+// An exclusive lock on a file, which the kernel releases however the process ends.
+class FileLock {
+ public:
+  // Creates the file and its folder.
+  explicit FileLock(const Path& path);
+
+  // False while another process holds it.
+  bool TryTake();
+
+ private:
+  UniqueFd file_;
+};
+
+}  // namespace agent

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/loop.h"
+
+namespace kube {
+
+struct Command {
+  std::vector<std::string> arguments;    // The first is looked up on PATH. No shell is involved.
+  std::vector<std::string> environment;  // NAME=value, over ours.
+  Duration timeout = std::chrono::seconds(30);
+};
+
+struct CommandResult {
+  std::string output;
+  std::string failure;  // Empty if it exited with status 0.
+};
+
+// Runs a program with no standard input and our standard error. Cancelling kills it.
+[[nodiscard]] Pending RunCommand(Loop& loop, Command command, std::function<void(CommandResult)> on_exit);
+
+}  // namespace kube

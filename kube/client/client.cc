@@ -1,0 +1,115 @@
+#include "kube/client/client.h"
+
+#include "base/error.h"
+#include "base/format/json.h"
+#include "base/text.h"
+
+namespace kube {
+namespace {
+
+// Marks a reply that stands for a request that could not be sent.
+constexpr std::string_view kNoCredentials = "cannot get credentials: ";
+
+struct Call final : Operation {
+  Pending step;
+};
+
+std::string ServerMessage(const HttpReply& reply) {
+  try {
+    return Excerpt(Json::Parse(reply.body)["message"].String(), 400);
+  } catch (const std::runtime_error&) {
+    return Excerpt(Trim(reply.body), 200);
+  }
+}
+
+// `user "x"` out of `... is forbidden: User "x" cannot list ...`, or nothing if RBAC did not refuse.
+std::optional<std::string> RefusedUser(std::string_view message) {
+  constexpr std::string_view kBefore = "is forbidden: User ";
+  const size_t start = message.find(kBefore);
+  const size_t end = message.find(" cannot ", start);
+  if (end == std::string_view::npos) return std::nullopt;
+  return std::string(message.substr(start + kBefore.size(), end - start - kBefore.size()));
+}
+
+}  // namespace
+
+ApiClient::ApiClient(Loop& loop, Transport& transport, Cluster cluster)
+    : transport_(transport), cluster_(std::move(cluster)), credentials_(loop, cluster_) {}
+
+Pending ApiClient::Send(HttpRequest request, ReplyHandler on_reply) {
+  std::string base = cluster_.server;
+  if (!cluster_.server_name.empty()) {
+    const size_t start = std::string_view("https://").size();
+    const size_t end = base[start] == '[' ? base.find(']') + 1 : base.find_first_of(":/", start);
+    request.dial_host = base.substr(start, end - start);
+    base.replace(start, end - start, UrlHost(cluster_.server_name));
+  }
+  request.url.insert(0, base);
+  request.proxy = cluster_.proxy;
+  request.headers.insert(request.headers.end(), cluster_.impersonation_headers.begin(),
+                         cluster_.impersonation_headers.end());
+  return SendWithCredentials(std::move(request), [this, on_reply = std::move(on_reply)](HttpReply reply) {
+    if (!reply.Ok()) ++errors_[reply.status];
+    on_reply(std::move(reply));
+  });
+}
+
+Pending ApiClient::SendToKubelet(HttpRequest request, ReplyHandler on_reply) {
+  request.proxy = "";
+  return SendWithCredentials(std::move(request), std::move(on_reply));
+}
+
+Pending ApiClient::SendWithCredentials(HttpRequest request, ReplyHandler on_reply) {
+  auto call = std::make_unique<Call>();
+  call->step = credentials_.Get([this, &step = call->step, request = std::move(request),
+                                 on_reply = std::move(on_reply)](Credential credential) mutable {
+    if (!credential.failure.empty()) {
+      on_reply({.failure = std::string(kNoCredentials) + credential.failure});
+      return;
+    }
+    if (!request.tls.authorities.empty()) credential.tls.authorities += "\n" + request.tls.authorities;
+    request.tls = std::move(credential.tls);
+    request.headers.emplace_back("Accept: application/json");
+    if (!credential.token.empty()) request.headers.push_back("Authorization: Bearer " + credential.token);
+    step = transport_.Send(std::move(request), [this, on_reply = std::move(on_reply)](HttpReply reply) {
+      if (reply.status == 401) credentials_.Discard();
+      on_reply(std::move(reply));
+    });
+  });
+  return call;
+}
+
+std::string ApiClient::Explain(const HttpReply& reply, std::string_view verbs, const Resource& resource) const {
+  if (reply.failure.starts_with(kNoCredentials)) return reply.failure + "; check the kubeconfig or service account";
+  if (reply.untrusted) {
+    return fmt::format("cannot verify the API server at {}: {}; check certificate-authority and tls-server-name",
+                       server(), reply.failure);
+  }
+  if (reply.status == 0) {
+    return fmt::format("cannot reach the API server at {}: {}; check that it runs and that this address is right",
+                       server(), reply.failure);
+  }
+  if (reply.status == 401)
+    return "the API server does not accept our credentials; renew the token or client certificate";
+  if (reply.status == 429)
+    return "the API server is overloaded and asks us to wait; if this lasts, check its flow control";
+  const std::string message = ServerMessage(reply);
+  const std::string name = fmt::format("{}{}{}", resource.plural, resource.group.empty() ? "" : ".", resource.group);
+  if (const auto user = RefusedUser(message); user && reply.status == 403) {
+    return fmt::format("RBAC forbids user {} to {} {}; bind it to the ClusterRole in packaging/rbac.yaml", *user, verbs,
+                       name);
+  }
+  if (reply.status == 404 && !resource.how_to_install.empty()) {
+    return fmt::format("the CRD {} is not installed; {}", name, resource.how_to_install);
+  }
+  return fmt::format("cannot {} {}: the API server answered {}: {}", verbs, name, reply.status, message);
+}
+
+Duration RetryDelay(const HttpReply& reply, Backoff& backoff) {
+  const auto header = reply.headers.find("retry-after");
+  const unsigned seconds = header == reply.headers.end() ? 0 : ParseInteger<unsigned>(header->second).value_or(0);
+  const Duration asked = std::chrono::seconds(std::min(seconds, 600U));
+  return std::max(RandomBetween(asked, asked + (asked / 4)), backoff.Next());
+}
+
+}  // namespace kube

@@ -1,0 +1,50 @@
+// Where the API server is, and who we are to it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "io/subprocess.h"
+
+namespace kube {
+
+// A token, key or certificate. A file is read again at each use, so rotation needs no signal.
+struct Secret {
+  std::string text;
+  Path file;
+
+  bool empty() const { return text.empty() && file.empty(); }
+  std::string Read() const { return file.empty() ? text : ReadFile(file); }
+};
+
+struct ExecPlugin {
+  Command command;
+  std::string api_version;
+  std::string install_hint;
+};
+
+struct Cluster {
+  std::string server;       // "https://host:port", perhaps with a path, without a final slash.
+  std::string server_name;  // The name to verify, if not the server's host.
+  std::optional<std::string> proxy;
+  Secret authorities;
+  Secret token;
+  Secret certificate;
+  Secret key;
+  std::optional<ExecPlugin> exec;
+  std::vector<std::string> impersonation_headers;
+};
+
+// The current context of these kubeconfig files; of two entries with one name the earlier counts.
+// Fails on anything that would send credentials to an unverified peer.
+Cluster ReadKubeconfig(const std::vector<Path>& files);
+
+// From `kubeconfig` if given, else KUBECONFIG, else the pod's service account. Nothing means standalone.
+std::optional<Cluster> FindCluster(const Path& kubeconfig);
+
+// Puts an IPv6 address in brackets.
+std::string UrlHost(const std::string& host);
+
+}  // namespace kube

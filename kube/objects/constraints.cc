@@ -1,0 +1,135 @@
+#include "kube/objects/constraints.h"
+
+#include <algorithm>
+
+#include "base/format/json.h"
+
+namespace kube {
+namespace {
+
+constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
+
+NodeTerm ReadNodeTerm(JsonView json) {
+  json.RejectUnknownKeys({"matchExpressions", "matchFields"});
+  for (const JsonView field : json["matchFields"].Items()) field["key"].OneOf({"metadata.name"});
+  return {ReadRequirements(json["matchExpressions"]), ReadRequirements(json["matchFields"])};
+}
+
+int64_t ReadWeight(JsonView json) {
+  const int64_t weight = json["weight"].Required().Integer();
+  if (weight < 1 || weight > 100) json["weight"].Reject("must be from 1 to 100");
+  return weight;
+}
+
+PodTerm ReadPodTerm(JsonView json, JsonView metadata, const std::string& name_space) {
+  PodTerm term{.namespaces = json["namespaces"].Strings(), .topology_key = json["topologyKey"].Required().String()};
+  if (json["namespaceSelector"].Exists()) term.namespace_selector = ReadSelector(json["namespaceSelector"]);
+  if (term.namespaces.empty() && !term.namespace_selector) term.namespaces = {name_space};
+  if (!json["labelSelector"].Exists()) return term;
+  Selector& pods = term.pods.emplace(ReadSelector(json["labelSelector"]));
+  for (const auto& [field, op] : {std::pair("matchLabelKeys", Requirement::Operator::kIn),
+                                  {"mismatchLabelKeys", Requirement::Operator::kNotIn}}) {
+    for (const std::string& key : json[field].Strings()) {
+      if (const JsonView value = metadata["labels"][key]; value.Exists()) pods.push_back({key, op, {value.String()}});
+    }
+  }
+  return term;
+}
+
+std::vector<PodTerm> ReadRequiredTerms(JsonView json, JsonView metadata, const std::string& name_space) {
+  json.RejectUnknownKeys({kRequired, kPreferred});
+  return json[kRequired].Map([&](JsonView term) { return ReadPodTerm(term, metadata, name_space); });
+}
+
+std::vector<PodTerm> ReadPreferredTerms(JsonView json, JsonView metadata, const std::string& name_space) {
+  return json[kPreferred].Map([&](JsonView item) {
+    PodTerm term = ReadPodTerm(item["podAffinityTerm"].Required(), metadata, name_space);
+    term.weight = ReadWeight(item);
+    return term;
+  });
+}
+
+void ReadNodeAffinity(JsonView json, Constraints& constraints) {
+  json.RejectUnknownKeys({kRequired, kPreferred});
+  if (json[kRequired].Exists()) {
+    const JsonView terms = json[kRequired]["nodeSelectorTerms"];
+    if (terms.Items().empty()) terms.Reject("needs at least one term");
+    constraints.required_node_terms = terms.Map(ReadNodeTerm);
+  }
+  constraints.preferred_node_terms = json[kPreferred].Map([](JsonView item) {
+    NodeTerm term = ReadNodeTerm(item["preference"]);
+    term.weight = ReadWeight(item);
+    return term;
+  });
+}
+
+Json AntiAffinityJson(const std::vector<PodTerm>& terms) {
+  if (terms.empty()) return {};
+  Json list = Json::ArrayOf(terms, [](const PodTerm& term) {
+    Json json =
+        Json::Object().Add("topologyKey", term.topology_key).AddIfAny("namespaces", Json::ArrayOf(term.namespaces));
+    if (term.pods) json.Add("labelSelector", ToJson(*term.pods));
+    if (term.namespace_selector) json.Add("namespaceSelector", ToJson(*term.namespace_selector));
+    return json;
+  });
+  return Json::Object().Add(kRequired, std::move(list));
+}
+
+Json NodeTermJson(const NodeTerm& term) {
+  return Json::Object()
+      .AddIfAny("matchExpressions", Json(ToJson(term.labels)["matchExpressions"]))
+      .AddIfAny("matchFields", Json(ToJson(term.fields)["matchExpressions"]));
+}
+
+Json TolerationJson(const Toleration& toleration) {
+  return Json::Object()
+      .AddIfAny("key", toleration.key)
+      .Add("operator", toleration.any_value ? "Exists" : "Equal")
+      .AddIfAny("value", toleration.value)
+      .AddIfAny("effect", toleration.effect);
+}
+
+}  // namespace
+
+Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space) {
+  const JsonView affinity = spec["affinity"];
+  affinity.RejectUnknownKeys({"nodeAffinity", "podAffinity", "podAntiAffinity"});
+  Constraints constraints{
+      .node_name = spec["nodeName"].String(),
+      .node_selector = spec["nodeSelector"].StringsByKey(),
+      .affinity = ReadRequiredTerms(affinity["podAffinity"], metadata, name_space),
+      .preferred_affinity = ReadPreferredTerms(affinity["podAffinity"], metadata, name_space),
+      .preferred_anti_affinity = ReadPreferredTerms(affinity["podAntiAffinity"], metadata, name_space),
+      .tolerations = spec["tolerations"].Map(ReadToleration),
+      .sysctls =
+          spec["securityContext"]["sysctls"].Map([](JsonView sysctl) { return sysctl["name"].Required().String(); }),
+      .operating_system = spec["os"]["name"].String()};
+  ReadNodeAffinity(affinity["nodeAffinity"], constraints);
+  for (const JsonView spread : spec["topologySpreadConstraints"].Items()) {
+    if (spread["whenUnsatisfiable"].String() != "ScheduleAnyway")
+      constraints.spread_keys.push_back(spread["topologyKey"].Required().String());
+  }
+  return constraints;
+}
+
+std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space) {
+  return ReadRequiredTerms(spec["affinity"]["podAntiAffinity"], metadata, name_space);
+}
+
+void AddConstraints(const Constraints& constraints, const std::vector<PodTerm>& anti_affinity, Json& spec) {
+  Json affinity = Json::Object().AddIfAny("podAntiAffinity", AntiAffinityJson(anti_affinity));
+  if (const auto& terms = constraints.required_node_terms) {
+    affinity.Add(
+        "nodeAffinity",
+        Json::Object().Add(kRequired, Json::Object().Add("nodeSelectorTerms", Json::ArrayOf(*terms, NodeTermJson))));
+  }
+  const auto sysctl_json = [](const std::string& name) { return Json::Object().Add("name", name); };
+  spec.AddIfAny("affinity", std::move(affinity))
+      .AddIfAny("nodeSelector", Json::ObjectOf(constraints.node_selector))
+      .AddIfAny("tolerations", Json::ArrayOf(constraints.tolerations, TolerationJson))
+      .AddIfAny("securityContext", Json::Object().AddIfAny("sysctls", Json::ArrayOf(constraints.sysctls, sysctl_json)))
+      .AddIfAny("os", Json::Object().AddIfAny("name", constraints.operating_system));
+}
+
+}  // namespace kube

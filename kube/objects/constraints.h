@@ -1,0 +1,55 @@
+// What a pod demands of the node and of its neighbours, apart from resources.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/objects/selector.h"
+#include "kube/objects/taint.h"
+
+namespace kube {
+
+struct NodeTerm {
+  Selector labels;
+  Selector fields;
+  int64_t weight = 0;  // Of a preferred term.
+
+  auto operator<=>(const NodeTerm&) const = default;
+};
+
+struct PodTerm {
+  std::optional<Selector> pods;  // Absent matches no pod.
+  std::vector<std::string> namespaces;
+  std::optional<Selector> namespace_selector;
+  std::string topology_key;
+  int64_t weight = 0;  // Of a preferred term.
+
+  auto operator<=>(const PodTerm&) const = default;
+};
+
+// These matter only until the pod is admitted.
+struct Constraints {
+  std::string node_name;
+  StringMap node_selector;
+  std::optional<std::vector<NodeTerm>> required_node_terms;  // Any one of them.
+  std::vector<NodeTerm> preferred_node_terms;
+  std::vector<PodTerm> affinity;
+  std::vector<PodTerm> preferred_affinity;
+  std::vector<PodTerm> preferred_anti_affinity;
+  std::vector<std::string> spread_keys;  // The topology keys of its DoNotSchedule spread constraints.
+  std::vector<Toleration> tolerations;
+  std::vector<std::string> sysctls;
+  std::string operating_system;
+
+  auto operator<=>(const Constraints&) const = default;
+};
+
+// `metadata` supplies the labels for matchLabelKeys, and `name_space` is the default of each term.
+Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space);
+std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space);
+// Writes those that the kubelet checks, and the terms that bind later pods.
+void AddConstraints(const Constraints& constraints, const std::vector<PodTerm>& anti_affinity, Json& spec);
+
+}  // namespace kube

@@ -1,0 +1,64 @@
+#include "kube/objects/node.h"
+
+#include "base/files.h"
+#include "base/format/json.h"
+
+namespace kube {
+namespace {
+
+std::string AddressOfType(JsonView status, std::string_view type, const std::string& fallback) {
+  for (const JsonView address : status["addresses"].Items()) {
+    if (address["type"].String() == type) return address["address"].String();
+  }
+  return fallback;
+}
+
+}  // namespace
+
+Node ReadNode(JsonView json) {
+  const JsonView status = json["status"];
+  Node node;
+  node.name = json["metadata"]["name"].String();
+  node.uid = json["metadata"]["uid"].String();
+  node.capacity = ReadResourceList(status["capacity"]);
+  node.allocatable = ReadResourceList(status["allocatable"]);
+  node.hostname = AddressOfType(status, "Hostname", node.name);
+  node.address = AddressOfType(status, "InternalIP", AddressOfType(status, "ExternalIP", node.hostname));
+  node.kubelet_port = status["daemonEndpoints"]["kubeletEndpoint"]["Port"].Integer();
+  node.labels = json["metadata"]["labels"].StringsByKey();
+  node.taints = json["spec"]["taints"].Map(ReadTaint);
+  node.unschedulable = json["spec"]["unschedulable"].Bool();
+  node.boot_id = status["nodeInfo"]["bootID"].String();
+  node.kubelet_version = status["nodeInfo"]["kubeletVersion"].String();
+  for (const JsonView condition : status["conditions"].Items()) {
+    const std::string type = condition["type"].String();
+    const bool of_kubelet = type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure";
+    if (of_kubelet && condition["status"].String() == "True") node.pressures.push_back(type);
+  }
+  return node;
+}
+
+std::string WhyAnotherMachine(const Node& node) {
+  static const std::string ours = ReadAttribute("/proc/sys/kernel/random/boot_id").value_or("");
+  if (ours.empty() || node.boot_id.empty() || node.boot_id == ours) return "";
+  return "the Node " + node.name +
+         " has another boot id than this machine; unless its kubelet has yet to start, correct --node-name or "
+         "NODE_NAME";
+}
+
+Json ToJson(const Node& node) {
+  const auto condition = [](const std::string& type) { return Json::Object().Add("type", type).Add("status", "True"); };
+  return Json::Object()
+      .Add("metadata", Json::Object().Add("name", node.name).Add("labels", Json::ObjectOf(node.labels)))
+      .Add("spec",
+           Json::Object()
+               .Add("unschedulable", node.unschedulable)
+               .AddIfAny("taints", Json::ArrayOf(node.taints, [](const Taint& taint) { return ToJson(taint); })))
+      .Add("status", Json::Object()
+                         .Add("capacity", ToJson(node.capacity))
+                         .Add("allocatable", ToJson(node.allocatable))
+                         .AddIfAny("conditions", Json::ArrayOf(node.pressures, condition))
+                         .AddIfAny("nodeInfo", Json::Object().AddIfAny("kubeletVersion", node.kubelet_version)));
+}
+
+}  // namespace kube

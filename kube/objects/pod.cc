@@ -1,0 +1,89 @@
+#include "kube/objects/pod.h"
+
+namespace kube {
+namespace {
+
+// The most that the pod's containers hold at any one time.
+template <typename AmountsOf>
+ResourceList Peak(const Pod& pod, const AmountsOf& amounts_of) {
+  ResourceList running;
+  ResourceList during_init;
+  for (const Container& container : pod.containers) {
+    ResourceList amounts = amounts_of(container);
+    if (container.role == Container::Role::kInit) {
+      AddTo(amounts, running);
+      RaiseTo(during_init, amounts);
+    } else {
+      AddTo(running, amounts);
+    }
+  }
+  RaiseTo(running, during_init);
+  return running;
+}
+
+}  // namespace
+
+ResourceList EffectiveRequests(const Pod& pod) {
+  ResourceList requests = Peak(pod, [&](const Container& container) {
+    if (!container.granted_requests) return container.resources.requests;
+    ResourceList amounts = *container.granted_requests;
+    if (!pod.resize_infeasible) RaiseTo(amounts, container.resources.requests);
+    return amounts;
+  });
+  if (pod.pod_resources) {
+    for (const auto& [resource, amount] : pod.pod_resources->requests) requests[resource] = amount;
+  }
+  AddTo(requests, pod.overhead);
+  return requests;
+}
+
+ResourceList ContainerPeak(const Pod& pod, ResourceList Requirements::* which) {
+  return Peak(pod, [which](const Container& container) { return container.resources.*which; });
+}
+
+ResourceList EffectiveLimits(const Pod& pod) {
+  ResourceList limits = ContainerPeak(pod, &Requirements::limits);
+  for (const Container& container : pod.containers) {
+    for (const char* resource : {kCpu, kMemory}) {
+      if (!container.resources.limits.contains(resource)) limits.erase(resource);
+    }
+  }
+  if (pod.pod_resources) {
+    for (const auto& [resource, amount] : pod.pod_resources->limits) limits[resource] = amount;
+  }
+  for (auto& [resource, amount] : limits) amount += amount.IsZero() ? Quantity() : AmountOf(pod.overhead, resource);
+  return limits;
+}
+
+QosClass QosOf(const Pod& pod) {
+  if (pod.reported_qos) return *pod.reported_qos;
+  bool any = false;
+  bool guaranteed = true;
+  const auto examine = [&](const Requirements& resources) {
+    for (const char* resource : {kCpu, kMemory}) {
+      const Quantity request = AmountOf(resources.requests, resource);
+      const Quantity limit = AmountOf(resources.limits, resource);
+      any = any || !request.IsZero() || !limit.IsZero();
+      guaranteed = guaranteed && !limit.IsZero() && request == limit;
+    }
+  };
+  if (pod.pod_resources) {
+    examine(*pod.pod_resources);
+  } else {
+    for (const Container& container : pod.containers) examine(container.resources);
+  }
+  if (!any) return QosClass::kBestEffort;
+  return guaranteed ? QosClass::kGuaranteed : QosClass::kBurstable;
+}
+
+std::string_view ToString(Container::Role role) {
+  if (role == Container::Role::kApp) return "app";
+  return role == Container::Role::kSidecar ? "sidecar" : "init";
+}
+
+std::string_view ToString(QosClass qos) {
+  if (qos == QosClass::kGuaranteed) return "Guaranteed";
+  return qos == QosClass::kBurstable ? "Burstable" : "BestEffort";
+}
+
+}  // namespace kube

@@ -1,0 +1,103 @@
+// The few fields of a pod that the agent uses.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/objects/constraints.h"
+#include "kube/objects/resources.h"
+
+namespace kube {
+
+enum class QosClass : uint8_t { kBestEffort, kBurstable, kGuaranteed };
+
+inline constexpr int64_t kCriticalPriority = 2'000'000'000;
+inline constexpr const char* kQosLevelAnnotation = "katalyst.kubewharf.io/qos_level";
+inline constexpr const char* kMemoryAnnotation = "katalyst.kubewharf.io/memory_enhancement";
+
+struct Requirements {
+  ResourceList requests;
+  ResourceList limits;
+
+  auto operator<=>(const Requirements&) const = default;
+};
+
+struct Container {
+  enum class Role : uint8_t { kInit, kSidecar, kApp };
+
+  std::string name;
+  Role role = Role::kApp;
+  Requirements resources;
+  // During an in-place resize: the larger of what it runs with and what the kubelet has granted.
+  std::optional<ResourceList> granted_requests;
+
+  auto operator<=>(const Container&) const = default;
+};
+
+struct HostPort {
+  int64_t port = 0;
+  std::string protocol;
+  std::string address;
+
+  auto operator<=>(const HostPort&) const = default;
+};
+
+struct Pod {
+  std::string name_space;
+  std::string name;
+  std::string uid;
+  std::string static_uid;  // For a mirror pod, the UID by which the kubelet knows the static pod.
+  StringMap labels;
+  std::string qos_level;      // Katalyst's; empty means shared_cores.
+  bool numa_binding = false;  // It asks Katalyst's allocator to pin it.
+  bool of_daemon_set = false;
+
+  std::vector<Container> containers;  // In the order in which they start.
+  std::optional<Requirements> pod_resources;
+  ResourceList overhead;
+  std::vector<HostPort> host_ports;
+  std::vector<PodTerm> anti_affinity;  // Required terms, which also bind pods that come later.
+  bool unread_terms = false;           // It has affinity or tolerations of a kind that we do not know.
+  std::optional<int64_t> priority;
+  // What an eviction would disturb.
+  bool local_storage = false;
+  bool volume_claims = false;
+  bool resource_claims = false;
+  // Null once the kubelet has acknowledged the pod.
+  std::shared_ptr<const Constraints> constraints;
+
+  std::optional<QosClass> reported_qos;
+  uint64_t arrival = 0;       // Rises with the order in which the API server bound pods to the node.
+  bool acknowledged = false;  // The kubelet has seen it.
+  bool admitted = false;
+  std::string rejection;  // The kubelet's reason, if it did not admit it.
+  bool terminating = false;
+  bool finished = false;  // Succeeded or Failed.
+  bool resize_infeasible = false;
+
+  const std::string& KubeletUid() const { return static_uid.empty() ? uid : static_uid; }
+  std::string FullName() const { return name_space + "/" + name; }
+  bool Critical() const { return !static_uid.empty() || priority >= kCriticalPriority; }
+  bool HasPodLevelResources() const { return pod_resources && *pod_resources != Requirements(); }
+  bool operator==(const Pod&) const = default;
+};
+
+using Pods = std::vector<std::shared_ptr<const Pod>>;
+
+// What the scheduler and the kubelet charge for the pod: init containers, sidecars, pod-level resources, overhead and
+// a resize in progress all count.
+ResourceList EffectiveRequests(const Pod& pod);
+// Likewise for limits. CPU or memory is left out where some container may use any amount of it.
+ResourceList EffectiveLimits(const Pod& pod);
+// The most that the containers alone request, or are limited to, at any one time.
+ResourceList ContainerPeak(const Pod& pod, ResourceList Requirements::* which);
+
+QosClass QosOf(const Pod& pod);
+std::string_view ToString(QosClass qos);
+std::string_view ToString(Container::Role role);
+
+}  // namespace kube

@@ -1,0 +1,118 @@
+#include "kube/objects/pod_json.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace kube {
+namespace {
+
+constexpr const char* kMirrorAnnotation = "kubernetes.io/config.mirror";
+
+Requirements ReadAmounts(JsonView json) {
+  return {.requests = ReadResourceList(json["requests"]), .limits = ReadResourceList(json["limits"])};
+}
+
+// As in Katalyst, malformed JSON asks for nothing.
+bool AsksForBinding(JsonView annotation) {
+  try {
+    return annotation.Exists() && Json::Parse(annotation.String())["numa_binding"].String() == "true";
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+void ReadPorts(JsonView list, bool host_network, Pod& pod) {
+  for (const JsonView json : list.Items()) {
+    int64_t port = json["hostPort"].Integer();
+    if (port == 0 && host_network) port = json["containerPort"].Integer();
+    if (port < 0 || port > UINT16_MAX) json.Reject("a port must be from 1 to 65535");
+    if (port == 0) continue;
+    const std::string protocol = json["protocol"].OneOf({"TCP", "UDP", "SCTP"});
+    const std::string address = json["hostIP"].String();
+    pod.host_ports.push_back({port, protocol.empty() ? "TCP" : protocol, address.empty() ? "0.0.0.0" : address});
+  }
+}
+
+void ReadContainers(JsonView spec, Pod& pod) {
+  for (const bool init : {true, false}) {
+    for (const JsonView json : spec[init ? "initContainers" : "containers"].Items()) {
+      Container::Role role = Container::Role::kApp;
+      if (init) role = json["restartPolicy"].String() == "Always" ? Container::Role::kSidecar : Container::Role::kInit;
+      pod.containers.push_back({json["name"].Required().String(), role, ReadAmounts(json["resources"])});
+      if (role != Container::Role::kInit) ReadPorts(json["ports"], spec["hostNetwork"].Bool(), pod);
+    }
+  }
+}
+
+void ReadContainerStatus(JsonView status, Pod& pod) {
+  const auto container = std::ranges::find(pod.containers, status["name"].String(), &Container::name);
+  if (container == pod.containers.end() || container->role == Container::Role::kInit) return;
+  if (!status["resources"].Exists()) return;
+  ResourceList granted = ReadResourceList(status["resources"]["requests"]);
+  RaiseTo(granted, ReadResourceList(status["allocatedResources"]));
+  if (granted != container->resources.requests) container->granted_requests = std::move(granted);
+}
+
+void ReadStatus(JsonView status, Pod& pod) {
+  const std::string phase = status["phase"].String();
+  pod.finished = phase == "Succeeded" || phase == "Failed";
+  pod.acknowledged = status["startTime"].Exists();
+  if (status["message"].String().starts_with("Pod was rejected")) pod.rejection = status["reason"].String();
+  pod.admitted = pod.rejection.empty() && !status["containerStatuses"].Items().empty();
+  for (const QosClass qos : {QosClass::kBestEffort, QosClass::kBurstable, QosClass::kGuaranteed}) {
+    if (status["qosClass"].String() == ToString(qos)) pod.reported_qos = qos;
+  }
+  pod.resize_infeasible = std::ranges::any_of(status["conditions"].Items(), [](JsonView condition) {
+    return condition["type"].String() == "PodResizePending" && condition["reason"].String() == "Infeasible";
+  });
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const JsonView container : status[list].Items()) ReadContainerStatus(container, pod);
+  }
+}
+
+}  // namespace
+
+Pod ReadPodSpec(JsonView metadata, JsonView spec, const std::string& name_space) {
+  Pod pod;
+  pod.name_space = name_space;
+  pod.labels = metadata["labels"].StringsByKey();
+  pod.qos_level = metadata["annotations"][kQosLevelAnnotation].String();
+  pod.numa_binding = AsksForBinding(metadata["annotations"][kMemoryAnnotation]);
+  pod.of_daemon_set = std::ranges::any_of(metadata["ownerReferences"].Items(),
+                                          [](JsonView owner) { return owner["kind"].String() == "DaemonSet"; });
+  ReadContainers(spec, pod);
+  if (spec["resources"].Exists()) pod.pod_resources = ReadAmounts(spec["resources"]);
+  pod.overhead = ReadResourceList(spec["overhead"]);
+  if (spec["priority"].Exists()) pod.priority = spec["priority"].Integer();
+  for (const JsonView volume : spec["volumes"].Items()) {
+    pod.local_storage = pod.local_storage || volume["emptyDir"].Exists() || volume["hostPath"].Exists();
+    pod.volume_claims = pod.volume_claims || volume["persistentVolumeClaim"].Exists() || volume["ephemeral"].Exists();
+  }
+  pod.resource_claims = !spec["resourceClaims"].Items().empty();
+  return pod;
+}
+
+Pod ReadPod(JsonView json) {
+  const JsonView metadata = json["metadata"];
+  const JsonView annotations = metadata["annotations"];
+  Pod pod = ReadPodSpec(metadata, json["spec"], metadata["namespace"].String("default"));
+  pod.name = metadata["name"].String();
+  pod.uid = metadata["uid"].String();
+  pod.terminating = metadata["deletionTimestamp"].Exists();
+  pod.arrival = ParseInteger<uint64_t>(metadata["resourceVersion"].String()).value_or(0);
+  if (annotations[kMirrorAnnotation].Exists())
+    pod.static_uid = annotations["kubernetes.io/config.hash"].String(annotations[kMirrorAnnotation].String());
+  ReadStatus(json["status"], pod);
+  try {
+    pod.anti_affinity = ReadAntiAffinity({}, json["spec"], pod.name_space);
+    if (!pod.acknowledged)
+      pod.constraints = std::make_shared<const Constraints>(ReadConstraints({}, json["spec"], pod.name_space));
+  } catch (const std::runtime_error&) {
+    // A newer API server accepts terms that we cannot read. That must not hide the pod, or stop the watch.
+    pod.unread_terms = true;
+  }
+  return pod;
+}
+
+}  // namespace kube

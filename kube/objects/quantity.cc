@@ -1,0 +1,115 @@
+#include "kube/objects/quantity.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace kube {
+namespace {
+
+__extension__ using Wide = __int128;
+
+constexpr std::array<std::string_view, 10> kDecimalSuffixes = {"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+constexpr std::array<std::string_view, 7> kBinarySuffixes = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
+constexpr Wide kMaxNanos = Wide{INT64_MAX} * 1'000'000'000;
+
+template <size_t Size>
+std::optional<int> IndexOf(const std::array<std::string_view, Size>& suffixes, std::string_view suffix) {
+  const auto found = std::ranges::find(suffixes, suffix);
+  return found == suffixes.end() ? std::nullopt : std::optional(static_cast<int>(found - suffixes.begin()));
+}
+
+std::optional<int> ParseExponent(std::string_view suffix) {
+  if (!suffix.starts_with('e') && !suffix.starts_with('E')) return std::nullopt;
+  suffix.remove_prefix(suffix.substr(1).starts_with('+') && !suffix.substr(2).starts_with('-') ? 2 : 1);
+  return ParseInteger<int>(suffix);
+}
+
+// On decimal digits, since a long fraction times 2^60 fits no integer type.
+void MultiplyBy1024(std::string& digits) {
+  int carry = 0;
+  for (size_t i = digits.size(); i-- > 0;) {
+    carry += (digits[i] - '0') * 1024;
+    digits[i] = static_cast<char>('0' + (carry % 10));
+    carry /= 10;
+  }
+  digits.insert(0, std::to_string(carry));
+}
+
+// digits x 10^exponent, rounded up and saturated.
+Wide Scale(std::string_view digits, int64_t exponent) {
+  const auto size = static_cast<int64_t>(digits.size());
+  const auto kept = static_cast<size_t>(std::clamp<int64_t>(size + exponent, 0, size));
+  Wide value = 0;
+  for (const char digit : digits.substr(0, kept)) value = std::min((value * 10) + (digit - '0'), kMaxNanos);
+  if (digits.find_first_not_of('0', kept) != std::string_view::npos) ++value;
+  for (; exponent > 0 && value != 0 && value < kMaxNanos; --exponent) value *= 10;
+  return std::min(value, kMaxNanos);
+}
+
+Wide DivideAwayFromZero(Wide value, int64_t divisor) {
+  return (value + (value < 0 ? 1 - divisor : divisor - 1)) / divisor;
+}
+
+}  // namespace
+
+Quantity Quantity::Parse(std::string_view text) {
+  std::string_view rest = Trim(text);
+  const bool negative = rest.starts_with('-');
+  if (negative || rest.starts_with('+')) rest.remove_prefix(1);
+  const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789."));
+  const std::string_view suffix = rest.substr(number.size());
+  std::string digits(number);
+  const size_t points = std::erase(digits, '.');
+  const auto decimal = IndexOf(kDecimalSuffixes, suffix);
+  const auto binary = IndexOf(kBinarySuffixes, suffix);
+  const auto power = ParseExponent(suffix);
+  if (digits.empty() || points > 1 || !(decimal || binary || power)) {
+    Fail("\"{}\" is not a quantity: write a number and at most one of the suffixes m, k, M, G, T, Ki, Mi, Gi or Ti",
+         Excerpt(text));
+  }
+  int64_t exponent = 9 - static_cast<int64_t>(points == 0 ? 0 : number.size() - number.find('.') - 1);
+  Family family = Family::kDecimal;
+  if (decimal) {
+    exponent += (3 * *decimal) - 9;
+  } else if (binary) {
+    family = Family::kBinary;
+    for (int i = 0; i < *binary; ++i) MultiplyBy1024(digits);
+  } else {
+    family = Family::kExponent;
+    exponent += *power;
+  }
+  const Wide nanos = Scale(digits, exponent);
+  return {negative ? -nanos : nanos, family};
+}
+
+std::string Quantity::ToString() const {
+  if (nanos_ == 0) return "0";
+  const bool binary = family_ == Family::kBinary && IsWhole() && (Value() >= 1024 || Value() <= -1024);
+  Wide mantissa = binary ? nanos_ / kUnit : nanos_;
+  const int step = binary ? 1024 : 1000;
+  const size_t last = (binary ? kBinarySuffixes.size() : kDecimalSuffixes.size()) - 1;
+  size_t index = 0;
+  for (; mantissa % step == 0 && index < last; ++index) mantissa /= step;
+  if (binary) return fmt::format("{}{}", mantissa, kBinarySuffixes.at(index));
+  const int exponent = (3 * static_cast<int>(index)) - 9;
+  if (family_ == Family::kExponent && exponent != 0) return fmt::format("{}e{}", mantissa, exponent);
+  return fmt::format("{}{}", mantissa, kDecimalSuffixes.at(index));
+}
+
+Quantity Quantity::RoundedToMilli() const { return {DivideAwayFromZero(nanos_, kMilli) * kMilli, family_}; }
+
+Quantity& Quantity::operator+=(const Quantity& other) {
+  if (nanos_ == 0) family_ = other.family_;
+  nanos_ = std::clamp(nanos_ + other.nanos_, -kMaxNanos, kMaxNanos);
+  return *this;
+}
+
+int64_t Quantity::In(int64_t nanos_per_unit) const {
+  return static_cast<int64_t>(std::clamp<Wide>(DivideAwayFromZero(nanos_, nanos_per_unit), -INT64_MAX, INT64_MAX));
+}
+
+}  // namespace kube

@@ -1,0 +1,60 @@
+#include "kube/objects/resources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/format/json.h"
+
+namespace kube {
+
+std::string HugepageResource(topology::Bytes page_size) { return "hugepages-" + Quantity::Bytes(page_size).ToString(); }
+
+Quantity AmountOf(const ResourceList& list, std::string_view resource) {
+  const auto found = list.find(resource);
+  return found == list.end() ? Quantity() : found->second;
+}
+
+void AddTo(ResourceList& total, const ResourceList& more) {
+  for (const auto& [resource, amount] : more) total[resource] += amount;
+}
+
+void RaiseTo(ResourceList& list, const ResourceList& floor) {
+  for (const auto& [resource, amount] : floor) {
+    Quantity& current = list.try_emplace(resource, amount).first->second;
+    current = std::max(current, amount);
+  }
+}
+
+ResourceList CapacityOf(const topology::NumaNode& node) {
+  ResourceList capacity = {{kCpu, Quantity::Count(std::ssize(node.cpus))}, {kMemory, Quantity::Bytes(node.memory)}};
+  for (const auto& [size, pages] : node.hugepages) capacity[HugepageResource(size)] = Quantity::Bytes(size * pages);
+  return capacity;
+}
+
+std::string Rounded(std::string_view resource, const Quantity& amount) {
+  if (!IsMeasuredInBytes(resource)) {
+    return amount.IsWhole() ? std::to_string(amount.Value()) : amount.ToString();
+  }
+  auto size = static_cast<double>(amount.Value());
+  const char* unit = "";
+  for (const char* larger : {"Ki", "Mi", "Gi", "Ti"}) {
+    if (size < 1024) break;
+    size /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{}{}", std::round(size * 10) / 10, unit);
+}
+
+Quantity ReadQuantity(JsonView json) { return json.Exists() ? json.ParseWith(Quantity::Parse) : Quantity(); }
+
+ResourceList ReadResourceList(JsonView json) {
+  ResourceList list;
+  for (const auto& [resource, amount] : json.Members()) list[std::string(resource)] = ReadQuantity(amount);
+  return list;
+}
+
+Json ToJson(const ResourceList& list) { return Json::ObjectOf(list, &Quantity::ToString); }
+
+}  // namespace kube

@@ -1,0 +1,49 @@
+// Resource names and lists of amounts.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/format/fwd.h"
+#include "kube/objects/quantity.h"
+#include "topology/machine.h"
+
+namespace kube {
+
+using ResourceList = std::map<std::string, Quantity, std::less<>>;
+
+inline constexpr const char* kCpu = "cpu";
+inline constexpr const char* kMemory = "memory";
+inline constexpr const char* kStorage = "ephemeral-storage";
+inline constexpr const char* kReclaimedCpu = "resource.katalyst.kubewharf.io/reclaimed_millicpu";
+inline constexpr const char* kReclaimedMemory = "resource.katalyst.kubewharf.io/reclaimed_memory";
+
+// "hugepages-2Mi"
+std::string HugepageResource(topology::Bytes page_size);
+inline bool IsHugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
+inline bool IsMeasuredInBytes(std::string_view resource) {
+  return resource.ends_with(kMemory) || resource.ends_with("storage") || IsHugepages(resource);
+}
+// Such as a device plugin's.
+inline bool IsExtended(std::string_view resource) {
+  return resource.find('/') != std::string_view::npos && resource.find("kubernetes.io/") == std::string_view::npos;
+}
+
+// Zero if the list lacks it.
+Quantity AmountOf(const ResourceList& list, std::string_view resource);
+void AddTo(ResourceList& total, const ResourceList& more);
+// Raises each amount to at least that in `floor`.
+void RaiseTo(ResourceList& list, const ResourceList& floor);
+
+// CPUs, memory (hugepages included, as Kubernetes counts it) and hugepages of each size.
+ResourceList CapacityOf(const topology::NumaNode& node);
+
+// For people: memory and the like in the largest binary unit, to one decimal.
+std::string Rounded(std::string_view resource, const Quantity& amount);
+
+Quantity ReadQuantity(JsonView json);
+ResourceList ReadResourceList(JsonView json);
+Json ToJson(const ResourceList& list);
+
+}  // namespace kube

@@ -1,0 +1,36 @@
+// Label selectors and node selector terms.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/format/fwd.h"
+
+namespace kube {
+
+struct Requirement {
+  enum class Operator : uint8_t { kIn, kNotIn, kExists, kDoesNotExist, kGt, kLt };
+
+  std::string key;
+  Operator op = Operator::kIn;
+  std::vector<std::string> values;
+
+  bool Matches(const StringMap& labels) const;
+  auto operator<=>(const Requirement&) const = default;
+};
+
+// All must match, so an empty one matches everything.
+using Selector = std::vector<Requirement>;
+
+bool Matches(const Selector& selector, const StringMap& labels);
+// As kubectl writes it: "tier in (a,b), !spot".
+std::string ToString(const Selector& selector);
+
+// From a list of {key, operator, values}. Fails on what the API server would refuse.
+Selector ReadRequirements(JsonView list);
+// From {matchLabels, matchExpressions}.
+Selector ReadSelector(JsonView json);
+Json ToJson(const Selector& selector);
+
+}  // namespace kube

@@ -1,0 +1,108 @@
+// The zones of the machine, as if nothing were reserved or running.
+#include <algorithm>
+
+#include "base/text.h"
+#include "cnr/layout.h"
+#include "reporters/builtin/reporter.h"
+
+namespace reporters {
+namespace {
+
+using kube::Quantity;
+using topology::DeviceKind;
+using topology::Machine;
+using topology::NumaNode;
+using topology::PciDevice;
+
+template <typename Numbers>
+std::string CommaList(const Numbers& numbers) {
+  std::vector<std::string> words;
+  words.reserve(numbers.size());
+  for (const unsigned number : numbers) words.push_back(std::to_string(number));
+  return Join(words, ",");
+}
+
+void SetIfAny(cnr::Strings& attributes, const char* name, const std::string& value) {
+  if (!value.empty()) attributes[name] = value;
+}
+
+void DescribeDistances(const NumaNode& node, cnr::Zone& zone) {
+  std::vector<unsigned> row;
+  for (const auto& [other, distance] : node.distances) {
+    row.push_back(distance);
+    // As in Katalyst, siblings are the nodes that are no farther than the node itself.
+    if (other != node.id && distance <= node.distances.at(node.id))
+      zone.siblings[{cnr::kNumaZone, std::to_string(other)}];
+  }
+  SetIfAny(zone.attributes, "numa_distance", CommaList(row));
+}
+
+void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) {
+  cnr::Zone& zone = NumaZone(report.zones, machine, node);
+  const kube::ResourceList capacity = kube::CapacityOf(node);
+  kube::ResourceList allocatable = capacity;
+  allocatable[kube::kMemory] = Quantity::Bytes(node.OrdinaryMemory());
+  zone.resources = {capacity, allocatable};
+  cnr::AddTo(report.resources, zone.resources);
+  SetIfAny(zone.attributes, "cpu_lists", node.cpus.ToString());
+  if (const auto sockets = machine.SocketsOf(node.cpus); sockets.size() > 1)
+    zone.attributes["sockets"] = CommaList(sockets);
+  const auto cores =
+      std::ranges::count_if(machine.cores, [&](const auto& core) { return node.cpus.Contains(core.front()); });
+  if (cores > 0) zone.attributes["cores"] = std::to_string(cores);
+  DescribeDistances(node, zone);
+  for (const topology::CpuGroup& cache : machine.l3_groups) {
+    const topology::CpuSet cpus = cache.cpus & node.cpus;
+    if (cpus.empty()) continue;
+    L3Zone(zone, cache) = {.resources = {CpuCount(cpus.size()), CpuCount(cpus.size())},
+                           .attributes = {{"cpu_lists", cpus.ToString()}}};
+  }
+}
+
+// A NIC stands under its socket, anything else under its NUMA node. Where that is not known, it stands higher.
+cnr::Zones& LevelOf(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
+  const NumaNode* node = device.numa ? machine.FindNuma(*device.numa) : nullptr;
+  if (node != nullptr && device.kind != DeviceKind::kNic) return NumaZone(zones, machine, *node).children;
+  const auto sockets = machine.SocketsOf(node != nullptr ? node->cpus : machine.Cpus());
+  const bool placed = node != nullptr ? !sockets.empty() : sockets.size() == 1;
+  return placed ? SocketZone(zones, sockets.front()).children : zones;
+}
+
+void DescribeNic(const PciDevice& nic, cnr::Zone& zone) {
+  zone.attributes["katalyst.kubewharf.io/resource_identifier"] = nic.name;
+  if (nic.interfaces.empty()) return;
+  zone.attributes["katalyst.kubewharf.io/netns_name"] = "";
+  const topology::NetworkInterface& port = nic.interfaces.front();
+  if (!port.megabits_per_second) return;
+  constexpr const char* kBandwidth = "resource.katalyst.kubewharf.io/net_bandwidth";
+  const Quantity speed = Quantity::Count(*port.megabits_per_second);
+  zone.resources = {.capacity = {{{kBandwidth, speed}}}, .allocatable = {{{kBandwidth, port.up ? speed : Quantity()}}}};
+}
+
+void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
+  const char* type = device.kind == DeviceKind::kGpu ? "GPU" : "Storage";
+  if (device.kind == DeviceKind::kNic) type = "NIC";
+  cnr::Zone& zone = LevelOf(machine, device, zones)[{type, device.name}];
+  zone.attributes["pci_address"] = device.address;
+  zone.attributes["numa_node"] = device.numa ? std::to_string(*device.numa) : "unknown";
+  SetIfAny(zone.attributes, "pci_id", device.model);
+  SetIfAny(zone.attributes, "pcie_switch", device.pcie_switch);
+  SetIfAny(zone.attributes, "driver", device.driver);
+  SetIfAny(zone.attributes, "sriov_functions", Join(device.virtual_functions, ","));
+  if (device.kind == DeviceKind::kNic) DescribeNic(device, zone);
+}
+
+}  // namespace
+
+cnr::Report ReportHardware(const kube::Snapshot& snapshot) {
+  const Machine& machine = *snapshot.machine;
+  cnr::Report report;
+  for (const topology::CpuGroup& socket : machine.sockets) {
+    SocketZone(report.zones, socket.id).attributes["cpu_lists"] = socket.cpus.ToString();
+  }
+  for (const NumaNode& node : machine.numa_nodes) AddNuma(machine, node, report);
+  for (const PciDevice& device : machine.devices) AddDevice(machine, device, report.zones);
+  return report;
+}
+
+}  // namespace reporters

@@ -1,0 +1,158 @@
+// What the kubelet has to give in each zone, which pods hold it, and by which policy.
+#include <algorithm>
+
+#include "base/error.h"
+#include "cnr/layout.h"
+#include "reporters/builtin/allocatable.h"
+#include "reporters/builtin/reporter.h"
+
+namespace reporters {
+namespace {
+
+using kube::Quantity;
+using topology::Machine;
+using topology::NumaId;
+using topology::NumaNode;
+
+std::string PolicyName(const kube::KubeletConfig& config) {
+  static const cnr::Strings policies = {{"single-numa-node", "SingleNUMANode"},
+                                        {"restricted", "Restricted"},
+                                        {"best-effort", "BestEffort"},
+                                        {"numeric", "Numeric"}};
+  static const cnr::Strings scopes = {{"container", "ContainerLevel"}, {"pod", "PodLevel"}};
+  const auto policy = policies.find(config.topology_policy);
+  const auto scope = scopes.find(config.topology_scope);
+  return policy == policies.end() || scope == scopes.end() ? "None" : policy->second + scope->second;
+}
+
+cnr::Condition ConfigCondition(const kube::Snapshot& snapshot) {
+  const auto& config = snapshot.kubelet_config;
+  if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and stays as it was, or None"};
+  if (config->confirmed) return {"True", config->origin == "/configz" ? "ReadFromKubelet" : "SetInSettings"};
+  const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem;
+  return {"False", "Unconfirmed",
+          fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
+}
+
+// Consumers split this in three, so no part may be empty.
+std::string Consumer(const kube::Holder& holder) {
+  const auto known = [](const std::string& part) { return part.empty() ? "unknown" : part; };
+  return fmt::format("{}/{}/{}", known(holder.pod.name_space), known(holder.pod.name), known(holder.uid));
+}
+
+class ZoneFiller {
+ public:
+  ZoneFiller(const kube::Snapshot& snapshot, const kube::KubeletState& state, cnr::Report& report)
+      : machine_(*snapshot.machine), state_(state), unassigned_(state.memory) {
+    const topology::CpuSet reserved = ReservedCpus(snapshot, state);
+    const ResourcesByNuma allocatable = AllocatableByNuma(snapshot, state);
+    for (const NumaNode& node : machine_.numa_nodes) {
+      cnr::Zone& zone = NumaZone(report.zones, machine_, node);
+      numa_[node.id] = &zone;
+      zone.resources = {kube::CapacityOf(node), allocatable.at(node.id)};
+      cpu_zones_.emplace_back(node.cpus, &zone);
+      if (const auto here = reserved & node.cpus; !here.empty()) zone.attributes["reserved_cpu_list"] = here.ToString();
+      for (const topology::CpuGroup& cache : machine_.l3_groups) {
+        const topology::CpuSet cpus = cache.cpus & node.cpus;
+        if (cpus.empty()) continue;
+        // The API server's time for a write grows with the object, so a NUMA node's list is not repeated whole.
+        if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &L3Zone(zone, cache));
+        L3Zone(zone, cache).resources = {CpuCount(cpus.size()),
+                                         CpuCount((cpus - reserved - state.ownerless_cpus).size())};
+      }
+    }
+  }
+
+  // Returns the node's totals, which include the devices that belong to no zone.
+  cnr::Resources Fill() {
+    AddDevices(state_.healthy_devices, Quantity::Count(1));
+    AddDevices(state_.unhealthy_devices, Quantity());
+    // Blocks on one node first: what is left of each node's use then belongs to the blocks that span several.
+    for (const bool spanning : {false, true}) {
+      for (const kube::Holder& holder : state_.holders) AddMemory(holder, spanning);
+    }
+    for (const kube::Holder& holder : state_.holders) AddCpusAndDevices(holder);
+    WithholdOwnerlessMemory();
+    cnr::Resources total = nowhere_.resources;
+    for (const auto& [id, zone] : numa_) cnr::AddTo(total, zone->resources);
+    return total;
+  }
+
+ private:
+  // A device on several nodes counts once, on the lowest that exists.
+  cnr::Zone& ZoneOf(const topology::NumaSet& nodes) {
+    for (const NumaId id : nodes) {
+      if (const auto zone = numa_.find(id); zone != numa_.end()) return *zone->second;
+    }
+    return nowhere_;
+  }
+
+  void AddDevices(const kube::DeviceMap& devices, const Quantity& allocatable) {
+    for (const auto& [device, nodes] : devices) {
+      cnr::AddTo(ZoneOf(nodes).resources,
+                 {{{{device.resource, Quantity::Count(1)}}}, {{{device.resource, allocatable}}}});
+    }
+  }
+
+  void AddCpusAndDevices(const kube::Holder& holder) {
+    const std::string consumer = Consumer(holder);
+    for (const auto& [cpus, zone] : cpu_zones_) {
+      if (const size_t held = cpus.CountCommon(holder.holding.cpus); held > 0)
+        kube::AddTo(zone->allocations[consumer], CpuCount(held));
+    }
+    for (const auto& [device, nodes] : holder.holding.devices) {
+      ZoneOf(nodes).allocations[consumer][device.resource] += Quantity::Count(1);
+    }
+  }
+
+  // The kubelet keeps no split of a block over its nodes, only each node's total. It charges from the lowest upward.
+  void AddMemory(const kube::Holder& holder, bool spanning) {
+    for (const kube::MemoryBlock& block : holder.holding.memory) {
+      if ((block.nodes.size() > 1) != spanning) continue;
+      topology::Bytes left = block.size;
+      size_t nodes_left = block.nodes.size();
+      for (const NumaId id : block.nodes) {
+        topology::Bytes& used = unassigned_[id].pools[block.resource].used;
+        const topology::Bytes here = --nodes_left == 0 ? left : std::clamp<topology::Bytes>(used, 0, left);
+        if (here > 0) ZoneOf({id}).allocations[Consumer(holder)][block.resource] += Quantity::Bytes(here);
+        used -= here;
+        left -= here;
+      }
+    }
+  }
+
+  // What the manager counts as used, but no pod accounts for, is not free.
+  void WithholdOwnerlessMemory() {
+    for (const auto& [id, node] : unassigned_) {
+      auto& allocatable = ZoneOf({id}).resources.allocatable;
+      for (const auto& [resource, pool] : node.pools) {
+        if (pool.used <= 0 || !allocatable || !allocatable->contains(resource)) continue;
+        Quantity& amount = allocatable->at(resource);
+        amount -= std::min(amount, Quantity::Bytes(pool.used));
+      }
+    }
+  }
+
+  const Machine& machine_;
+  const kube::KubeletState& state_;
+  kube::MemoryBooks unassigned_;
+  std::map<NumaId, cnr::Zone*> numa_;
+  std::vector<std::pair<topology::CpuSet, cnr::Zone*>> cpu_zones_;  // NUMA nodes and caches.
+  cnr::Zone nowhere_;
+};
+
+}  // namespace
+
+cnr::Report ReportKubelet(const kube::Snapshot& snapshot) {
+  cnr::Report report;
+  if (!snapshot.has_kubelet) return report;
+  if (!snapshot.kubelet) Fail("what pods hold is unknown until the kubelet has been read");
+  report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
+  if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
+  report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
+  if (const std::string hidden = kube::PinnedElsewhere(snapshot); !hidden.empty())
+    report.conditions["AllocationsComplete"] = {"False", "PinnedByKatalyst", hidden};
+  return report;
+}
+
+}  // namespace reporters

@@ -1,0 +1,27 @@
+// To add a reporter: write its function in a file of its own, declare it here, and give it a row in table.cc.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cnr/report.h"
+#include "snapshot/snapshot.h"
+
+namespace reporters {
+
+struct Reporter {
+  std::string_view name;
+  // Pure. Fails when the snapshot lacks what it needs.
+  cnr::Report (*report)(const kube::Snapshot& snapshot);
+  // Until it has succeeded once, nothing may be published as allocatable.
+  bool knows_allocations = false;
+};
+
+// In order of precedence: where two set one value, the earlier wins.
+std::span<const Reporter> BuiltIn();
+
+cnr::Report ReportKubelet(const kube::Snapshot& snapshot);
+cnr::Report ReportHardware(const kube::Snapshot& snapshot);
+cnr::Report ReportProperties(const kube::Snapshot& snapshot);
+
+}  // namespace reporters

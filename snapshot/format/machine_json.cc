@@ -1,0 +1,156 @@
+#include "snapshot/format/machine_json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/format/json.h"
+#include "base/text.h"
+#include "kube/objects/resources.h"
+
+namespace kube {
+namespace {
+
+using topology::CpuGroup;
+using topology::CpuSet;
+using topology::NumaNode;
+using topology::PciDevice;
+
+// Linux's own limit. It bounds memory too, since a set of one high id takes 8 KiB.
+constexpr size_t kMostCpus = 8192;
+constexpr std::array<std::string_view, 3> kKinds = {"NIC", "GPU", "Storage"};
+
+Json GroupJson(const CpuGroup& group) { return Json::Object().Add("id", group.id).Add("cpus", group.cpus.ToString()); }
+
+Json NumaJson(const NumaNode& node) {
+  Json hugepages = Json::Object();
+  for (const auto& [size, pages] : node.hugepages) hugepages.Add(Quantity::Bytes(size).ToString(), pages);
+  return Json::Object()
+      .Add("id", node.id)
+      .Add("cpus", node.cpus.ToString())
+      .Add("memory", Quantity::Bytes(node.memory).ToString())
+      .AddIfAny("hugepages", std::move(hugepages))
+      .AddIfAny("distances", Json::ArrayOf(node.distances, [](const auto& entry) { return entry.second; }));
+}
+
+Json DeviceJson(const PciDevice& device) {
+  return Json::Object()
+      .Add("kind", kKinds.at(static_cast<size_t>(device.kind)))
+      .Add("address", device.address)
+      .Add("name", device.name)
+      .AddIfAny("uuid", device.uuid)
+      .AddIfAny("numaNode", device.numa ? Json(*device.numa) : Json())
+      .AddIfAny("pcieSwitch", device.pcie_switch)
+      .AddIfAny("virtualFunctions", Json::ArrayOf(device.virtual_functions));
+}
+
+unsigned ReadId(JsonView json) { return static_cast<unsigned>(json.Required().Between(0, INT32_MAX)); }
+
+CpuGroup ReadGroup(JsonView json) {
+  json.RejectUnknownKeys({"id", "cpus"});
+  return {ReadId(json["id"]), ReadIds(json["cpus"].Required())};
+}
+
+NumaNode ReadNuma(JsonView json, const std::vector<unsigned>& all_ids) {
+  json.RejectUnknownKeys({"id", "cpus", "memory", "hugepages", "distances"});
+  NumaNode node{.id = ReadId(json["id"]), .cpus = ReadIds(json["cpus"]), .memory = ReadSize(json["memory"].Required())};
+  node.hugepages = ReadHugepages(json["hugepages"], node.memory);
+  const std::vector<unsigned> row = json["distances"].Map(ReadId);
+  if (!row.empty() && row.size() != all_ids.size()) json["distances"].Reject("needs one for each NUMA node");
+  for (size_t i = 0; i < row.size(); ++i) node.distances[all_ids[i]] = row[i];
+  return node;
+}
+
+PciDevice ReadDevice(JsonView json) {
+  const auto* kind = std::ranges::find(kKinds, json["kind"].Required().String());
+  if (kind == kKinds.end()) json["kind"].Reject("must be one of " + Join(kKinds, ", "));
+  PciDevice device{.kind = static_cast<topology::DeviceKind>(kind - kKinds.begin()),
+                   .address = json["address"].Required().String(),
+                   .name = json["name"].String(),
+                   .pcie_switch = json["pcieSwitch"].String(),
+                   .uuid = json["uuid"].String(),
+                   .virtual_functions = json["virtualFunctions"].Strings()};
+  if (json["numaNode"].Exists()) device.numa = ReadId(json["numaNode"]);
+  return device;
+}
+
+template <typename Parts, typename CpusOf>
+void RequirePartition(JsonView json, const Parts& parts, const CpusOf& cpus_of, const CpuSet& all) {
+  CpuSet seen;
+  for (const auto& part : parts) {
+    const CpuSet& cpus = std::invoke(cpus_of, part);
+    if (seen.CountCommon(cpus) > 0) json.Reject(fmt::format("the CPUs {} stand twice", (seen & cpus).ToString()));
+    seen |= cpus;
+  }
+  if (seen != all) json.Reject(fmt::format("must hold just the sockets' CPUs, {}", all.ToString()));
+}
+
+template <typename Items>
+void RequireAscendingIds(JsonView json, const Items& items) {
+  if (std::ranges::adjacent_find(items, std::greater_equal(), [](const auto& item) { return item.id; }) !=
+      items.end()) {
+    json.Reject("must be in order of id, each once");
+  }
+}
+
+}  // namespace
+
+topology::IdSet ReadIds(JsonView json) { return json.ParseWith(topology::IdSet::Parse); }
+
+topology::Bytes ReadSize(JsonView json) {
+  const topology::Bytes bytes = ReadQuantity(json).Value();
+  if (bytes < 0 || bytes > topology::Bytes{1} << 50U) json.Reject("must be from 0 to 1Pi");
+  return bytes;
+}
+
+std::map<topology::Bytes, int64_t> ReadHugepages(JsonView json, topology::Bytes memory) {
+  std::map<topology::Bytes, int64_t> pools;
+  for (const auto& [key, count] : json.Members()) {
+    const topology::Bytes size =
+        count.ParseWith([text = key](const std::string&) { return Quantity::Parse(text).Value(); });
+    if (size < 4096 || !std::has_single_bit(static_cast<uint64_t>(size)))
+      count.Reject("is not under a page size such as 2Mi or 1Gi");
+    const int64_t pages = pools[size] = count.Between(0, INT32_MAX);
+    if (pages > memory / size) count.Reject("the hugepages are more than the NUMA node's memory");
+    memory -= pages * size;
+  }
+  return pools;
+}
+
+Json ToJson(const topology::Machine& machine) {
+  return Json::Object()
+      .Add("sockets", Json::ArrayOf(machine.sockets, GroupJson))
+      .Add("numaNodes", Json::ArrayOf(machine.numa_nodes, NumaJson))
+      .AddIfAny("l3Groups", Json::ArrayOf(machine.l3_groups, GroupJson))
+      .Add("cores", Json::ArrayOf(machine.cores, &CpuSet::ToString))
+      .AddIfAny("pciDevices", Json::ArrayOf(machine.devices, DeviceJson));
+}
+
+topology::Machine ReadMachine(JsonView json) {
+  json.Required().RejectUnknownKeys({"sockets", "numaNodes", "l3Groups", "cores", "pciDevices"});
+  for (const char* list : {"sockets", "numaNodes", "l3Groups", "cores"}) {
+    if (json[list].Items().size() > kMostCpus)
+      json[list].Reject(fmt::format("has more than the limit of {} entries", kMostCpus));
+  }
+  const auto ids = json["numaNodes"].Map(
+      [](JsonView node) { return static_cast<unsigned>(node["id"].Required().Between(0, CpuSet::kLimit - 1)); });
+  topology::Machine machine{.sockets = json["sockets"].Map(ReadGroup),
+                            .l3_groups = json["l3Groups"].Map(ReadGroup),
+                            .cores = json["cores"].Map(ReadIds),
+                            .numa_nodes = json["numaNodes"].Map([&](JsonView node) { return ReadNuma(node, ids); }),
+                            .devices = json["pciDevices"].Map(ReadDevice)};
+  const CpuSet all = machine.Cpus();
+  if (all.empty()) json["sockets"].Reject("must hold at least one CPU");
+  if (all.size() > kMostCpus) json["sockets"].Reject(fmt::format("hold more than the limit of {} CPUs", kMostCpus));
+  RequirePartition(json["sockets"], machine.sockets, &CpuGroup::cpus, all);
+  RequirePartition(json["numaNodes"], machine.numa_nodes, &NumaNode::cpus, all);
+  RequirePartition(json["cores"], machine.cores, std::identity(), all);
+  RequireAscendingIds(json["sockets"], machine.sockets);
+  RequireAscendingIds(json["numaNodes"], machine.numa_nodes);
+  std::ranges::sort(machine.cores, {}, &CpuSet::front);
+  return machine;
+}
+
+}  // namespace kube

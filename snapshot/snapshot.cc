@@ -1,0 +1,28 @@
+#include "snapshot/snapshot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+namespace kube {
+
+std::string PinnedElsewhere(const Snapshot& snapshot) {
+  if (!snapshot.kubelet) return "";
+  std::map<std::string_view, std::string> names;  // By UID.
+  for (const auto& pod : snapshot.pods) {
+    if (pod->numa_binding && pod->acknowledged && !pod->finished) names[pod->uid] = pod->FullName();
+  }
+  for (const Holder& holder : snapshot.kubelet->holders) {
+    if (!holder.holding.cpus.empty()) names.erase(holder.uid);
+  }
+  if (names.empty()) return "";
+  return fmt::format(
+      "CPUs that show as free may be pinned by Katalyst's own allocator: the kubelet has given none to the "
+      "numa_binding pod {}{}",
+      std::ranges::min(names | std::views::values),
+      names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
+}  // namespace kube

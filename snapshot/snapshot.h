@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/health.h"
+#include "kube/kubelet/config.h"
+#include "kube/kubelet/state.h"
+#include "kube/objects/node.h"
+#include "kube/objects/pod.h"
+#include "topology/machine.h"
+
+namespace kube {
+
+// All that is known about the node at one time. It never changes, so any thread may read it.
+// Where a source is failing, its last good value stands.
+struct Snapshot {
+  std::string node_name;
+  WallTime taken;
+  uint64_t revision = 0;                             // Snapshots of one revision differ only in their pods and times.
+  std::shared_ptr<const topology::Machine> machine;  // Never null.
+
+  std::optional<Node> node;
+  Pods pods;
+
+  bool kubelet_ignored = false;  // The settings say not to look for one.
+  bool has_kubelet = false;
+  // Where there is a kubelet, these are missing only while they are unknown.
+  std::shared_ptr<const KubeletState> kubelet;
+  std::optional<KubeletConfig> kubelet_config;
+  std::string configz_problem;
+
+  std::vector<Health> sources;
+};
+
+// Names the running pods that ask for numa_binding and hold no CPU of the kubelet's. Katalyst's own allocator may
+// have pinned them, and a stock kubelet cannot see that. Empty if there are none.
+std::string PinnedElsewhere(const Snapshot& snapshot);
+
+}  // namespace kube

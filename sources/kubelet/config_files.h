@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sources/kubelet/settings.h"
+
+namespace kube {
+
+struct ConfigFiles {
+  Json merged;         // The main file with its drop-ins applied.
+  std::string origin;  // Their paths, for people.
+};
+
+// Reads the files that the settings name, or else those of kubeadm, k3s, RKE2 or EKS under `root`.
+// Nothing if none exists. Fails if one is unreadable, or was named and is missing.
+std::optional<ConfigFiles> ReadConfigFiles(const KubeletSettings& settings, const Path& root = "/");
+
+}  // namespace kube

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/files.h"
+#include "base/format/json.h"
+
+namespace kube {
+
+// Where to find the kubelet.
+struct KubeletSettings {
+  Path root_dir = "/var/lib/kubelet";
+  Path device_plugin_dir = "/var/lib/kubelet/device-plugins";  // The kubelet's --root-dir does not move it.
+  Path certificate;  // Its self-signed serving certificate. Empty: pki/kubelet.crt in the root.
+  Path config_file;  // With both empty, the usual places are searched.
+  Path config_dir;
+  Json overrides;  // KubeletConfiguration keys that win over every other source.
+};
+
+}  // namespace kube

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "snapshot/snapshot.h"
+#include "sources/cluster_source.h"
+#include "sources/hardware_source.h"
+#include "sources/kubelet/config_source.h"
+#include "sources/kubelet/state_source.h"
+
+namespace kube {
+
+struct ObserverSettings {
+  std::string node_name;
+  Path sysroot = "/";
+  std::optional<KubeletSettings> kubelet;  // Nothing: do not look for one.
+};
+
+// Runs all the sources, and makes a snapshot whenever one has news.
+class Observer {
+ public:
+  using Handler = std::function<void(std::shared_ptr<const Snapshot>)>;
+
+  // `client` is null when standalone. The first snapshot comes when every source has answered or failed.
+  Observer(Loop& loop, Transport& transport, ApiClient* client, ObserverSettings settings, Handler on_snapshot);
+
+ private:
+  void OnPods(bool may_have_ended);
+  void OnNode();
+  void ReadConfigWhenPossible();
+  void Changed();
+  void EmitSoon();
+  void Emit();
+  std::vector<Health> Sources() const;
+  std::shared_ptr<const KubeletState> WithUnhealthyDevices(const std::optional<Node>& node);
+
+  Loop& loop_;
+  ObserverSettings settings_;
+  Handler on_snapshot_;
+  HardwareSource hardware_;
+  std::unique_ptr<ClusterSource> cluster_;
+  std::unique_ptr<StateSource> kubelet_;
+  std::unique_ptr<ConfigSource> config_;
+  std::optional<Node> last_node_;
+  bool kubelet_asked_ = false;
+  bool config_due_ = true;
+  DeviceMap devices_seen_;
+  uint64_t revision_ = 0;
+  bool started_ = false;
+  Pending emit_;
+};
+
+}  // namespace kube

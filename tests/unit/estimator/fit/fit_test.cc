@@ -1,0 +1,387 @@
+// Whole answers: replicas, explanations, caveats, snapshots and the audit.
+#include "estimator/fit/fit.h"
+
+#include <chrono>
+#include <random>
+
+#include "estimator/fit/audit.h"
+#include "estimator/fit/fit_json.h"
+#include "tests/unit/support/nodes.h"
+
+namespace estimator {
+namespace {
+
+using testing::_;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+
+TEST(Fit, PlacesWorkloadsOneAfterAnotherAndHeadlinesTheFirstThatFails) {
+  const FitAnswer answer =
+      AnswerOn(TestNode(kSingleNuma),
+               TestPod(Guaranteed(5)).Named("a").Manifest() + TestPod(Guaranteed(4)).Named("b").Deployment(3) +
+                   TestPod(Guaranteed(3)).Named("c").Manifest() + TestPod(Guaranteed(1)).Manifest());
+  std::vector<int64_t> placed;
+  placed.reserve(answer.workloads.size());
+  for (const WorkloadFit& fit : answer.workloads) placed.push_back(fit.placed);
+  ASSERT_THAT(placed, ElementsAre(1, 2, 1, 0));
+  EXPECT_FALSE(answer.fits());
+  EXPECT_EQ(answer.headline, 1U);
+  EXPECT_EQ(answer.workloads[2].verdict.admission.grants.at(0).cpus, Ids("5-7"));
+  EXPECT_THAT(answer.workloads[1].explanation->shortages.at(0).holders,
+              ElementsAre(FieldsAre("Deployment default/b", 8000), FieldsAre("Pod default/a", 5000)));
+}
+
+TEST(Fit, AWorkloadScaledToZeroFitsAndTakesNothing) {
+  const FitAnswer answer =
+      AnswerOn(TestNode(), TestPod(Guaranteed(99)).Deployment(0) + TestPod(Guaranteed(16)).Manifest());
+  EXPECT_TRUE(answer.fits());
+  EXPECT_EQ(answer.headline, 1U);
+  EXPECT_EQ(answer.workloads[0].replicas, 0);
+}
+
+TEST(Fit, CountsReplicasAndSaysWhatStopsTheNext) {
+  const TestNode node = TestNode(kSingleNuma, "maxPods: 20").Devices(kGpu, 3, {0});
+  const std::string apart =
+      "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+      "[{labelSelector: {}, topologyKey: kubernetes.io/hostname}]}}";
+  struct Row {
+    TestPod pod;
+    int64_t replicas;
+    std::string limit;
+  };
+  const std::vector<Row> rows = {
+      {TestPod(), 20, "Too many pods"},
+      {TestPod(Requests("cpu: 1500m")), 10, "Insufficient cpu: wants 1500m, and 1 of 16 is free"},
+      {TestPod(Requests("memory: 10Gi")), 3, "Insufficient memory"},
+      {TestPod(Guaranteed(3)), 4, "TopologyAffinityError"},
+      {TestPod(Guaranteed(9)), 0, "TopologyAffinityError"},
+      {TestPod(Limits("example.com/gpu: 1")), 3, "Insufficient example.com/gpu"},
+      {TestPod("", "ports: [{hostPort: 80}]"), 1, "node(s) didn't have free ports"},
+      {TestPod().Spec(apart), 1, "node(s) didn't match pod anti-affinity"},
+      {TestPod(Requests("cpu: 5")).Spec("nodeName: worker"), 3, "OutOfcpu"},
+  };
+  for (const Row& row : rows) {
+    for (const int64_t wanted : {0, 1, 2, 50}) {
+      SCOPED_TRACE(row.pod.Deployment(wanted));
+      const WorkloadFit fit = AnswerOn(node, row.pod.Deployment(wanted)).workloads.front();
+      EXPECT_EQ(fit.placed, std::min(wanted, row.replicas));
+      EXPECT_EQ(fit.replicas, row.replicas);
+      EXPECT_THAT(fit.limited_by, StartsWith(row.limit));
+    }
+  }
+}
+
+TEST(Fit, APodThatIsBoundCountsBeforeTheKubeletHasSeenIt) {
+  const TestPod pod(Guaranteed(4));
+  EXPECT_TRUE(FitOn(TestNode(kSingleNuma).FreeCpus({4, 0}), pod).fits());
+  EXPECT_FALSE(FitOn(TestNode(kSingleNuma).FreeCpus({4, 0}).Bind(pod), pod).fits());
+  EXPECT_TRUE(FitOn(TestNode(kSingleNuma).FreeCpus({4, 2}).Bind(TestPod(Guaranteed(5))), pod).fits());
+}
+
+TEST(Fit, OnlyTheFirstHundredWorkloadsAreExplained) {
+  std::string manifests;
+  for (int i = 0; i < 111; ++i) manifests += TestPod().Manifest();
+  const FitAnswer answer = AnswerOn(TestNode(), manifests);
+  EXPECT_TRUE(answer.workloads[99].explanation);
+  EXPECT_FALSE(answer.workloads[100].explanation);
+  EXPECT_EQ(answer.headline, 110U);
+  EXPECT_THAT(answer.workloads[110].limited_by, StartsWith("Too many pods"));
+}
+
+TEST(Explain, SaysWhatIsShortOnWhichNumaNodeAndWhoHoldsIt) {
+  const TestNode node = TestNode(kSingleNuma).FreeCpus({3, 6}).Devices(kGpu, 2, {0});
+  const Explanation explanation = *FitOn(node, TestPod(Guaranteed(5, "1Gi", "example.com/gpu: 1"))).explanation;
+  EXPECT_EQ(explanation.container, "app");
+  EXPECT_THAT(explanation.table,
+              ElementsAre(FieldsAre("cpu", 5000, ElementsAre(3000, 6000)), FieldsAre(kGpu, 1, ElementsAre(2, 0))));
+  EXPECT_THAT(explanation.shortages,
+              ElementsAre(FieldsAre("cpu", 0U, 5000, 3000, ElementsAre(FieldsAre("default/busy-0", 5000)), 0U),
+                          FieldsAre(kGpu, 1U, 1, 0, IsEmpty(), 0U)));
+  EXPECT_THAT(explanation.notes, ElementsAre(HasSubstr("the container wants on one NUMA node")));
+}
+
+TEST(Explain, ShowsWhatIsLeftForTheContainerThatFailsOrInPodScopeForThePod) {
+  const TestPod pod = TestPod(Guaranteed(4)).App(Guaranteed(5));
+  const Explanation second = *FitOn(TestNode(kSingleNuma).FreeCpus({6, 4}), pod).explanation;
+  EXPECT_EQ(second.container, "app2");
+  EXPECT_THAT(second.table, ElementsAre(FieldsAre("cpu", 5000, ElementsAre(2000, 4000))));
+  const Explanation whole = *FitOn(TestNode(kSingleNuma, kPodScope).FreeCpus({6, 4}), pod).explanation;
+  EXPECT_EQ(whole.container, "");
+  EXPECT_THAT(whole.table, ElementsAre(FieldsAre("cpu", 9000, ElementsAre(6000, 4000))));
+}
+
+TEST(Explain, NamesTheLargestHoldersAndCountsTheRest) {
+  TestNode node;
+  for (int i = 1; i <= 25; ++i)
+    node.Run(TestPod(Requests(fmt::format("memory: {}Mi", i))).Named(fmt::format("p{}", i)));
+  const Shortage shortage = FitOn(node, TestPod(Requests("memory: 32Gi"))).explanation->shortages.at(0);
+  EXPECT_THAT(shortage, FieldsAre("memory", std::nullopt, 32 * kGi, (32 * kGi) - (325 * kMi), testing::SizeIs(20), 5U));
+  EXPECT_THAT(shortage.holders.at(0), FieldsAre("default/p25", 25 * kMi));
+}
+
+TEST(Explain, NotesTheMemoryGroupsThatFiguresDoNotShow) {
+  const auto notes = [](const char* resident, const char* newcomer) {
+    const TestNode node = TestNode("restricted", kStaticMemory).Bind(TestPod(Guaranteed("500m", resident)));
+    return FitOn(node, TestPod(Guaranteed("500m", newcomer))).explanation->notes;
+  };
+  EXPECT_THAT(notes("20Gi", "1Gi"), Contains(HasSubstr("0,1 hold memory as a group")));
+  EXPECT_THAT(notes("1Gi", "20Gi"), Contains(HasSubstr("cannot share in memory that spans nodes")));
+}
+
+TEST(NearestFit, CutsOnlyWhatIsShortAndNoMoreThanItMust) {
+  const auto nearest = [](const TestNode& node, const std::string& resources) {
+    return kube::EffectiveRequests(FitOn(node, TestPod(resources)).nearest.value());
+  };
+  EXPECT_EQ(nearest(TestNode(kSingleNuma).FreeCpus({3, 5}), Guaranteed(6)), Amounts("cpu: 5, memory: 1Gi"));
+  EXPECT_EQ(nearest(TestNode(kSingleNuma, kStaticMemory), Guaranteed(2, "20Gi")), Amounts("cpu: 2, memory: 16Gi"));
+  EXPECT_EQ(nearest(TestNode(), Requests("cpu: 20, memory: 40Gi")), Amounts("cpu: 16, memory: 32Gi"));
+  EXPECT_EQ(nearest(TestNode().Devices(kGpu, 3, {0}), Limits("example.com/gpu: 4")), Amounts("example.com/gpu: 3"));
+  EXPECT_EQ(
+      nearest(TestNode("none", "cpuManagerPolicyOptions: {full-pcpus-only: true}", {.threads = 2}), Guaranteed(3)),
+      Amounts("cpu: 4, memory: 1Gi"));
+  EXPECT_FALSE(FitOn(TestNode(), TestPod(Guaranteed(99)).Spec("nodeSelector: {zone: b}")).nearest);
+}
+
+TEST(NearestFit, DoesNotTurnSharedCpusIntoExclusiveOnes) {
+  const auto model = TestNode().FreeCpus({3, 0}).Model();
+  const FitAnswer answer = Fit(model, ReadWorkloads(TestPod(Guaranteed("3500m")).Manifest()));
+  EXPECT_EQ(DemandOf(*model, answer.workloads.front().nearest.value()).ask.containers.at(0).cpus, 0U);
+}
+
+TEST(NearestFit, KeepsAPodLevelRequestAtOrAboveItsContainersSum) {
+  const TestPod pod = TestPod(Requests("cpu: 3")).App(Requests("cpu: 3")).Spec("resources: {requests: {cpu: 6}}");
+  const kube::Pod nearest = FitOn(TestNode().FreeCpus({4, 0}), pod).nearest.value();
+  EXPECT_LE(kube::ContainerPeak(nearest, &kube::Requirements::requests).at("cpu"),
+            nearest.pod_resources->requests.at("cpu"));
+}
+
+TEST(NearestFit, FitsWhenItIsAskedAboutAndKeepsItsQosClass) {
+  int found = 0;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    const auto resources = [&] {
+      const std::string memory = fmt::format("{}Gi", 1 + (random() % 20));
+      const std::string gpus = fmt::format("example.com/gpu: {}", random() % 4);
+      return Guaranteed(1 + (random() % 9), memory, gpus);
+    };
+    TestNode node(std::string(kube::kTopologyPolicies.at(seed % 4)),
+                  fmt::format("{}, {}", kStaticMemory, seed % 8 < 4 ? kPodScope : ""));
+    node.Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1}).Bind(TestPod(resources()).Named("first"));
+    TestPod pod(resources());
+    if (random() % 2 == 0) pod.Init(resources());
+    if (random() % 2 == 0) pod.App(resources());
+    const WorkloadFit fit = FitOn(node, pod);
+    if (!fit.nearest) continue;
+    ++found;
+    const Input smaller{.workloads = {{.kind = "Pod", .pod = std::make_shared<const kube::Pod>(*fit.nearest)}}};
+    ASSERT_TRUE(Fit(node.Model(), smaller).fits()) << "seed " << seed;
+    ASSERT_EQ(kube::QosOf(*fit.nearest), kube::QosClass::kGuaranteed) << "seed " << seed;
+  }
+  EXPECT_GT(found, 100);
+}
+
+// On NUMA node 0, gpu0 and nic0 are behind one switch, and gpu1 and nic1 behind another.
+TestNode WithSwitches(const std::vector<kube::DeviceId>& taken) {
+  TestNode node(kSingleNuma);
+  for (const std::string number : {"0", "1"}) {
+    for (const bool gpu : {true, false}) {
+      const std::string name = (gpu ? "gpu" : "nic") + number;
+      node.spec.machine.devices.push_back({.kind = gpu ? topology::DeviceKind::kGpu : topology::DeviceKind::kNic,
+                                           .address = "address-" + name,
+                                           .name = name,
+                                           .numa = 0,
+                                           .pcie_switch = "switch" + number});
+      node.spec.devices[{gpu ? kGpu : kNic, name}] = {0};
+    }
+  }
+  for (const kube::DeviceId& device : taken)
+    node.Run(TestPod(Limits(device.resource + ": 1")).Named("has-" + device.id), {.devices = {{device, {0}}}});
+  return node;
+}
+
+TEST(Fit, WarnsWhenTheFreeGpuAndNicAreBehindDifferentSwitches) {
+  const TestPod pod(Limits("example.com/gpu: 1, example.com/nic: 1"));
+  const TestNode crossed = WithSwitches({{kGpu, "gpu1"}, {kNic, "nic0"}});
+  const WorkloadFit fit = FitOn(crossed, pod);
+  EXPECT_TRUE(fit.fits());
+  EXPECT_THAT(fit.workload.warnings,
+              ElementsAre(AllOf(HasSubstr("gpu0 is behind switch0"), HasSubstr("nic1 is behind switch1"))));
+  EXPECT_THAT(FitOn(WithSwitches({{kGpu, "gpu1"}}), pod).workload.warnings, IsEmpty());
+  EXPECT_THAT(FitOn(crossed, TestPod(Limits("example.com/gpu: 1"))).workload.warnings, IsEmpty());
+}
+
+TEST(Caveats, NameEachSettingThatIsNotModelled) {
+  for (const auto& [config, name] :
+       {std::pair("cpuManagerPolicyOptions: {align-by-socket: true}", "option align-by-socket"),
+        {"topologyManagerPolicyOptions: {novel: '3'}", "option novel"},
+        {"featureGates: {PodLevelResourceManagers: true}", "gate PodLevelResourceManagers"}}) {
+    EXPECT_THAT(AnswerOn(TestNode("none", config), TestPod().Manifest()).caveats, ElementsAre(HasSubstr(name)));
+  }
+  EXPECT_THAT(TestNode("novel").Model()->caveats, ElementsAre(HasSubstr("policy novel")));
+  EXPECT_THAT(TestNode("none", "cpuManagerPolicyOptions: {align-by-socket: false}").Model()->caveats, IsEmpty());
+}
+
+TEST(Caveats, NameAKubeletOutsideTheCheckedVersions) {
+  NodeDescription node = TestNode().Description();
+  for (const auto& [version, modelled] :
+       {std::pair("v1.31.9", false), {"v1.32.0", true}, {"v1.34.3-eks-1", true}, {"v1.99.0", false}, {"dev", false}}) {
+    node.snapshot.node->kubelet_version = version;
+    EXPECT_EQ(MakeModel(node)->caveats.size(), modelled ? 0U : 1U) << version;
+  }
+}
+
+TEST(Fit, IgnoresPodLevelResourcesOnAKubeletThatHasThemOff) {
+  NodeDescription node = TestNode().Description();
+  node.snapshot.node->kubelet_version = "v1.33.1";
+  const TestPod pod = TestPod().Spec("resources: {requests: {cpu: 17}}");
+  EXPECT_TRUE(FitOn(node, pod).fits());
+  EXPECT_THAT(FitOn(node, pod).workload.warnings, ElementsAre(HasSubstr("spec.resources is ignored")));
+  node.snapshot.kubelet_config->feature_gates["PodLevelResources"] = "true";
+  EXPECT_FALSE(FitOn(node, pod).fits());
+}
+
+TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
+  const kube::WallTime read = kube::ParseTime("2025-01-01T00:00:00Z");
+  kube::Snapshot snapshot = TestNode().Description().snapshot;
+  snapshot.taken = read + std::chrono::seconds(30);
+  snapshot.sources = {{"kubelet", "no socket", read}};
+  const FitAnswer answer = AnswerOn(Describe(snapshot), TestPod().Manifest());
+  EXPECT_THAT(answer.caveats,
+              ElementsAre(HasSubstr("stale: kubelet was last read at 2025-01-01T00:00:00Z: no socket")));
+  EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->description), read + std::chrono::seconds(45)), 45.0);
+  snapshot.sources[0].last_success.reset();
+  EXPECT_THROW(Describe(snapshot), Unknown);
+}
+
+TEST(Caveats, AMachineWithoutAKubeletIsTakenForAnEmptyStrictNode) {
+  const NodeDescription node = Describe({.machine = std::make_shared<const topology::Machine>(MachineOf({}))});
+  const FitAnswer answer = AnswerOn(node, TestPod(Guaranteed(5)).Manifest());
+  EXPECT_EQ(answer.workloads.front().replicas, 2);
+  EXPECT_THAT(answer.caveats, ElementsAre(StartsWith("there is no kubelet")));
+}
+
+TEST(Caveats, AGuessAtTheKubeletsChoiceOfDevicesIsSaidOnceItMatters) {
+  const TestNode node = TestNode("best-effort").Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1});
+  const std::string three = TestPod(Limits("example.com/gpu: 3")).Manifest();
+  EXPECT_THAT(AnswerOn(node, three).caveats, IsEmpty());
+  EXPECT_THAT(AnswerOn(node, three + TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1")).Manifest()).caveats,
+              ElementsAre(HasSubstr("picks at random")));
+}
+
+NodeDescription Reread(const NodeDescription& node) {
+  return ReadSnapshot(kube::Json::Parse(ToJson(node).Dump()).View());
+}
+
+TEST(SnapshotFile, GivesTheSameAnswersAsTheNode) {
+  TestNode node("restricted",
+                fmt::format("{}, {}, reservedSystemCPUs: '0', cpuManagerPolicyOptions: {{full-pcpus-only: true}}",
+                            kStaticMemory, kPodScope),
+                {.cores = 4, .threads = 2, .hugepages = {{kGi, 2}}});
+  node.spec.taints = {{"busy", "", kube::kPreferNoSchedule}};
+  node.Devices(kGpu, 2, {1})
+      .Run(TestPod(Guaranteed(2, "10Gi", "example.com/gpu: 1")).Named("pinned").Spec("priority: 3"),
+           {Ids("4,12"), {{"memory", 10 * kGi, {1}}}, {{{kGpu, "device-0"}, {1}}}})
+      .Run(TestPod(Requests("cpu: 1"), "ports: [{hostPort: 80}]").Named("web"))
+      .Bind(TestPod(Guaranteed(2)).Init(Guaranteed(4)).Named("waiting"));
+  NodeDescription original = node.Description();
+  original.imagined = false;
+  AddCnr(Yaml("spec: {taints: [{key: hot, qosLevel: reclaimed_cores, effect: NoSchedule}]}").View(), original);
+  const NodeDescription copy = Reread(original);
+  EXPECT_EQ(ToJson(copy), ToJson(original));
+  for (const TestPod& pod : {TestPod(Guaranteed(2)), TestPod(Guaranteed(3)), TestPod("", "ports: [{hostPort: 80}]"),
+                             TestPod(Guaranteed(2, "8Gi", "example.com/gpu: 2, hugepages-1Gi: 1Gi")),
+                             TestPod().Metadata("annotations: {katalyst.kubewharf.io/qos_level: reclaimed_cores}")}) {
+    const FitOptions options{.evict = true, .priority = 10};
+    EXPECT_EQ(ToJson(AnswerOn(copy, pod.Manifest(), options), {}),
+              ToJson(AnswerOn(original, pod.Manifest(), options), {}));
+  }
+}
+
+TEST(SnapshotFile, KeepsTheRoomOfAWaitingPodThatToleratesTheNodesTaint) {
+  TestNode node;
+  node.spec.taints = {{"dedicated", "", kube::kNoExecute}};
+  const TestPod pod = TestPod(Guaranteed(10)).Spec("tolerations: [{key: dedicated}]");
+  EXPECT_FALSE(FitOn(node.Bind(pod), pod).fits());
+  EXPECT_FALSE(FitOn(Reread(node.Description()), pod).fits());
+}
+
+TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
+  const TestNode node = TestNode(kSingleNuma, kStaticMemory).FreeCpus({1, 5});
+  const kube::Json yes = ToJson(AnswerOn(node, TestPod(Guaranteed(2)).Manifest()), {});
+  EXPECT_TRUE(yes["fits"].Bool());
+  EXPECT_EQ(yes["replicas"].Integer(), 2);
+  EXPECT_THAT(yes["containers"], IsJson("[{name: app, role: app, cpus: 11-12, memoryNodes: [1], alignedTo: [1]}]"));
+  const kube::Json no = ToJson(AnswerOn(node, TestPod(Guaranteed(6)).Manifest()), {});
+  EXPECT_FALSE(no["fits"].Bool(true));
+  EXPECT_EQ(no["kubeletReason"].String(), "TopologyAffinityError");
+  EXPECT_THAT(no["containers"], IsJson("[]"));
+  const kube::JsonView workload = no["workloads"].Items().at(0);
+  EXPECT_EQ(workload["explanation"]["shortages"].Items().at(1)["short"].String(), "1");
+  EXPECT_THAT(workload["nearestFit"]["requests"], IsJson("{cpu: '5', memory: 1Gi}"));
+}
+
+class AuditTest : public testing::Test {
+ protected:
+  std::vector<Finding> Observe(const TestNode& node) {
+    return audit_.Observe(std::make_shared<const kube::Snapshot>(node.Description().snapshot));
+  }
+
+  std::vector<Finding> ObserveRejection(const TestNode& node, const TestPod& pod, const std::string& reason) {
+    kube::Snapshot snapshot = TestNode(node).Run(pod).Description().snapshot;
+    auto rejected = std::make_shared<kube::Pod>(*snapshot.pods.back());
+    rejected->admitted = false;
+    rejected->finished = true;
+    rejected->rejection = reason;
+    snapshot.pods.back() = rejected;
+    return audit_.Observe(std::make_shared<const kube::Snapshot>(snapshot));
+  }
+
+  static TestNode Split() { return TestNode(kSingleNuma).FreeCpus({5, 5}); }
+
+  const TestPod small_{Guaranteed(5)};
+  const TestPod large_{Guaranteed(6)};
+  Audit audit_;
+};
+
+TEST_F(AuditTest, JudgesAnAdmissionOnceAndNotThePodsThatWereThereBefore) {
+  EXPECT_THAT(Observe(Split().Bind(small_)), IsEmpty());
+  EXPECT_THAT(Observe(Split().Bind(small_)), IsEmpty());
+  const TestNode after = Split().Run(small_, {Ids("3-7")});
+  EXPECT_THAT(Observe(after), ElementsAre(FieldsAre("default/new", "", true, true, _)));
+  EXPECT_THAT(Observe(after), IsEmpty());
+}
+
+TEST_F(AuditTest, ExplainsARejectionFromTheNodeAsItWas) {
+  Observe(Split().Bind(large_));
+  const auto findings = ObserveRejection(TestNode(kSingleNuma), large_, "TopologyAffinityError");
+  ASSERT_THAT(findings, ElementsAre(FieldsAre("default/new", "TopologyAffinityError", true, true, _)));
+  EXPECT_EQ(findings[0].answer.workloads.front().explanation->shortages.size(), 2U);
+}
+
+TEST_F(AuditTest, FindsADisagreementEitherWay) {
+  Observe(Split().Bind(large_));
+  EXPECT_THAT(Observe(Split().Run(large_, {Ids("3-7,11")})), ElementsAre(FieldsAre(_, "", false, true, _)));
+  Observe(Split().Bind(small_));
+  EXPECT_THAT(ObserveRejection(Split(), small_, "OutOfcpu"), ElementsAre(FieldsAre(_, "OutOfcpu", false, true, _)));
+}
+
+TEST_F(AuditTest, AllowsForAPodThatLeftBeforeTheKubeletDecided) {
+  Observe(Split().Bind(large_));
+  EXPECT_THAT(Observe(TestNode(kSingleNuma).FreeCpus({8, 5}).Run(large_, {Ids("0-5")})),
+              ElementsAre(FieldsAre(_, "", true, true, _)));
+}
+
+TEST_F(AuditTest, ADisagreementUnderACaveatIsNotConclusive) {
+  TestNode node = Split();
+  node.spec.config.confirmed = false;
+  Observe(TestNode(node).Bind(small_));
+  EXPECT_THAT(ObserveRejection(node, small_, "OutOfcpu"), ElementsAre(FieldsAre(_, _, false, false, _)));
+}
+
+}  // namespace
+}  // namespace estimator
