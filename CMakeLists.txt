@@ -92,8 +92,8 @@ add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
 add_room(cli/text PURE USES estimator-packing)
-add_room(cli USES agent)
-add_room(cli/commands USES cli cli-text estimator-templates-gce)
+add_room(cli USES agent cli-text)
+add_room(cli/commands USES cli estimator-templates-gce)
 
 add_executable(cnr-agent cli/main.cc)
 target_link_libraries(cnr-agent PRIVATE cli-commands CLI11::CLI11)

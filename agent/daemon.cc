@@ -17,25 +17,25 @@
 namespace agent {
 namespace {
 
-constexpr kube::Duration kLockRetry(100);
+constexpr Duration kLockRetry(100);
 // How long a stop waits for the write that says so.
-constexpr kube::Duration kFarewell(3000);
+constexpr Duration kFarewell(3000);
 
 class Daemon {
  public:
   explicit Daemon(const std::function<Settings()>& load)
-      : load_(load), settings_(load()), activated_(ActivatedSocket()), transport_(kube::MakeCurlTransport(loop_)) {
+      : load_(load), settings_(load()), activated_(ActivatedSocket()), transport_(io::MakeCurlTransport(loop_)) {
     SetUpLog(settings_.log_level, settings_.json_log);
-    socket_ = activated_ ? PathOf(activated_)
+    socket_ = activated_ ? io::PathOf(activated_)
                          : std::filesystem::absolute(settings_.socket.empty() ? DefaultSocket() : settings_.socket);
-    CheckSocketPath(socket_);
+    io::CheckSocketPath(socket_);
     publisher_ = MakePublisher(settings_);
   }
 
   void Run() {
     loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { signal == SIGHUP ? Reload() : Stop(); });
     // An agent that only watches may stand beside the one that publishes, on a socket of its own.
-    if (publisher_->view().publishing) publisher_lock_.emplace(socket_.parent_path() / kPublisherLock);
+    if (publisher_->view().publishing) publisher_lock_.emplace(socket_.parent_path() / io::kPublisherLock);
     socket_lock_.emplace(socket_.string() + ".lock");
     const bool own_socket = !activated_;
     StartWhenAlone();
@@ -65,18 +65,18 @@ class Daemon {
         fmt::format("cnr-agent {}: {}; socket {}", CNR_AGENT_VERSION, ModeOf(publisher_->view()), socket_.string()));
     publisher_->Start();
     if (!settings_.metrics_address.empty()) {
-      metrics_server_ = std::make_unique<SocketServer>(
-          ListenOnPort(settings_.metrics_address),
-          [this](const Request& request) { return RouteFromNetwork(*shared_.Get(), request); },
-          [](const Request& /*request*/) { return false; });
+      metrics_server_ = std::make_unique<io::SocketServer>(
+          io::ListenOnPort(settings_.metrics_address),
+          [this](const io::Request& request) { return RouteFromNetwork(*shared_.Get(), request); },
+          [](const io::Request& /*request*/) { return false; });
     }
     started_ = true;
-    if (!activated_) Serve(ListenOnPath(socket_));
+    if (!activated_) Serve(io::ListenOnPath(socket_));
   }
 
   void Serve(UniqueFd listening) {
-    server_ = std::make_unique<SocketServer>(
-        std::move(listening), [this](const Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
+    server_ = std::make_unique<io::SocketServer>(
+        std::move(listening), [this](const io::Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
   }
 
   void OnView(const View& view) {
@@ -114,7 +114,7 @@ class Daemon {
   void HoldPublisherLock(bool wanted) {
     if (!wanted) publisher_lock_.reset();
     if (!wanted || publisher_lock_) return;
-    FileLock lock(socket_.parent_path() / kPublisherLock);
+    io::FileLock lock(socket_.parent_path() / io::kPublisherLock);
     if (!lock.TryTake()) Fail("another agent publishes from {}; stop it first", socket_.parent_path().string());
     publisher_lock_ = std::move(lock);
   }
@@ -138,10 +138,10 @@ class Daemon {
   Settings settings_;  // Those of the start.
   UniqueFd activated_;
   Path socket_;
-  std::optional<FileLock> publisher_lock_;
-  std::optional<FileLock> socket_lock_;
-  EventLoop loop_;
-  std::unique_ptr<kube::Transport> transport_;
+  std::optional<io::FileLock> publisher_lock_;
+  std::optional<io::FileLock> socket_lock_;
+  io::EventLoop loop_;
+  std::unique_ptr<io::Transport> transport_;
   ServiceManager systemd_{loop_};
   Instruments instruments_{[this](std::function<void()> task) { loop_.Post(std::move(task)); }};
   SharedView shared_;
@@ -149,9 +149,9 @@ class Daemon {
   bool started_ = false;
   bool stopping_ = false;
   std::unique_ptr<Publisher> publisher_;
-  std::unique_ptr<SocketServer> metrics_server_;
-  std::unique_ptr<SocketServer> server_;
-  kube::Pending timer_;
+  std::unique_ptr<io::SocketServer> metrics_server_;
+  std::unique_ptr<io::SocketServer> server_;
+  io::Pending timer_;
 };
 
 }  // namespace

@@ -16,8 +16,8 @@
 
 #include "base/error.h"
 #include "base/format/json.h"
-#include "base/health.h"
 #include "base/text.h"
+#include "base/time.h"
 
 namespace agent {
 namespace {
@@ -45,10 +45,10 @@ class StandardError : public logging::sinks::basic_sink_backend<logging::sinks::
   void consume(const logging::record_view& record) const {
     constexpr std::array kPriorities = {"<7>", "<6>", "<4>", "<3>"};
     const auto level = static_cast<size_t>(SeverityOf(record.attribute_values()));
-    const std::string time = kube::FormatTime(std::chrono::system_clock::now());
+    const std::string time = FormatTime(std::chrono::system_clock::now());
     std::string line = record["Message"].extract_or_default(std::string());
     if (json_) {
-      line = kube::Json::Object().Add("time", time).Add("level", kNames.at(level)).Add("message", line).Dump();
+      line = Json::Object().Add("time", time).Add("level", kNames.at(level)).Add("message", line).Dump();
     } else if (!journal_) {
       line = fmt::format("{} {}: {}", time, kNames.at(level), line);
     }

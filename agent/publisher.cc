@@ -5,9 +5,9 @@
 #include "agent/api/instruments.h"
 #include "agent/api/status.h"
 #include "base/error.h"
-#include "cli/text/fit_text.h"
 #include "cnr/conditions.h"
 #include "cnr/upload/nrt.h"
+#include "estimator/fit/explanation_text.h"
 
 namespace agent {
 namespace {
@@ -38,7 +38,7 @@ void Refresh(const char* kind, const cnr::Uploader& uploader, std::optional<cnr:
 
 }  // namespace
 
-Publisher::Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, Instruments& instruments,
+Publisher::Publisher(io::Loop& loop, io::Transport& transport, Settings settings, Instruments& instruments,
                      std::function<void(const View&)> on_view)
     : loop_(loop),
       transport_(transport),
@@ -68,7 +68,7 @@ void Publisher::Start(Publisher* before) {
     uploader.emplace(loop_, *client_, kind, view_.node_name, !view_.publishing, [this] { Share(); });
   };
   if (client_) start(uploader_, cnr::kCnrKind);
-  if (client_ && settings_.publish_nrt) start(nrt_uploader_, reporters::kNrtKind);
+  if (client_ && settings_.publish_nrt) start(nrt_uploader_, cnr::kNrtKind);
   Share();
 }
 
@@ -78,7 +78,7 @@ void Publisher::SayFarewell() {
   Report();
 }
 
-void Publisher::OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
+void Publisher::OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot) {
   const auto before = std::exchange(view_.snapshot, std::move(snapshot));
   live_->Follow(view_.snapshot);
   if (before && before->revision == view_.snapshot->revision &&
@@ -96,7 +96,7 @@ void Publisher::OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot) {
 
 void Publisher::Report() {
   if (!view_.snapshot || !live_->ready()) return;
-  const kube::Snapshot& snapshot = *view_.snapshot;
+  const snapshot::Snapshot& snapshot = *view_.snapshot;
   cnr::Report report = composer_.Compose(snapshot, live_->Contributions(snapshot));
   view_.reporters = composer_.outcomes();
   cnr::SetCondition(report.conditions, "AgentReady",
@@ -104,7 +104,7 @@ void Publisher::Report() {
                         ? cnr::Condition{"False", "Stopped", "the agent has stopped, so this object may be out of date"}
                         : cnr::Condition{"True", "Running"});
   cnr::StampConditions(report.conditions, view_.report ? view_.report->conditions : cnr::Conditions(),
-                       kube::FormatTime(std::chrono::system_clock::now()));
+                       FormatTime(std::chrono::system_clock::now()));
   const std::string node_uid = snapshot.node ? snapshot.node->uid : "";
   if (!view_.cnr || report != *view_.report || node_uid != view_.cnr->node_uid) {
     view_.cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson(report, view_.node_name), node_uid,
@@ -120,7 +120,7 @@ void Publisher::Report() {
 // It has no place for a condition, so while the kubelet's state is unknown or stale it stays as it is.
 void Publisher::ReportNrt() {
   if (!nrt_uploader_) return;
-  const kube::Snapshot& snapshot = *view_.snapshot;
+  const snapshot::Snapshot& snapshot = *view_.snapshot;
   const auto kubelet =
       std::ranges::find(view_.reporters, "kubelet", [](const auto& outcome) { return outcome.health.name; });
   if (!snapshot.node) {
@@ -128,9 +128,9 @@ void Publisher::ReportNrt() {
     return;
   }
   const bool current = std::ranges::all_of(
-      snapshot.sources, [](const kube::Health& source) { return source.name != "kubelet" || source.Good(); });
+      snapshot.sources, [](const Health& source) { return source.name != "kubelet" || source.Good(); });
   if (!current || !snapshot.kubelet || kubelet == view_.reporters.end() || !kubelet->health.Good()) return;
-  cnr::Wish wish{reporters::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
+  cnr::Wish wish{cnr::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
   if (nrt_ && nrt_->object == wish.object && nrt_->node_uid == wish.node_uid) return;
   nrt_uploader_->Publish(nrt_ = std::make_shared<const cnr::Wish>(std::move(wish)));
 }
@@ -142,7 +142,7 @@ void Publisher::Share() {
     if (view_.upload->updates != updates_before) view_.instruments->lag_seconds.Observe(view_.upload->last_lag.count());
     view_.api_errors = client_->errors();
   }
-  if (nrt_uploader_) Refresh(reporters::kNrtKind.name, *nrt_uploader_, view_.nrt_upload);
+  if (nrt_uploader_) Refresh(cnr::kNrtKind.name, *nrt_uploader_, view_.nrt_upload);
   problems_.Update(ProblemsOf(view_));
   view_.model = std::make_shared<LazyModel>();
   on_view_(view_);

@@ -15,7 +15,7 @@ namespace agent {
 class Publisher {
  public:
   // Fails on settings or credentials that cannot work, and does nothing until Start. `on_view` gets each new view.
-  Publisher(kube::Loop& loop, kube::Transport& transport, Settings settings, Instruments& instruments,
+  Publisher(io::Loop& loop, io::Transport& transport, Settings settings, Instruments& instruments,
             std::function<void(const View&)> on_view);
 
   // `before` is the one that this replaces, if any. Where their settings are the same, its smoothed figures, raised
@@ -29,16 +29,16 @@ class Publisher {
   const View& view() const { return view_; }
 
  private:
-  void OnSnapshot(std::shared_ptr<const kube::Snapshot> snapshot);
+  void OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot);
   void Report();
   void ReportNrt();
   void Share();
 
   // In the order in which they need each other.
-  kube::Loop& loop_;
-  kube::Transport& transport_;
+  io::Loop& loop_;
+  io::Transport& transport_;
   Settings settings_;
-  kube::ObserverSettings observer_settings_;
+  sources::ObserverSettings observer_settings_;
   std::function<void(const View&)> on_view_;
   std::optional<kube::ApiClient> client_;
   reporters::Composer composer_;
@@ -48,7 +48,7 @@ class Publisher {
   ProblemLog problems_;
   bool stopping_ = false;
   std::unique_ptr<reporters::LiveReporters> live_;
-  std::optional<kube::Observer> observer_;
+  std::optional<sources::Observer> observer_;
   std::optional<cnr::Uploader> uploader_;
   std::optional<cnr::Uploader> nrt_uploader_;
 };

@@ -14,15 +14,13 @@
 namespace agent {
 namespace {
 
-using kube::JsonView;
-
 void ReadPath(JsonView json, const Path& folder, Path& path) {
   if (json.String().empty()) return;
   path = (folder / json.String()).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
 }
 
-void ReadKubelet(JsonView json, const Path& folder, kube::KubeletSettings& kubelet) {
+void ReadKubelet(JsonView json, const Path& folder, sources::KubeletSettings& kubelet) {
   json.RejectUnknownKeys({"rootDir", "devicePluginDir", "certificate", "configFile", "configDir", "overrides"});
   ReadPath(json["rootDir"], folder, kubelet.root_dir);
   ReadPath(json["devicePluginDir"], folder, kubelet.device_plugin_dir);
@@ -30,7 +28,7 @@ void ReadKubelet(JsonView json, const Path& folder, kube::KubeletSettings& kubel
   ReadPath(json["configFile"], folder, kubelet.config_file);
   ReadPath(json["configDir"], folder, kubelet.config_dir);
   kube::CheckKubeletOverrides(json["overrides"]);
-  kubelet.overrides = kube::Json(json["overrides"]);
+  kubelet.overrides = Json(json["overrides"]);
 }
 
 void SwitchReporters(JsonView json, Settings& settings) {
@@ -98,7 +96,7 @@ std::string HostName() {
 }  // namespace
 
 Settings ParseSettings(std::string_view text, const Path& folder) {
-  const kube::Json json = kube::ParseDocument(text);
+  const Json json = ParseDocument(text);
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
   json.View().RejectUnknownKeys({"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "logFormat",
                                  "metricsAddress", "kubelet", "reporters", "publishNrt", "reportsDir", "pluginDir",
@@ -138,13 +136,13 @@ Path DefaultSocket() {
   return UserSocket();
 }
 
-kube::ObserverSettings ToObserverSettings(const Settings& settings) {
+sources::ObserverSettings ToObserverSettings(const Settings& settings) {
   const std::string& name = settings.node_name;
   if (name.size() > 253 || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
     Fail("\"{}\" cannot be a node's name: use lower-case letters, digits, '-' and '.', as in `kubectl get nodes`",
          Excerpt(name));
   }
-  kube::ObserverSettings observer{.node_name = name.empty() ? HostName() : name};
+  sources::ObserverSettings observer{.node_name = name.empty() ? HostName() : name};
   if (std::ranges::any_of(settings.reporters, &reporters::Reporter::knows_allocations))
     observer.kubelet = settings.kubelet;
   return observer;

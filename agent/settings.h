@@ -20,7 +20,7 @@ struct Settings {
   Severity log_level = Severity::kInfo;
   bool json_log = false;
   std::string metrics_address;  // Empty: no TCP port.
-  kube::KubeletSettings kubelet;
+  sources::KubeletSettings kubelet;
   std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
                                              reporters::BuiltIn().end()};  // Those that are on.
   reporters::LiveSettings live;
@@ -40,6 +40,6 @@ Path UserSocket();
 Path DefaultSocket();
 
 // What the observer needs of the settings, with the node's name filled in and checked.
-kube::ObserverSettings ToObserverSettings(const Settings& settings);
+sources::ObserverSettings ToObserverSettings(const Settings& settings);
 
 }  // namespace agent

@@ -18,10 +18,10 @@ UniqueFd ActivatedSocket() {
   return UniqueFd(SD_LISTEN_FDS_START);
 }
 
-ServiceManager::ServiceManager(kube::Loop& loop) : loop_(loop) {
+ServiceManager::ServiceManager(io::Loop& loop) : loop_(loop) {
   uint64_t microseconds = 0;
   if (sd_watchdog_enabled(1, &microseconds) <= 0) return;
-  interval_ = kube::Duration(std::max<int64_t>(static_cast<int64_t>(microseconds / 2000), 1));
+  interval_ = Duration(std::max<int64_t>(static_cast<int64_t>(microseconds / 2000), 1));
   Feed();
 }
 

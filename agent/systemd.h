@@ -14,7 +14,7 @@ UniqueFd ActivatedSocket();
 class ServiceManager {
  public:
   // Feeds the watchdog from `loop`, so that it goes hungry when the loop is stuck.
-  explicit ServiceManager(kube::Loop& loop);
+  explicit ServiceManager(io::Loop& loop);
 
   // Also says that the start or reload is complete.
   void SetStatus(const std::string& line);
@@ -24,10 +24,10 @@ class ServiceManager {
  private:
   void Feed();
 
-  kube::Loop& loop_;
-  kube::Duration interval_{};
+  io::Loop& loop_;
+  Duration interval_{};
   std::string status_;
-  kube::Pending timer_;
+  io::Pending timer_;
 };
 
 }  // namespace agent

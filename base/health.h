@@ -5,13 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace kube {
-
-using WallTime = std::chrono::system_clock::time_point;
-
-// RFC 3339, in UTC and whole seconds.
-std::string FormatTime(WallTime time);
-WallTime ParseTime(std::string text);
+#include "base/time.h"
 
 // How reading one source goes.
 struct Health {
@@ -31,5 +25,3 @@ struct Health {
   }
   bool Failed(const std::string& message) { return std::exchange(error, message) != message; }
 };
-
-}  // namespace kube

@@ -6,9 +6,9 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 template <typename Value>
@@ -146,7 +146,7 @@ class CommandLine {
   }
 
   void Config(CLI::App& command) {
-    command.add_option("--config", flags_.config, std::string("Settings; the default is ") + kDefaultConfig)
+    command.add_option("--config", flags_.config, std::string("Settings; the default is ") + agent::kDefaultConfig)
         ->type_name("FILE");
   }
 
@@ -171,7 +171,7 @@ class CommandLine {
   void Socket(CLI::App& command) {
     command
         .add_option("--socket", flags_.socket,
-                    std::string("The agent's socket; for root the default is ") + kSystemSocket)
+                    std::string("The agent's socket; for root the default is ") + agent::kSystemSocket)
         ->type_name("PATH");
   }
 
@@ -207,7 +207,7 @@ class CommandLine {
 };
 
 }  // namespace
-}  // namespace agent
+}  // namespace cli
 
 // GnuTLS's own switch for not starting as it loads. It comes along with libcurl's LDAP and RTMP, which we never use.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
@@ -217,9 +217,9 @@ int main(int argc, char** argv) {
   // An arena for each thread would cost more memory than it saves time.
   mallopt(M_ARENA_MAX, 1);
   try {
-    return agent::CommandLine().Run(argc, argv);
+    return cli::CommandLine().Run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "cnr-agent: " << Printable(error.what()) << '\n';
-    return agent::kExitFailed;
+    return cli::kExitFailed;
   }
 }

@@ -6,13 +6,14 @@
 #include "cli/socket_client.h"
 #include "cnr/report_json.h"
 #include "kube/client/blocking_client.h"
+#include "kube/client/paths.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 SourcedNode ParseSavedNode(const std::string& text) {
-  const kube::Json json = kube::ParseDocument(text);
-  const auto no_budgets = [](const std::string& name_space) { return FetchBudgets(nullptr, name_space); };
+  const Json json = ParseDocument(text);
+  const auto no_budgets = [](const std::string& name_space) { return kube::FetchBudgets(nullptr, name_space); };
   if (json.Empty()) Fail("is empty; make one with `cnr-agent template` or `cnr-agent snapshot`");
   const std::string kind = json["kind"].String();
   if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
@@ -25,7 +26,7 @@ SourcedNode ParseSavedNode(const std::string& text) {
 }  // namespace
 
 SourcedNode ThisNode(const Flags& flags) {
-  const Settings settings = SettingsFrom(flags);
+  const agent::Settings settings = SettingsFrom(flags);
   if (const auto socket = FindAgent(settings.socket)) {
     return {estimator::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
             [path = *socket](const std::string& name_space) {
@@ -37,7 +38,7 @@ SourcedNode ThisNode(const Flags& flags) {
   if (!description.cnr_known && description.snapshot.node) {
     cluster = std::make_shared<const kube::Cluster>(kube::FindCluster(settings.kubeconfig).value());
     try {
-      estimator::AddCnr(BlockingClient(cluster.get()).Find(cnr::kResource, description.snapshot.node_name).View(),
+      estimator::AddCnr(kube::BlockingClient(cluster.get()).Find(cnr::kResource, description.snapshot.node_name).View(),
                         description);
     } catch (const std::runtime_error& error) {
       description.assumptions.push_back(
@@ -45,7 +46,7 @@ SourcedNode ThisNode(const Flags& flags) {
     }
   }
   return {std::move(description),
-          [cluster](const std::string& name_space) { return FetchBudgets(cluster.get(), name_space); }};
+          [cluster](const std::string& name_space) { return kube::FetchBudgets(cluster.get(), name_space); }};
 }
 
 std::vector<SourcedNode> NodesFor(const Flags& flags) {
@@ -58,11 +59,11 @@ std::vector<SourcedNode> NodesFor(const Flags& flags) {
     }
     const size_t before = nodes.size();
     for (const std::string& name : ListFolder(path)) {
-      if (kube::IsManifestName(name)) nodes.push_back(ReadWith(path / name, ParseSavedNode));
+      if (IsManifestName(name)) nodes.push_back(ReadWith(path / name, ParseSavedNode));
     }
     if (nodes.size() == before) Fail("{} holds no .json, .yaml or .yml file", path.string());
   }
   return nodes;
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "estimator/fit/eviction.h"
 #include "estimator/templates/node_template.h"
 
-namespace agent {
+namespace cli {
 
 struct SourcedNode {
   estimator::NodeDescription description;
@@ -22,4 +22,4 @@ SourcedNode ThisNode(const Flags& flags);
 // Those of --template, else ThisNode.
 std::vector<SourcedNode> NodesFor(const Flags& flags);
 
-}  // namespace agent
+}  // namespace cli

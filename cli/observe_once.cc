@@ -3,23 +3,23 @@
 #include "io/event_loop.h"
 #include "io/http/curl_transport.h"
 
-namespace agent {
+namespace cli {
 
-std::shared_ptr<const kube::Snapshot> ObserveOnce(const Settings& settings, const Path& sysroot) {
-  kube::ObserverSettings wanted = ToObserverSettings(settings);
+std::shared_ptr<const snapshot::Snapshot> ObserveOnce(const agent::Settings& settings, const Path& sysroot) {
+  sources::ObserverSettings wanted = agent::ToObserverSettings(settings);
   if (!sysroot.empty()) {
     wanted.sysroot = std::filesystem::absolute(sysroot);
     wanted.kubelet.reset();
   }
-  EventLoop loop;
-  const auto transport = kube::MakeCurlTransport(loop);
+  io::EventLoop loop;
+  const auto transport = io::MakeCurlTransport(loop);
   std::unique_ptr<kube::ApiClient> client;
-  if (wanted.kubelet && kube::StateSource::AnyTraceOfKubelet(*wanted.kubelet)) {
+  if (wanted.kubelet && sources::StateSource::AnyTraceOfKubelet(*wanted.kubelet)) {
     if (auto cluster = kube::FindCluster(settings.kubeconfig))
       client = std::make_unique<kube::ApiClient>(loop, *transport, std::move(*cluster));
   }
-  std::shared_ptr<const kube::Snapshot> result;
-  const kube::Observer observer(loop, *transport, client.get(), std::move(wanted), [&](auto snapshot) {
+  std::shared_ptr<const snapshot::Snapshot> result;
+  const sources::Observer observer(loop, *transport, client.get(), std::move(wanted), [&](auto snapshot) {
     result = std::move(snapshot);
     loop.Stop();
   });
@@ -27,4 +27,4 @@ std::shared_ptr<const kube::Snapshot> ObserveOnce(const Settings& settings, cons
   return result;
 }
 
-}  // namespace agent
+}  // namespace cli

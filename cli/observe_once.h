@@ -4,10 +4,10 @@
 
 #include "agent/settings.h"
 
-namespace agent {
+namespace cli {
 
 // Reads this machine once, with no agent running. The cluster is asked only where there is a kubelet, so a laptop's
 // KUBECONFIG does not matter. With a `sysroot`, it is that machine's hardware alone.
-std::shared_ptr<const kube::Snapshot> ObserveOnce(const Settings& settings, const Path& sysroot = {});
+std::shared_ptr<const snapshot::Snapshot> ObserveOnce(const agent::Settings& settings, const Path& sysroot = {});
 
-}  // namespace agent
+}  // namespace cli

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace agent {
+namespace cli {
 
 ProgressLine::ProgressLine() {
   if (isatty(STDERR_FILENO) != 0) thread_ = std::jthread([this](const std::stop_token& stop) { Show(stop); });
@@ -37,4 +37,4 @@ void ProgressLine::Show(const std::stop_token& stop) {
   std::fputs(kWipe, stderr);
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-namespace agent {
+namespace cli {
 
 // One line on standard error that says how far the work is. It appears only on a terminal, after a second, and is
 // wiped at the end.
@@ -25,4 +25,4 @@ class ProgressLine {
   std::jthread thread_;
 };
 
-}  // namespace agent
+}  // namespace cli

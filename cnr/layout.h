@@ -4,16 +4,16 @@
 #include "cnr/report.h"
 #include "topology/machine.h"
 
-namespace reporters {
+namespace cnr {
 
-cnr::Zone& SocketZone(cnr::Zones& zones, topology::SocketId id);
+Zone& SocketZone(Zones& zones, topology::SocketId id);
 
 // Under the lowest of its sockets. A node without CPUs stands at the root, where Katalyst's scheduler does not look.
-cnr::Zone& NumaZone(cnr::Zones& zones, const topology::Machine& machine, const topology::NumaNode& node);
+Zone& NumaZone(Zones& zones, const topology::Machine& machine, const topology::NumaNode& node);
 
 // A cache that spans NUMA nodes stands under each, with the CPUs that it has there.
-cnr::Zone& L3Zone(cnr::Zone& numa, const topology::CpuGroup& cache);
+Zone& L3Zone(Zone& numa, const topology::CpuGroup& cache);
 
 kube::ResourceList CpuCount(size_t cpus);
 
-}  // namespace reporters
+}  // namespace cnr

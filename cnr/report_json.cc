@@ -5,8 +5,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
-
 Json AttributesJson(const Strings& attributes) {
   return Json::ArrayOf(attributes, [](const auto& attribute) {
     return Json::Object().Add("name", attribute.first).Add("value", attribute.second);
@@ -124,11 +122,11 @@ Json ToJson(const Report& report, const std::string& node_name) {
                          .AddIfAny("nodeMetricStatus", report.metrics ? MetricsJson(*report.metrics) : Json()));
 }
 
-TaintId ReadTaintId(kube::JsonView taint) {
+TaintId ReadTaintId(JsonView taint) {
   return {.key = taint["key"].String(), .qos_level = taint["qosLevel"].String(), .effect = taint["effect"].String()};
 }
 
-Condition ReadCondition(kube::JsonView condition) {
+Condition ReadCondition(JsonView condition) {
   return {.status = condition["status"].String(),
           .reason = condition["reason"].String(),
           .message = condition["message"].String(),

@@ -3,19 +3,16 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/health.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "cnr/merge.h"
 #include "cnr/report_json.h"
 #include "cnr/taints.h"
-#include "cnr/upload/target.h"
 #include "kube/objects/names.h"
 #include "kube/objects/taint.h"
 
 namespace cnr {
 namespace {
-
-using kube::JsonView;
 
 // The stored object, inside a list, must stay within what a parser takes.
 constexpr int kMaxZoneDepth = 16;
@@ -34,7 +31,7 @@ std::string ReadPolicy(JsonView json) {
                      "NumericContainerLevel", "NumericPodLevel"});
 }
 
-std::string ReadTime(JsonView json) { return json.Exists() ? kube::FormatTime(json.ParseWith(kube::ParseTime)) : ""; }
+std::string ReadTime(JsonView json) { return json.Exists() ? FormatTime(json.ParseWith(ParseTime)) : ""; }
 
 std::optional<kube::ResourceList> ReadAmounts(JsonView json) {
   for (const auto& [resource, amount] : json.Members()) {

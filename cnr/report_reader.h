@@ -15,6 +15,6 @@ enum class Author : uint8_t {
 };
 
 // Reads the `metadata`, `spec` and `status` of the object. A failure names the field.
-Report ReadReport(kube::JsonView object, Author author);
+Report ReadReport(JsonView object, Author author);
 
 }  // namespace cnr

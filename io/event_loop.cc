@@ -8,7 +8,7 @@
 #include <map>
 #include <optional>
 
-namespace agent {
+namespace io {
 namespace {
 
 namespace asio = boost::asio;
@@ -17,7 +17,7 @@ using Callback = std::function<void()>;
 // Asio may have queued a handler already when its operation is cancelled, so handlers share the state
 // and look at its flag.
 template <typename State>
-struct Owner final : kube::Operation {
+struct Owner final : Operation {
   explicit Owner(std::shared_ptr<State> owned) : state(std::move(owned)) {}
   // NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer has no way to fail.
   ~Owner() override {
@@ -78,14 +78,14 @@ EventLoop::EventLoop() : asio_(std::make_unique<Asio>()) {}
 
 EventLoop::~EventLoop() = default;
 
-kube::Instant EventLoop::Now() const { return std::chrono::steady_clock::now(); }
+Instant EventLoop::Now() const { return std::chrono::steady_clock::now(); }
 
-kube::Pending EventLoop::After(kube::Duration delay, Callback callback) {
+Pending EventLoop::After(Duration delay, Callback callback) {
   auto state = std::make_shared<Timer>(Timer{asio::steady_timer(asio_->context, delay), std::move(callback)});
   const auto fire = [state] {
     if (!state->cancelled) state->callback();
   };
-  if (delay <= kube::Duration::zero()) {
+  if (delay <= Duration::zero()) {
     asio::post(asio_->context, fire);
   } else {
     state->timer.async_wait([fire](const boost::system::error_code& /*error*/) { fire(); });
@@ -93,7 +93,7 @@ kube::Pending EventLoop::After(kube::Duration delay, Callback callback) {
   return std::make_unique<Owner<Timer>>(std::move(state));
 }
 
-kube::Pending EventLoop::WhenReady(int fd, Direction direction, Callback callback) {
+Pending EventLoop::WhenReady(int fd, Direction direction, Callback callback) {
   std::shared_ptr<Descriptor> descriptor = asio_->descriptors[fd].lock();
   if (!descriptor) asio_->descriptors[fd] = descriptor = std::make_shared<Descriptor>(asio_->context, fd);
   const auto wait = direction == Direction::kRead ? asio::posix::descriptor_base::wait_read
@@ -118,4 +118,4 @@ void EventLoop::Run() {
 
 void EventLoop::Stop() { asio_->context.stop(); }
 
-}  // namespace agent
+}  // namespace io

@@ -5,17 +5,17 @@
 
 #include "io/loop.h"
 
-namespace agent {
+namespace io {
 
 // The loop that runs the sources and the uploader. It must outlive all that it was asked to call back.
-class EventLoop final : public kube::Loop {
+class EventLoop final : public Loop {
  public:
   EventLoop();
   ~EventLoop() override;
 
-  kube::Instant Now() const override;
-  kube::Pending After(kube::Duration delay, std::function<void()> callback) override;
-  kube::Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
+  Instant Now() const override;
+  Pending After(Duration delay, std::function<void()> callback) override;
+  Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
 
   // Calls back at each of these signals. Call it once.
   void OnSignals(std::initializer_list<int> signals, const std::function<void(int signal)>& callback);
@@ -31,4 +31,4 @@ class EventLoop final : public kube::Loop {
   std::unique_ptr<Asio> asio_;
 };
 
-}  // namespace agent
+}  // namespace io

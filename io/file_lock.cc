@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace agent {
+namespace io {
 
 FileLock::FileLock(const Path& path) {
   std::error_code error;
@@ -24,4 +24,4 @@ bool FileLock::TryTake() {
   return false;
 }
 
-}  // namespace agent
+}  // namespace io

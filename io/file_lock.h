@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 
-namespace agent {
+namespace io {
 
 // Beside the socket. Its holder is the node's one writer.
 inline constexpr const char* kPublisherLock = "publisher.lock";
@@ -20,4 +20,4 @@ class FileLock {
   UniqueFd file_;
 };
 
-}  // namespace agent
+}  // namespace io

@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-namespace kube {
+namespace io {
 
 FolderWatch::FolderWatch(Loop& loop, Handler on_change) : loop_(loop), on_change_(std::move(on_change)) {}
 
@@ -39,4 +39,4 @@ Path NearestFolder(Path folder) {
   return folder;
 }
 
-}  // namespace kube
+}  // namespace io

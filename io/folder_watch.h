@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "io/loop.h"
 
-namespace kube {
+namespace io {
 
 // Tells when files in some folders are written, replaced, created or removed.
 class FolderWatch {
@@ -33,4 +33,4 @@ class FolderWatch {
 // The folder if it exists, and else the one to watch for its coming. The path must be absolute.
 Path NearestFolder(Path folder);
 
-}  // namespace kube
+}  // namespace io

@@ -5,10 +5,9 @@
 #include <functional>
 #include <memory>
 
-namespace kube {
+#include "base/time.h"
 
-using Duration = std::chrono::milliseconds;
-using Instant = std::chrono::steady_clock::time_point;
+namespace io {
 
 // Something that will call back. Destroying it cancels the call, and is safe from within the callback.
 class Operation {
@@ -37,4 +36,4 @@ class Loop {
   [[nodiscard]] virtual Pending WhenReady(int fd, Direction direction, std::function<void()> callback) = 0;
 };
 
-}  // namespace kube
+}  // namespace io

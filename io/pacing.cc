@@ -2,7 +2,7 @@
 
 #include <random>
 
-namespace kube {
+namespace io {
 
 Duration Backoff::Next() {
   const Duration delay = RandomBetween(next_ / 2, next_);
@@ -19,4 +19,4 @@ Duration RandomBetween(Duration low, Duration high) {
   return Duration(std::uniform_int_distribution(low.count(), high.count())(engine));
 }
 
-}  // namespace kube
+}  // namespace io

@@ -5,7 +5,7 @@
 
 #include "io/loop.h"
 
-namespace kube {
+namespace io {
 
 // Doubling delays. Each is drawn from the upper half of its range, so that a cluster's agents fall out of step.
 class Backoff {
@@ -38,4 +38,4 @@ class RateLimit {
 
 Duration RandomBetween(Duration low, Duration high);
 
-}  // namespace kube
+}  // namespace io

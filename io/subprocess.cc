@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace kube {
+namespace io {
 namespace {
 
 constexpr size_t kMaxOutputBytes = 1U << 20U;
@@ -122,4 +122,4 @@ Pending RunCommand(Loop& loop, Command command, std::function<void(CommandResult
   return std::make_unique<Child>(loop, std::move(command), std::move(on_exit));
 }
 
-}  // namespace kube
+}  // namespace io

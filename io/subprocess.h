@@ -6,7 +6,7 @@
 
 #include "io/loop.h"
 
-namespace kube {
+namespace io {
 
 struct Command {
   std::vector<std::string> arguments;    // The first is looked up on PATH. No shell is involved.
@@ -22,4 +22,4 @@ struct CommandResult {
 // Runs a program with no standard input and our standard error. Cancelling kills it.
 [[nodiscard]] Pending RunCommand(Loop& loop, Command command, std::function<void(CommandResult)> on_exit);
 
-}  // namespace kube
+}  // namespace io

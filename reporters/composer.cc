@@ -46,13 +46,13 @@ void ShieldScheduler(cnr::Report& report) {
                                  policy, ids.ToString())});
 }
 
-std::chrono::microseconds Since(kube::Instant start) {
+std::chrono::microseconds Since(Instant start) {
   return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
 }
 
-cnr::Condition HealthCondition(const std::vector<kube::Health>& sources, const std::vector<Outcome>& outcomes) {
+cnr::Condition HealthCondition(const std::vector<Health>& sources, const std::vector<Outcome>& outcomes) {
   std::vector<std::string> failures;
-  for (const kube::Health& source : sources) {
+  for (const Health& source : sources) {
     if (!source.error.empty()) failures.push_back(fmt::format("source {}: {}", source.name, source.error));
   }
   const char* reason = failures.empty() ? "ReporterFailing" : "SourceFailing";
@@ -121,7 +121,7 @@ void Composer::Add(std::span<const Contribution> contributions, cnr::Report& mer
   }
 }
 
-cnr::Report Composer::Compose(const kube::Snapshot& snapshot, std::span<const Contribution> contributions) {
+cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<const Contribution> contributions) {
   cnr::Report merged;
   outcomes_.resize(reporters_.size());
   for (size_t i = 0; i < reporters_.size(); ++i) {

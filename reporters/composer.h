@@ -12,7 +12,7 @@
 namespace reporters {
 
 struct Outcome {
-  kube::Health health;
+  Health health;
   std::chrono::microseconds duration{};
   std::shared_ptr<const cnr::Report> report;  // What was merged. Null if nothing was.
   bool outside = false;
@@ -25,7 +25,7 @@ class Composer {
   explicit Composer(std::vector<Reporter> reporters);
 
   // The contributions come after the reporters. Conditions have no time yet.
-  cnr::Report Compose(const kube::Snapshot& snapshot, std::span<const Contribution> contributions = {});
+  cnr::Report Compose(const snapshot::Snapshot& snapshot, std::span<const Contribution> contributions = {});
 
   // Of the last Compose, in order of precedence.
   const std::vector<Outcome>& outcomes() const { return outcomes_; }

@@ -11,7 +11,7 @@ namespace {
 size_t AnnotationBytes(const cnr::Report& report) {
   constexpr size_t kPunctuation = 3;
   size_t bytes = 0;
-  const auto count_name = [&](const std::string& name) { bytes += kube::Json(name).Dump().size() + kPunctuation; };
+  const auto count_name = [&](const std::string& name) { bytes += Json(name).Dump().size() + kPunctuation; };
   for (const auto& [key, value] : report.annotations) bytes += (2 * key.size()) + value.size() + kPunctuation;
   for (const auto& [key, value] : report.labels) count_name(key);
   for (const auto& [name, property] : report.properties) count_name(name);
@@ -22,7 +22,7 @@ size_t AnnotationBytes(const cnr::Report& report) {
 
 // The server's record of who wrote what repeats each name of the node's resources.
 size_t StoredBytes(const cnr::Report& report) {
-  const kube::Json object = cnr::ToJson(report, "");
+  const Json object = cnr::ToJson(report, "");
   const std::string text = object.Dump();
   // It also writes each of these as a six-byte escape.
   const auto escaped = std::ranges::count_if(text, [](char c) { return c == '<' || c == '>' || c == '&'; });

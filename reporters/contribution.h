@@ -23,7 +23,7 @@ struct Weight {
 };
 
 struct Contribution {
-  kube::Health health;
+  Health health;
   std::shared_ptr<const cnr::Report> report;  // Null if it has nothing to say. While it fails, its last good one.
   std::optional<Weight> weight;               // Set for outside content, which is checked before it is merged.
   std::string note;                           // Why it says nothing, where that is no failure.

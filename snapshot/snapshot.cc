@@ -6,7 +6,7 @@
 #include <map>
 #include <ranges>
 
-namespace kube {
+namespace snapshot {
 
 std::string PinnedElsewhere(const Snapshot& snapshot) {
   if (!snapshot.kubelet) return "";
@@ -14,7 +14,7 @@ std::string PinnedElsewhere(const Snapshot& snapshot) {
   for (const auto& pod : snapshot.pods) {
     if (pod->numa_binding && pod->acknowledged && !pod->finished) names[pod->uid] = pod->FullName();
   }
-  for (const Holder& holder : snapshot.kubelet->holders) {
+  for (const kube::Holder& holder : snapshot.kubelet->holders) {
     if (!holder.holding.cpus.empty()) names.erase(holder.uid);
   }
   if (names.empty()) return "";
@@ -25,4 +25,4 @@ std::string PinnedElsewhere(const Snapshot& snapshot) {
       names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
 }
 
-}  // namespace kube
+}  // namespace snapshot

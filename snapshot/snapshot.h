@@ -12,7 +12,7 @@
 #include "kube/objects/pod.h"
 #include "topology/machine.h"
 
-namespace kube {
+namespace snapshot {
 
 // All that is known about the node at one time. It never changes, so any thread may read it.
 // Where a source is failing, its last good value stands.
@@ -22,14 +22,14 @@ struct Snapshot {
   uint64_t revision = 0;                             // Snapshots of one revision differ only in their pods and times.
   std::shared_ptr<const topology::Machine> machine;  // Never null.
 
-  std::optional<Node> node;
-  Pods pods;
+  std::optional<kube::Node> node;
+  kube::Pods pods;
 
   bool kubelet_ignored = false;  // The settings say not to look for one.
   bool has_kubelet = false;
   // Where there is a kubelet, these are missing only while they are unknown.
-  std::shared_ptr<const KubeletState> kubelet;
-  std::optional<KubeletConfig> kubelet_config;
+  std::shared_ptr<const kube::KubeletState> kubelet;
+  std::optional<kube::KubeletConfig> kubelet_config;
   std::string configz_problem;
 
   std::vector<Health> sources;
@@ -39,4 +39,4 @@ struct Snapshot {
 // have pinned them, and a stock kubelet cannot see that. Empty if there are none.
 std::string PinnedElsewhere(const Snapshot& snapshot);
 
-}  // namespace kube
+}  // namespace snapshot

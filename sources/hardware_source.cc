@@ -8,7 +8,7 @@
 
 #include "topology/probe/probe.h"
 
-namespace kube {
+namespace sources {
 namespace {
 
 // Link state and a pod's view of the host's interfaces change with no event that reaches us.
@@ -32,7 +32,7 @@ bool ConcernsHardware(std::string_view uevent) {
   return path.starts_with("/devices/") && !path.starts_with("/devices/virtual/");
 }
 
-HardwareSource::HardwareSource(Loop& loop, Path root, std::function<void()> on_change)
+HardwareSource::HardwareSource(io::Loop& loop, Path root, std::function<void()> on_change)
     : loop_(loop),
       root_(std::move(root)),
       on_change_(std::move(on_change)),
@@ -40,7 +40,8 @@ HardwareSource::HardwareSource(Loop& loop, Path root, std::function<void()> on_c
       uevents_(OpenUevents()) {
   machine_ = std::make_shared<const topology::Machine>(topology::Probe(root_));
   health_.Succeeded();
-  if (uevents_) uevents_readable_ = loop_.WhenReady(uevents_.get(), Loop::Direction::kRead, [this] { ReadUevents(); });
+  if (uevents_)
+    uevents_readable_ = loop_.WhenReady(uevents_.get(), io::Loop::Direction::kRead, [this] { ReadUevents(); });
   Await();
 }
 
@@ -84,4 +85,4 @@ void HardwareSource::Look(int left) {
   }
 }
 
-}  // namespace kube
+}  // namespace sources

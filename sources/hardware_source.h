@@ -8,13 +8,13 @@
 #include "io/folder_watch.h"
 #include "topology/machine.h"
 
-namespace kube {
+namespace sources {
 
 // Keeps a Machine current through hotplug and changes of hugepages.
 class HardwareSource {
  public:
   // Probes at once, and fails if it cannot: nothing can be said about a machine that was never seen.
-  HardwareSource(Loop& loop, Path root, std::function<void()> on_change);
+  HardwareSource(io::Loop& loop, Path root, std::function<void()> on_change);
 
   const std::shared_ptr<const topology::Machine>& machine() const { return machine_; }
   const Health& health() const { return health_; }
@@ -26,20 +26,20 @@ class HardwareSource {
   void Await();
   void Look(int left);
 
-  Loop& loop_;
+  io::Loop& loop_;
   Path root_;
   std::function<void()> on_change_;
   std::shared_ptr<const topology::Machine> machine_;
   Health health_{.name = "hardware"};
-  FolderWatch folders_;
+  io::FolderWatch folders_;
   UniqueFd uevents_;
-  Pending uevents_readable_;
+  io::Pending uevents_readable_;
   std::string look_;
   bool probe_due_ = false;
-  Pending timer_;
+  io::Pending timer_;
 };
 
 // Whether a kernel uevent ("add@/devices/...") can change a Machine. Pods' virtual interfaces cannot.
 bool ConcernsHardware(std::string_view uevent);
 
-}  // namespace kube
+}  // namespace sources

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-namespace kube {
+namespace sources {
 
-Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, ObserverSettings settings, Handler on_snapshot)
+Observer::Observer(io::Loop& loop, io::Transport& transport, kube::ApiClient* client, ObserverSettings settings,
+                   Handler on_snapshot)
     : loop_(loop),
       settings_(std::move(settings)),
       on_snapshot_(std::move(on_snapshot)),
@@ -14,7 +15,7 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
         loop, *client, settings_.node_name,
         ClusterSource::Handlers{.on_pods = [this](bool may_have_ended) { OnPods(may_have_ended); },
                                 .on_deleted =
-                                    [this](const Pod& pod) {
+                                    [this](const kube::Pod& pod) {
                                       if (kubelet_) kubelet_->Remember(pod);
                                     },
                                 .on_node = [this] { OnNode(); },
@@ -25,7 +26,7 @@ Observer::Observer(Loop& loop, Transport& transport, ApiClient* client, Observer
     // A node of a cluster has a kubelet: not finding it is a fault, such as a missing mount.
     kubelet_ = std::make_unique<StateSource>(
         loop, transport, *settings_.kubelet, client != nullptr,
-        StateSource::Handlers{.api_pods = [this] { return cluster_ ? cluster_->pods() : Pods(); },
+        StateSource::Handlers{.api_pods = [this] { return cluster_ ? cluster_->pods() : kube::Pods(); },
                               .on_restart =
                                   [this] {
                                     config_due_ = true;
@@ -44,8 +45,8 @@ void Observer::OnPods(bool may_have_ended) {
 }
 
 void Observer::OnNode() {
-  const std::optional<Node>& node = cluster_->node();
-  const auto endpoint = [](const Node& of) { return std::tie(of.hostname, of.address, of.kubelet_port); };
+  const std::optional<kube::Node>& node = cluster_->node();
+  const auto endpoint = [](const kube::Node& of) { return std::tie(of.hostname, of.address, of.kubelet_port); };
   if (node && (!last_node_ || endpoint(*node) != endpoint(*last_node_))) config_due_ = true;
   // A device plugin that dies writes no checkpoint, but changes the Node.
   if (kubelet_ && node && last_node_ && node->allocatable != last_node_->allocatable) kubelet_->RefreshAllocatable();
@@ -78,20 +79,20 @@ std::vector<Health> Observer::Sources() const {
 
 // The kubelet lists healthy devices only. One that has dropped out is unhealthy, and not removed, for as long as the
 // Node's capacity still counts more than are healthy.
-std::shared_ptr<const KubeletState> Observer::WithUnhealthyDevices(const std::optional<Node>& node) {
+std::shared_ptr<const kube::KubeletState> Observer::WithUnhealthyDevices(const std::optional<kube::Node>& node) {
   const auto& state = kubelet_->state();
   if (!state || !node) return state;
   std::map<std::string, int64_t> healthy;
   for (const auto& [device, nodes] : state->healthy_devices) ++healthy[device.resource];
-  DeviceMap missing = std::exchange(devices_seen_, state->healthy_devices);
+  kube::DeviceMap missing = std::exchange(devices_seen_, state->healthy_devices);
   std::erase_if(missing, [&](const auto& entry) {
-    const DeviceId& device = entry.first;
+    const kube::DeviceId& device = entry.first;
     return state->healthy_devices.contains(device) ||
-           AmountOf(node->capacity, device.resource).Value() <= healthy[device.resource];
+           kube::AmountOf(node->capacity, device.resource).Value() <= healthy[device.resource];
   });
   if (missing.empty()) return state;
   devices_seen_.insert(missing.begin(), missing.end());
-  auto completed = std::make_shared<KubeletState>(*state);
+  auto completed = std::make_shared<kube::KubeletState>(*state);
   completed->unhealthy_devices.merge(missing);
   return completed;
 }
@@ -104,7 +105,7 @@ void Observer::Emit() {
     kubelet_->Refresh();
   }
   ReadConfigWhenPossible();
-  auto snapshot = std::make_shared<Snapshot>();
+  auto snapshot = std::make_shared<snapshot::Snapshot>();
   snapshot->sources = Sources();
   started_ = started_ || std::ranges::all_of(snapshot->sources, &Health::Tried);
   if (!started_) return;
@@ -130,4 +131,4 @@ void Observer::Emit() {
   on_snapshot_(std::move(snapshot));
 }
 
-}  // namespace kube
+}  // namespace sources

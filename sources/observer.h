@@ -11,7 +11,7 @@
 #include "sources/kubelet/config_source.h"
 #include "sources/kubelet/state_source.h"
 
-namespace kube {
+namespace sources {
 
 struct ObserverSettings {
   std::string node_name;
@@ -22,10 +22,11 @@ struct ObserverSettings {
 // Runs all the sources, and makes a snapshot whenever one has news.
 class Observer {
  public:
-  using Handler = std::function<void(std::shared_ptr<const Snapshot>)>;
+  using Handler = std::function<void(std::shared_ptr<const snapshot::Snapshot>)>;
 
   // `client` is null when standalone. The first snapshot comes when every source has answered or failed.
-  Observer(Loop& loop, Transport& transport, ApiClient* client, ObserverSettings settings, Handler on_snapshot);
+  Observer(io::Loop& loop, io::Transport& transport, kube::ApiClient* client, ObserverSettings settings,
+           Handler on_snapshot);
 
  private:
   void OnPods(bool may_have_ended);
@@ -35,22 +36,22 @@ class Observer {
   void EmitSoon();
   void Emit();
   std::vector<Health> Sources() const;
-  std::shared_ptr<const KubeletState> WithUnhealthyDevices(const std::optional<Node>& node);
+  std::shared_ptr<const kube::KubeletState> WithUnhealthyDevices(const std::optional<kube::Node>& node);
 
-  Loop& loop_;
+  io::Loop& loop_;
   ObserverSettings settings_;
   Handler on_snapshot_;
   HardwareSource hardware_;
   std::unique_ptr<ClusterSource> cluster_;
   std::unique_ptr<StateSource> kubelet_;
   std::unique_ptr<ConfigSource> config_;
-  std::optional<Node> last_node_;
+  std::optional<kube::Node> last_node_;
   bool kubelet_asked_ = false;
   bool config_due_ = true;
-  DeviceMap devices_seen_;
+  kube::DeviceMap devices_seen_;
   uint64_t revision_ = 0;
   bool started_ = false;
-  Pending emit_;
+  io::Pending emit_;
 };
 
-}  // namespace kube
+}  // namespace sources

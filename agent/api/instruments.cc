@@ -2,7 +2,7 @@
 
 namespace agent {
 
-bool Instruments::LoopIsStuck(kube::Instant now) {
+bool Instruments::LoopIsStuck(Instant now) {
   if (waiting_) return now - asked_.load() > std::chrono::seconds(15);
   if (now - asked_.load() < std::chrono::seconds(1)) return false;
   asked_ = now;

@@ -16,14 +16,14 @@ class Instruments {
   explicit Instruments(std::function<void(std::function<void()>)> post) : post_(std::move(post)) {}
 
   // Each call leaves the loop a question, if none is waiting, so the loop need not wake while nobody asks.
-  bool LoopIsStuck(kube::Instant now);
+  bool LoopIsStuck(Instant now);
 
   prometheus::Histogram fit_seconds{{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.1, 1}};
   prometheus::Histogram lag_seconds{{0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30}};
 
  private:
   std::function<void(std::function<void()>)> post_;
-  std::atomic<kube::Instant> asked_;
+  std::atomic<Instant> asked_;
   std::atomic<bool> waiting_ = false;
 };
 

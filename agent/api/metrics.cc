@@ -43,8 +43,8 @@ class Families {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-void AddSources(const kube::Snapshot& snapshot, kube::WallTime now, Families& families) {
-  for (const kube::Health& source : snapshot.sources) {
+void AddSources(const snapshot::Snapshot& snapshot, WallTime now, Families& families) {
+  for (const Health& source : snapshot.sources) {
     const Labels labels = {{"source", source.name}};
     families.Add("source_up", "Whether the source is being read.", labels, source.Good());
     if (!source.last_success) continue;
@@ -77,7 +77,7 @@ void AddUpload(const char* kind, const std::optional<cnr::UploadStatus>& upload,
 
 }  // namespace
 
-std::string MetricsText(const View& view, kube::WallTime now) {
+std::string MetricsText(const View& view, WallTime now) {
   Families families;
   families.Add("build_info", "Always 1.", {{"node", view.node_name}, {"version", CNR_AGENT_VERSION}}, 1);
   families.Add("ready", "Whether every source has been read once.", {}, WhyNotReady(view).empty());
@@ -91,7 +91,7 @@ std::string MetricsText(const View& view, kube::WallTime now) {
   }
   if (view.report) AddFree(view.report->zones, families);
   AddUpload(cnr::kCnrKind.name, view.upload, families);
-  AddUpload(reporters::kNrtKind.name, view.nrt_upload, families);
+  AddUpload(cnr::kNrtKind.name, view.nrt_upload, families);
   for (const auto& [status, count] : view.api_errors)
     families.Add("api_errors_total", "Requests to the API server that failed, by HTTP status; 0 is no answer.",
                  {{"code", std::to_string(status)}}, count);

@@ -7,6 +7,6 @@
 namespace agent {
 
 // In Prometheus's text format. A figure that is unknown has no sample.
-std::string MetricsText(const View& view, kube::WallTime now);
+std::string MetricsText(const View& view, WallTime now);
 
 }  // namespace agent

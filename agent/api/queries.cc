@@ -13,10 +13,10 @@
 namespace agent {
 namespace {
 
-constexpr estimator::InputLimits kLimits{.bytes = kMaxBodyBytes, .pods = 10'000};
+constexpr estimator::InputLimits kLimits{.bytes = io::kMaxBodyBytes, .pods = 10'000};
 
-kube::StringMap Parameters(const Request& request, std::initializer_list<std::string_view> known) {
-  kube::StringMap parameters;
+StringMap Parameters(const io::Request& request, std::initializer_list<std::string_view> known) {
+  StringMap parameters;
   for (const std::string_view pair : Split(request.query, '&')) {
     const std::string_view name = pair.substr(0, pair.find('='));
     if (std::ranges::count(known, name) == 0)
@@ -27,8 +27,8 @@ kube::StringMap Parameters(const Request& request, std::initializer_list<std::st
   return parameters;
 }
 
-estimator::FitOptions FitOptionsOf(const Request& request) {
-  const kube::StringMap parameters = Parameters(request, {"evict", "priority"});
+estimator::FitOptions FitOptionsOf(const io::Request& request) {
+  const StringMap parameters = Parameters(request, {"evict", "priority"});
   estimator::FitOptions options;
   if (const auto evict = parameters.find("evict"); evict != parameters.end()) {
     if (!evict->second.empty() && evict->second != "true" && evict->second != "false")
@@ -56,30 +56,31 @@ std::shared_ptr<const estimator::NodeModel> ModelOf(const View& view) {
 
 }  // namespace
 
-Response FitRoute(const View& view, const Request& request) {
+io::Response FitRoute(const View& view, const io::Request& request) {
   const estimator::FitOptions options = FitOptionsOf(request);
   const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
   estimator::FitAnswer answer = estimator::Fit(ModelOf(view), input, options);
   if (answer.eviction) {
-    estimator::AddBudgets([&](const std::string& name_space) { return FetchBudgets(view.cluster.get(), name_space); },
-                          *answer.eviction);
+    estimator::AddBudgets(
+        [&](const std::string& name_space) { return kube::FetchBudgets(view.cluster.get(), name_space); },
+        *answer.eviction);
   }
-  return JsonResponse(ToJson(answer, std::chrono::system_clock::now()));
+  return io::JsonResponse(ToJson(answer, std::chrono::system_clock::now()));
 }
 
-Response EstimateRoute(const View& view, const Request& request) {
+io::Response EstimateRoute(const View& view, const io::Request& request) {
   Parameters(request, {});
   const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
-  return JsonResponse(
+  return io::JsonResponse(
       ToJson(EstimateNodes(TemplateOf(ModelOf(view)->description), input), std::chrono::system_clock::now()));
 }
 
-Response SnapshotRoute(const View& view, const Request& request) {
+io::Response SnapshotRoute(const View& view, const io::Request& request) {
   Parameters(request, {});
-  return JsonResponse(ToJson(ModelOf(view)->description));
+  return io::JsonResponse(ToJson(ModelOf(view)->description));
 }
 
-Response BudgetsRoute(const View& view, const Request& request) {
+io::Response BudgetsRoute(const View& view, const io::Request& request) {
   const std::string name_space = Parameters(request, {"namespace"})["namespace"];
   // The agent lends its rights for no more than its advice needs.
   if (!view.snapshot ||
@@ -87,7 +88,7 @@ Response BudgetsRoute(const View& view, const Request& request) {
     Fail("namespace must be that of a pod on this node");
   }
   try {
-    return JsonResponse(ToJson(FetchBudgets(view.cluster.get(), name_space)));
+    return io::JsonResponse(ToJson(kube::FetchBudgets(view.cluster.get(), name_space)));
   } catch (const std::runtime_error& error) {
     throw estimator::Unknown(error.what());
   }

@@ -7,9 +7,9 @@
 namespace agent {
 
 // Each fails with estimator::Unknown while the node's state is, and otherwise only on bad input.
-Response FitRoute(const View& view, const Request& request);
-Response EstimateRoute(const View& view, const Request& request);
-Response SnapshotRoute(const View& view, const Request& request);
-Response BudgetsRoute(const View& view, const Request& request);
+io::Response FitRoute(const View& view, const io::Request& request);
+io::Response EstimateRoute(const View& view, const io::Request& request);
+io::Response SnapshotRoute(const View& view, const io::Request& request);
+io::Response BudgetsRoute(const View& view, const io::Request& request);
 
 }  // namespace agent

@@ -6,11 +6,11 @@
 
 namespace agent {
 
-Response Route(const View& view, const Request& request);
+io::Response Route(const View& view, const io::Request& request);
 // Metrics and health only.
-Response RouteFromNetwork(const View& view, const Request& request);
+io::Response RouteFromNetwork(const View& view, const io::Request& request);
 
 // Whether it may take long enough to hold up other clients.
-bool IsSlow(const Request& request);
+bool IsSlow(const io::Request& request);
 
 }  // namespace agent

@@ -10,12 +10,9 @@
 namespace agent {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
+Json TimeJson(const std::optional<WallTime>& time) { return time ? Json(FormatTime(*time)) : Json(); }
 
-Json TimeJson(const std::optional<kube::WallTime>& time) { return time ? Json(kube::FormatTime(*time)) : Json(); }
-
-Json HealthJson(const kube::Health& health) {
+Json HealthJson(const Health& health) {
   return Json::Object()
       .Add("name", health.name)
       .Add("healthy", health.Good())
@@ -67,52 +64,11 @@ Json UploadJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
       .Add("differences", DifferencesJson(upload, kind));
 }
 
-std::string Line(std::string_view label, std::string_view text) {
-  return fmt::format("{:<18} {}\n", Printable(label), Printable(text));
-}
-
-std::string HealthText(const char* heading, JsonView list) {
-  std::string text = list.Items().empty() ? "" : fmt::format("\n{}\n", heading);
-  for (const JsonView item : list.Items()) {
-    text += Line("  " + item["name"].String(),
-                 item["healthy"].Bool() ? item["note"].String("ok") : "FAILING: " + item["error"].String());
-  }
-  return text;
-}
-
-std::string DisagreementsText(JsonView list) {
-  std::string text = list.Items().empty() ? "" : "\nReporters that disagree\n";
-  for (const JsonView one : list.Items()) {
-    text += fmt::format("  {}\n", Printable(one["path"].String()));
-    for (const char* side : {"published", "ignored"})
-      text += Line(fmt::format("      {}:", side),
-                   one[side]["value"].String() + ", from " + one[side]["reporter"].String());
-  }
-  return text;
-}
-
-std::string UploadText(const char* kind, JsonView upload) {
-  if (!upload.Exists()) return "";
-  std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
-  if (!upload["differences"].Exists() || upload["error"].Exists()) state = "unknown";
-  if (!upload["exists"].Bool(true)) state = "does not exist";
-  std::string text = fmt::format("\n{} in the API server\n", kind) + Line("  state", state);
-  text += Line("  writes", upload["writes"].Scalar() +
-                               (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""));
-  if (upload["error"].Exists()) text += Line("  FAILING", upload["error"].String());
-  if (upload["rival"].Exists()) text += Line("  backing off", upload["rival"].String() + " keeps undoing our writes");
-  for (const JsonView difference : upload["differences"].Items()) {
-    text += fmt::format("  {}\n      live: {}\n      ours: {}\n", Printable(difference["path"].String()),
-                        Printable(difference["live"].String("(none)")), Printable(difference["ours"].String("(none)")));
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string WhyNotReady(const View& view) {
   if (!view.snapshot || !view.cnr) return "the agent is still reading its sources";
-  for (const kube::Health& source : view.snapshot->sources) {
+  for (const Health& source : view.snapshot->sources) {
     // The Node's watch can work and yet find no such Node.
     if (!source.last_success || (source.name == "node" && !view.snapshot->node))
       return source.name + ": " + source.error;
@@ -131,7 +87,7 @@ std::string ModeOf(const View& view) {
 std::vector<std::string> ProblemsOf(const View& view) {
   std::vector<std::string> problems;
   if (view.snapshot) {
-    for (const kube::Health& source : view.snapshot->sources) problems.push_back(source.error);
+    for (const Health& source : view.snapshot->sources) problems.push_back(source.error);
     if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node));
     const auto& config = view.snapshot->kubelet_config;
     if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
@@ -144,7 +100,7 @@ std::vector<std::string> ProblemsOf(const View& view) {
     if (!outcome.health.error.empty() && (own_source || !sources_fail))
       problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error, outcome.health.name));
   }
-  for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {reporters::kNrtKind.name, &view.nrt_upload}}) {
+  for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {cnr::kNrtKind.name, &view.nrt_upload}}) {
     if (!*upload) continue;
     if (!(*upload)->error.empty()) problems.push_back((*upload)->error);
     if (!(*upload)->rival.empty())
@@ -183,29 +139,8 @@ Json StatusJson(const View& view) {
   }
   status.Add("disagreements", DisagreementsJson(view.reporters));
   if (view.upload) status.Add("cnr", UploadJson(*view.upload, cnr::kCnrKind));
-  if (view.nrt_upload) status.Add("nrt", UploadJson(*view.nrt_upload, reporters::kNrtKind));
+  if (view.nrt_upload) status.Add("nrt", UploadJson(*view.nrt_upload, cnr::kNrtKind));
   return status;
-}
-
-std::string StatusText(JsonView status) {
-  std::string text = Line("Node", status["node"].String()) + Line("Version", status["version"].String()) +
-                     Line("Mode", status["mode"].String()) + Line("Ready", status["ready"].Bool() ? "yes" : "no");
-  if (status["apiServer"].Exists()) text += Line("API server", status["apiServer"].String());
-  if (const JsonView config = status["kubeletConfig"]; config.Exists()) {
-    text +=
-        Line("Kubelet config", config["origin"].String() +
-                                   (config["confirmed"].Bool()
-                                        ? ""
-                                        : ", unconfirmed: " + config["configzProblem"].String("the Node is unknown")));
-  }
-  if (const JsonView audit = status["admissions"]; audit.Exists()) {
-    text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",
-                                           audit["checked"].Integer(), audit["disagreements"].Integer(),
-                                           audit["inconclusive"].Integer()));
-  }
-  text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
-  return text + DisagreementsText(status["disagreements"]) + UploadText("CNR", status["cnr"]) +
-         UploadText("NodeResourceTopology", status["nrt"]);
 }
 
 }  // namespace agent

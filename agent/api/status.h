@@ -16,9 +16,6 @@ std::string ModeOf(const View& view);
 // All that is wrong now, each as "cause; fix".
 std::vector<std::string> ProblemsOf(const View& view);
 
-kube::Json StatusJson(const View& view);
-
-// A StatusJson for people.
-std::string StatusText(kube::JsonView status);
+Json StatusJson(const View& view);
 
 }  // namespace agent

@@ -37,7 +37,7 @@ struct View {
   std::shared_ptr<const kube::Cluster> cluster;  // Null when standalone.
   bool publishing = false;
   // Both null until every source has answered or failed. The first is set first.
-  std::shared_ptr<const kube::Snapshot> snapshot;
+  std::shared_ptr<const snapshot::Snapshot> snapshot;
   std::shared_ptr<const cnr::Wish> cnr;
   std::shared_ptr<const cnr::Report> report;  // The same, as values.
   std::vector<reporters::Outcome> reporters;

@@ -4,11 +4,7 @@
 #include <map>
 #include <string>
 
-namespace kube {
-
 class Json;
 class JsonView;
 
 using StringMap = std::map<std::string, std::string, std::less<>>;
-
-}  // namespace kube

@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace kube {
 namespace {
 
 rapidjson::CrtAllocator& Allocator() {
@@ -227,5 +226,3 @@ bool Json::Empty() const {
   return raw_.IsNull() || (raw_.IsObject() && raw_.ObjectEmpty()) || (raw_.IsArray() && raw_.Empty()) ||
          (raw_.IsString() && raw_.GetStringLength() == 0);
 }
-
-}  // namespace kube

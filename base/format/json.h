@@ -15,8 +15,6 @@
 
 #include "base/format/fwd.h"
 
-namespace kube {
-
 using RawJson = rapidjson::GenericValue<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
 
 // Input nested deeper than this is refused, in JSON and YAML alike.
@@ -159,5 +157,3 @@ struct SplitList {
 
 // Takes a Kubernetes list apart without building its items' trees, which are several times larger than their text.
 SplitList SplitItems(std::string_view text);
-
-}  // namespace kube

@@ -9,7 +9,6 @@
 #include "base/format/json_stream.h"
 #include "base/text.h"
 
-namespace kube {
 namespace {
 
 using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
@@ -166,5 +165,3 @@ SplitList SplitItems(std::string_view text) {
   list.rest = Json::Parse(rest);
   return list;
 }
-
-}  // namespace kube

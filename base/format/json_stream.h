@@ -5,9 +5,5 @@
 
 #include "base/format/json.h"
 
-namespace kube {
-
 // Values that follow one another, as jq prints them. Fails like Json::Parse.
 std::vector<Json> ParseJsonStream(std::string_view text);
-
-}  // namespace kube

@@ -1,7 +1,5 @@
 #include "base/format/merge_patch.h"
 
-namespace kube {
-
 Json MakeMergePatch(JsonView from, JsonView to) {
   if (!from.IsObject() || !to.IsObject()) return Json(to);
   Json patch = Json::Object();
@@ -31,5 +29,3 @@ Json ApplyMergePatch(JsonView target, JsonView patch) {
   for (auto& [key, value] : members) merged.Add(key, std::move(value));
   return merged;
 }
-
-}  // namespace kube

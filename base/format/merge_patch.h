@@ -3,11 +3,7 @@
 
 #include "base/format/json.h"
 
-namespace kube {
-
 // The patch that turns `from` into `to`. Between two mappings it names only the members that differ.
 Json MakeMergePatch(JsonView from, JsonView to);
 
 Json ApplyMergePatch(JsonView target, JsonView patch);
-
-}  // namespace kube

@@ -8,8 +8,6 @@
 #include "base/files.h"
 #include "base/format/json.h"
 
-namespace kube {
-
 // Every document of a YAML or JSON text, in order; an empty document is null. Fails with the line and cause, and
 // when the text nests deeper than kMaxNesting or is, with its aliases expanded, larger than `max_bytes`.
 std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes = kMaxFileBytes);
@@ -27,5 +25,3 @@ Json ResolvePlainScalar(std::string_view text);
 enum class YamlStyle : uint8_t { kBlock, kCompact };
 
 std::string ToYaml(JsonView value, YamlStyle style = YamlStyle::kBlock);
-
-}  // namespace kube

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/format/yaml.h"
 
-namespace kube {
 namespace {
 
 // Unquoted, other readers would take these for a number, a time or a date, if we would not. A leading
@@ -92,5 +91,3 @@ class Emitter {
 }  // namespace
 
 std::string ToYaml(JsonView value, YamlStyle style) { return Emitter(style).Document(value); }
-
-}  // namespace kube

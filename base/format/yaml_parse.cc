@@ -9,7 +9,6 @@
 #include "base/format/yaml.h"
 #include "base/text.h"
 
-namespace kube {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -262,5 +261,3 @@ Json ParseDocument(std::string_view text, size_t max_bytes) {
   if (documents.size() > 1) Fail("expected one document, found {}", documents.size());
   return documents.empty() ? Json() : std::move(documents.front());
 }
-
-}  // namespace kube

@@ -3,17 +3,18 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "cli/commands/doctor_checks.h"
 #include "cli/observe_once.h"
 #include "cli/text/page.h"
 #include "io/http/grpc.h"
 #include "io/http/listeners.h"
 #include "kube/client/blocking_client.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 #include "reporters/composer.h"
 #include "topology/probe/probe.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 std::string CheckHardware() {
@@ -23,28 +24,28 @@ std::string CheckHardware() {
                      Counted(std::ssize(machine.devices), "device"));
 }
 
-std::string CheckKubeletSocket(const kube::KubeletSettings& kubelet) {
+std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
   const Path socket = kubelet.root_dir / "pod-resources/kubelet.sock";
   try {
-    const kube::HttpReply reply = Fetch(kube::GrpcRequest(socket, kube::kListMethod, ""));
-    return "it lists " + Counted(std::ssize(kube::ParsePodList(kube::GrpcMessage(reply))), "pod");
+    const io::HttpReply reply = kube::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
+    return "it lists " + Counted(std::ssize(kube::ParsePodList(io::GrpcMessage(reply))), "pod");
   } catch (const std::runtime_error& error) {
     Fail("cannot ask the kubelet at {}: {}; check that it runs, set kubelet.rootDir to its --root-dir, and run as root",
          socket.string(), error.what());
   }
 }
 
-std::string CheckStateFiles(const kube::KubeletSettings& kubelet) {
-  kube::StateReader reader(kubelet);
+std::string CheckStateFiles(const sources::KubeletSettings& kubelet) {
+  sources::StateReader reader(kubelet);
   if (const std::string error = reader.Read(false); !error.empty()) Fail("{}", error);
   return fmt::format("the CPU manager is {}, and the memory manager {}",
                      reader.files()->cpu.is_static ? "static" : "off",
                      reader.files()->memory.is_static ? "static" : "off");
 }
 
-void CheckKubeletConfig(const kube::Snapshot& snapshot, Checks& checks) {
+void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
   const char* const name = "kubelet configuration";
-  const auto source = std::ranges::find(snapshot.sources, "kubelet-config", &kube::Health::name);
+  const auto source = std::ranges::find(snapshot.sources, "kubelet-config", &Health::name);
   if (!snapshot.kubelet_config) {
     checks.Add(name, Result::kFailed,
                source == snapshot.sources.end() ? "there is no kubelet to ask; mend the checks above" : source->error);
@@ -59,8 +60,8 @@ void CheckKubeletConfig(const kube::Snapshot& snapshot, Checks& checks) {
   }
 }
 
-std::string CheckDropIns(const Settings& settings, const kube::Snapshot& snapshot) {
-  EventLoop loop;
+std::string CheckDropIns(const agent::Settings& settings, const snapshot::Snapshot& snapshot) {
+  io::EventLoop loop;
   const auto files = reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(snapshot);
   reporters::Composer composer(settings.reporters);
   composer.Compose(snapshot, files);
@@ -70,20 +71,20 @@ std::string CheckDropIns(const Settings& settings, const kube::Snapshot& snapsho
   return fmt::format("{} in {}", Counted(std::ssize(files), "file"), settings.live.reports_dir.string());
 }
 
-std::string CheckSocketFolder(const Settings& settings) {
-  const Path socket = std::filesystem::absolute(settings.socket.empty() ? DefaultSocket() : settings.socket);
-  CheckSocketPlace(socket);
-  const Path folder = kube::NearestFolder(socket.parent_path());
+std::string CheckSocketFolder(const agent::Settings& settings) {
+  const Path socket = std::filesystem::absolute(settings.socket.empty() ? agent::DefaultSocket() : settings.socket);
+  io::CheckSocketPlace(socket);
+  const Path folder = io::NearestFolder(socket.parent_path());
   if (access(folder.c_str(), W_OK) != 0)
     Fail("cannot write in {}; choose another place with --socket", folder.string());
   return socket.string();
 }
 
-void CheckThisMachine(const Settings& settings, bool in_cluster, Checks& checks) {
+void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& checks) {
   const bool probed = checks.Run("hardware", CheckHardware, "give the agent the host's /sys and /proc, readable");
   checks.Run("socket", [&] { return CheckSocketFolder(settings); });
-  const auto kubelet = ToObserverSettings(settings).kubelet;
-  const bool expected = kubelet && (in_cluster || kube::StateSource::AnyTraceOfKubelet(*kubelet));
+  const auto kubelet = agent::ToObserverSettings(settings).kubelet;
+  const bool expected = kubelet && (in_cluster || sources::StateSource::AnyTraceOfKubelet(*kubelet));
   if (expected) {
     checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
     checks.Run(
@@ -107,12 +108,12 @@ void CheckThisMachine(const Settings& settings, bool in_cluster, Checks& checks)
 
 int DoctorCommand(const Flags& flags) {
   Checks checks;
-  Settings settings;
+  agent::Settings settings;
   std::string node_name;
   std::optional<kube::Cluster> cluster;
   const bool settled = checks.Run("settings", [&] {
     settings = SettingsFrom(flags);
-    return "the node is " + (node_name = ToObserverSettings(settings).node_name);
+    return "the node is " + (node_name = agent::ToObserverSettings(settings).node_name);
   });
   if (settled) {
     try {
@@ -130,4 +131,4 @@ int DoctorCommand(const Flags& flags) {
   return checks.AllPassed() ? kExitDone : kExitFailed;
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/text/page.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 const char* NameOf(Result result) {
@@ -45,14 +45,14 @@ std::string Checks::Text() const {
   return page.text();
 }
 
-kube::Json Checks::ToJson() const {
-  return kube::Json::Object().Add("ok", AllPassed()).Add("checks", kube::Json::ArrayOf(checks_, [](const Check& check) {
-                                                           return kube::Json::Object()
-                                                               .Add("name", check.name)
-                                                               .Add("result", NameOf(check.result))
-                                                               .Add("detail", check.detail)
-                                                               .AddIfAny("fix", check.fix);
-                                                         }));
+Json Checks::ToJson() const {
+  return Json::Object().Add("ok", AllPassed()).Add("checks", Json::ArrayOf(checks_, [](const Check& check) {
+                                                     return Json::Object()
+                                                         .Add("name", check.name)
+                                                         .Add("result", NameOf(check.result))
+                                                         .Add("detail", check.detail)
+                                                         .AddIfAny("fix", check.fix);
+                                                   }));
 }
 
-}  // namespace agent
+}  // namespace cli

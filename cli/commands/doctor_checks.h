@@ -8,7 +8,7 @@
 
 #include "agent/settings.h"
 
-namespace agent {
+namespace cli {
 
 enum class Result : uint8_t { kOk, kSkipped, kWarning, kFailed };
 
@@ -21,7 +21,7 @@ class Checks {
 
   bool AllPassed() const;
   std::string Text() const;
-  kube::Json ToJson() const;
+  Json ToJson() const;
 
  private:
   struct Check {
@@ -35,6 +35,7 @@ class Checks {
 };
 
 // The credentials, each right, the Node and the CRDs. It changes nothing.
-void CheckCluster(const kube::Cluster& cluster, const Settings& settings, const std::string& node_name, Checks& checks);
+void CheckCluster(const kube::Cluster& cluster, const agent::Settings& settings, const std::string& node_name,
+                  Checks& checks);
 
-}  // namespace agent
+}  // namespace cli

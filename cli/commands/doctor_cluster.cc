@@ -2,11 +2,10 @@
 #include "cli/commands/doctor_checks.h"
 #include "cnr/upload/nrt.h"
 #include "kube/client/blocking_client.h"
+#include "kube/client/paths.h"
 
-namespace agent {
+namespace cli {
 namespace {
-
-using kube::Json;
 
 constexpr kube::Resource kWhoAmI{"authentication.k8s.io", "v1", "selfsubjectreviews"};
 constexpr kube::Resource kMayI{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
@@ -18,7 +17,7 @@ struct Right {
   const char* without = nullptr;  // What happens without it, if the agent can go on.
 };
 
-std::vector<Right> RightsFor(const Settings& settings, const std::vector<cnr::ObjectKind>& kinds) {
+std::vector<Right> RightsFor(const agent::Settings& settings, const std::vector<cnr::ObjectKind>& kinds) {
   std::vector<Right> rights = {{"list", kube::kNodes},
                                {"watch", kube::kNodes},
                                {"list", kube::kPods},
@@ -48,12 +47,12 @@ Json ReviewOf(const Right& right, const std::string& node_name) {
   return Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));
 }
 
-void CheckRight(BlockingClient& client, const Right& right, const std::string& node_name, Checks& checks) {
+void CheckRight(kube::BlockingClient& client, const Right& right, const std::string& node_name, Checks& checks) {
   const std::string name = fmt::format("{} {}{}{}", right.verb, right.resource.plural,
                                        right.subresource.empty() ? "" : "/", right.subresource);
   try {
     const Json review =
-        client.Require(client.Send("POST", kMayI.CollectionPath(), ReviewOf(right, node_name)), "create", kMayI);
+        client.Require(client.Send("POST", kube::CollectionPath(kMayI), ReviewOf(right, node_name)), "create", kMayI);
     if (review["status"]["allowed"].Bool()) {
       checks.Add(name, Result::kOk, "allowed");
       return;
@@ -66,10 +65,10 @@ void CheckRight(BlockingClient& client, const Right& right, const std::string& n
   }
 }
 
-std::string CheckCrd(BlockingClient& client, const kube::Resource& resource) {
-  const kube::HttpReply reply = client.Send("GET", fmt::format("/apis/{}/{}", resource.group, resource.version));
+std::string CheckCrd(kube::BlockingClient& client, const kube::Resource& resource) {
+  const io::HttpReply reply = client.Send("GET", fmt::format("/apis/{}/{}", resource.group, resource.version));
   const Json served = client.Require(reply, "discover", resource);
-  for (const kube::JsonView one : served["resources"].Items()) {
+  for (const JsonView one : served["resources"].Items()) {
     if (one["name"].String() == resource.plural)
       return fmt::format("{}/{} is served", resource.group, resource.version);
   }
@@ -77,14 +76,14 @@ std::string CheckCrd(BlockingClient& client, const kube::Resource& resource) {
 }
 
 // RBAC's reviews do not see admission policies. A dry run does, and is refused by them before it finds the name taken.
-std::string CheckWrite(BlockingClient& client, const std::string& node_name) {
-  const kube::HttpReply reply =
-      client.Send("POST", cnr::kResource.CollectionPath() + "?dryRun=All", cnr::ToJson(cnr::Report(), node_name));
+std::string CheckWrite(kube::BlockingClient& client, const std::string& node_name) {
+  const io::HttpReply reply =
+      client.Send("POST", kube::CollectionPath(cnr::kResource) + "?dryRun=All", cnr::ToJson(cnr::Report(), node_name));
   if (reply.status != 409) client.Require(reply, "create", cnr::kResource);
   return "a dry run is let through";
 }
 
-std::string CheckNode(BlockingClient& client, const std::string& node_name) {
+std::string CheckNode(kube::BlockingClient& client, const std::string& node_name) {
   const Json node = client.Find(kube::kNodes, node_name);
   if (node.Empty()) Fail("the cluster has none named \"{}\"; set --node-name or NODE_NAME", node_name);
   if (const std::string doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View())); !doubt.empty()) Fail("{}", doubt);
@@ -93,17 +92,17 @@ std::string CheckNode(BlockingClient& client, const std::string& node_name) {
 
 }  // namespace
 
-void CheckCluster(const kube::Cluster& cluster, const Settings& settings, const std::string& node_name,
+void CheckCluster(const kube::Cluster& cluster, const agent::Settings& settings, const std::string& node_name,
                   Checks& checks) {
-  BlockingClient client(&cluster);
+  kube::BlockingClient client(&cluster);
   const bool known = checks.Run("credentials", [&] {
     const Json review =
-        client.Require(client.Send("POST", kWhoAmI.CollectionPath(), Json::Object()), "create", kWhoAmI);
+        client.Require(client.Send("POST", kube::CollectionPath(kWhoAmI), Json::Object()), "create", kWhoAmI);
     return fmt::format("{} at {}", review["status"]["userInfo"]["username"].String(), cluster.server);
   });
   if (!known) return;
   std::vector kinds = {cnr::kCnrKind};
-  if (settings.publish_nrt) kinds.push_back(reporters::kNrtKind);
+  if (settings.publish_nrt) kinds.push_back(cnr::kNrtKind);
   for (const Right& right : RightsFor(settings, kinds)) CheckRight(client, right, node_name, checks);
   checks.Run("Node", [&] { return CheckNode(client, node_name); });
   for (const cnr::ObjectKind& kind : kinds)
@@ -114,4 +113,4 @@ void CheckCluster(const kube::Cluster& cluster, const Settings& settings, const 
         "use a pod's token or the node's credential, and this node's name");
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -1,11 +1,11 @@
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "cli/node_source.h"
 #include "cli/progress_line.h"
 #include "cli/text/estimate_text.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/origins.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 struct Outcome {
@@ -29,7 +29,7 @@ Outcome Work(const Flags& flags) {
   progress.Begin("Writing the answer");
   Rank(estimates);
   const estimator::Estimate& best = estimates.front();
-  const kube::WallTime now = std::chrono::system_clock::now();
+  const WallTime now = std::chrono::system_clock::now();
   const bool several = AsksAboutSeveral(flags);
   if (flags.output != "json")
     return {several ? RankingText(estimates, now) : EstimateText(best, now), best.unplaced.empty()};
@@ -44,4 +44,4 @@ int EstimateCommand(const Flags& flags) {
   return outcome.all_placed ? kExitDone : kExitDoesNotFit;
 }
 
-}  // namespace agent
+}  // namespace cli

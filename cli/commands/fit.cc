@@ -5,20 +5,18 @@
 #include "base/error.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "cli/node_source.h"
 #include "cli/text/fit_text.h"
 #include "estimator/fit/fit_json.h"
 
-namespace agent {
+namespace cli {
 namespace {
-
-using kube::Json;
 
 // Limits for both CPU and memory make it Guaranteed, which is what people mean when they ask for whole CPUs.
 std::string QuickManifest(const Flags& flags) {
-  kube::StringMap limits = {{kube::kCpu, flags.cpu.empty() ? "1m" : flags.cpu},
-                            {kube::kMemory, flags.memory.empty() ? "1Mi" : flags.memory}};
+  StringMap limits = {{kube::kCpu, flags.cpu.empty() ? "1m" : flags.cpu},
+                      {kube::kMemory, flags.memory.empty() ? "1Mi" : flags.memory}};
   for (const std::string& resource : flags.resources) {
     const auto [name, amount] = WithContext("--resource", [&] { return SplitPair(resource); });
     limits[name] = amount;
@@ -60,7 +58,7 @@ int FitCommand(const Flags& flags) {
         estimator::MakeModel(std::move(node.description)), input, {.evict = flags.evict, .priority = flags.priority}));
     if (answer.eviction) estimator::AddBudgets(node.budgets, *answer.eviction);
   }
-  const kube::WallTime now = std::chrono::system_clock::now();
+  const WallTime now = std::chrono::system_clock::now();
   const bool fits = std::ranges::any_of(answers, &estimator::FitAnswer::fits);
   const auto to_json = [now](const estimator::FitAnswer& answer) { return ToJson(answer, now); };
   if (!AsksAboutSeveral(flags)) {
@@ -75,8 +73,8 @@ int FitCommand(const Flags& flags) {
 
 int SnapshotCommand(const Flags& flags) {
   const Json snapshot = ToJson(ThisNode(flags).description);
-  Print(flags.output == "yaml" ? kube::ToYaml(snapshot.View()) : snapshot.View().DumpIndented());
+  Print(flags.output == "yaml" ? ToYaml(snapshot.View()) : snapshot.View().DumpIndented());
   return kExitDone;
 }
 
-}  // namespace agent
+}  // namespace cli

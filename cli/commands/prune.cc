@@ -1,36 +1,35 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "cnr/upload/nrt.h"
 #include "cnr/upload/withdrawal.h"
 #include "io/file_lock.h"
 #include "kube/client/blocking_client.h"
+#include "kube/client/paths.h"
 
-namespace agent {
+namespace cli {
 namespace {
-
-using kube::Json;
 
 constexpr int kPruneAttempts = 5;
 
-void RequireNoPublisher(const Settings& settings) {
-  for (const Path& socket : {settings.socket, Path(kSystemSocket), UserSocket()}) {
-    const Path lock = socket.parent_path() / kPublisherLock;
-    if (!socket.empty() && MayExist(lock) && !FileLock(lock).TryTake())
+void RequireNoPublisher(const agent::Settings& settings) {
+  for (const Path& socket : {settings.socket, Path(agent::kSystemSocket), agent::UserSocket()}) {
+    const Path lock = socket.parent_path() / io::kPublisherLock;
+    if (!socket.empty() && MayExist(lock) && !io::FileLock(lock).TryTake())
       Fail("an agent is running here, and would publish it all again; stop it first");
     if (!settings.socket.empty()) return;
   }
 }
 
 // Page by page, since a cluster's objects together may be larger than one answer can be.
-std::vector<std::string> NamesOfOurs(BlockingClient& client, const kube::Resource& resource) {
+std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const kube::Resource& resource) {
   std::vector<std::string> names;
   std::string next;
   do {
-    const Json page =
-        client.Require(client.Send("GET", resource.CollectionPath() + "?limit=40&continue=" + kube::UrlEscape(next)),
-                       "list", resource);
-    for (const kube::JsonView item : page["items"].Items()) {
+    const Json page = client.Require(
+        client.Send("GET", kube::CollectionPath(resource) + "?limit=40&continue=" + kube::UrlEscape(next)), "list",
+        resource);
+    for (const JsonView item : page["items"].Items()) {
       if (cnr::HasOurs(item)) names.push_back(item["metadata"]["name"].String());
     }
     next = page["metadata"]["continue"].String();
@@ -39,17 +38,18 @@ std::vector<std::string> NamesOfOurs(BlockingClient& client, const kube::Resourc
 }
 
 // What was done. Empty if another writer came in between.
-std::string TryToPrune(BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
+std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name,
+                       bool dry_run) {
   Json live = client.Find(kind.resource, name);
   if (!cnr::HasOurs(live.View())) return "has nothing of the agent's";
   const Json target = WithdrawnTarget(kind, live.View());
   const bool shared = cnr::HasOthers(live.View(), target.View());
   if (dry_run) return shared ? "would lose the agent's part, and keep other writers'" : "would be deleted";
-  const std::string path = kind.resource.ObjectPath(name);
+  const std::string path = kube::ObjectPath(kind.resource, name);
   if (!shared) {
     const Json unchanged = Json::Object().Add(
         "preconditions", Json::Object().Add("resourceVersion", Json(live["metadata"]["resourceVersion"])));
-    const kube::HttpReply reply = client.Send("DELETE", path, unchanged);
+    const io::HttpReply reply = client.Send("DELETE", path, unchanged);
     if (reply.status == 409 || reply.status == 404) return "";
     if (reply.Ok()) return "is deleted";
     // The agent's own role may not delete.
@@ -59,7 +59,7 @@ std::string TryToPrune(BlockingClient& client, const cnr::ObjectKind& kind, cons
   for (const cnr::Part part : {cnr::Part::kStatus, cnr::Part::kObject}) {
     const Json patch = cnr::Patcher().Patch(part, live.View(), target.View());
     if (patch.Empty()) continue;
-    const kube::HttpReply reply = client.Send(
+    const io::HttpReply reply = client.Send(
         "PATCH",
         fmt::format("{}{}?fieldManager={}", path, part == cnr::Part::kStatus ? "/status" : "", cnr::kFieldManager),
         patch);
@@ -71,7 +71,7 @@ std::string TryToPrune(BlockingClient& client, const cnr::ObjectKind& kind, cons
                               kind.resource.plural, name);
 }
 
-void Prune(BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
+void Prune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
   std::string outcome;
   for (int attempt = 0; outcome.empty(); ++attempt) {
     if (attempt == kPruneAttempts) Fail("the {} {} keeps changing; stop the agent on that node first", kind.name, name);
@@ -83,19 +83,19 @@ void Prune(BlockingClient& client, const cnr::ObjectKind& kind, const std::strin
 }  // namespace
 
 int PruneCommand(const Flags& flags) {
-  const Settings settings = SettingsFrom(flags);
+  const agent::Settings settings = SettingsFrom(flags);
   const auto cluster = kube::FindCluster(settings.kubeconfig);
   if (!cluster) Fail("there are no cluster credentials; give --kubeconfig");
   if (!flags.dry_run) RequireNoPublisher(settings);
-  BlockingClient client(&*cluster);
+  kube::BlockingClient client(&*cluster);
   bool found = false;
-  for (const cnr::ObjectKind* kind : {&cnr::kCnrKind, &reporters::kNrtKind}) {
-    const kube::HttpReply probe = client.Send("GET", kind->resource.CollectionPath() + "?limit=1");
+  for (const cnr::ObjectKind* kind : {&cnr::kCnrKind, &cnr::kNrtKind}) {
+    const io::HttpReply probe = client.Send("GET", kube::CollectionPath(kind->resource) + "?limit=1");
     // Most clusters have no NodeResourceTopology, and most agents no right to one.
     if (probe.status == 404 || (probe.status == 403 && kind != &cnr::kCnrKind && !settings.publish_nrt)) continue;
     client.Require(probe, "list", kind->resource);
-    for (const std::string& name :
-         flags.all_nodes ? NamesOfOurs(client, kind->resource) : std::vector{ToObserverSettings(settings).node_name}) {
+    for (const std::string& name : flags.all_nodes ? NamesOfOurs(client, kind->resource)
+                                                   : std::vector{agent::ToObserverSettings(settings).node_name}) {
       Prune(client, *kind, name, flags.dry_run);
       found = true;
     }
@@ -104,4 +104,4 @@ int PruneCommand(const Flags& flags) {
   return kExitDone;
 }
 
-}  // namespace agent
+}  // namespace cli

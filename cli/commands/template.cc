@@ -7,20 +7,20 @@
 #include "estimator/templates/gce/kube_env.h"
 #include "estimator/templates/shape.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 using estimator::NodeTemplate;
 
 // What the file does not say stays as the origin has it. /configz wraps it in one more mapping.
 void ApplyKubeletFile(const std::string& text, kube::KubeletConfig& config) {
-  const kube::Json document = kube::ParseDocument(text);
+  const Json document = ParseDocument(text);
   if (document.Empty()) Fail("is empty; give a KubeletConfiguration");
-  const kube::JsonView file = document["kubeletconfig"].Exists() ? document["kubeletconfig"] : document.View();
+  const JsonView file = document["kubeletconfig"].Exists() ? document["kubeletconfig"] : document.View();
   file["kind"].OneOf({"KubeletConfiguration"});
   kube::CheckKubeletPolicies(file);
   const kube::KubeletConfig alone = kube::ReadKubeletConfig(file);
-  config = kube::ReadKubeletConfig(kube::ApplyMergePatch(kube::ToJson(config).View(), file).View());
+  config = kube::ReadKubeletConfig(ApplyMergePatch(kube::ToJson(config).View(), file).View());
   if (file["evictionHard"].Exists()) config.eviction_hard = alone.eviction_hard;
 }
 
@@ -90,7 +90,7 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
 int TemplateCommand(const Flags& flags) {
   NodeTemplate made = TemplateFromOrigin(flags);
   Amend(flags.node_template, made);
-  const kube::Json json = ToJson(made);
+  const Json json = ToJson(made);
   WithContext("the template would not be valid", [&] { estimator::ReadTemplate(json.View()); });
   if (flags.output == "json") {
     Print(json.View().DumpIndented());
@@ -100,8 +100,8 @@ int TemplateCommand(const Flags& flags) {
   std::erase_if(allocatable, [](const auto& entry) { return entry.second.IsZero() && kube::IsHugepages(entry.first); });
   Print(fmt::format(
       "# A node for `cnr-agent fit` and `cnr-agent estimate` to take as --template.\n# Allocatable, as written: {}\n{}",
-      Printable(AmountsText(allocatable)), kube::ToYaml(json.View(), kube::YamlStyle::kCompact)));
+      Printable(kube::AmountsText(allocatable)), ToYaml(json.View(), YamlStyle::kCompact)));
   return kExitDone;
 }
 
-}  // namespace agent
+}  // namespace cli

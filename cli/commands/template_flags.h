@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace agent {
+namespace cli {
 
 // Those of `cnr-agent template`. One that is empty or 0 was not given.
 struct TemplateFlags {
@@ -41,4 +41,4 @@ struct TemplateFlags {
   std::vector<std::string> taints;
 };
 
-}  // namespace agent
+}  // namespace cli

@@ -12,7 +12,7 @@
 #include "topology/probe/hwloc_xml.h"
 #include "topology/probe/probe.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 using estimator::NodeTemplate;
@@ -50,7 +50,7 @@ NodeTemplate OfGce(const TemplateFlags& flags) {
   estimator::GceInstance instance;
   if (!flags.instance_template.empty()) {
     instance = ReadWith(flags.instance_template, [](const std::string& text) {
-      return estimator::ReadInstanceTemplate(kube::ParseDocument(text).View());
+      return estimator::ReadInstanceTemplate(ParseDocument(text).View());
     });
   } else if (flags.zone.empty()) {
     Fail("--machine-type needs --zone");
@@ -98,18 +98,18 @@ NodeTemplate TemplateFromOrigin(const Flags& flags) {
   }
   if (!from.node.empty()) {
     return ReadWith(from.node, [&](const std::string& text) {
-      return estimator::TemplateOfNode(kube::ParseDocument(text).View(), LayoutOf(from));
+      return estimator::TemplateOfNode(ParseDocument(text).View(), LayoutOf(from));
     });
   }
   if (from.snapshot.empty()) return TemplateOf(ThisNode(flags).description);
   return ReadWith(from.snapshot, [](const std::string& text) {
-    return TemplateOf(estimator::ReadSnapshot(kube::ParseDocument(text).View()));
+    return TemplateOf(estimator::ReadSnapshot(ParseDocument(text).View()));
   });
 }
 
 topology::Bytes SizeOfFlag(const char* flag, const std::string& text) {
   return WithContext(flag, [&] {
-    const topology::Bytes size = kube::ReadSize(kube::Json(text).View());
+    const topology::Bytes size = snapshot::ReadSize(Json(text).View());
     if (size < 1 << 20) Fail("is below 1Mi; give a unit, as in 64Gi");
     return size;
   });
@@ -121,4 +121,4 @@ int64_t ParseCount(std::string_view text) {
   return *count;
 }
 
-}  // namespace agent
+}  // namespace cli

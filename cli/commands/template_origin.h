@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 #include "estimator/templates/node_template.h"
 
-namespace agent {
+namespace cli {
 
 // The template of the machine that the flags name, or else of this node, before the flags that amend it.
 estimator::NodeTemplate TemplateFromOrigin(const Flags& flags);
@@ -13,4 +13,4 @@ topology::Bytes SizeOfFlag(const char* flag, const std::string& text);
 // The count of a flag's NAME=COUNT.
 int64_t ParseCount(std::string_view text);
 
-}  // namespace agent
+}  // namespace cli

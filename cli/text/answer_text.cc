@@ -4,13 +4,9 @@
 
 #include "estimator/fit/fit_json.h"
 
-namespace agent {
+namespace cli {
 
-std::string AmountText(const std::string& resource, int64_t amount) {
-  return kube::Rounded(resource, estimator::ToQuantity(resource, amount));
-}
-
-std::string AgeText(std::optional<kube::WallTime> read_at, kube::WallTime now) {
+std::string AgeText(std::optional<WallTime> read_at, WallTime now) {
   const auto age = estimator::AgeInSeconds(read_at, now);
   if (!age) return "imagined";
   return *age < 7200 ? fmt::format("{:.1f} s old", *age) : fmt::format("{:.0f} h old", *age / 3600);
@@ -26,4 +22,4 @@ void AddPassedOver(const std::vector<estimator::PassedOver>& objects, Page& page
     page.Line(fmt::format("Passed over {} {}: {}", object.kind, object.name, object.reason));
 }
 
-}  // namespace agent
+}  // namespace cli

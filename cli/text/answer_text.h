@@ -9,12 +9,11 @@
 #include "estimator/fit/relaxation.h"
 #include "estimator/manifests/workloads.h"
 
-namespace agent {
+namespace cli {
 
-std::string AmountText(const std::string& resource, int64_t amount);
 // "3.2 s old", or "imagined".
-std::string AgeText(std::optional<kube::WallTime> read_at, kube::WallTime now);
+std::string AgeText(std::optional<WallTime> read_at, WallTime now);
 std::string PreferenceText(const estimator::Preference& preference);
 void AddPassedOver(const std::vector<estimator::PassedOver>& objects, Page& page);
 
-}  // namespace agent
+}  // namespace cli

@@ -6,8 +6,9 @@
 
 #include "base/text.h"
 #include "cli/text/answer_text.h"
+#include "estimator/fit/explanation_text.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 using estimator::Estimate;
@@ -51,7 +52,7 @@ Texts Remarks(const Estimate& estimate, const RemarksOf& remarks_of) {
   return FirstOf(std::move(lines), kLinesShown);
 }
 
-void AddHeadline(const Estimate& estimate, kube::WallTime now, Page& page) {
+void AddHeadline(const Estimate& estimate, WallTime now, Page& page) {
   const std::string like = fmt::format("like {} (data {})", estimate.name, AgeText(estimate.read_at, now));
   const int64_t left_out = estimate.UnplacedPods();
   if (estimate.nodes == 0) {
@@ -101,8 +102,9 @@ void AddUseRows(const Estimate& estimate, const std::string& place, const UsesOf
       return fmt::format("{:.0f}%",
                          100 * sum / static_cast<double>(estimate.nodes) / static_cast<double>(first[i].allocatable));
     };
-    rows.push_back({i == 0 ? place : "", first[i].resource, AmountText(first[i].resource, first[i].allocatable),
-                    percent(&estimator::Use::used), percent(&estimator::Use::stranded)});
+    rows.push_back({i == 0 ? place : "", first[i].resource,
+                    estimator::AmountText(first[i].resource, first[i].allocatable), percent(&estimator::Use::used),
+                    percent(&estimator::Use::stranded)});
   }
 }
 
@@ -121,7 +123,7 @@ void AddUse(const Estimate& estimate, Page& page) {
 
 }  // namespace
 
-std::string EstimateText(const Estimate& estimate, kube::WallTime now) {
+std::string EstimateText(const Estimate& estimate, WallTime now) {
   Page page;
   AddHeadline(estimate, now, page);
   Texts unplaced;
@@ -140,7 +142,7 @@ std::string EstimateText(const Estimate& estimate, kube::WallTime now) {
   return page.text();
 }
 
-std::string RankingText(const std::vector<Estimate>& ranked, kube::WallTime now) {
+std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
   std::vector<Page::Row> rows = {{"TEMPLATE", "NODES", "LOWER BOUND", "COST", "UNPLACED", "DATA", "GIVEN UP"}};
   for (const Estimate& estimate : ranked) {
     const bool useless = estimate.nodes == 0 && !estimate.unplaced.empty();
@@ -156,4 +158,4 @@ std::string RankingText(const std::vector<Estimate>& ranked, kube::WallTime now)
   return page.text() + EstimateText(ranked.front(), now);
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -5,12 +5,12 @@
 
 #include "estimator/packing/estimate.h"
 
-namespace agent {
+namespace cli {
 
 // An estimate for people. Long lists are cut, and say so.
-std::string EstimateText(const estimator::Estimate& estimate, kube::WallTime now);
+std::string EstimateText(const estimator::Estimate& estimate, WallTime now);
 
 // A row for each template, and then the best one in full.
-std::string RankingText(const std::vector<estimator::Estimate>& ranked, kube::WallTime now);
+std::string RankingText(const std::vector<estimator::Estimate>& ranked, WallTime now);
 
-}  // namespace agent
+}  // namespace cli

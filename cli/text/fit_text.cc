@@ -6,35 +6,16 @@
 
 #include "base/text.h"
 #include "cli/text/answer_text.h"
+#include "estimator/fit/explanation_text.h"
 #include "estimator/node/kubelet_model.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 using estimator::FitAnswer;
 using estimator::Managers;
 using estimator::WorkloadFit;
 using Lines = std::vector<std::string>;
-
-constexpr size_t kHoldersShown = 3;
-
-Lines ShortageLines(const estimator::Explanation& explanation) {
-  Lines lines;
-  for (const estimator::Shortage& shortage : explanation.shortages) {
-    Lines holders;
-    for (size_t i = 0; i < std::min(shortage.holders.size(), kHoldersShown); ++i) {
-      holders.push_back(
-          fmt::format("{} ({})", shortage.holders[i].pod, AmountText(shortage.resource, shortage.holders[i].amount)));
-    }
-    if (const size_t more = shortage.holders.size() + shortage.more_holders - holders.size(); more > 0)
-      holders.push_back(fmt::format("{} more", more));
-    lines.push_back(fmt::format("{} by {} on {}{}{}", shortage.resource,
-                                AmountText(shortage.resource, shortage.wanted - shortage.free),
-                                shortage.numa_node ? fmt::format("NUMA {}", *shortage.numa_node) : "the node",
-                                holders.empty() ? "" : ", held by ", Join(holders, ", ")));
-  }
-  return lines;
-}
 
 void AddNumaTable(const Managers& managers, const estimator::Explanation& explanation, Page& page) {
   if (explanation.table.empty()) return;
@@ -43,9 +24,9 @@ void AddNumaTable(const Managers& managers, const estimator::Explanation& explan
   for (const topology::NumaId id : managers.numa_ids) rows.push_back({fmt::format("free on NUMA {}", id)});
   for (const estimator::NumaRow& row : explanation.table) {
     rows[0].push_back(row.resource);
-    rows[1].push_back(AmountText(row.resource, row.wanted));
+    rows[1].push_back(estimator::AmountText(row.resource, row.wanted));
     for (size_t node = 0; node < row.free.size(); ++node)
-      rows[node + 2].push_back(AmountText(row.resource, row.free[node]));
+      rows[node + 2].push_back(estimator::AmountText(row.resource, row.free[node]));
   }
   page.Line("");
   page.Table(rows, 4);
@@ -65,19 +46,6 @@ Lines GrantLines(const Managers& managers, const WorkloadFit& fit) {
   return lines;
 }
 
-Lines NearestLines(const WorkloadFit& fit) {
-  if (!fit.nearest) return {};
-  Lines lines;
-  for (size_t i = 0; i < fit.nearest->containers.size(); ++i) {
-    const kube::Container& changed = fit.nearest->containers[i];
-    if (changed != fit.workload.pod->containers[i])
-      lines.push_back(changed.name + ": " + AmountsText(changed.resources.requests));
-  }
-  if (fit.nearest->pod_resources != fit.workload.pod->pod_resources)
-    lines.push_back("the pod: " + AmountsText(fit.nearest->pod_resources->requests));
-  return lines;
-}
-
 Lines RelaxationLines(const estimator::Relaxation& relaxation) {
   Lines lines;
   for (const estimator::Preference& unmet : relaxation.unmet) lines.push_back("unmet " + PreferenceText(unmet));
@@ -92,9 +60,9 @@ void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
   const kube::Pod& pod = *fit.workload.pod;
   page.Line("");
   page.Line(fmt::format("{}: {} of {} placed", fit.workload.Title(), fit.placed, fit.workload.wanted));
-  page.Field("Requests",
-             {fmt::format("{} ({})", AmountsText(kube::EffectiveRequests(pod)), kube::ToString(kube::QosOf(pod)))});
-  page.Field("Limits", {AmountsText(kube::EffectiveLimits(pod))});
+  page.Field("Requests", {fmt::format("{} ({})", kube::AmountsText(kube::EffectiveRequests(pod)),
+                                      kube::ToString(kube::QosOf(pod)))});
+  page.Field("Limits", {kube::AmountsText(kube::EffectiveLimits(pod))});
   page.Field("Gets", GrantLines(managers, fit));
   Lines obstacles;
   for (const estimator::Obstacle& obstacle : fit.verdict.obstacles) obstacles.push_back(estimator::ToString(obstacle));
@@ -142,7 +110,7 @@ void AddEviction(const estimator::EvictionAdvice& advice, const std::string& hea
 
 }  // namespace
 
-std::string FitText(const FitAnswer& answer, kube::WallTime now) {
+std::string FitText(const FitAnswer& answer, WallTime now) {
   Page page;
   page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->node.name,
                         AgeText(ReadAt(answer.model->description), now)));
@@ -153,7 +121,7 @@ std::string FitText(const FitAnswer& answer, kube::WallTime now) {
   return page.text();
 }
 
-std::string FitTable(const std::vector<FitAnswer>& answers, kube::WallTime now) {
+std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   std::vector<Page::Row> rows = {{"NODE", "FITS", "REPLICAS", "DATA", "LIMITED BY"}};
   std::map<std::string, Lines> notes;  // To the nodes.
   for (const FitAnswer& answer : answers) {
@@ -180,15 +148,4 @@ std::string FitTable(const std::vector<FitAnswer>& answers, kube::WallTime now) 
   return page.text();
 }
 
-std::string ExplanationLine(const WorkloadFit& fit) {
-  Lines parts;
-  if (fit.verdict.rejection) parts.push_back(fit.verdict.rejection->message);
-  if (fit.explanation) {
-    for (const std::string& shortage : ShortageLines(*fit.explanation)) parts.push_back("short of " + shortage);
-    parts.insert(parts.end(), fit.explanation->notes.begin(), fit.explanation->notes.end());
-  }
-  if (fit.nearest) parts.push_back("it would fit as " + Join(NearestLines(fit), " and "));
-  return Join(parts, "; ");
-}
-
-}  // namespace agent
+}  // namespace cli

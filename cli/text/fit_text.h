@@ -5,15 +5,12 @@
 
 #include "estimator/fit/fit.h"
 
-namespace agent {
+namespace cli {
 
 // An answer for people, with a table of free against wanted for each NUMA node.
-std::string FitText(const estimator::FitAnswer& answer, kube::WallTime now);
+std::string FitText(const estimator::FitAnswer& answer, WallTime now);
 
 // A row for each of several nodes.
-std::string FitTable(const std::vector<estimator::FitAnswer>& answers, kube::WallTime now);
+std::string FitTable(const std::vector<estimator::FitAnswer>& answers, WallTime now);
 
-// Why the workload does not fit, in one line for the log.
-std::string ExplanationLine(const estimator::WorkloadFit& fit);
-
-}  // namespace agent
+}  // namespace cli

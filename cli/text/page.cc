@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace agent {
+namespace cli {
 
 void Page::Line(std::string_view text, size_t indent) {
   text = text.substr(0, text.find_last_not_of(' ') + 1);
@@ -31,14 +31,8 @@ void Page::Table(const std::vector<Row>& rows, size_t indent) {
   }
 }
 
-std::string AmountsText(const kube::ResourceList& amounts) {
-  std::vector<std::string> parts;
-  for (const auto& [resource, amount] : amounts) parts.push_back(resource + " " + amount.ToString());
-  return parts.empty() ? "none" : Join(parts, ", ");
-}
-
 std::string Counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "kube/objects/resources.h"
-
-namespace agent {
+namespace cli {
 
 // Text for a terminal. Whatever goes in, control characters do not come out.
 class Page {
@@ -25,10 +24,7 @@ class Page {
   std::string text_;
 };
 
-// "cpu 2, memory 1Gi"; "none" if empty.
-std::string AmountsText(const kube::ResourceList& amounts);
-
 // "1 pod", "2 pods"
 std::string Counted(int64_t count, std::string_view noun);
 
-}  // namespace agent
+}  // namespace cli

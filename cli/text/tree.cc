@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 // "cpu 7/8": allocatable and capacity, or one figure where they are the same.
@@ -100,4 +100,4 @@ std::string RenderTree(const cnr::Report& report, const std::string& node_name) 
   return text;
 }
 
-}  // namespace agent
+}  // namespace cli

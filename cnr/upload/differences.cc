@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "cnr/report_json.h"
 #include "cnr/upload/target.h"
 #include "kube/objects/quantity.h"
 
 namespace cnr {
 namespace {
-
-using kube::JsonView;
 
 std::string Identity(JsonView item) {
   if (!item.IsObject()) return item.Dump();

@@ -18,6 +18,6 @@ struct Difference {
 
 // How `live` differs from a Target, for people: list items are paired by what identifies them, and quantities are
 // compared by value. What only one side has is one difference, however much it holds.
-std::vector<Difference> Differences(kube::JsonView live, kube::JsonView target);
+std::vector<Difference> Differences(JsonView live, JsonView target);
 
 }  // namespace cnr

@@ -4,16 +4,16 @@
 
 namespace cnr {
 
-bool LiveObject::Update(kube::JsonView object, bool deleted) {
+bool LiveObject::Update(JsonView object, bool deleted) {
   // A custom resource's version is its etcd revision. Were it ever no number, the latest to arrive would count.
   const auto version = ParseInteger<uint64_t>(object["metadata"]["resourceVersion"].String());
   if (version && (*version < version_ || (*version == version_ && !deleted))) return false;
   version_ = version.value_or(0);
-  object_ = deleted ? nullptr : std::make_shared<const kube::Json>(object);
+  object_ = deleted ? nullptr : std::make_shared<const Json>(object);
   return true;
 }
 
-void LiveObject::Reset(kube::JsonView object) {
+void LiveObject::Reset(JsonView object) {
   version_ = 0;
   Update(object, !object.Exists());
 }
@@ -21,7 +21,7 @@ void LiveObject::Reset(kube::JsonView object) {
 std::string LiveObject::LastOtherWriter(std::string_view ours) const {
   std::string writer;
   std::string latest;
-  for (const kube::JsonView entry : View()["metadata"]["managedFields"].Items()) {
+  for (const JsonView entry : View()["metadata"]["managedFields"].Items()) {
     if (entry["manager"].String() == ours || entry["time"].String() < latest) continue;
     writer = entry["manager"].String();
     latest = entry["time"].String();

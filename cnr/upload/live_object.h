@@ -12,19 +12,19 @@ namespace cnr {
 class LiveObject {
  public:
   // Null if it does not exist.
-  const std::shared_ptr<const kube::Json>& get() const { return object_; }
-  kube::JsonView View() const { return object_ ? object_->View() : kube::JsonView(); }
+  const std::shared_ptr<const Json>& get() const { return object_; }
+  JsonView View() const { return object_ ? object_->View() : JsonView(); }
 
   // Takes it, unless we have seen the same version or a newer. Returns whether it did.
-  bool Update(kube::JsonView object, bool deleted);
+  bool Update(JsonView object, bool deleted);
   // For a fresh read, which counts even if it seems older: versions start over when etcd is restored.
-  void Reset(kube::JsonView object);
+  void Reset(JsonView object);
 
   // The field manager other than `ours` that wrote last. Empty if there is none.
   std::string LastOtherWriter(std::string_view ours) const;
 
  private:
-  std::shared_ptr<const kube::Json> object_;
+  std::shared_ptr<const Json> object_;
   uint64_t version_ = 0;
 };
 

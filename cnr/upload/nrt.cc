@@ -8,11 +8,8 @@
 
 #include "cnr/layout.h"
 
-namespace reporters {
+namespace cnr {
 namespace {
-
-using kube::Json;
-using kube::JsonView;
 
 Json NameAndValue(std::string_view name, Json value) {
   return Json::Object().Add("name", name).Add("value", std::move(value));
@@ -20,8 +17,8 @@ Json NameAndValue(std::string_view name, Json value) {
 
 std::string NrtZoneName(topology::NumaId id) { return fmt::format("node-{}", id); }
 
-Json NrtResources(const cnr::Zone& zone) {
-  const kube::ResourceList free = cnr::FreeIn(zone);
+Json NrtResources(const Zone& zone) {
+  const kube::ResourceList free = FreeIn(zone);
   return Json::ArrayOf(*zone.resources.capacity, [&](const auto& entry) {
     return Json::Object()
         .Add("name", entry.first)
@@ -32,7 +29,7 @@ Json NrtResources(const cnr::Zone& zone) {
 }
 
 // A pod counts from when it holds something or has been admitted, until it has ended and holds nothing.
-std::set<kube::PodName> AccountedPods(const kube::Snapshot& snapshot) {
+std::set<kube::PodName> AccountedPods(const snapshot::Snapshot& snapshot) {
   std::set<kube::PodName> pods;
   for (const auto& pod : snapshot.pods) {
     if (pod->admitted && !pod->finished) pods.insert({pod->name_space, pod->name});
@@ -44,7 +41,7 @@ std::set<kube::PodName> AccountedPods(const kube::Snapshot& snapshot) {
 }
 
 // Other writers' attributes stay. All else is ours.
-Json NrtTarget(JsonView live, const cnr::Wish& wish) {
+Json NrtTarget(JsonView live, const Wish& wish) {
   Json attributes(wish.object["attributes"]);
   for (const JsonView attribute : live["attributes"].Items()) {
     const std::string name = attribute["name"].String();
@@ -52,7 +49,7 @@ Json NrtTarget(JsonView live, const cnr::Wish& wish) {
   }
   return Json::Object()
       .Add("metadata",
-           Json::Object().Add("ownerReferences", cnr::OwnerReferences(live["metadata"]["ownerReferences"], wish)))
+           Json::Object().Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
       .Add("attributes", std::move(attributes))
       .Add("topologyPolicies", Json(wish.object["topologyPolicies"]))
       .Add("zones", Json(wish.object["zones"]));
@@ -60,7 +57,7 @@ Json NrtTarget(JsonView live, const cnr::Wish& wish) {
 
 }  // namespace
 
-const cnr::ObjectKind kNrtKind{
+const ObjectKind kNrtKind{
     "NodeResourceTopology",
     {"topology.node.k8s.io", "v1alpha2", "noderesourcetopologies", "install the one that comes with scheduler-plugins"},
     NrtTarget};
@@ -75,7 +72,7 @@ std::string PodFingerprint(const std::set<kube::PodName>& pods) {
   return fmt::format("pfp0v001{:016x}", XXH64(hashes.data(), hashes.size() * sizeof(uint64_t), 0));
 }
 
-Json NrtJson(const kube::Snapshot& snapshot, const cnr::Report& of_kubelet) {
+Json NrtJson(const snapshot::Snapshot& snapshot, const Report& of_kubelet) {
   Json attributes = Json::Array();
   attributes.Push(NameAndValue("nodeTopologyPodsFingerprint", PodFingerprint(AccountedPods(snapshot))));
   attributes.Push(NameAndValue("nodeTopologyPodsFingerprintMethod", "all"));
@@ -88,7 +85,7 @@ Json NrtJson(const kube::Snapshot& snapshot, const cnr::Report& of_kubelet) {
       attributes.Push(NameAndValue("topologyManagerMaxNUMANodes", most->second));
     policies = Json::ArrayOf(std::vector{of_kubelet.topology_policy.value_or("None")});
   }
-  cnr::Zones zones = of_kubelet.zones;
+  Zones zones = of_kubelet.zones;
   const auto zone_json = [&](const topology::NumaNode& node) {
     return Json::Object()
         .Add("name", NrtZoneName(node.id))
@@ -106,4 +103,4 @@ Json NrtJson(const kube::Snapshot& snapshot, const cnr::Report& of_kubelet) {
       .Add("zones", Json::ArrayOf(snapshot.machine->numa_nodes, zone_json));
 }
 
-}  // namespace reporters
+}  // namespace cnr

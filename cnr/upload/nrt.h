@@ -7,14 +7,14 @@
 #include "cnr/upload/uploader.h"
 #include "snapshot/snapshot.h"
 
-namespace reporters {
+namespace cnr {
 
-extern const cnr::ObjectKind kNrtKind;
+extern const ObjectKind kNrtKind;
 
 // By which the scheduler tells whether the object accounts for the pods that it has bound.
 std::string PodFingerprint(const std::set<kube::PodName>& pods);
 
 // `of_kubelet` is the kubelet reporter's report of that snapshot.
-kube::Json NrtJson(const kube::Snapshot& snapshot, const cnr::Report& of_kubelet);
+Json NrtJson(const snapshot::Snapshot& snapshot, const Report& of_kubelet);
 
-}  // namespace reporters
+}  // namespace cnr

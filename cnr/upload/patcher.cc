@@ -5,9 +5,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
-
 Part PartOf(std::string_view section) { return section == "status" ? Part::kStatus : Part::kObject; }
 
 // Calls back with each field of that part of the target, and the same field of `object`. A NodeResourceTopology has
@@ -37,7 +34,7 @@ Json Patcher::Patch(Part part, JsonView live, JsonView target) const {
     if (current == wanted) return;
     const auto known = alterations_.find(field);
     if (known == alterations_.end() || known->second.sent.View() != wanted || known->second.stored.View() != current)
-      add(field, kube::MakeMergePatch(current, wanted));
+      add(field, MakeMergePatch(current, wanted));
   });
   if (sections.empty()) return {};
   if (live.Exists()) add({"metadata", "resourceVersion"}, Json(live["metadata"]["resourceVersion"]));

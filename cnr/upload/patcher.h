@@ -16,16 +16,16 @@ enum class Part : uint8_t { kObject, kStatus };
 class Patcher {
  public:
   // The fields of that part of a Target that `live` lacks, guarded by its resourceVersion. Null if there are none.
-  kube::Json Patch(Part part, kube::JsonView live, kube::JsonView target) const;
+  Json Patch(Part part, JsonView live, JsonView target) const;
 
   // `stored` is the server's answer to a write of that part of `target`.
-  void Learn(Part part, kube::JsonView target, kube::JsonView stored);
+  void Learn(Part part, JsonView target, JsonView stored);
 
  private:
   using Field = std::pair<std::string, std::string>;  // With its section first.
   struct Alteration {
-    kube::Json sent;
-    kube::Json stored;
+    Json sent;
+    Json stored;
   };
 
   std::map<Field, Alteration> alterations_;

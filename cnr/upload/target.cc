@@ -12,8 +12,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
 using Keys = std::set<std::string, std::less<>>;
 
 constexpr const char* kMetrics = "nodeMetricStatus";
@@ -100,7 +98,7 @@ Json InStoredForm(JsonView live, JsonView ours) {
       return !other["qosLevel"].Exists() && Matches(InTodaysForm(ReadTaintId(other)), id);
     });
     if (!pruned || id.qos_level != kReclaimedLevel || id.effect != kube::kNoSchedule) return Json(taint);
-    return kube::ApplyMergePatch(taint, Json::Object().Add("effect", kOldReclaimedEffect).View());
+    return ApplyMergePatch(taint, Json::Object().Add("effect", kOldReclaimedEffect).View());
   });
 }
 
@@ -121,8 +119,8 @@ JsonView MetricsTarget(JsonView live, const Json& ours) {
   return reported.Exists() || ReadOwned(live, "fields").contains(kMetrics) ? reported : live["status"][kMetrics];
 }
 
-kube::StringMap MergeMap(JsonView live, JsonView ours, const Keys& owned) {
-  kube::StringMap merged = ours.StringsByKey();
+StringMap MergeMap(JsonView live, JsonView ours, const Keys& owned) {
+  StringMap merged = ours.StringsByKey();
   for (const auto& [key, value] : live.Members()) {
     if (!owned.contains(key)) merged.emplace(key, value.String());
   }
@@ -177,7 +175,7 @@ Json Target(JsonView live, const Wish& wish) {
   const auto list = [&](const SharedList& shape, const char* section, const char* field, const char* kind) {
     return MergeList(shape, live[section][field], ours[section][field], ReadOwned(live, kind));
   };
-  kube::StringMap annotations = map("annotations");
+  StringMap annotations = map("annotations");
   annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
   if (wish.withdrawing) annotations.erase(kOwnedAnnotation);
   const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();

@@ -2,14 +2,12 @@
 
 #include "base/error.h"
 #include "base/format/merge_patch.h"
+#include "kube/client/paths.h"
 
 namespace cnr {
 namespace {
 
-using kube::Duration;
-using kube::HttpReply;
-using kube::Json;
-using kube::JsonView;
+using io::HttpReply;
 
 // A lost race is tried again at once this many times.
 constexpr int kQuickRetries = 5;
@@ -19,8 +17,8 @@ Part Other(Part part) { return part == Part::kObject ? Part::kStatus : Part::kOb
 
 }  // namespace
 
-Uploader::Uploader(kube::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name,
-                   bool dry_run, std::function<void()> on_status)
+Uploader::Uploader(io::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name, bool dry_run,
+                   std::function<void()> on_status)
     : loop_(loop),
       client_(client),
       kind_(kind),
@@ -125,7 +123,7 @@ Duration Uploader::Wait(Part part) {
 
 void Uploader::Write(Part part, Json target, const Json& patch) {
   const bool create = !live_.get();
-  kube::HttpRequest request;
+  io::HttpRequest request;
   if (create) {
     patcher_ = {};  // The CRD may have been replaced too.
     const Json& ours = status_.wish->object;
@@ -134,12 +132,12 @@ void Uploader::Write(Part part, Json target, const Json& patch) {
                            .Add("kind", Json(ours["kind"]))
                            .Add("metadata", Json::Object().Add("name", node_name_));
     request = {.method = "POST",
-               .url = kind_.resource.CollectionPath(),
+               .url = kube::CollectionPath(kind_.resource),
                .headers = {"Content-Type: application/json"},
-               .body = kube::ApplyMergePatch(blank.View(), patch.View()).Dump()};
+               .body = ApplyMergePatch(blank.View(), patch.View()).Dump()};
   } else {
     request = {.method = "PATCH",
-               .url = kind_.resource.ObjectPath(node_name_) + (part == Part::kStatus ? "/status" : ""),
+               .url = kube::ObjectPath(kind_.resource, node_name_) + (part == Part::kStatus ? "/status" : ""),
                .headers = {"Content-Type: application/merge-patch+json"},
                .body = patch.Dump()};
   }
@@ -195,7 +193,7 @@ void Uploader::OnRefused(Part part, bool created, const HttpReply& reply) {
 
 // The watch would bring the newer object too, but it may be the thing that is broken. A list needs no further right.
 void Uploader::Reread() {
-  step_ = client_.Send({.url = kind_.resource.SearchPath(node_name_)},
+  step_ = client_.Send({.url = kube::SearchPath(kind_.resource, node_name_)},
                        [this, before = live_.get()](const HttpReply& reply) {
                          try {
                            if (!reply.Ok()) Fail("{}", client_.Explain(reply, "list and watch", kind_.resource));

@@ -20,20 +20,20 @@ inline constexpr const char* kFieldManager = "cnr-agent";
 struct ObjectKind {
   const char* name;
   kube::Resource resource;
-  kube::Json (*target)(kube::JsonView live, const Wish& wish);  // As Target is for the CNR.
+  Json (*target)(JsonView live, const Wish& wish);  // As Target is for the CNR.
 };
 
 inline constexpr ObjectKind kCnrKind{"CustomNodeResource", kResource, Target};
 
 struct UploadStatus {
-  bool listed = false;                     // The API server has said whether the object exists.
-  std::shared_ptr<const kube::Json> live;  // Null if it does not.
+  bool listed = false;               // The API server has said whether the object exists.
+  std::shared_ptr<const Json> live;  // Null if it does not.
   std::shared_ptr<const Wish> wish;
   bool in_sync = false;
   int64_t writes = 0;
   int64_t updates = 0;                       // Times that news has got through.
   std::chrono::duration<double> last_lag{};  // And how long the last took.
-  std::optional<kube::WallTime> last_write;
+  std::optional<WallTime> last_write;
   std::string error;
   std::string rival;  // Set while another writer keeps undoing ours.
 };
@@ -43,7 +43,7 @@ struct UploadStatus {
 class Uploader {
  public:
   // With `dry_run` it only watches.
-  Uploader(kube::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name, bool dry_run,
+  Uploader(io::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name, bool dry_run,
            std::function<void()> on_status);
 
   // Call it on a change only. Null stops all writing, for as long as the Node is missing.
@@ -57,14 +57,14 @@ class Uploader {
   void OnList(const kube::Watch::Items& items);
   void Wake();
   void Step();
-  kube::Duration Wait(Part part);
-  void Write(Part part, kube::Json target, const kube::Json& patch);
-  void OnWritten(Part part, const kube::Json& target, const kube::HttpReply& reply);
-  void OnRefused(Part part, bool created, const kube::HttpReply& reply);
+  Duration Wait(Part part);
+  void Write(Part part, Json target, const Json& patch);
+  void OnWritten(Part part, const Json& target, const io::HttpReply& reply);
+  void OnRefused(Part part, bool created, const io::HttpReply& reply);
   void Reread();
-  void FailAndRetry(std::string error, const kube::HttpReply& reply);
+  void FailAndRetry(std::string error, const io::HttpReply& reply);
 
-  kube::Loop& loop_;
+  io::Loop& loop_;
   kube::ApiClient& client_;
   ObjectKind kind_;
   std::string node_name_;
@@ -79,16 +79,16 @@ class Uploader {
   // The part that completes the last write, and so need not wait: a new object lacks its status, and a condition
   // that has gone must leave the annotation.
   std::optional<Part> follow_up_;
-  std::optional<std::pair<kube::Instant, int64_t>> news_since_;  // With the count of writes then.
+  std::optional<std::pair<Instant, int64_t>> news_since_;  // With the count of writes then.
   Part first_part_ = Part::kObject;
   int conflicts_ = 0;
   bool busy_ = false;  // A request or a backoff is under way.
   bool hurried_ = false;
-  kube::Backoff backoff_ = kube::ApiBackoff();
-  kube::RateLimit news_limit_{4, kube::Duration(100)};
-  kube::RateLimit repair_limit_{12, std::chrono::seconds(5)};
-  kube::Pending step_;
-  kube::Pending forget_rival_;
+  io::Backoff backoff_ = kube::ApiBackoff();
+  io::RateLimit news_limit_{4, Duration(100)};
+  io::RateLimit repair_limit_{12, std::chrono::seconds(5)};
+  io::Pending step_;
+  io::Pending forget_rival_;
   kube::Watch watch_;
 };
 

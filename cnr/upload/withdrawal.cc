@@ -5,9 +5,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
-
 // Whether the API server's record of who wrote what last has us for the field at that path.
 bool WeWrote(JsonView live, std::initializer_list<std::string_view> path) {
   return std::ranges::any_of(live["metadata"]["managedFields"].Items(), [&](JsonView entry) {

@@ -6,12 +6,12 @@
 namespace cnr {
 
 // Whether the object shows a trace of the agent's writing.
-bool HasOurs(kube::JsonView live);
+bool HasOurs(JsonView live);
 
 // The target that has none. Zones stay if another agent has written them since.
-kube::Json WithdrawnTarget(const ObjectKind& kind, kube::JsonView live);
+Json WithdrawnTarget(const ObjectKind& kind, JsonView live);
 
 // Whether a withdrawn target holds anything: then the object is another writer's too, and must stay.
-bool HasOthers(kube::JsonView live, kube::JsonView target);
+bool HasOthers(JsonView live, JsonView target);
 
 }  // namespace cnr

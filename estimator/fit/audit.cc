@@ -7,7 +7,7 @@ namespace estimator {
 namespace {
 
 // The kubelet may be quicker than our watch, so the pod and those bound after it are taken off the node again.
-kube::Snapshot Before(kube::Snapshot snapshot, const kube::Pod& pod) {
+snapshot::Snapshot Before(snapshot::Snapshot snapshot, const kube::Pod& pod) {
   std::set<std::string> later;
   for (const auto& other : snapshot.pods) {
     if (other->uid == pod.uid || (other->arrival > pod.arrival && other->static_uid.empty())) later.insert(other->uid);
@@ -23,7 +23,7 @@ kube::Snapshot Before(kube::Snapshot snapshot, const kube::Pod& pod) {
   return snapshot;
 }
 
-Finding Compare(const kube::Snapshot& snapshot, const std::shared_ptr<const kube::Pod>& pod,
+Finding Compare(const snapshot::Snapshot& snapshot, const std::shared_ptr<const kube::Pod>& pod,
                 const std::string& reason) {
   FitAnswer answer = Fit(MakeModel(Describe(Before(snapshot, *pod))), {.workloads = {{.kind = "Pod", .pod = pod}}});
   const auto& predicted = answer.workloads.front().verdict.rejection;
@@ -33,7 +33,7 @@ Finding Compare(const kube::Snapshot& snapshot, const std::shared_ptr<const kube
 
 }  // namespace
 
-std::vector<Finding> Audit::Observe(const std::shared_ptr<const kube::Snapshot>& snapshot) {
+std::vector<Finding> Audit::Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot) {
   std::vector<Finding> findings;
   std::map<std::string, Arrival> still_undecided;
   for (const auto& pod : snapshot->pods) {

@@ -22,12 +22,12 @@ struct Finding {
 class Audit {
  public:
   // Takes each snapshot in turn, and returns what was decided since the last.
-  std::vector<Finding> Observe(const std::shared_ptr<const kube::Snapshot>& snapshot);
+  std::vector<Finding> Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot);
 
  private:
   struct Arrival {
     std::shared_ptr<const kube::Pod> pod;  // With its constraints.
-    std::shared_ptr<const kube::Snapshot> snapshot;
+    std::shared_ptr<const snapshot::Snapshot> snapshot;
   };
 
   std::map<std::string, Arrival> undecided_;  // By UID.

@@ -8,8 +8,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-
 // None for a pod that the kubelet rejects: an empty `cpus` would mean the shared pool.
 Json ContainersJson(const Managers& managers, const WorkloadFit& fit) {
   Json list = Json::Array();
@@ -142,12 +140,12 @@ Json ToJson(const PassedOver& object) {
   return Json::Object().Add("kind", object.kind).Add("name", object.name).Add("reason", object.reason);
 }
 
-std::optional<double> AgeInSeconds(std::optional<kube::WallTime> read_at, kube::WallTime now) {
+std::optional<double> AgeInSeconds(std::optional<WallTime> read_at, WallTime now) {
   if (!read_at) return std::nullopt;
   return std::max(0.0, std::round(std::chrono::duration<double, std::milli>(now - *read_at).count()) / 1000);
 }
 
-Json ToJson(const FitAnswer& answer, kube::WallTime now) {
+Json ToJson(const FitAnswer& answer, WallTime now) {
   const NodeModel& model = *answer.model;
   const auto age = AgeInSeconds(ReadAt(model.description), now);
   Json json = Json::Object()

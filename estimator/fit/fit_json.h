@@ -7,12 +7,12 @@
 
 namespace estimator {
 
-kube::Json ToJson(const FitAnswer& answer, kube::WallTime now);
+Json ToJson(const FitAnswer& answer, WallTime now);
 
-std::optional<double> AgeInSeconds(std::optional<kube::WallTime> read_at, kube::WallTime now);
+std::optional<double> AgeInSeconds(std::optional<WallTime> read_at, WallTime now);
 
-kube::Json ToJson(const Preference& preference);
-kube::Json ToJson(const PassedOver& object);
-kube::Json AmountJson(std::string_view resource, int64_t amount);
+Json ToJson(const Preference& preference);
+Json ToJson(const PassedOver& object);
+Json AmountJson(std::string_view resource, int64_t amount);
 
 }  // namespace estimator

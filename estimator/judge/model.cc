@@ -67,7 +67,7 @@ void AdmitWaiting(NodeModel& model, kube::Pods waiting) {
 }
 
 void AddResidents(NodeModel& model) {
-  const kube::Snapshot& snapshot = model.description.snapshot;
+  const snapshot::Snapshot& snapshot = model.description.snapshot;
   const kube::KubeletState& kubelet = *snapshot.kubelet;
   std::multimap<std::string_view, const kube::Holder*> holders;
   for (const kube::Holder& holder : kubelet.holders) holders.emplace(holder.uid, &holder);
@@ -93,7 +93,7 @@ void AddResidents(NodeModel& model) {
 
 // Plugins name a device by its PCI address, its UUID or its interface. NVIDIA's adds "::n" to a shared one.
 void LocateFreeDevices(NodeModel& model) {
-  const kube::Snapshot& snapshot = model.description.snapshot;
+  const snapshot::Snapshot& snapshot = model.description.snapshot;
   std::map<std::string_view, const topology::PciDevice*> by_name;
   for (const topology::PciDevice& pci : snapshot.machine->devices) {
     for (const std::string* name : {&pci.address, &pci.name, &pci.uuid}) by_name[*name] = &pci;
@@ -120,18 +120,18 @@ Quantity ToQuantity(std::string_view resource, int64_t amount) {
 }
 
 std::shared_ptr<const NodeModel> MakeModel(NodeDescription description) {
-  const kube::Snapshot& given = description.snapshot;
+  const snapshot::Snapshot& given = description.snapshot;
   if (!given.kubelet || !given.kubelet_config) throw Unknown("the kubelet's state is unknown");
   Managers managers = ManagersOf(given);
   auto model =
       std::make_shared<NodeModel>(NodeModel{.description = std::move(description), .managers = std::move(managers)});
-  const kube::Snapshot& snapshot = model->description.snapshot;
+  const snapshot::Snapshot& snapshot = model->description.snapshot;
   model->cluster_known = snapshot.node.has_value();
   model->node =
       snapshot.node
           ? *snapshot.node
           : NodeFor({snapshot.node_name, *snapshot.machine, model->config(), snapshot.kubelet->healthy_devices});
-  const kube::StringMap& gates = model->config().feature_gates;
+  const StringMap& gates = model->config().feature_gates;
   model->pod_level_resources = gates.contains("PodLevelResources") ? kube::IsOn(gates, "PodLevelResources")
                                                                    : MinorVersion(snapshot).value_or(34) >= 34;
   model->resources = ResourcesOf(*model);

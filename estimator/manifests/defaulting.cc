@@ -10,7 +10,6 @@
 namespace estimator {
 namespace {
 
-using kube::JsonView;
 using kube::Requirements;
 
 void RoundUp(kube::ResourceList& amounts) {

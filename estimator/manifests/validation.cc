@@ -10,7 +10,6 @@
 namespace estimator {
 namespace {
 
-using kube::JsonView;
 using kube::Quantity;
 
 // Each costs a full admission, and the kubelet itself struggles long before.

@@ -9,13 +9,13 @@
 namespace estimator {
 
 // Fails on the containers and resources that the API server would refuse. `pod` is `spec` after defaulting.
-void CheckSpec(kube::JsonView spec, const kube::Pod& pod);
+void CheckSpec(JsonView spec, const kube::Pod& pod);
 
 // A warning for each key that a pod spec or container does not have. A misplaced `limits` would otherwise pass for a
 // pod that needs nothing. They are no errors, since Kubernetes adds fields.
-std::vector<std::string> UnknownFields(kube::JsonView spec);
+std::vector<std::string> UnknownFields(JsonView spec);
 
 // Likewise for what surrounds the pod's spec, where a line with the wrong indent lands. A Pod has no `controller_spec`.
-void AddUnknownFields(kube::JsonView object, kube::JsonView controller_spec, std::vector<std::string>& warnings);
+void AddUnknownFields(JsonView object, JsonView controller_spec, std::vector<std::string>& warnings);
 
 }  // namespace estimator

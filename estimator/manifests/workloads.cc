@@ -13,8 +13,6 @@
 namespace estimator {
 namespace {
 
-using kube::JsonView;
-
 struct Object {
   size_t document = 0;
   std::string kind;
@@ -23,7 +21,7 @@ struct Object {
 
 // A custom resource may share a kind's name, as Volcano's Job and OpenKruise's StatefulSet do.
 bool IsWorkload(const Object& object) {
-  static const kube::StringMap groups = {
+  static const StringMap groups = {
       {"Pod", ""},           {"ReplicationController", ""}, {"Deployment", "apps"}, {"StatefulSet", "apps"},
       {"DaemonSet", "apps"}, {"ReplicaSet", "apps"},        {"Job", "batch"},       {"CronJob", "batch"}};
   const std::string version = object.json["apiVersion"].String();
@@ -167,7 +165,7 @@ std::string DaemonSetName(const kube::Pod& pod) {
 }
 
 Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
-  const std::vector<kube::Json> documents = kube::ParseDocuments(text, limits.bytes);
+  const std::vector<Json> documents = ParseDocuments(text, limits.bytes);
   std::vector<Object> objects;
   for (size_t i = 0; i < documents.size(); ++i) {
     if (documents[i].View().Exists())

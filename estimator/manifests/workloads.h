@@ -47,6 +47,6 @@ std::string DaemonSetName(const kube::Pod& pod);
 
 // One pod or pod template, with the API server's defaulting and its checks on resources. `of` is the workload's
 // metadata. An exported pod loses its binding.
-Workload ReadWorkload(std::string kind, kube::JsonView of, kube::JsonView pod);
+Workload ReadWorkload(std::string kind, JsonView of, JsonView pod);
 
 }  // namespace estimator

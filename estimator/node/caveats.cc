@@ -12,13 +12,12 @@ namespace {
 constexpr int kOldestMinor = 32;
 constexpr int kNewestMinor = 34;
 
-void AddUnmodelled(const kube::Snapshot& snapshot, std::vector<std::string>& caveats) {
+void AddUnmodelled(const snapshot::Snapshot& snapshot, std::vector<std::string>& caveats) {
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
   const auto unmodelled = [&](const char* kind, const std::string& name) {
     caveats.push_back(fmt::format("the kubelet's {} {} is not modelled, and is taken to be off", kind, name));
   };
-  const auto check = [&](const char* kind, const kube::StringMap& options,
-                         std::initializer_list<std::string_view> modelled) {
+  const auto check = [&](const char* kind, const StringMap& options, std::initializer_list<std::string_view> modelled) {
     for (const auto& [name, value] : options) {
       if (std::ranges::count(modelled, name) == 0 && value != "false") unmodelled(kind, name);
     }
@@ -50,19 +49,19 @@ void AddUnmodelled(const kube::Snapshot& snapshot, std::vector<std::string>& cav
 
 }  // namespace
 
-std::optional<int> MinorVersion(const kube::Snapshot& snapshot) {
+std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot) {
   if (!snapshot.node) return std::nullopt;
   const auto parts = Split(snapshot.node->kubelet_version, '.');
   return parts.size() >= 2 && (parts[0] == "v1" || parts[0] == "1") ? ParseInteger<int>(parts[1]) : std::nullopt;
 }
 
 std::vector<std::string> CaveatsOf(const NodeDescription& description) {
-  const kube::Snapshot& snapshot = description.snapshot;
+  const snapshot::Snapshot& snapshot = description.snapshot;
   std::vector<std::string> caveats = description.assumptions;
-  for (const kube::Health& source : snapshot.sources) {
+  for (const Health& source : snapshot.sources) {
     if (source.error.empty()) continue;
     caveats.push_back(fmt::format("the state is stale: {} was last read at {}: {}", source.name,
-                                  kube::FormatTime(source.last_success.value_or(snapshot.taken)), source.error));
+                                  FormatTime(source.last_success.value_or(snapshot.taken)), source.error));
   }
   if (!snapshot.kubelet_config->confirmed)
     caveats.emplace_back("the kubelet's configuration is from its files, which its flags may overrule");
@@ -76,7 +75,7 @@ std::vector<std::string> CaveatsOf(const NodeDescription& description) {
   if (std::ranges::any_of(snapshot.pods, [](const auto& pod) { return pod->unread_terms && !pod->finished; })) {
     caveats.emplace_back("a pod on the node has affinity terms or tolerations of a kind that is not modelled");
   }
-  if (std::string hidden = kube::PinnedElsewhere(snapshot); !hidden.empty()) caveats.push_back(std::move(hidden));
+  if (std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty()) caveats.push_back(std::move(hidden));
   AddUnmodelled(snapshot, caveats);
   return caveats;
 }

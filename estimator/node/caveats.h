@@ -14,7 +14,7 @@ inline constexpr const char* kDevicesGuessed =
     "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer";
 
 // The 34 of "v1.34.3-eks-1". Nothing for a node that has no kubelet of its own.
-std::optional<int> MinorVersion(const kube::Snapshot& snapshot);
+std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot);
 
 // Each way in which the node is assumed, stale, or beyond the model.
 std::vector<std::string> CaveatsOf(const NodeDescription& description);

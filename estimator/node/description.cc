@@ -9,13 +9,11 @@
 #include "estimator/node/empty_node.h"
 #include "kube/objects/pod_json.h"
 #include "snapshot/format/machine_json.h"
+#include "snapshot/format/pod_writer.h"
 #include "snapshot/format/state_json.h"
 
 namespace estimator {
 namespace {
-
-using kube::Json;
-using kube::JsonView;
 
 #if defined(__aarch64__)
 constexpr const char* kArchitecture = "arm64";
@@ -25,26 +23,26 @@ constexpr const char* kArchitecture = "amd64";
 constexpr const char* kArchitecture = "unknown";
 #endif
 
-Json SourceJson(const kube::Health& source) {
+Json SourceJson(const Health& source) {
   return Json::Object()
       .Add("name", source.name)
       .AddIfAny("error", source.error)
-      .AddIfAny("lastSuccess", source.last_success ? kube::FormatTime(*source.last_success) : "");
+      .AddIfAny("lastSuccess", source.last_success ? FormatTime(*source.last_success) : "");
 }
 
-kube::Health ReadSource(JsonView json) {
-  kube::Health source{json["name"].String(), json["error"].String()};
-  if (json["lastSuccess"].Exists()) source.last_success = json["lastSuccess"].ParseWith(kube::ParseTime);
+Health ReadSource(JsonView json) {
+  Health source{json["name"].String(), json["error"].String()};
+  if (json["lastSuccess"].Exists()) source.last_success = json["lastSuccess"].ParseWith(ParseTime);
   return source;
 }
 
 }  // namespace
 
-std::optional<kube::WallTime> ReadAt(const NodeDescription& description) {
+std::optional<WallTime> ReadAt(const NodeDescription& description) {
   if (description.imagined) return std::nullopt;
-  kube::WallTime oldest = description.snapshot.taken;
+  WallTime oldest = description.snapshot.taken;
   // A watch that works is current however long it has been quiet.
-  for (const kube::Health& source : description.snapshot.sources) {
+  for (const Health& source : description.snapshot.sources) {
     if (source.last_success && (!source.error.empty() || source.name == "kubelet"))
       oldest = std::min(oldest, *source.last_success);
   }
@@ -62,8 +60,8 @@ void AddCnr(JsonView cnr, NodeDescription& description) {
   }
 }
 
-NodeDescription Describe(kube::Snapshot snapshot) {
-  for (const kube::Health& source : snapshot.sources) {
+NodeDescription Describe(snapshot::Snapshot snapshot) {
+  for (const Health& source : snapshot.sources) {
     if (!source.last_success || (source.name == "node" && !snapshot.node)) {
       throw Unknown(fmt::format("the node's state is unknown: {}: {}", source.name, source.error));
     }
@@ -84,20 +82,20 @@ NodeDescription Describe(kube::Snapshot snapshot) {
 }
 
 Json ToJson(const NodeDescription& description) {
-  const kube::Snapshot& snapshot = description.snapshot;
+  const snapshot::Snapshot& snapshot = description.snapshot;
   Json json = Json::Object()
                   .Add("kind", "NodeSnapshot")
                   .Add("version", 1)
                   .Add("nodeName", snapshot.node_name)
-                  .Add("taken", kube::FormatTime(snapshot.taken))
+                  .Add("taken", FormatTime(snapshot.taken))
                   .AddIfAny("assumptions", Json::ArrayOf(description.assumptions))
                   .Add("sources", Json::ArrayOf(snapshot.sources, SourceJson))
-                  .Add("machine", kube::ToJson(*snapshot.machine));
+                  .Add("machine", snapshot::ToJson(*snapshot.machine));
   if (snapshot.kubelet_config) {
     json.Add("kubeletConfig", kube::ToJson(*snapshot.kubelet_config))
         .Add("kubeletConfigConfirmed", snapshot.kubelet_config->confirmed);
   }
-  json.Add("kubelet", kube::ToJson(*snapshot.kubelet));
+  json.Add("kubelet", snapshot::ToJson(*snapshot.kubelet));
   if (snapshot.node) json.Add("node", kube::ToJson(*snapshot.node));
   if (description.cnr_known) {
     const Json cnr = cnr::ToJson({.taints = description.taints, .resources = {.allocatable = description.reclaimed}},
@@ -108,7 +106,7 @@ Json ToJson(const NodeDescription& description) {
   }
   Json pods = Json::Array();
   for (const auto& pod : snapshot.pods) {
-    if (!pod->finished) pods.Push(kube::ToJson(*pod));
+    if (!pod->finished) pods.Push(snapshot::ToJson(*pod));
   }
   return std::move(json.Add("pods", std::move(pods)));
 }
@@ -119,13 +117,13 @@ NodeDescription ReadSnapshot(JsonView json) {
   json.RejectUnknownKeys({"kind", "version", "nodeName", "taken", "assumptions", "sources", "machine", "kubeletConfig",
                           "kubeletConfigConfirmed", "kubelet", "node", "cnr", "pods"});
   NodeDescription description{.assumptions = json["assumptions"].Strings()};
-  kube::Snapshot& snapshot = description.snapshot;
+  snapshot::Snapshot& snapshot = description.snapshot;
   snapshot.node_name = json["nodeName"].Required().String();
-  snapshot.taken = json["taken"].Required().ParseWith(kube::ParseTime);
+  snapshot.taken = json["taken"].Required().ParseWith(ParseTime);
   snapshot.sources = json["sources"].Map(ReadSource);
-  snapshot.machine = std::make_shared<const topology::Machine>(kube::ReadMachine(json["machine"]));
+  snapshot.machine = std::make_shared<const topology::Machine>(snapshot::ReadMachine(json["machine"]));
   snapshot.has_kubelet = true;
-  snapshot.kubelet = std::make_shared<const kube::KubeletState>(kube::ReadKubeletState(json["kubelet"].Required()));
+  snapshot.kubelet = std::make_shared<const kube::KubeletState>(snapshot::ReadKubeletState(json["kubelet"].Required()));
   kube::CheckKubeletConfig(json["kubeletConfig"].Required());
   snapshot.kubelet_config = kube::ReadKubeletConfig(json["kubeletConfig"]);
   if (snapshot.kubelet_config->static_cpus != snapshot.kubelet->static_cpus ||

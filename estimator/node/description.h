@@ -17,7 +17,7 @@ struct Unknown : std::runtime_error {
 
 // All that the estimator knows of a node, real or imagined.
 struct NodeDescription {
-  kube::Snapshot snapshot;
+  snapshot::Snapshot snapshot;
   // From the CNR, other writers' entries included.
   bool cnr_known = false;
   cnr::Taints taints;
@@ -28,17 +28,17 @@ struct NodeDescription {
 };
 
 // When the source that was read longest ago was read. Nothing for a node that does not exist.
-std::optional<kube::WallTime> ReadAt(const NodeDescription& description);
+std::optional<WallTime> ReadAt(const NodeDescription& description);
 
 // Adds what a CustomNodeResource says; an absent one says that there is nothing.
-void AddCnr(kube::JsonView cnr, NodeDescription& description);
+void AddCnr(JsonView cnr, NodeDescription& description);
 
 // Makes a machine without a kubelet an empty node with static managers. Fails with Unknown if there is a kubelet, but
 // its state or configuration, or the cluster's Node or pods, have never been read.
-NodeDescription Describe(kube::Snapshot snapshot);
+NodeDescription Describe(snapshot::Snapshot snapshot);
 
 // The format of `cnr-agent snapshot`. It holds no environment variables, commands, images or secrets.
-kube::Json ToJson(const NodeDescription& description);
-NodeDescription ReadSnapshot(kube::JsonView json);
+Json ToJson(const NodeDescription& description);
+NodeDescription ReadSnapshot(JsonView json);
 
 }  // namespace estimator

@@ -63,7 +63,7 @@ NodeDescription EmptyNode(NodeSpec spec) {
   if (state.static_cpus) state.allocatable_cpus = spec.machine.Cpus() - ReservedCpus(spec);
   if (state.static_memory) state.memory = Books(spec);
   NodeDescription description{.cnr_known = true, .imagined = true};
-  kube::Snapshot& snapshot = description.snapshot;
+  snapshot::Snapshot& snapshot = description.snapshot;
   snapshot.node_name = spec.name;
   snapshot.node = NodeFor(spec);
   snapshot.machine = std::make_shared<const topology::Machine>(std::move(spec.machine));

@@ -14,7 +14,7 @@ struct NodeSpec {
   topology::Machine machine;
   kube::KubeletConfig config;
   kube::DeviceMap devices;
-  kube::StringMap labels;  // The hostname and OS labels are added.
+  StringMap labels;  // The hostname and OS labels are added.
   std::vector<kube::Taint> taints;
   kube::ResourceList more_capacity;  // Of what has no place in the machine, such as ephemeral storage.
 };

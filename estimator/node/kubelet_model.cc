@@ -63,7 +63,7 @@ void AddMemory(const kube::MemoryBooks& books, Managers& managers) {
 
 }  // namespace
 
-Managers ManagersOf(const kube::Snapshot& snapshot) {
+Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   const topology::Machine& machine = *snapshot.machine;
   const kube::KubeletState& state = *snapshot.kubelet;
   const kube::KubeletConfig& config = *snapshot.kubelet_config;

@@ -10,7 +10,7 @@
 namespace estimator {
 
 // The snapshot must have the kubelet's state and configuration.
-Managers ManagersOf(const kube::Snapshot& snapshot);
+Managers ManagersOf(const snapshot::Snapshot& snapshot);
 Stock StockOf(const Managers& managers, const kube::KubeletState& state);
 Held HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding);
 

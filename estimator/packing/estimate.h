@@ -29,7 +29,7 @@ struct PlannedNodes {
 
 struct Estimate {
   std::string name;
-  std::optional<kube::WallTime> read_at;
+  std::optional<WallTime> read_at;
   std::optional<double> price;
   std::shared_ptr<const NodeModel> model;  // Its residents are the template's pods.
 

@@ -5,8 +5,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-
 template <typename Number>
 Json NullIfUnset(const std::optional<Number>& number) {
   return number ? Json(*number) : Json();
@@ -76,7 +74,7 @@ Json RemarksJson(const Estimate& estimate) {
   return list;
 }
 
-Json HeadlineJson(const Estimate& estimate, kube::WallTime now) {
+Json HeadlineJson(const Estimate& estimate, WallTime now) {
   return Json::Object()
       .Add("node", estimate.name)
       .Add("ageSeconds", NullIfUnset(AgeInSeconds(estimate.read_at, now)))
@@ -92,7 +90,7 @@ Json HeadlineJson(const Estimate& estimate, kube::WallTime now) {
 
 }  // namespace
 
-Json ToJson(const Estimate& estimate, kube::WallTime now) {
+Json ToJson(const Estimate& estimate, WallTime now) {
   return HeadlineJson(estimate, now)
       .Add("lowerBoundReason", estimate.bound.reason)
       .Add("nodesWithoutPreferences", estimate.nodes_without_preferences.value_or(estimate.nodes))
@@ -104,7 +102,7 @@ Json ToJson(const Estimate& estimate, kube::WallTime now) {
            Json::ArrayOf(estimate.plan, [&](const PlannedNodes& nodes) { return PlannedJson(estimate, nodes); }));
 }
 
-Json ToJson(const std::vector<Estimate>& ranked, kube::WallTime now) {
+Json ToJson(const std::vector<Estimate>& ranked, WallTime now) {
   return HeadlineJson(ranked.front(), now).Add("answers", Json::ArrayOf(ranked, [now](const Estimate& one) {
                                                  return ToJson(one, now);
                                                }));

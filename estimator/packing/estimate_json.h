@@ -7,9 +7,9 @@
 
 namespace estimator {
 
-kube::Json ToJson(const Estimate& estimate, kube::WallTime now);
+Json ToJson(const Estimate& estimate, WallTime now);
 
 // The best one's headline, and then each in full. They must be ranked, and there must be one.
-kube::Json ToJson(const std::vector<Estimate>& ranked, kube::WallTime now);
+Json ToJson(const std::vector<Estimate>& ranked, WallTime now);
 
 }  // namespace estimator

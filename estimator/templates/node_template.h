@@ -15,7 +15,7 @@ struct NodeTemplate {
   kube::Pods pods;              // Those that every such node runs, each named after its DaemonSet or manifest.
   std::optional<double> price;
   std::vector<std::string> assumptions;
-  std::optional<kube::WallTime> read_at;  // Of the real node that it was made from just now.
+  std::optional<WallTime> read_at;  // Of the real node that it was made from just now.
 };
 
 // Fails if that would make more than 65,536 devices.
@@ -31,7 +31,7 @@ std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name);
 NodeDescription Imagine(NodeTemplate from);
 
 // The file's format.
-kube::Json ToJson(const NodeTemplate& node);
-NodeTemplate ReadTemplate(kube::JsonView json);
+Json ToJson(const NodeTemplate& node);
+NodeTemplate ReadTemplate(JsonView json);
 
 }  // namespace estimator

@@ -79,7 +79,7 @@ void AdoptReservations(const kube::KubeletState& state, NodeSpec& spec) {
 }
 
 // During a rolling update a DaemonSet may have two pods on the node, and a new node gets one.
-kube::Pods LastingPods(const kube::Snapshot& snapshot) {
+kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
   std::map<std::string, std::shared_ptr<const kube::Pod>> by_name;
   for (const auto& pod : snapshot.pods) {
     if (pod->finished || (!pod->of_daemon_set && pod->static_uid.empty())) continue;
@@ -98,14 +98,14 @@ kube::Pods LastingPods(const kube::Snapshot& snapshot) {
 }  // namespace
 
 NodeTemplate TemplateOf(const NodeDescription& description) {
-  const kube::Snapshot& snapshot = description.snapshot;
+  const snapshot::Snapshot& snapshot = description.snapshot;
   if (!snapshot.kubelet || !snapshot.kubelet_config) throw Unknown("the kubelet's state is unknown");
   NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
   NodeTemplate made{.spec = std::move(spec),
                     .pods = LastingPods(snapshot),
                     .assumptions = CaveatsOf(description),
                     .read_at = ReadAt(description)};
-  std::erase(made.assumptions, kube::PinnedElsewhere(snapshot));
+  std::erase(made.assumptions, snapshot::PinnedElsewhere(snapshot));
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
   made.spec.devices.insert(snapshot.kubelet->unhealthy_devices.begin(), snapshot.kubelet->unhealthy_devices.end());
@@ -120,10 +120,10 @@ NodeTemplate TemplateOf(const NodeDescription& description) {
   return made;
 }
 
-NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape) {
+NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
   if (const auto items = manifest["items"].Items(); items.size() == 1) manifest = items.front();
   if (manifest["kind"].String("Node") != "Node") manifest["kind"].Reject("must be Node; give one node's manifest");
-  const kube::JsonView capacity = manifest["status"]["capacity"];
+  const JsonView capacity = manifest["status"]["capacity"];
   if (!kube::ReadQuantity(capacity[kube::kCpu].Required()).IsWhole()) capacity[kube::kCpu].Reject("must be whole CPUs");
   capacity[kube::kMemory].Required();
   const kube::Node node = kube::ReadNode(manifest);
@@ -151,7 +151,7 @@ NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape)
 }
 
 NodeTemplate TemplateOf(topology::Machine machine, std::string name) {
-  static const kube::StringMap plugins = {{"10de", "nvidia.com/gpu"}, {"1002", "amd.com/gpu"}};
+  static const StringMap plugins = {{"10de", "nvidia.com/gpu"}, {"1002", "amd.com/gpu"}};
   NodeTemplate made{
       .spec = {.name = std::move(name), .machine = std::move(machine), .config = kube::ReadKubeletConfig({})}};
   for (const topology::PciDevice& device : made.spec.machine.devices) {

@@ -10,7 +10,7 @@ namespace estimator {
 NodeTemplate TemplateOf(const NodeDescription& description);
 
 // From a Node manifest, which does not show how its CPUs are laid out. Without `shape`, one NUMA node is assumed.
-NodeTemplate TemplateOfNode(kube::JsonView manifest, std::optional<Shape> shape);
+NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape);
 
 // Hardware alone, with a kubelet of the default configuration. GPUs become devices of their makers' plugins.
 NodeTemplate TemplateOf(topology::Machine machine, std::string name);

@@ -11,8 +11,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
 using topology::CpuGroup;
 using topology::Machine;
 using topology::NumaNode;
@@ -142,7 +140,7 @@ void SpreadHugepages(topology::Bytes page_size, int64_t pages, Machine& machine)
 Json ShortJson(Machine machine) {
   machine.devices.clear();
   const std::optional<Shape> shape = ShapeOf(machine);
-  if (!shape) return kube::ToJson(machine);
+  if (!shape) return snapshot::ToJson(machine);
   const bool usual_distances = machine.numa_nodes.front().distances.empty() ||
                                std::ranges::equal(machine.numa_nodes, MachineOf(*shape).numa_nodes, {},
                                                   &NumaNode::distances, &NumaNode::distances);
@@ -160,7 +158,7 @@ Json ShortJson(Machine machine) {
 }
 
 Machine ReadShortMachine(JsonView json) {
-  if (json.Required()["sockets"].IsArray()) return kube::ReadMachine(json);
+  if (json.Required()["sockets"].IsArray()) return snapshot::ReadMachine(json);
   json.RejectUnknownKeys({"sockets", "numaPerSocket", "coresPerNuma", "threads", "adjacentThreads", "l3PerNuma",
                           "memoryPerNuma", "hugepagesPerNuma", "distances"});
   const auto count = [](JsonView value) { return std::max<int64_t>(value.Between(1, kMaxCpus), 1); };
@@ -170,9 +168,9 @@ Machine ReadShortMachine(JsonView json) {
   const auto memory = ReadPerNuma(json["memoryPerNuma"].Required(), machine.numa_nodes.size());
   const auto hugepages = ReadPerNuma(json["hugepagesPerNuma"], machine.numa_nodes.size());
   for (NumaNode& node : machine.numa_nodes) {
-    node.memory = kube::ReadSize(memory[node.id]);
+    node.memory = snapshot::ReadSize(memory[node.id]);
     if (node.memory > 0 && node.memory < 1 << 20) memory[node.id].Reject("is below 1Mi; give a unit, as in 64Gi");
-    node.hugepages = kube::ReadHugepages(hugepages[node.id], node.memory);
+    node.hugepages = snapshot::ReadHugepages(hugepages[node.id], node.memory);
   }
   if (json["distances"].Exists()) ReadDistances(json["distances"], machine);
   return machine;

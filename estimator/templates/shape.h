@@ -30,7 +30,7 @@ void SpreadMemory(topology::Bytes memory, topology::Machine& machine);
 void SpreadHugepages(topology::Bytes page_size, int64_t pages, topology::Machine& machine);
 
 // The `machine` of a template: a shape where one describes it exactly, and else every CPU, as in a snapshot.
-kube::Json ShortJson(topology::Machine machine);
-topology::Machine ReadShortMachine(kube::JsonView json);
+Json ShortJson(topology::Machine machine);
+topology::Machine ReadShortMachine(JsonView json);
 
 }  // namespace estimator

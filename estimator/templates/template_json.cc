@@ -9,12 +9,10 @@
 #include "estimator/templates/shape.h"
 #include "kube/objects/names.h"
 #include "kube/objects/pod_json.h"
+#include "snapshot/format/pod_writer.h"
 
 namespace estimator {
 namespace {
-
-using kube::Json;
-using kube::JsonView;
 
 Json DevicesJson(const kube::DeviceMap& devices) {
   std::map<std::pair<std::string, std::vector<topology::NumaId>>, int64_t> lots;
@@ -88,7 +86,7 @@ Json ResidentJson(const std::shared_ptr<const kube::Pod>& resident) {
   kube::Pod pod = *resident;
   pod.of_daemon_set = false;  // They all are, or are as good as.
   pod.constraints.reset();
-  return kube::ToJson(pod);
+  return snapshot::ToJson(pod);
 }
 
 }  // namespace

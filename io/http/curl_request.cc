@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace kube {
+namespace io {
 namespace {
 
 constexpr long kConnectTimeoutMs = 3000;
@@ -140,4 +140,4 @@ HttpReply CurlRequest::TakeReply(CURLcode result) {
   return std::move(reply_);
 }
 
-}  // namespace kube
+}  // namespace io

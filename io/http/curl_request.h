@@ -9,7 +9,7 @@
 
 #include "io/http/http.h"
 
-namespace kube {
+namespace io {
 
 // One request as a libcurl handle. It only collects what arrives: libcurl forbids most calls inside its callbacks.
 class CurlRequest {
@@ -49,4 +49,4 @@ class CurlRequest {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
 };
 
-}  // namespace kube
+}  // namespace io

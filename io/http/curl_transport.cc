@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "io/http/curl_request.h"
 
-namespace kube {
+namespace io {
 namespace {
 
 // Data that arrives this soon after a request has begun may have been on its way already.
@@ -177,4 +177,4 @@ class CurlTransport final : public Transport {
 
 std::unique_ptr<Transport> MakeCurlTransport(Loop& loop) { return std::make_unique<CurlTransport>(loop); }
 
-}  // namespace kube
+}  // namespace io

@@ -4,9 +4,9 @@
 
 #include "io/http/http.h"
 
-namespace kube {
+namespace io {
 
 // HTTP on libcurl, driven by `loop`.
 std::unique_ptr<Transport> MakeCurlTransport(Loop& loop);
 
-}  // namespace kube
+}  // namespace io

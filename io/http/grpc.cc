@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace kube {
+namespace io {
 namespace {
 
 // A frame is a compression flag, a big-endian length and the message.
@@ -71,4 +71,4 @@ std::vector<std::string> GrpcFrames::Add(std::string_view data, size_t max_bytes
   return messages;
 }
 
-}  // namespace kube
+}  // namespace io

@@ -7,7 +7,7 @@
 
 #include "io/http/http.h"
 
-namespace kube {
+namespace io {
 
 // `method` is such as "/v1.PodResourcesLister/List", and `message` a serialised protobuf.
 HttpRequest GrpcRequest(const std::string& socket, std::string_view method, std::string_view message);
@@ -30,4 +30,4 @@ class GrpcFrames {
   std::string partial_;
 };
 
-}  // namespace kube
+}  // namespace io

@@ -9,7 +9,7 @@
 
 #include "io/loop.h"
 
-namespace kube {
+namespace io {
 
 // All in PEM. The peer is always verified: against `authorities`, or the system's if that is empty.
 struct Tls {
@@ -58,4 +58,4 @@ class Transport {
   [[nodiscard]] virtual Pending Send(HttpRequest request, ReplyHandler on_reply) = 0;
 };
 
-}  // namespace kube
+}  // namespace io

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace agent {
+namespace io {
 namespace {
 
 // Invalid, with errno set, on a failure.
@@ -79,4 +79,4 @@ Path PathOf(const UniqueFd& socket) {
   return static_cast<const char*>(address.sun_path);
 }
 
-}  // namespace agent
+}  // namespace io

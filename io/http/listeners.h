@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 
-namespace agent {
+namespace io {
 
 // Fails unless the path fits a socket's address.
 void CheckSocketPath(const Path& path);
@@ -24,4 +24,4 @@ UniqueFd ListenOnPort(const std::string& address);
 // Where a listening Unix socket is bound.
 Path PathOf(const UniqueFd& socket);
 
-}  // namespace agent
+}  // namespace io

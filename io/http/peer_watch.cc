@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-namespace kube {
+namespace io {
 
 bool PeerWatch::Watch(const Path& path) {
   if (socket_) return true;
@@ -34,4 +34,4 @@ void PeerWatch::Drain() {
   on_gone_();
 }
 
-}  // namespace kube
+}  // namespace io

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "io/loop.h"
 
-namespace kube {
+namespace io {
 
 // Tells when the gRPC server on a Unix socket has gone. A killed one leaves its socket behind, so no file shows it.
 class PeerWatch {
@@ -24,4 +24,4 @@ class PeerWatch {
   Pending readable_;
 };
 
-}  // namespace kube
+}  // namespace io

@@ -20,7 +20,7 @@
 #include "base/format/json.h"
 #include "base/text.h"
 
-namespace agent {
+namespace io {
 namespace {
 
 namespace asio = boost::asio;
@@ -281,12 +281,12 @@ SocketServer::SocketServer(UniqueFd listening, Handler handler, bool (*is_slow)(
 
 SocketServer::~SocketServer() = default;
 
-Response JsonResponse(const kube::Json& body) { return {.body = body.Dump() + "\n"}; }
+Response JsonResponse(const Json& body) { return {.body = body.Dump() + "\n"}; }
 
 Response ErrorResponse(unsigned status, std::string_view message) {
-  Response response = JsonResponse(kube::Json::Object().Add("message", Printable(message)));
+  Response response = JsonResponse(Json::Object().Add("message", Printable(message)));
   response.status = status;
   return response;
 }
 
-}  // namespace agent
+}  // namespace io

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/format/fwd.h"
 
-namespace agent {
+namespace io {
 
 inline constexpr size_t kMaxBodyBytes = size_t{1} << 20U;
 inline constexpr size_t kSmallBodyBytes = 8192;
@@ -27,7 +27,7 @@ struct Response {
   std::string_view allow;  // For a 405.
 };
 
-Response JsonResponse(const kube::Json& body);
+Response JsonResponse(const Json& body);
 // With a JSON `message`.
 Response ErrorResponse(unsigned status, std::string_view message);
 
@@ -48,4 +48,4 @@ class SocketServer {
   std::unique_ptr<Listener> listener_;
 };
 
-}  // namespace agent
+}  // namespace io

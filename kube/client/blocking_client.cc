@@ -2,14 +2,15 @@
 
 #include "base/error.h"
 #include "io/http/curl_transport.h"
+#include "kube/client/paths.h"
 
-namespace agent {
+namespace kube {
 namespace {
 
 template <typename Sender>
-kube::HttpReply Await(EventLoop& loop, Sender& sender, kube::HttpRequest request) {
-  kube::HttpReply reply;
-  const kube::Pending pending = sender.Send(std::move(request), [&](kube::HttpReply answer) {
+io::HttpReply Await(io::EventLoop& loop, Sender& sender, io::HttpRequest request) {
+  io::HttpReply reply;
+  const io::Pending pending = sender.Send(std::move(request), [&](io::HttpReply answer) {
     reply = std::move(answer);
     loop.Stop();
   });
@@ -17,22 +18,22 @@ kube::HttpReply Await(EventLoop& loop, Sender& sender, kube::HttpRequest request
   return reply;
 }
 
-const kube::Cluster& Required(const kube::Cluster* cluster) {
+const Cluster& Required(const Cluster* cluster) {
   if (cluster == nullptr) Fail("there is no cluster to ask");
   return *cluster;
 }
 
 }  // namespace
 
-kube::HttpReply Fetch(kube::HttpRequest request) {
-  EventLoop loop;
-  return Await(loop, *kube::MakeCurlTransport(loop), std::move(request));
+io::HttpReply Fetch(io::HttpRequest request) {
+  io::EventLoop loop;
+  return Await(loop, *io::MakeCurlTransport(loop), std::move(request));
 }
 
-BlockingClient::BlockingClient(const kube::Cluster* cluster)
-    : transport_(kube::MakeCurlTransport(loop_)), client_(loop_, *transport_, Required(cluster)) {}
+BlockingClient::BlockingClient(const Cluster* cluster)
+    : transport_(io::MakeCurlTransport(loop_)), client_(loop_, *transport_, Required(cluster)) {}
 
-kube::HttpReply BlockingClient::Send(const std::string& method, std::string path, const kube::Json& body) {
+io::HttpReply BlockingClient::Send(const std::string& method, std::string path, const Json& body) {
   return Await(
       loop_, client_,
       {.method = method,
@@ -42,22 +43,20 @@ kube::HttpReply BlockingClient::Send(const std::string& method, std::string path
        .timeout = std::chrono::seconds(5)});
 }
 
-kube::Json BlockingClient::Require(const kube::HttpReply& reply, std::string_view verb,
-                                   const kube::Resource& resource) const {
+Json BlockingClient::Require(const io::HttpReply& reply, std::string_view verb, const Resource& resource) const {
   if (!reply.Ok()) Fail("{}", client_.Explain(reply, verb, resource));
-  return kube::Json::Parse(reply.body);
+  return Json::Parse(reply.body);
 }
 
-kube::Json BlockingClient::Find(const kube::Resource& resource, const std::string& name) {
-  const kube::Json list = Require(Send("GET", resource.SearchPath(name)), "list", resource);
-  return list["items"].Items().empty() ? kube::Json() : kube::Json(list["items"].Items().front());
+Json BlockingClient::Find(const Resource& resource, const std::string& name) {
+  const Json list = Require(Send("GET", SearchPath(resource, name)), "list", resource);
+  return list["items"].Items().empty() ? Json() : Json(list["items"].Items().front());
 }
 
-std::vector<kube::Budget> FetchBudgets(const kube::Cluster* cluster, const std::string& name_space) {
+std::vector<Budget> FetchBudgets(const Cluster* cluster, const std::string& name_space) {
   BlockingClient client(cluster);
-  const std::string path =
-      fmt::format("/apis/policy/v1/namespaces/{}/{}", kube::UrlEscape(name_space), kube::kBudgets.plural);
-  return kube::ReadBudgets(client.Require(client.Send("GET", path), "list", kube::kBudgets).View());
+  const std::string path = fmt::format("/apis/policy/v1/namespaces/{}/{}", UrlEscape(name_space), kBudgets.plural);
+  return ReadBudgets(client.Require(client.Send("GET", path), "list", kBudgets).View());
 }
 
-}  // namespace agent
+}  // namespace kube

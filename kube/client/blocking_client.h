@@ -10,29 +10,29 @@
 #include "kube/client/client.h"
 #include "kube/objects/budgets.h"
 
-namespace agent {
+namespace kube {
 
-kube::HttpReply Fetch(kube::HttpRequest request);
+io::HttpReply Fetch(io::HttpRequest request);
 
 class BlockingClient {
  public:
   // Fails if `cluster` is null.
-  explicit BlockingClient(const kube::Cluster* cluster);
+  explicit BlockingClient(const Cluster* cluster);
 
   // The body of a PATCH is a merge patch.
-  kube::HttpReply Send(const std::string& method, std::string path, const kube::Json& body = {});
+  io::HttpReply Send(const std::string& method, std::string path, const Json& body = {});
   // The answer's body. Fails with the cause and the fix.
-  kube::Json Require(const kube::HttpReply& reply, std::string_view verb, const kube::Resource& resource) const;
+  Json Require(const io::HttpReply& reply, std::string_view verb, const Resource& resource) const;
   // Null if there is none of that name. It lists, so that the agent needs no right to get.
-  kube::Json Find(const kube::Resource& resource, const std::string& name);
+  Json Find(const Resource& resource, const std::string& name);
 
  private:
-  EventLoop loop_;
-  std::unique_ptr<kube::Transport> transport_;
-  kube::ApiClient client_;
+  io::EventLoop loop_;
+  std::unique_ptr<io::Transport> transport_;
+  ApiClient client_;
 };
 
 // Fails with the reason, which may be that `cluster` is null.
-std::vector<kube::Budget> FetchBudgets(const kube::Cluster* cluster, const std::string& name_space);
+std::vector<Budget> FetchBudgets(const Cluster* cluster, const std::string& name_space);
 
-}  // namespace agent
+}  // namespace kube

@@ -10,11 +10,11 @@ namespace {
 // Marks a reply that stands for a request that could not be sent.
 constexpr std::string_view kNoCredentials = "cannot get credentials: ";
 
-struct Call final : Operation {
-  Pending step;
+struct Call final : io::Operation {
+  io::Pending step;
 };
 
-std::string ServerMessage(const HttpReply& reply) {
+std::string ServerMessage(const io::HttpReply& reply) {
   try {
     return Excerpt(Json::Parse(reply.body)["message"].String(), 400);
   } catch (const std::runtime_error&) {
@@ -33,10 +33,10 @@ std::optional<std::string> RefusedUser(std::string_view message) {
 
 }  // namespace
 
-ApiClient::ApiClient(Loop& loop, Transport& transport, Cluster cluster)
+ApiClient::ApiClient(io::Loop& loop, io::Transport& transport, Cluster cluster)
     : transport_(transport), cluster_(std::move(cluster)), credentials_(loop, cluster_) {}
 
-Pending ApiClient::Send(HttpRequest request, ReplyHandler on_reply) {
+io::Pending ApiClient::Send(io::HttpRequest request, io::ReplyHandler on_reply) {
   std::string base = cluster_.server;
   if (!cluster_.server_name.empty()) {
     const size_t start = std::string_view("https://").size();
@@ -48,18 +48,18 @@ Pending ApiClient::Send(HttpRequest request, ReplyHandler on_reply) {
   request.proxy = cluster_.proxy;
   request.headers.insert(request.headers.end(), cluster_.impersonation_headers.begin(),
                          cluster_.impersonation_headers.end());
-  return SendWithCredentials(std::move(request), [this, on_reply = std::move(on_reply)](HttpReply reply) {
+  return SendWithCredentials(std::move(request), [this, on_reply = std::move(on_reply)](io::HttpReply reply) {
     if (!reply.Ok()) ++errors_[reply.status];
     on_reply(std::move(reply));
   });
 }
 
-Pending ApiClient::SendToKubelet(HttpRequest request, ReplyHandler on_reply) {
+io::Pending ApiClient::SendToKubelet(io::HttpRequest request, io::ReplyHandler on_reply) {
   request.proxy = "";
   return SendWithCredentials(std::move(request), std::move(on_reply));
 }
 
-Pending ApiClient::SendWithCredentials(HttpRequest request, ReplyHandler on_reply) {
+io::Pending ApiClient::SendWithCredentials(io::HttpRequest request, io::ReplyHandler on_reply) {
   auto call = std::make_unique<Call>();
   call->step = credentials_.Get([this, &step = call->step, request = std::move(request),
                                  on_reply = std::move(on_reply)](Credential credential) mutable {
@@ -71,7 +71,7 @@ Pending ApiClient::SendWithCredentials(HttpRequest request, ReplyHandler on_repl
     request.tls = std::move(credential.tls);
     request.headers.emplace_back("Accept: application/json");
     if (!credential.token.empty()) request.headers.push_back("Authorization: Bearer " + credential.token);
-    step = transport_.Send(std::move(request), [this, on_reply = std::move(on_reply)](HttpReply reply) {
+    step = transport_.Send(std::move(request), [this, on_reply = std::move(on_reply)](io::HttpReply reply) {
       if (reply.status == 401) credentials_.Discard();
       on_reply(std::move(reply));
     });
@@ -79,7 +79,7 @@ Pending ApiClient::SendWithCredentials(HttpRequest request, ReplyHandler on_repl
   return call;
 }
 
-std::string ApiClient::Explain(const HttpReply& reply, std::string_view verbs, const Resource& resource) const {
+std::string ApiClient::Explain(const io::HttpReply& reply, std::string_view verbs, const Resource& resource) const {
   if (reply.failure.starts_with(kNoCredentials)) return reply.failure + "; check the kubeconfig or service account";
   if (reply.untrusted) {
     return fmt::format("cannot verify the API server at {}: {}; check certificate-authority and tls-server-name",
@@ -105,11 +105,11 @@ std::string ApiClient::Explain(const HttpReply& reply, std::string_view verbs, c
   return fmt::format("cannot {} {}: the API server answered {}: {}", verbs, name, reply.status, message);
 }
 
-Duration RetryDelay(const HttpReply& reply, Backoff& backoff) {
+Duration RetryDelay(const io::HttpReply& reply, io::Backoff& backoff) {
   const auto header = reply.headers.find("retry-after");
   const unsigned seconds = header == reply.headers.end() ? 0 : ParseInteger<unsigned>(header->second).value_or(0);
   const Duration asked = std::chrono::seconds(std::min(seconds, 600U));
-  return std::max(RandomBetween(asked, asked + (asked / 4)), backoff.Next());
+  return std::max(io::RandomBetween(asked, asked + (asked / 4)), backoff.Next());
 }
 
 }  // namespace kube

@@ -20,7 +20,7 @@ struct Secret {
 };
 
 struct ExecPlugin {
-  Command command;
+  io::Command command;
   std::string api_version;
   std::string install_hint;
 };

@@ -6,7 +6,7 @@
 
 namespace kube {
 
-class Credentials::Waiter final : public Operation {
+class Credentials::Waiter final : public io::Operation {
  public:
   Waiter(Credentials& owner, Handler handler) : owner_(owner), handler_(std::move(handler)) {
     owner_.waiters_.push_back(this);
@@ -22,17 +22,17 @@ class Credentials::Waiter final : public Operation {
  private:
   Credentials& owner_;
   Handler handler_;
-  Pending answer_;
+  io::Pending answer_;
 };
 
-Pending Credentials::Get(Handler on_ready) {
+io::Pending Credentials::Get(Handler on_ready) {
   auto waiter = std::make_unique<Waiter>(*this, std::move(on_ready));
   if (!cluster_.exec || (issued_ && std::chrono::system_clock::now() < issued_->expiry)) {
     waiter->Answer(Current());
   } else if (!plugin_) {
     const ExecPlugin& plugin = *cluster_.exec;
-    plugin_ = RunCommand(loop_, plugin.command,
-                         [this, &plugin](const CommandResult& result) { OnPluginExit(plugin, result); });
+    plugin_ = io::RunCommand(loop_, plugin.command,
+                             [this, &plugin](const io::CommandResult& result) { OnPluginExit(plugin, result); });
   }
   return waiter;
 }
@@ -56,7 +56,7 @@ Credential Credentials::Current() const {
   }
 }
 
-void Credentials::OnPluginExit(const ExecPlugin& plugin, const CommandResult& result) {
+void Credentials::OnPluginExit(const ExecPlugin& plugin, const io::CommandResult& result) {
   Credential credential;
   try {
     if (!result.failure.empty())

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/health.h"
+#include "base/time.h"
 #include "io/http/http.h"
 #include "kube/client/cluster.h"
 
@@ -13,7 +13,7 @@ namespace kube {
 
 struct Credential {
   std::string token;
-  Tls tls;
+  io::Tls tls;
   std::string failure;  // If set, there is no credential, and this says why without quoting any.
 };
 
@@ -23,9 +23,9 @@ class Credentials {
   using Handler = std::function<void(Credential)>;
 
   // `cluster` must outlive this.
-  Credentials(Loop& loop, const Cluster& cluster) : loop_(loop), cluster_(cluster) {}
+  Credentials(io::Loop& loop, const Cluster& cluster) : loop_(loop), cluster_(cluster) {}
 
-  [[nodiscard]] Pending Get(Handler on_ready);
+  [[nodiscard]] io::Pending Get(Handler on_ready);
   // The server refused the last one.
   void Discard() { issued_.reset(); }
 
@@ -37,12 +37,12 @@ class Credentials {
   class Waiter;
 
   Credential Current() const;
-  void OnPluginExit(const ExecPlugin& plugin, const CommandResult& result);
+  void OnPluginExit(const ExecPlugin& plugin, const io::CommandResult& result);
 
-  Loop& loop_;
+  io::Loop& loop_;
   const Cluster& cluster_;
   std::optional<Issued> issued_;
-  Pending plugin_;
+  io::Pending plugin_;
   std::vector<Waiter*> waiters_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kube/client/paths.h"
 
 namespace kube {
 namespace {
@@ -21,12 +22,12 @@ bool CannotResume(long status) { return status == 410 || status == 404 || status
 
 }  // namespace
 
-Watch::Watch(Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
+Watch::Watch(io::Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
              Handlers handlers)
     : loop_(loop),
       client_(client),
       resource_(resource),
-      path_(resource.CollectionPath() + "?fieldSelector=" + UrlEscape(field_selector)),
+      path_(CollectionPath(resource) + "?fieldSelector=" + UrlEscape(field_selector)),
       handlers_(std::move(handlers)),
       health_{.name = std::move(name)} {
   List();
@@ -35,10 +36,10 @@ Watch::Watch(Loop& loop, ApiClient& client, std::string name, Resource resource,
 void Watch::List() {
   // The first list may come from the server's cache, which is cheap. A later one must not go back in time.
   step_ = client_.Send({.url = path_ + (listed_before_ ? "" : "&resourceVersion=0"), .timeout = seconds(30)},
-                       [this](const HttpReply& reply) { OnList(reply); });
+                       [this](const io::HttpReply& reply) { OnList(reply); });
 }
 
-void Watch::OnList(const HttpReply& reply) {
+void Watch::OnList(const io::HttpReply& reply) {
   if (!reply.Ok()) {
     Retry(RetryDelay(reply, backoff_));
     Refused(reply);
@@ -64,13 +65,13 @@ void Watch::Follow() {
   opened_.reset();
   followed_from_ = version_;
   partial_line_.clear();
-  const auto lifetime = std::chrono::duration_cast<seconds>(RandomBetween(seconds(300), seconds(600)));
+  const auto lifetime = std::chrono::duration_cast<seconds>(io::RandomBetween(seconds(300), seconds(600)));
   step_ =
       client_.Send({.url = fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
                                        path_, lifetime.count(), UrlEscape(version_)),
                     .timeout = kLongestSilence,
                     .on_data = [this](std::string_view data) { OnData(data); }},
-                   [this](const HttpReply& reply) { OnEnd(reply); });
+                   [this](const io::HttpReply& reply) { OnEnd(reply); });
 }
 
 void Watch::OnData(std::string_view data) {
@@ -110,9 +111,10 @@ bool Watch::OnEvent(const Json& event) {
 
 // A refusal that comes after the reply has begun.
 void Watch::OnError(JsonView status) {
-  const HttpReply reply{.status = status["code"].Integer(500),
-                        .headers = {{"retry-after", std::to_string(status["details"]["retryAfterSeconds"].Integer())}},
-                        .body = Json(status).Dump()};
+  const io::HttpReply reply{
+      .status = status["code"].Integer(500),
+      .headers = {{"retry-after", std::to_string(status["details"]["retryAfterSeconds"].Integer())}},
+      .body = Json(status).Dump()};
   ResetBackoffIfHealthy();
   if (version_ == followed_from_)
     longest_in_vain_ =
@@ -124,7 +126,7 @@ void Watch::OnError(JsonView status) {
   if (lasting && reply.status != 410) Failed(client_.Explain(reply, "list and watch", resource_));
 }
 
-void Watch::OnEnd(const HttpReply& reply) {
+void Watch::OnEnd(const io::HttpReply& reply) {
   ResetBackoffIfHealthy();
   if (CannotResume(reply.status)) version_.clear();
   Retry(RetryDelay(reply, backoff_));
@@ -141,7 +143,7 @@ void Watch::Retry(Duration delay) {
   step_ = loop_.After(delay, [this] { version_.empty() ? List() : Follow(); });
 }
 
-void Watch::Refused(const HttpReply& reply) {
+void Watch::Refused(const io::HttpReply& reply) {
   longest_in_vain_ = {};
   // A healthy server answers 429 too, while it fills its cache after a start or for a new CRD.
   if (reply.status == 429 && ++throttled_ <= kPassingRefusals) return;

@@ -23,32 +23,32 @@ class Watch {
     std::function<void()> on_health;
   };
 
-  Watch(Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
+  Watch(io::Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
         Handlers handlers);
 
   const Health& health() const { return health_; }
 
  private:
   void List();
-  void OnList(const HttpReply& reply);
+  void OnList(const io::HttpReply& reply);
   void Follow();
   void OnData(std::string_view data);
   bool OnEvent(const Json& event);
   void OnError(JsonView status);
-  void OnEnd(const HttpReply& reply);
+  void OnEnd(const io::HttpReply& reply);
   void ResetBackoffIfHealthy();
   void Retry(Duration delay);
-  void Refused(const HttpReply& reply);
+  void Refused(const io::HttpReply& reply);
   void Succeeded();
   void Failed(const std::string& message);
 
-  Loop& loop_;
+  io::Loop& loop_;
   ApiClient& client_;
   Resource resource_;
   std::string path_;
   Handlers handlers_;
   Health health_;
-  Backoff backoff_ = ApiBackoff();
+  io::Backoff backoff_ = ApiBackoff();
   std::string version_;  // Empty when a list is due.
   bool listed_before_ = false;
   int throttled_ = 0;           // Times since a watch last opened.
@@ -57,8 +57,8 @@ class Watch {
   std::string followed_from_;
   std::optional<Instant> opened_;
   std::string partial_line_;
-  Pending step_;
-  Pending proof_;
+  io::Pending step_;
+  io::Pending proof_;
 };
 
 }  // namespace kube

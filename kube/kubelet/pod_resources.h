@@ -9,9 +9,6 @@
 
 namespace kube {
 
-inline constexpr std::string_view kListMethod = "/v1.PodResourcesLister/List";
-inline constexpr std::string_view kAllocatableMethod = "/v1.PodResourcesLister/GetAllocatableResources";
-
 using HoldingByContainer = std::map<std::string, Holding>;
 
 // The kubelet's active pods, with their app containers and sidecars. It gives no UIDs and no init containers.
@@ -21,8 +18,5 @@ struct Allocatable {
   topology::CpuSet cpus;
   DeviceMap devices;  // The healthy ones.
 };
-
-PodList ParsePodList(std::string_view message);
-Allocatable ParseAllocatable(std::string_view message);
 
 }  // namespace kube

@@ -11,8 +11,4 @@ Pod ReadPod(JsonView json);
 // A pod or a pod template, without a status. Nothing is defaulted but host ports.
 Pod ReadPodSpec(JsonView metadata, JsonView spec, const std::string& name_space);
 
-// A Pod manifest of just the fields that are kept, from which ReadPod gives the same but for the scheduler's
-// constraints.
-Json ToJson(const Pod& pod);
-
 }  // namespace kube

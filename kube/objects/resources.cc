@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/format/json.h"
+#include "base/text.h"
 
 namespace kube {
 
@@ -56,5 +57,11 @@ ResourceList ReadResourceList(JsonView json) {
 }
 
 Json ToJson(const ResourceList& list) { return Json::ObjectOf(list, &Quantity::ToString); }
+
+std::string AmountsText(const ResourceList& amounts) {
+  std::vector<std::string> parts;
+  for (const auto& [resource, amount] : amounts) parts.push_back(resource + " " + amount.ToString());
+  return parts.empty() ? "none" : Join(parts, ", ");
+}
 
 }  // namespace kube

@@ -46,4 +46,7 @@ Quantity ReadQuantity(JsonView json);
 ResourceList ReadResourceList(JsonView json);
 Json ToJson(const ResourceList& list);
 
+// "cpu 2, memory 1Gi"; "none" if empty.
+std::string AmountsText(const ResourceList& amounts);
+
 }  // namespace kube

@@ -14,11 +14,11 @@ using kube::Quantity;
 using topology::NumaNode;
 
 // The Node is the kubelet's own statement, so it beats files that flags may overrule.
-bool TrustsConfig(const kube::Snapshot& snapshot) {
+bool TrustsConfig(const snapshot::Snapshot& snapshot) {
   return snapshot.kubelet_config && (snapshot.kubelet_config->reservations_confirmed || !snapshot.node);
 }
 
-Quantity Withheld(const kube::Snapshot& snapshot, const char* resource, const Quantity& capacity) {
+Quantity Withheld(const snapshot::Snapshot& snapshot, const char* resource, const Quantity& capacity) {
   if (snapshot.kubelet_config && TrustsConfig(snapshot))
     return kube::Withheld(*snapshot.kubelet_config, resource, capacity);
   if (!snapshot.node || !snapshot.node->allocatable.contains(resource)) Fail("the kubelet's reservations are unknown");
@@ -46,7 +46,7 @@ std::vector<int64_t> LessShares(std::vector<int64_t> amounts, int64_t total) {
   return amounts;
 }
 
-void SetCpus(const kube::Snapshot& snapshot, const kube::KubeletState& state, ResourcesByNuma& result) {
+void SetCpus(const snapshot::Snapshot& snapshot, const kube::KubeletState& state, ResourcesByNuma& result) {
   const topology::Machine& machine = *snapshot.machine;
   const topology::CpuSet reserved = ReservedCpus(snapshot, state);
   std::vector<int64_t> millis;
@@ -60,7 +60,7 @@ void SetCpus(const kube::Snapshot& snapshot, const kube::KubeletState& state, Re
   for (size_t i = 0; i < millis.size(); ++i) result[machine.numa_nodes[i].id][kCpu] = Quantity::Milli(millis[i]);
 }
 
-void SetSharedMemory(const kube::Snapshot& snapshot, ResourcesByNuma& result) {
+void SetSharedMemory(const snapshot::Snapshot& snapshot, ResourcesByNuma& result) {
   const topology::Machine& machine = *snapshot.machine;
   std::vector<int64_t> bytes;
   bytes.reserve(machine.numa_nodes.size());
@@ -82,12 +82,12 @@ void SetPinnedMemory(const NumaNode& node, const kube::MemoryBooks& books, kube:
 
 }  // namespace
 
-topology::CpuSet ReservedCpus(const kube::Snapshot& snapshot, const kube::KubeletState& state) {
+topology::CpuSet ReservedCpus(const snapshot::Snapshot& snapshot, const kube::KubeletState& state) {
   if (state.static_cpus) return snapshot.machine->Cpus() - state.allocatable_cpus;
   return snapshot.kubelet_config ? snapshot.kubelet_config->reserved_cpus : topology::CpuSet();
 }
 
-ResourcesByNuma AllocatableByNuma(const kube::Snapshot& snapshot, const kube::KubeletState& state) {
+ResourcesByNuma AllocatableByNuma(const snapshot::Snapshot& snapshot, const kube::KubeletState& state) {
   ResourcesByNuma result;
   for (const NumaNode& node : snapshot.machine->numa_nodes) {
     result[node.id] = kube::CapacityOf(node);

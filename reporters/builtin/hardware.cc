@@ -38,7 +38,7 @@ void DescribeDistances(const NumaNode& node, cnr::Zone& zone) {
 }
 
 void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) {
-  cnr::Zone& zone = NumaZone(report.zones, machine, node);
+  cnr::Zone& zone = cnr::NumaZone(report.zones, machine, node);
   const kube::ResourceList capacity = kube::CapacityOf(node);
   kube::ResourceList allocatable = capacity;
   allocatable[kube::kMemory] = Quantity::Bytes(node.OrdinaryMemory());
@@ -54,18 +54,18 @@ void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) 
   for (const topology::CpuGroup& cache : machine.l3_groups) {
     const topology::CpuSet cpus = cache.cpus & node.cpus;
     if (cpus.empty()) continue;
-    L3Zone(zone, cache) = {.resources = {CpuCount(cpus.size()), CpuCount(cpus.size())},
-                           .attributes = {{"cpu_lists", cpus.ToString()}}};
+    cnr::L3Zone(zone, cache) = {.resources = {cnr::CpuCount(cpus.size()), cnr::CpuCount(cpus.size())},
+                                .attributes = {{"cpu_lists", cpus.ToString()}}};
   }
 }
 
 // A NIC stands under its socket, anything else under its NUMA node. Where that is not known, it stands higher.
 cnr::Zones& LevelOf(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
   const NumaNode* node = device.numa ? machine.FindNuma(*device.numa) : nullptr;
-  if (node != nullptr && device.kind != DeviceKind::kNic) return NumaZone(zones, machine, *node).children;
+  if (node != nullptr && device.kind != DeviceKind::kNic) return cnr::NumaZone(zones, machine, *node).children;
   const auto sockets = machine.SocketsOf(node != nullptr ? node->cpus : machine.Cpus());
   const bool placed = node != nullptr ? !sockets.empty() : sockets.size() == 1;
-  return placed ? SocketZone(zones, sockets.front()).children : zones;
+  return placed ? cnr::SocketZone(zones, sockets.front()).children : zones;
 }
 
 void DescribeNic(const PciDevice& nic, cnr::Zone& zone) {
@@ -94,11 +94,11 @@ void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zone
 
 }  // namespace
 
-cnr::Report ReportHardware(const kube::Snapshot& snapshot) {
+cnr::Report ReportHardware(const snapshot::Snapshot& snapshot) {
   const Machine& machine = *snapshot.machine;
   cnr::Report report;
   for (const topology::CpuGroup& socket : machine.sockets) {
-    SocketZone(report.zones, socket.id).attributes["cpu_lists"] = socket.cpus.ToString();
+    cnr::SocketZone(report.zones, socket.id).attributes["cpu_lists"] = socket.cpus.ToString();
   }
   for (const NumaNode& node : machine.numa_nodes) AddNuma(machine, node, report);
   for (const PciDevice& device : machine.devices) AddDevice(machine, device, report.zones);

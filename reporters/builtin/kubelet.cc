@@ -25,7 +25,7 @@ std::string PolicyName(const kube::KubeletConfig& config) {
   return policy == policies.end() || scope == scopes.end() ? "None" : policy->second + scope->second;
 }
 
-cnr::Condition ConfigCondition(const kube::Snapshot& snapshot) {
+cnr::Condition ConfigCondition(const snapshot::Snapshot& snapshot) {
   const auto& config = snapshot.kubelet_config;
   if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and stays as it was, or None"};
   if (config->confirmed) return {"True", config->origin == "/configz" ? "ReadFromKubelet" : "SetInSettings"};
@@ -42,12 +42,12 @@ std::string Consumer(const kube::Holder& holder) {
 
 class ZoneFiller {
  public:
-  ZoneFiller(const kube::Snapshot& snapshot, const kube::KubeletState& state, cnr::Report& report)
+  ZoneFiller(const snapshot::Snapshot& snapshot, const kube::KubeletState& state, cnr::Report& report)
       : machine_(*snapshot.machine), state_(state), unassigned_(state.memory) {
     const topology::CpuSet reserved = ReservedCpus(snapshot, state);
     const ResourcesByNuma allocatable = AllocatableByNuma(snapshot, state);
     for (const NumaNode& node : machine_.numa_nodes) {
-      cnr::Zone& zone = NumaZone(report.zones, machine_, node);
+      cnr::Zone& zone = cnr::NumaZone(report.zones, machine_, node);
       numa_[node.id] = &zone;
       zone.resources = {kube::CapacityOf(node), allocatable.at(node.id)};
       cpu_zones_.emplace_back(node.cpus, &zone);
@@ -56,9 +56,9 @@ class ZoneFiller {
         const topology::CpuSet cpus = cache.cpus & node.cpus;
         if (cpus.empty()) continue;
         // The API server's time for a write grows with the object, so a NUMA node's list is not repeated whole.
-        if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &L3Zone(zone, cache));
-        L3Zone(zone, cache).resources = {CpuCount(cpus.size()),
-                                         CpuCount((cpus - reserved - state.ownerless_cpus).size())};
+        if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &cnr::L3Zone(zone, cache));
+        cnr::L3Zone(zone, cache).resources = {cnr::CpuCount(cpus.size()),
+                                              cnr::CpuCount((cpus - reserved - state.ownerless_cpus).size())};
       }
     }
   }
@@ -98,7 +98,7 @@ class ZoneFiller {
     const std::string consumer = Consumer(holder);
     for (const auto& [cpus, zone] : cpu_zones_) {
       if (const size_t held = cpus.CountCommon(holder.holding.cpus); held > 0)
-        kube::AddTo(zone->allocations[consumer], CpuCount(held));
+        kube::AddTo(zone->allocations[consumer], cnr::CpuCount(held));
     }
     for (const auto& [device, nodes] : holder.holding.devices) {
       ZoneOf(nodes).allocations[consumer][device.resource] += Quantity::Count(1);
@@ -143,14 +143,14 @@ class ZoneFiller {
 
 }  // namespace
 
-cnr::Report ReportKubelet(const kube::Snapshot& snapshot) {
+cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   cnr::Report report;
   if (!snapshot.has_kubelet) return report;
   if (!snapshot.kubelet) Fail("what pods hold is unknown until the kubelet has been read");
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
-  if (const std::string hidden = kube::PinnedElsewhere(snapshot); !hidden.empty())
+  if (const std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty())
     report.conditions["AllocationsComplete"] = {"False", "PinnedByKatalyst", hidden};
   return report;
 }

@@ -18,7 +18,7 @@ void AddNetwork(const topology::Machine& machine, cnr::Report& report) {
     for (const topology::NetworkInterface& port : device.interfaces) {
       const int64_t speed = port.megabits_per_second.value_or(kUnknown);
       if (port.up) fastest = std::max(fastest, speed);
-      report.properties["topology"].values.push_back(kube::Json::Object()
+      report.properties["topology"].values.push_back(Json::Object()
                                                          .Add("Name", port.name)
                                                          .Add("IfIndex", port.index.value_or(kUnknown))
                                                          .Add("Speed", speed)
@@ -33,7 +33,7 @@ void AddNetwork(const topology::Machine& machine, cnr::Report& report) {
 
 }  // namespace
 
-cnr::Report ReportProperties(const kube::Snapshot& snapshot) {
+cnr::Report ReportProperties(const snapshot::Snapshot& snapshot) {
   const topology::Machine& machine = *snapshot.machine;
   const topology::Processor& processor = machine.processor;
   cnr::Report report;

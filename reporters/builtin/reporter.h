@@ -12,7 +12,7 @@ namespace reporters {
 struct Reporter {
   std::string_view name;
   // Pure. Fails when the snapshot lacks what it needs.
-  cnr::Report (*report)(const kube::Snapshot& snapshot);
+  cnr::Report (*report)(const snapshot::Snapshot& snapshot);
   // Until it has succeeded once, nothing may be published as allocatable.
   bool knows_allocations = false;
 };
@@ -20,8 +20,8 @@ struct Reporter {
 // In order of precedence: where two set one value, the earlier wins.
 std::span<const Reporter> BuiltIn();
 
-cnr::Report ReportKubelet(const kube::Snapshot& snapshot);
-cnr::Report ReportHardware(const kube::Snapshot& snapshot);
-cnr::Report ReportProperties(const kube::Snapshot& snapshot);
+cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot);
+cnr::Report ReportHardware(const snapshot::Snapshot& snapshot);
+cnr::Report ReportProperties(const snapshot::Snapshot& snapshot);
 
 }  // namespace reporters

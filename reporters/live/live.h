@@ -25,24 +25,24 @@ struct LiveSettings {
 class LiveReporters {
  public:
   // `on_change` is called a few times a second at most, so that these never use up the uploader's rate.
-  LiveReporters(kube::Loop& loop, kube::Transport& transport, const LiveSettings& settings,
+  LiveReporters(io::Loop& loop, io::Transport& transport, const LiveSettings& settings,
                 std::function<void()> on_change);
 
   void SetHandler(std::function<void()> on_change) { on_change_ = std::move(on_change); }
-  void Follow(std::shared_ptr<const kube::Snapshot> snapshot) { usage_.Follow(std::move(snapshot)); }
+  void Follow(std::shared_ptr<const snapshot::Snapshot> snapshot) { usage_.Follow(std::move(snapshot)); }
   // False for the moment in which a report would blank figures that are about to be measured.
   bool ready() const { return usage_.ready(); }
 
   // In order of precedence.
-  std::vector<Contribution> Contributions(const kube::Snapshot& snapshot) const;
+  std::vector<Contribution> Contributions(const snapshot::Snapshot& snapshot) const;
 
  private:
   void Changed();
 
-  kube::Loop& loop_;
+  io::Loop& loop_;
   std::function<void()> on_change_;
-  kube::RateLimit changes_{4, kube::Duration(250)};
-  kube::Pending due_;
+  io::RateLimit changes_{4, Duration(250)};
+  io::Pending due_;
   UsageMonitor usage_;
   std::optional<DropIns> drop_ins_;
   std::optional<PluginHost> plugins_;

@@ -13,7 +13,6 @@
 namespace reporters {
 namespace {
 
-using kube::JsonView;
 using std::chrono::seconds;
 using WallClock = std::chrono::system_clock;
 
@@ -32,7 +31,7 @@ kube::Selector ReadNodeSelector(JsonView json) {
 }
 
 // Fails if it cannot be told.
-bool IsFor(const DropIn& drop_in, const kube::Snapshot& snapshot) {
+bool IsFor(const DropIn& drop_in, const snapshot::Snapshot& snapshot) {
   if (!drop_in.node_name.empty() && drop_in.node_name != snapshot.node_name) return false;
   if (snapshot.node) return kube::Matches(drop_in.nodes, snapshot.node->labels);
   if (std::ranges::count(drop_in.nodes, kube::kHostnameLabel, &kube::Requirement::key) < std::ssize(drop_in.nodes))
@@ -43,24 +42,24 @@ bool IsFor(const DropIn& drop_in, const kube::Snapshot& snapshot) {
 }  // namespace
 
 DropIn ParseDropIn(std::string_view text) {
-  const kube::Json json = kube::ParseDocument(text, kMaxKeptBytes);
+  const Json json = ParseDocument(text, kMaxKeptBytes);
   json.View().RejectUnknownKeys(
       {"version", "apiVersion", "kind", "expires", "ttlSeconds", "nodeSelector", "metadata", "spec", "status"});
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
   json["kind"].OneOf({"CustomNodeResource"});
   DropIn drop_in{.node_name = json["metadata"]["name"].String(), .nodes = ReadNodeSelector(json["nodeSelector"])};
-  if (json["expires"].Exists()) drop_in.expires = json["expires"].ParseWith(kube::ParseTime);
+  if (json["expires"].Exists()) drop_in.expires = json["expires"].ParseWith(ParseTime);
   if (json["ttlSeconds"].Exists()) drop_in.lifetime = seconds(json["ttlSeconds"].Between(1, INT32_MAX));
   SetOutsideContent(cnr::ReadReport(json.View(), cnr::Author::kPerson), drop_in.contribution);
   return drop_in;
 }
 
-std::optional<kube::WallTime> DropIns::File::Expiry() const {
+std::optional<WallTime> DropIns::File::Expiry() const {
   if (!content.lifetime) return content.expires;
-  return std::min(written + *content.lifetime, content.expires.value_or(kube::WallTime::max()));
+  return std::min(written + *content.lifetime, content.expires.value_or(WallTime::max()));
 }
 
-DropIns::DropIns(kube::Loop& loop, const Path& folder, std::function<void()> on_change)
+DropIns::DropIns(io::Loop& loop, const Path& folder, std::function<void()> on_change)
     : loop_(loop),
       folder_(std::filesystem::absolute(folder)),
       on_change_(std::move(on_change)),
@@ -68,15 +67,15 @@ DropIns::DropIns(kube::Loop& loop, const Path& folder, std::function<void()> on_
   Scan();
 }
 
-std::vector<Contribution> DropIns::Contributions(const kube::Snapshot& snapshot) const {
+std::vector<Contribution> DropIns::Contributions(const snapshot::Snapshot& snapshot) const {
   std::vector<Contribution> all;
   if (!folder_error_.empty()) all.push_back({{"dropIns", folder_error_}});
   for (const auto& [name, file] : files_) {
     Contribution& one = all.emplace_back(file.content.contribution);
     one.health = {"file:" + Printable(name), file.error, one.report ? std::optional(file.written) : std::nullopt};
     try {
-      if (file.Expiry().value_or(kube::WallTime::max()) <= WallClock::now()) {
-        one.note = "expired at " + kube::FormatTime(*file.Expiry());
+      if (file.Expiry().value_or(WallTime::max()) <= WallClock::now()) {
+        one.note = "expired at " + FormatTime(*file.Expiry());
       } else if (!IsFor(file.content, snapshot)) {
         one.note = "not for this node";
       }
@@ -90,9 +89,9 @@ std::vector<Contribution> DropIns::Contributions(const kube::Snapshot& snapshot)
 }
 
 void DropIns::OnEvent(std::string_view name) {
-  const kube::Instant now = loop_.Now();
+  const Instant now = loop_.Now();
   if (const auto file = files_.find(name); file != files_.end()) {
-    if (file->second.events.Wait(now) > kube::Duration::zero()) {
+    if (file->second.events.Wait(now) > Duration::zero()) {
       file->second.quiet_until = now + kFloodPause;
     } else {
       file->second.events.Count(now);
@@ -100,7 +99,7 @@ void DropIns::OnEvent(std::string_view name) {
   }
   if (std::exchange(scan_due_, true)) return;
   // The short wait lets a writer that has only just created or emptied the file finish.
-  timer_ = loop_.After(std::max(scans_.Wait(now), kube::Duration(10)), [this] {
+  timer_ = loop_.After(std::max(scans_.Wait(now), Duration(10)), [this] {
     if (Scan()) on_change_();
   });
 }
@@ -108,9 +107,9 @@ void DropIns::OnEvent(std::string_view name) {
 bool DropIns::Scan() {
   scan_due_ = false;
   scans_.Count(loop_.Now());
-  const bool unwatched = !watch_.Watch({kube::NearestFolder(folder_)});
+  const bool unwatched = !watch_.Watch({io::NearestFolder(folder_)});
   std::vector<std::string> names = ListFolder(folder_);
-  std::erase_if(names, [](const std::string& name) { return !kube::IsManifestName(name); });
+  std::erase_if(names, [](const std::string& name) { return !IsManifestName(name); });
   std::string error = WhyUnlistable(folder_);
   if (names.size() > kMaxFiles) {
     error = fmt::format("{} holds more than the limit of {} files; the last are ignored", folder_.string(), kMaxFiles);
@@ -120,20 +119,20 @@ bool DropIns::Scan() {
   changed =
       std::erase_if(files_, [&](const auto& file) { return !std::ranges::binary_search(names, file.first); }) > 0 ||
       changed;
-  const kube::WallTime now = WallClock::now();
-  kube::WallTime next = now + kLookAgain;
+  const WallTime now = WallClock::now();
+  WallTime next = now + kLookAgain;
   size_t expired = 0;
   for (const std::string& name : names) {
     const auto [entry, fresh] = files_.try_emplace(name);
     File& file = entry->second;
     changed = Read(folder_ / name, file) || fresh || changed;
     if (file.quiet_until > loop_.Now()) next = std::min(next, now + kFloodPause);
-    const kube::WallTime expiry = file.Expiry().value_or(kube::WallTime::max());
+    const WallTime expiry = file.Expiry().value_or(WallTime::max());
     expired += expiry <= now ? 1 : 0;
     if (expiry > now) next = std::min(next, expiry);
   }
   changed = std::exchange(expired_, expired) != expired || changed;
-  timer_ = !unwatched && files_.empty() ? nullptr : loop_.After(std::chrono::ceil<kube::Duration>(next - now), [this] {
+  timer_ = !unwatched && files_.empty() ? nullptr : loop_.After(std::chrono::ceil<Duration>(next - now), [this] {
     if (Scan()) on_change_();
   });
   return changed;

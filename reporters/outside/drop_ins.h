@@ -16,7 +16,7 @@ namespace reporters {
 // One file of the folder.
 struct DropIn {
   Contribution contribution;
-  std::optional<kube::WallTime> expires;
+  std::optional<WallTime> expires;
   std::optional<std::chrono::seconds> lifetime;  // From when the file was last written.
   std::string node_name;                         // Empty: any.
   kube::Selector nodes;
@@ -28,21 +28,21 @@ DropIn ParseDropIn(std::string_view text);
 // Follows the YAML and JSON files of one folder, which need not exist. A file that turns bad keeps its last content.
 class DropIns {
  public:
-  DropIns(kube::Loop& loop, const Path& folder, std::function<void()> on_change);
+  DropIns(io::Loop& loop, const Path& folder, std::function<void()> on_change);
 
   // In order of name.
-  std::vector<Contribution> Contributions(const kube::Snapshot& snapshot) const;
+  std::vector<Contribution> Contributions(const snapshot::Snapshot& snapshot) const;
 
  private:
   struct File {
     DropIn content;
     std::string error;
     size_t hash = 0;
-    kube::WallTime written;
-    kube::RateLimit events{200, kube::Duration(50)};
-    kube::Instant quiet_until;
+    WallTime written;
+    io::RateLimit events{200, Duration(50)};
+    Instant quiet_until;
 
-    std::optional<kube::WallTime> Expiry() const;
+    std::optional<WallTime> Expiry() const;
   };
 
   void OnEvent(std::string_view name);
@@ -50,16 +50,16 @@ class DropIns {
   bool Scan();
   bool Read(const Path& path, File& file) const;
 
-  kube::Loop& loop_;
+  io::Loop& loop_;
   Path folder_;
   std::function<void()> on_change_;
-  kube::FolderWatch watch_;
+  io::FolderWatch watch_;
   std::map<std::string, File, std::less<>> files_;
   std::string folder_error_;
   size_t expired_ = 0;
-  kube::RateLimit scans_{4, kube::Duration(100)};
+  io::RateLimit scans_{4, Duration(100)};
   bool scan_due_ = false;
-  kube::Pending timer_;
+  io::Pending timer_;
 };
 
 }  // namespace reporters

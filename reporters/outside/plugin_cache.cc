@@ -20,7 +20,7 @@ std::vector<PluginCache::Entry> PluginCache::Load() const {
   return entries;
 }
 
-void PluginCache::Store(const std::string& name, std::string_view message, kube::WallTime deadline) const {
+void PluginCache::Store(const std::string& name, std::string_view message, WallTime deadline) const {
   const std::string partial = ".partial";  // No plugin's name begins with a dot.
   std::error_code ignored;
   create_directory(folder_, ignored);
@@ -33,7 +33,7 @@ void PluginCache::Store(const std::string& name, std::string_view message, kube:
   }
 }
 
-void PluginCache::SetDeadline(const std::string& name, kube::WallTime deadline) const {
+void PluginCache::SetDeadline(const std::string& name, WallTime deadline) const {
   std::error_code ignored;
   last_write_time(folder_ / name, std::chrono::file_clock::from_sys(deadline), ignored);
 }

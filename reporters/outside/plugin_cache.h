@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/files.h"
-#include "base/health.h"
+#include "base/time.h"
 
 namespace reporters {
 
@@ -16,14 +16,14 @@ class PluginCache {
   struct Entry {
     std::string name;
     std::string message;
-    kube::WallTime deadline;
+    WallTime deadline;
   };
 
   explicit PluginCache(Path folder) : folder_(std::move(folder)) {}
 
   std::vector<Entry> Load() const;
-  void Store(const std::string& name, std::string_view message, kube::WallTime deadline) const;
-  void SetDeadline(const std::string& name, kube::WallTime deadline) const;
+  void Store(const std::string& name, std::string_view message, WallTime deadline) const;
+  void SetDeadline(const std::string& name, WallTime deadline) const;
   void Remove(const std::string& name) const;
 
  private:

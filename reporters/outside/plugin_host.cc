@@ -16,7 +16,7 @@ constexpr int kMaxDepth = 3;
 // The cached deadline is moved on at each poll, so it must reach past the next.
 constexpr std::chrono::seconds kUntilNextPoll(5);
 
-kube::WallTime WallNow() { return std::chrono::system_clock::now(); }
+WallTime WallNow() { return std::chrono::system_clock::now(); }
 
 void FindSockets(const Path& folder, int depth, std::vector<Path>& folders, std::map<Path, std::string>& sockets) {
   folders.push_back(folder);
@@ -31,7 +31,7 @@ void FindSockets(const Path& folder, int depth, std::vector<Path>& folders, std:
 
 }  // namespace
 
-PluginHost::PluginHost(kube::Loop& loop, kube::Transport& transport, PluginSettings settings,
+PluginHost::PluginHost(io::Loop& loop, io::Transport& transport, PluginSettings settings,
                        std::function<void()> on_change)
     : loop_(loop),
       transport_(transport),
@@ -65,12 +65,12 @@ std::vector<Contribution> PluginHost::Contributions() const {
 }
 
 void PluginHost::Restore(const PluginCache::Entry& entry) {
-  const auto left = std::min<kube::Duration>(std::chrono::ceil<kube::Duration>(entry.deadline - WallNow()),
-                                             settings_.grace + kUntilNextPoll);
+  const auto left =
+      std::min<Duration>(std::chrono::ceil<Duration>(entry.deadline - WallNow()), settings_.grace + kUntilNextPoll);
   Contribution contribution{
       {.name = "plugin:" + entry.name, .last_success = std::min(WallNow(), entry.deadline - settings_.grace)}};
   try {
-    if (left <= kube::Duration::zero()) Fail("its time is up");
+    if (left <= Duration::zero()) Fail("its time is up");
     SetOutsideContent(ParsePluginContent(entry.message), contribution);
   } catch (const std::runtime_error&) {
     cache_.Remove(entry.name);
@@ -89,7 +89,7 @@ void PluginHost::Scan() {
   scan_due_ = false;
   scans_.Count(loop_.Now());
   // Watching comes before listing, or a socket made in between would be missed.
-  bool watching = watch_.Watch({kube::NearestFolder(settings_.folder)});
+  bool watching = watch_.Watch({io::NearestFolder(settings_.folder)});
   std::vector<Path> folders;
   std::map<Path, std::string> found;
   FindSockets(settings_.folder, 0, folders, found);
@@ -149,7 +149,7 @@ void PluginHost::OnRegistered(const Path& path, const std::string& name) {
 void PluginHost::OnContent(const std::string& name, std::optional<std::string_view> message) {
   Plugin& plugin = plugins_.at(name);
   if (!message && !plugin.contribution.health.Good()) return;
-  const kube::WallTime deadline = WallNow() + settings_.grace + kUntilNextPoll;
+  const WallTime deadline = WallNow() + settings_.grace + kUntilNextPoll;
   const bool differs = message && plugin.hash != std::hash<std::string_view>()(*message);
   if (differs) {
     try {
@@ -184,7 +184,7 @@ void PluginHost::OnFailure(const std::string& name, const std::string& error) {
 }
 
 // It stays named for as long as its socket is there.
-void PluginHost::WithdrawAfter(kube::Duration delay, const std::string& name) {
+void PluginHost::WithdrawAfter(Duration delay, const std::string& name) {
   plugins_.at(name).withdrawal = loop_.After(delay, [this, name] {
     cache_.Remove(name);
     Plugin& plugin = plugins_.at(name);

@@ -24,7 +24,7 @@ struct PluginSettings {
 // Finds the plugins' sockets, and keeps what each plugin said last until its grace period has ended.
 class PluginHost {
  public:
-  PluginHost(kube::Loop& loop, kube::Transport& transport, PluginSettings settings, std::function<void()> on_change);
+  PluginHost(io::Loop& loop, io::Transport& transport, PluginSettings settings, std::function<void()> on_change);
 
   // In order of name; then the sockets that could not be registered.
   std::vector<Contribution> Contributions() const;
@@ -39,7 +39,7 @@ class PluginHost {
     Contribution contribution;
     Path socket;  // Empty once that has gone.
     std::optional<size_t> hash;
-    kube::Pending withdrawal;
+    io::Pending withdrawal;
   };
 
   void Restore(const PluginCache::Entry& entry);
@@ -49,22 +49,22 @@ class PluginHost {
   void OnRegistered(const Path& path, const std::string& name);
   void OnContent(const std::string& name, std::optional<std::string_view> message);
   void OnFailure(const std::string& name, const std::string& error);
-  void WithdrawAfter(kube::Duration delay, const std::string& name);
+  void WithdrawAfter(Duration delay, const std::string& name);
 
-  kube::Loop& loop_;
-  kube::Transport& transport_;
+  io::Loop& loop_;
+  io::Transport& transport_;
   PluginSettings settings_;
   std::function<void()> on_change_;
   PluginCache cache_;
-  kube::FolderWatch watch_;
+  io::FolderWatch watch_;
   std::map<std::string, Plugin> plugins_;
   std::map<Path, Socket> sockets_;
   std::vector<Path> folders_;
   std::string folder_error_;
-  kube::RateLimit scans_{4, kube::Duration(250)};
+  io::RateLimit scans_{4, Duration(250)};
   bool scan_due_ = false;
-  kube::Pending timer_;
-  kube::Pending roll_call_;
+  io::Pending timer_;
+  io::Pending roll_call_;
 };
 
 }  // namespace reporters

@@ -6,8 +6,7 @@
 namespace reporters {
 namespace {
 
-using kube::Duration;
-using kube::HttpReply;
+using io::HttpReply;
 
 constexpr Duration kPollInterval = std::chrono::seconds(5);
 constexpr Duration kFloodPenalty = std::chrono::seconds(30);
@@ -16,11 +15,11 @@ constexpr int kQuietGreetings = 4;
 // A message counts once, and once more for each this many bytes.
 constexpr size_t kBytesOfOneMessage = size_t{64} << 10U;
 
-kube::RateLimit FreshAllowance() { return {400, Duration(20)}; }
+io::RateLimit FreshAllowance() { return {400, Duration(20)}; }
 
-kube::HttpRequest PluginRequest(const Path& socket, const char* service, const char* method,
-                                std::string_view message = "") {
-  kube::HttpRequest request = kube::GrpcRequest(socket, fmt::format("/{}/{}", service, method), message);
+io::HttpRequest PluginRequest(const Path& socket, const char* service, const char* method,
+                              std::string_view message = "") {
+  io::HttpRequest request = io::GrpcRequest(socket, fmt::format("/{}/{}", service, method), message);
   request.max_bytes = kMaxOutsideBytes;
   return request;
 }
@@ -30,7 +29,7 @@ constexpr const char* kReporting = "reporterplugin.v1alpha1.ReporterPlugin";
 
 }  // namespace
 
-PluginLink::PluginLink(kube::Loop& loop, kube::Transport& transport, Path socket, Handlers handlers)
+PluginLink::PluginLink(io::Loop& loop, io::Transport& transport, Path socket, Handlers handlers)
     : loop_(loop),
       transport_(transport),
       socket_(std::move(socket)),
@@ -47,11 +46,11 @@ void PluginLink::Stop() {
 }
 
 void PluginLink::Greet() {
-  kube::HttpRequest request = PluginRequest(socket_, kRegistration, "GetInfo");
+  io::HttpRequest request = PluginRequest(socket_, kRegistration, "GetInfo");
   request.timeout = std::chrono::seconds(1);
   step_ = transport_.Send(std::move(request), [this](const HttpReply& reply) {
     try {
-      OnInfo(ParsePluginInfo(kube::GrpcMessage(reply)));
+      OnInfo(ParsePluginInfo(io::GrpcMessage(reply)));
     } catch (const std::runtime_error& error) {
       step_ = loop_.After(backoff_.Next(), [this] { Greet(); });
       if (++greetings_ >= kQuietGreetings)
@@ -79,7 +78,7 @@ void PluginLink::OnInfo(const PluginInfo& info) {
 }
 
 void PluginLink::OpenStream() {
-  kube::HttpRequest request = PluginRequest(endpoint_, kReporting, "ListAndWatchReportContent");
+  io::HttpRequest request = PluginRequest(endpoint_, kReporting, "ListAndWatchReportContent");
   request.max_bytes = 16 * kMaxOutsideBytes;
   request.timeout = std::chrono::days(365);
   request.on_data = [this](std::string_view data) { OnStreamData(data); };
@@ -108,10 +107,10 @@ void PluginLink::OnStreamData(std::string_view data) {
 // A plugin that ends its stream by itself may still be polled, and the stream is opened again at the next poll.
 void PluginLink::OnStreamEnd(const HttpReply& reply) {
   stream_.reset();
-  streams_ = !kube::IsUnimplemented(reply);
+  streams_ = !io::IsUnimplemented(reply);
   if (!polls_) {
     StartOver(streams_ ? "its stream has ended" : "it has neither of the two methods for reporting", backoff_.Next());
-  } else if (kube::IsCutOff(reply)) {
+  } else if (io::IsCutOff(reply)) {
     StartOver("its stream has broken off", backoff_.Next());
   }
 }
@@ -129,7 +128,7 @@ void PluginLink::OnPolled(const HttpReply& reply) {
     Poll();
   });
   // A plugin without the method is asked all the same: its refusal shows that it lives.
-  if (kube::IsUnimplemented(reply)) {
+  if (io::IsUnimplemented(reply)) {
     polls_ = false;
     if (streams_) {
       handlers_.on_content(std::nullopt);
@@ -142,7 +141,7 @@ void PluginLink::OnPolled(const HttpReply& reply) {
   if (streamed_since_poll_) return;
   std::string_view message;
   try {
-    message = kube::GrpcMessage(reply);
+    message = io::GrpcMessage(reply);
   } catch (const std::runtime_error& error) {
     const std::string failure = fmt::format("it does not answer GetReportContent: {}", error.what());
     if (polls_) {

@@ -22,7 +22,7 @@ class PluginLink {
     std::function<void(const std::string& error)> on_failure;
   };
 
-  PluginLink(kube::Loop& loop, kube::Transport& transport, Path socket, Handlers handlers);
+  PluginLink(io::Loop& loop, io::Transport& transport, Path socket, Handlers handlers);
 
   // Empty until it has been registered.
   const std::string& name() const { return name_; }
@@ -33,13 +33,13 @@ class PluginLink {
   void OnInfo(const PluginInfo& info);
   void OpenStream();
   void OnStreamData(std::string_view data);
-  void OnStreamEnd(const kube::HttpReply& reply);
+  void OnStreamEnd(const io::HttpReply& reply);
   void Poll();
-  void OnPolled(const kube::HttpReply& reply);
-  void StartOver(const std::string& error, kube::Duration delay);
+  void OnPolled(const io::HttpReply& reply);
+  void StartOver(const std::string& error, Duration delay);
 
-  kube::Loop& loop_;
-  kube::Transport& transport_;
+  io::Loop& loop_;
+  io::Transport& transport_;
   Path socket_;
   Handlers handlers_;
   std::string name_;
@@ -48,12 +48,12 @@ class PluginLink {
   bool streams_ = true;  // Each is false once the plugin has said that it lacks the method.
   bool polls_ = true;
   bool streamed_since_poll_ = false;
-  kube::GrpcFrames frames_;
-  kube::RateLimit traffic_;
-  kube::Backoff backoff_{kube::Duration(50), kube::Duration(3000)};
-  kube::Pending step_;
-  kube::Pending notice_;
-  kube::Pending stream_;
+  io::GrpcFrames frames_;
+  io::RateLimit traffic_;
+  io::Backoff backoff_{Duration(50), Duration(3000)};
+  io::Pending step_;
+  io::Pending notice_;
+  io::Pending stream_;
 };
 
 }  // namespace reporters

@@ -14,8 +14,6 @@
 namespace reporters {
 namespace {
 
-using kube::Json;
-
 // Each costs a tree of its own, and no plugin needs more than one for each field of the object.
 constexpr int kMaxFields = 1024;
 

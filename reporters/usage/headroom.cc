@@ -16,7 +16,7 @@ constexpr double kFallBand = 0.06;
 // Wider, or each dip of a noisy load would cost two writes: one down, and one back up.
 constexpr double kRiseBand = 0.12;
 
-ResourcesByNuma WhatPodsMayHave(const kube::Snapshot& snapshot) {
+ResourcesByNuma WhatPodsMayHave(const snapshot::Snapshot& snapshot) {
   if (snapshot.kubelet) return AllocatableByNuma(snapshot, *snapshot.kubelet);
   if (snapshot.has_kubelet) Fail("what pods hold is unknown until the kubelet has been read");
   ResourcesByNuma all;
@@ -85,7 +85,7 @@ cnr::Report Headroom::Update(const Interval& interval) {
     const kube::ResourceList amounts = {
         {kube::kReclaimedCpu, kube::Quantity::Count(static_cast<int64_t>(cpus->published * 100) * 10)},
         {kube::kReclaimedMemory, kube::Quantity::Bytes(static_cast<int64_t>(bytes->published) >> 20U << 20U)}};
-    cnr::AddTo(report.resources, NumaZone(report.zones, machine, node).resources = {amounts, amounts});
+    cnr::AddTo(report.resources, cnr::NumaZone(report.zones, machine, node).resources = {amounts, amounts});
   }
   return report;
 }

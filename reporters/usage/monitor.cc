@@ -7,7 +7,7 @@ namespace reporters {
 namespace {
 
 // Long enough for the kernel's ticks to mean something, and short enough to wait for at a start.
-constexpr kube::Duration kFirstInterval(250);
+constexpr Duration kFirstInterval(250);
 
 // Returns whether that is news.
 template <typename Make>
@@ -24,7 +24,7 @@ bool Renew(Contribution& contribution, const Make& make) {
 
 }  // namespace
 
-UsageMonitor::UsageMonitor(kube::Loop& loop, UsageSettings settings, std::function<void()> on_change)
+UsageMonitor::UsageMonitor(io::Loop& loop, UsageSettings settings, std::function<void()> on_change)
     : loop_(loop),
       settings_(std::move(settings)),
       on_change_(std::move(on_change)),
@@ -32,7 +32,7 @@ UsageMonitor::UsageMonitor(kube::Loop& loop, UsageSettings settings, std::functi
       headroom_(settings_.headroom),
       pressure_(settings_.pressure) {}
 
-void UsageMonitor::Follow(std::shared_ptr<const kube::Snapshot> snapshot) {
+void UsageMonitor::Follow(std::shared_ptr<const snapshot::Snapshot> snapshot) {
   if (std::exchange(snapshot_, std::move(snapshot))) return;
   ready_ = !settings_.headroom_on && !settings_.metrics_on;
   if (!ready_ || settings_.pressure_on) Tick();
@@ -68,7 +68,7 @@ cnr::Report UsageMonitor::NextMetrics(const Sample& now) {
   cnr::Metrics metrics = MetricsOf({*snapshot_, *last_of_all_pods_, now});
   const auto& published = of_metrics_.report;
   if (published && !IsNews(metrics, *published->metrics, *snapshot_->machine)) return *published;
-  metrics.updated_at = kube::FormatTime(std::chrono::system_clock::now());
+  metrics.updated_at = FormatTime(std::chrono::system_clock::now());
   return {.metrics = std::move(metrics)};
 }
 
@@ -77,10 +77,9 @@ void UsageMonitor::Tick() {
       !last_ && !of_pressure_.health.Tried() && !of_headroom_.health.Tried() && !of_metrics_.health.Tried();
   timer_ = loop_.After(first ? kFirstInterval : settings_.interval, [this] { Tick(); });
   // Half an interval early is nearer than half an interval late.
-  const bool metrics_due =
-      settings_.metrics_on &&
-      (!of_metrics_.report ||
-       loop_.Now() - last_of_all_pods_->at + kube::Duration(settings_.interval) / 2 >= settings_.metrics_interval);
+  const bool metrics_due = settings_.metrics_on && (!of_metrics_.report || loop_.Now() - last_of_all_pods_->at +
+                                                                                   Duration(settings_.interval) / 2 >=
+                                                                               settings_.metrics_interval);
   bool news = false;
   try {
     Sample now = Take(metrics_due);

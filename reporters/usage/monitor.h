@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "io/loop.h"
 #include "reporters/contribution.h"
 #include "reporters/usage/cgroups.h"
 #include "reporters/usage/headroom.h"
@@ -29,10 +30,10 @@ struct UsageSettings {
 // Takes the samples that the headroom, metrics and pressure reporters share, and reads no more than they need.
 class UsageMonitor {
  public:
-  UsageMonitor(kube::Loop& loop, UsageSettings settings, std::function<void()> on_change);
+  UsageMonitor(io::Loop& loop, UsageSettings settings, std::function<void()> on_change);
 
   // The first starts the sampling.
-  void Follow(std::shared_ptr<const kube::Snapshot> snapshot);
+  void Follow(std::shared_ptr<const snapshot::Snapshot> snapshot);
   bool ready() const { return ready_; }
   std::vector<Contribution> Contributions() const;
 
@@ -41,10 +42,10 @@ class UsageMonitor {
   void Tick();
   cnr::Report NextMetrics(const Sample& now);
 
-  kube::Loop& loop_;
+  io::Loop& loop_;
   UsageSettings settings_;
   std::function<void()> on_change_;
-  std::shared_ptr<const kube::Snapshot> snapshot_;
+  std::shared_ptr<const snapshot::Snapshot> snapshot_;
   PodCgroups cgroups_;
   Headroom headroom_;
   Pressure pressure_;
@@ -54,7 +55,7 @@ class UsageMonitor {
   std::optional<Sample> last_;
   std::optional<Sample> last_of_all_pods_;
   bool ready_ = false;
-  kube::Pending timer_;
+  io::Pending timer_;
 };
 
 }  // namespace reporters

@@ -4,7 +4,7 @@
 
 namespace reporters {
 
-Interval::Interval(const kube::Snapshot& of, const Sample& first, const Sample& second)
+Interval::Interval(const snapshot::Snapshot& of, const Sample& first, const Sample& second)
     : snapshot(of), before(first), after(second), shared_cpus_(of.machine->Cpus()) {
   for (const auto& [cpu, ticks] : after.cpus) {
     const auto earlier = before.cpus.find(cpu);

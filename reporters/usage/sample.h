@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "io/loop.h"
+#include "base/time.h"
 #include "snapshot/snapshot.h"
 
 namespace reporters {
@@ -28,7 +28,7 @@ struct PodCounters {
 };
 
 struct Sample {
-  kube::Instant at;
+  Instant at;
   std::map<topology::CpuId, CpuTicks> cpus;
   std::map<topology::NumaId, NumaMemory> memory;
   // The percentage of time in which some task waited. Nothing on a kernel without PSI.
@@ -52,7 +52,7 @@ using LoadByNuma = std::map<topology::NumaId, Load>;
 // The time between two samples. All three must outlive it.
 class Interval {
  public:
-  Interval(const kube::Snapshot& of, const Sample& first, const Sample& second);
+  Interval(const snapshot::Snapshot& of, const Sample& first, const Sample& second);
 
   // How many of these CPUs were busy on average. One that was not measured counts as busy.
   double Busy(const topology::CpuSet& cpus) const;
@@ -66,7 +66,7 @@ class Interval {
   // that the pod may use, in proportion to how busy they were.
   std::optional<LoadByNuma> LoadOf(const kube::Pod& pod) const;
 
-  const kube::Snapshot& snapshot;
+  const snapshot::Snapshot& snapshot;
   const Sample& before;
   const Sample& after;
 

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "kube/objects/resources.h"
 
-namespace kube {
+namespace snapshot {
 namespace {
 
 using topology::CpuGroup;
@@ -26,11 +26,11 @@ Json GroupJson(const CpuGroup& group) { return Json::Object().Add("id", group.id
 
 Json NumaJson(const NumaNode& node) {
   Json hugepages = Json::Object();
-  for (const auto& [size, pages] : node.hugepages) hugepages.Add(Quantity::Bytes(size).ToString(), pages);
+  for (const auto& [size, pages] : node.hugepages) hugepages.Add(kube::Quantity::Bytes(size).ToString(), pages);
   return Json::Object()
       .Add("id", node.id)
       .Add("cpus", node.cpus.ToString())
-      .Add("memory", Quantity::Bytes(node.memory).ToString())
+      .Add("memory", kube::Quantity::Bytes(node.memory).ToString())
       .AddIfAny("hugepages", std::move(hugepages))
       .AddIfAny("distances", Json::ArrayOf(node.distances, [](const auto& entry) { return entry.second; }));
 }
@@ -100,7 +100,7 @@ void RequireAscendingIds(JsonView json, const Items& items) {
 topology::IdSet ReadIds(JsonView json) { return json.ParseWith(topology::IdSet::Parse); }
 
 topology::Bytes ReadSize(JsonView json) {
-  const topology::Bytes bytes = ReadQuantity(json).Value();
+  const topology::Bytes bytes = kube::ReadQuantity(json).Value();
   if (bytes < 0 || bytes > topology::Bytes{1} << 50U) json.Reject("must be from 0 to 1Pi");
   return bytes;
 }
@@ -109,7 +109,7 @@ std::map<topology::Bytes, int64_t> ReadHugepages(JsonView json, topology::Bytes 
   std::map<topology::Bytes, int64_t> pools;
   for (const auto& [key, count] : json.Members()) {
     const topology::Bytes size =
-        count.ParseWith([text = key](const std::string&) { return Quantity::Parse(text).Value(); });
+        count.ParseWith([text = key](const std::string&) { return kube::Quantity::Parse(text).Value(); });
     if (size < 4096 || !std::has_single_bit(static_cast<uint64_t>(size)))
       count.Reject("is not under a page size such as 2Mi or 1Gi");
     const int64_t pages = pools[size] = count.Between(0, INT32_MAX);
@@ -153,4 +153,4 @@ topology::Machine ReadMachine(JsonView json) {
   return machine;
 }
 
-}  // namespace kube
+}  // namespace snapshot

@@ -3,7 +3,7 @@
 #include "base/format/fwd.h"
 #include "topology/machine.h"
 
-namespace kube {
+namespace snapshot {
 
 // What decides admission: CPUs, memory, distances and where devices sit.
 Json ToJson(const topology::Machine& machine);
@@ -18,4 +18,4 @@ topology::Bytes ReadSize(JsonView json);
 // Pages by size, {2Mi: 512}, of one NUMA node with that much memory.
 std::map<topology::Bytes, int64_t> ReadHugepages(JsonView json, topology::Bytes memory);
 
-}  // namespace kube
+}  // namespace snapshot

@@ -1,6 +1,6 @@
-#include "kube/objects/pod_json.h"
+#include "snapshot/format/pod_writer.h"
 
-namespace kube {
+namespace snapshot {
 namespace {
 
 // The times themselves are not kept, and only their presence is read.
@@ -12,11 +12,11 @@ Json One(Json item) {
   return list;
 }
 
-Json AmountsJson(const Requirements& amounts) {
+Json AmountsJson(const kube::Requirements& amounts) {
   return Json::Object().AddIfAny("requests", ToJson(amounts.requests)).AddIfAny("limits", ToJson(amounts.limits));
 }
 
-Json MetadataJson(const Pod& pod) {
+Json MetadataJson(const kube::Pod& pod) {
   Json json = Json::Object()
                   .Add("namespace", pod.name_space)
                   .Add("name", pod.name)
@@ -24,8 +24,8 @@ Json MetadataJson(const Pod& pod) {
                   .AddIfAny("labels", Json::ObjectOf(pod.labels))
                   .AddIfAny("annotations",
                             Json::Object()
-                                .AddIfAny(kQosLevelAnnotation, pod.qos_level)
-                                .AddIfAny(kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
+                                .AddIfAny(kube::kQosLevelAnnotation, pod.qos_level)
+                                .AddIfAny(kube::kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
                                 .AddIfAny("kubernetes.io/config.mirror", pod.static_uid));
   if (pod.arrival > 0 && !pod.acknowledged) json.Add("resourceVersion", std::to_string(pod.arrival));
   if (pod.of_daemon_set) json.Add("ownerReferences", One(Json::Object().Add("kind", "DaemonSet")));
@@ -33,19 +33,19 @@ Json MetadataJson(const Pod& pod) {
   return json;
 }
 
-Json SpecJson(const Pod& pod) {
+Json SpecJson(const kube::Pod& pod) {
   Json inits = Json::Array();
   Json apps = Json::Array();
-  for (const Container& container : pod.containers) {
+  for (const kube::Container& container : pod.containers) {
     Json json = Json::Object().Add("name", container.name).AddIfAny("resources", AmountsJson(container.resources));
-    if (container.role == Container::Role::kSidecar) json.Add("restartPolicy", "Always");
+    if (container.role == kube::Container::Role::kSidecar) json.Add("restartPolicy", "Always");
     if (&container == &pod.containers.back()) {
       json.AddIfAny(
-          "ports", Json::ArrayOf(pod.host_ports, [](const HostPort& port) {
+          "ports", Json::ArrayOf(pod.host_ports, [](const kube::HostPort& port) {
             return Json::Object().Add("hostPort", port.port).Add("protocol", port.protocol).Add("hostIP", port.address);
           }));
     }
-    (container.role == Container::Role::kApp ? apps : inits).Push(std::move(json));
+    (container.role == kube::Container::Role::kApp ? apps : inits).Push(std::move(json));
   }
   Json volumes = Json::Array();
   if (pod.local_storage) volumes.Push(Json::Object().Add("emptyDir", Json::Object()));
@@ -55,22 +55,22 @@ Json SpecJson(const Pod& pod) {
                   .Add("containers", std::move(apps))
                   .AddIfAny("overhead", ToJson(pod.overhead))
                   .AddIfAny("volumes", std::move(volumes));
-  AddConstraints(pod.constraints ? *pod.constraints : Constraints(), pod.anti_affinity, spec);
+  kube::AddConstraints(pod.constraints ? *pod.constraints : kube::Constraints(), pod.anti_affinity, spec);
   if (pod.pod_resources) spec.Add("resources", AmountsJson(*pod.pod_resources));
   if (pod.priority) spec.Add("priority", *pod.priority);
   if (pod.resource_claims) spec.Add("resourceClaims", One(Json::Object()));
   return spec;
 }
 
-Json StatusJson(const Pod& pod) {
+Json StatusJson(const kube::Pod& pod) {
   Json resizing = Json::Array();
-  for (const Container& container : pod.containers) {
+  for (const kube::Container& container : pod.containers) {
     if (container.granted_requests)
       resizing.Push(
           Json::Object().Add("name", container.name).Add("resources", AmountsJson({*container.granted_requests})));
   }
   Json status = Json::Object().AddIfAny("containerStatuses", std::move(resizing));
-  if (pod.reported_qos) status.Add("qosClass", ToString(*pod.reported_qos));
+  if (pod.reported_qos) status.Add("qosClass", kube::ToString(*pod.reported_qos));
   if (pod.acknowledged) status.Add("startTime", kSomeTime);
   if (pod.finished) status.Add("phase", "Succeeded");
   if (pod.resize_infeasible)
@@ -80,11 +80,11 @@ Json StatusJson(const Pod& pod) {
 
 }  // namespace
 
-Json ToJson(const Pod& pod) {
+Json ToJson(const kube::Pod& pod) {
   return Json::Object()
       .Add("metadata", MetadataJson(pod))
       .Add("spec", SpecJson(pod))
       .AddIfAny("status", StatusJson(pod));
 }
 
-}  // namespace kube
+}  // namespace snapshot

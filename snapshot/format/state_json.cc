@@ -3,33 +3,33 @@
 #include "base/format/json.h"
 #include "snapshot/format/machine_json.h"
 
-namespace kube {
+namespace snapshot {
 namespace {
 
 // By resource, then id: the NUMA nodes.
-Json DevicesJson(const DeviceMap& devices) {
+Json DevicesJson(const kube::DeviceMap& devices) {
   std::map<std::string, Json> resources;
   for (const auto& [device, nodes] : devices)
     resources.try_emplace(device.resource, Json::Object()).first->second.Add(device.id, nodes.ToString());
   return Json::ObjectOf(resources);
 }
 
-DeviceMap ReadDevices(JsonView json) {
-  DeviceMap devices;
+kube::DeviceMap ReadDevices(JsonView json) {
+  kube::DeviceMap devices;
   for (const auto& [resource, ids] : json.Members()) {
     for (const auto& [id, nodes] : ids.Members()) devices[{std::string(resource), std::string(id)}] = ReadIds(nodes);
   }
   return devices;
 }
 
-Json HolderJson(const Holder& holder) {
+Json HolderJson(const kube::Holder& holder) {
   return Json::Object()
       .Add("namespace", holder.pod.name_space)
       .Add("name", holder.pod.name)
       .Add("uid", holder.uid)
       .AddIfAny("cpus", holder.holding.cpus.ToString())
       .AddIfAny("memory", Json::ArrayOf(holder.holding.memory,
-                                        [](const MemoryBlock& block) {
+                                        [](const kube::MemoryBlock& block) {
                                           return Json::Object()
                                               .Add("resource", block.resource)
                                               .Add("bytes", block.size)
@@ -38,31 +38,32 @@ Json HolderJson(const Holder& holder) {
       .AddIfAny("devices", DevicesJson(holder.holding.devices));
 }
 
-Holder ReadHolder(JsonView json) {
-  PodName pod{json["namespace"].String(), json["name"].String()};
+kube::Holder ReadHolder(JsonView json) {
+  kube::PodName pod{json["namespace"].String(), json["name"].String()};
   return {.pod = std::move(pod),
           .uid = json["uid"].String(),
           .holding = {.cpus = ReadIds(json["cpus"]),
                       .memory = json["memory"].Map([](JsonView block) {
-                        return MemoryBlock{block["resource"].Required().String(), ReadSize(block["bytes"].Required()),
-                                           ReadIds(block["numaNodes"].Required())};
+                        return kube::MemoryBlock{block["resource"].Required().String(),
+                                                 ReadSize(block["bytes"].Required()),
+                                                 ReadIds(block["numaNodes"].Required())};
                       }),
                       .devices = ReadDevices(json["devices"])}};
 }
 
-Json MemoryNodeJson(const MemoryBooks::value_type& entry) {
+Json MemoryNodeJson(const kube::MemoryBooks::value_type& entry) {
   return Json::Object()
       .Add("numaNode", entry.first)
       .Add("assignments", entry.second.assignments)
       .Add("group", entry.second.group.ToString())
-      .Add("pools", Json::ObjectOf(entry.second.pools, [](const MemoryPool& pool) {
+      .Add("pools", Json::ObjectOf(entry.second.pools, [](const kube::MemoryPool& pool) {
              return Json::Object().Add("allocatable", pool.allocatable).Add("used", pool.used);
            }));
 }
 
 }  // namespace
 
-Json ToJson(const KubeletState& state) {
+Json ToJson(const kube::KubeletState& state) {
   return Json::Object()
       .Add("staticCpus", state.static_cpus)
       .AddIfAny("allocatableCpus", state.allocatable_cpus.ToString())
@@ -74,18 +75,19 @@ Json ToJson(const KubeletState& state) {
       .Add("holders", Json::ArrayOf(state.holders, HolderJson));
 }
 
-KubeletState ReadKubeletState(JsonView json) {
+kube::KubeletState ReadKubeletState(JsonView json) {
   json.RejectUnknownKeys({"staticCpus", "allocatableCpus", "ownerlessCpus", "staticMemory", "memory", "healthyDevices",
                           "unhealthyDevices", "holders"});
-  KubeletState state{.static_cpus = json["staticCpus"].Required().Bool(),
-                     .allocatable_cpus = ReadIds(json["allocatableCpus"]),
-                     .ownerless_cpus = ReadIds(json["ownerlessCpus"]),
-                     .static_memory = json["staticMemory"].Required().Bool(),
-                     .healthy_devices = ReadDevices(json["healthyDevices"]),
-                     .unhealthy_devices = ReadDevices(json["unhealthyDevices"]),
-                     .holders = json["holders"].Required().Map(ReadHolder)};
+  kube::KubeletState state{.static_cpus = json["staticCpus"].Required().Bool(),
+                           .allocatable_cpus = ReadIds(json["allocatableCpus"]),
+                           .ownerless_cpus = ReadIds(json["ownerlessCpus"]),
+                           .static_memory = json["staticMemory"].Required().Bool(),
+                           .healthy_devices = ReadDevices(json["healthyDevices"]),
+                           .unhealthy_devices = ReadDevices(json["unhealthyDevices"]),
+                           .holders = json["holders"].Required().Map(ReadHolder)};
   for (const JsonView item : json["memory"].Items()) {
-    MemoryNode& node = state.memory[static_cast<topology::NumaId>(item["numaNode"].Required().Between(0, UINT16_MAX))];
+    kube::MemoryNode& node =
+        state.memory[static_cast<topology::NumaId>(item["numaNode"].Required().Between(0, UINT16_MAX))];
     node = {.assignments = item["assignments"].Between(INT32_MIN, INT32_MAX),
             .group = ReadIds(item["group"].Required())};
     for (const auto& [resource, pool] : item["pools"].Members()) {
@@ -95,4 +97,4 @@ KubeletState ReadKubeletState(JsonView json) {
   return state;
 }
 
-}  // namespace kube
+}  // namespace snapshot

@@ -4,9 +4,9 @@
 #include "base/format/fwd.h"
 #include "kube/kubelet/state.h"
 
-namespace kube {
+namespace snapshot {
 
-Json ToJson(const KubeletState& state);
-KubeletState ReadKubeletState(JsonView json);
+Json ToJson(const kube::KubeletState& state);
+kube::KubeletState ReadKubeletState(JsonView json);
 
-}  // namespace kube
+}  // namespace snapshot

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "kube/kubelet/config.h"
 
-namespace kube {
+namespace sources {
 namespace {
 
 struct Layout {
@@ -65,7 +65,7 @@ std::optional<ConfigFiles> ReadConfigFiles(const KubeletSettings& settings, cons
     const std::string text = ReadFile(file);
     WithContext(file.string(), [&] {
       const Json content = ParseDocument(text);
-      ReadKubeletConfig(content.View());  // So that a bad value is blamed on its own file.
+      kube::ReadKubeletConfig(content.View());  // So that a bad value is blamed on its own file.
       if (content.View().Exists()) result.merged = ApplyMergePatch(result.merged.View(), content.View());
     });
   }
@@ -73,4 +73,4 @@ std::optional<ConfigFiles> ReadConfigFiles(const KubeletSettings& settings, cons
   return result;
 }
 
-}  // namespace kube
+}  // namespace sources

@@ -5,7 +5,7 @@
 
 #include "sources/kubelet/settings.h"
 
-namespace kube {
+namespace sources {
 
 struct ConfigFiles {
   Json merged;         // The main file with its drop-ins applied.
@@ -16,4 +16,4 @@ struct ConfigFiles {
 // Nothing if none exists. Fails if one is unreadable, or was named and is missing.
 std::optional<ConfigFiles> ReadConfigFiles(const KubeletSettings& settings, const Path& root = "/");
 
-}  // namespace kube
+}  // namespace sources

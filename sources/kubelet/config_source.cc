@@ -2,30 +2,32 @@
 
 #include "base/error.h"
 #include "base/format/merge_patch.h"
+#include "kube/client/paths.h"
 #include "sources/kubelet/config_files.h"
 
-namespace kube {
+namespace sources {
 namespace {
 
 // A self-signed certificate names the host and no address. One that the cluster signed names the address.
-std::vector<HttpRequest> ConfigzRequests(const Node& node, const KubeletSettings& settings) {
+std::vector<io::HttpRequest> ConfigzRequests(const kube::Node& node, const KubeletSettings& settings) {
   const auto request_to = [&](const std::string& host) {
-    return HttpRequest{.url = fmt::format("https://{}:{}/configz", host, node.kubelet_port), .timeout = Duration(3000)};
+    return io::HttpRequest{.url = fmt::format("https://{}:{}/configz", host, node.kubelet_port),
+                           .timeout = Duration(3000)};
   };
-  HttpRequest by_name = request_to(UrlEscape(node.hostname));
-  by_name.dial_host = UrlHost(node.address);
+  io::HttpRequest by_name = request_to(kube::UrlEscape(node.hostname));
+  by_name.dial_host = kube::UrlHost(node.address);
   // An unreadable file is as good as none: the failed verification then names it.
   by_name.tls.authorities =
       ReadAttribute(settings.certificate.empty() ? settings.root_dir / "pki/kubelet.crt" : settings.certificate)
           .value_or("");
-  HttpRequest by_address = request_to(UrlHost(node.address));
+  io::HttpRequest by_address = request_to(kube::UrlHost(node.address));
   by_address.tls = by_name.tls;
   // The likelier first. A kubelet that signs its own certificate has the file.
   if (by_name.tls.authorities.empty()) return {by_address, by_name};
   return {by_name, by_address};
 }
 
-std::string ExplainConfigz(const HttpReply& reply, const Path& certificate) {
+std::string ExplainConfigz(const io::HttpReply& reply, const Path& certificate) {
   if (reply.untrusted && !certificate.empty() && !ReadAttribute(certificate))
     return fmt::format("cannot verify the kubelet, as {} cannot be read; correct kubelet.certificate",
                        certificate.string());
@@ -44,11 +46,11 @@ std::string ExplainConfigz(const HttpReply& reply, const Path& certificate) {
 
 }  // namespace
 
-ConfigSource::ConfigSource(Loop& loop, ApiClient* client, const KubeletSettings& settings,
+ConfigSource::ConfigSource(io::Loop& loop, kube::ApiClient* client, const KubeletSettings& settings,
                            std::function<void()> on_change)
     : loop_(loop), client_(client), settings_(settings), on_change_(std::move(on_change)) {}
 
-void ConfigSource::Refresh(const std::optional<Node>& node) {
+void ConfigSource::Refresh(const std::optional<kube::Node>& node) {
   node_ = node;
   if (client_ != nullptr && node) {
     Ask(ConfigzRequests(*node, settings_));
@@ -61,15 +63,15 @@ void ConfigSource::Refresh(const std::optional<Node>& node) {
   });
 }
 
-void ConfigSource::Ask(std::vector<HttpRequest> attempts) {
-  HttpRequest request = std::move(attempts.front());
+void ConfigSource::Ask(std::vector<io::HttpRequest> attempts) {
+  io::HttpRequest request = std::move(attempts.front());
   attempts.erase(attempts.begin());
-  step_ = client_->SendToKubelet(std::move(request), [this, attempts](const HttpReply& reply) {
+  step_ = client_->SendToKubelet(std::move(request), [this, attempts](const io::HttpReply& reply) {
     reply.untrusted && !attempts.empty() ? Ask(attempts) : OnReply(reply);
   });
 }
 
-void ConfigSource::OnReply(const HttpReply& reply) {
+void ConfigSource::OnReply(const io::HttpReply& reply) {
   const bool unreachable = reply.status == 0 && !reply.untrusted;
   try {
     if (!reply.Ok()) Fail("{}", ExplainConfigz(reply, settings_.certificate));
@@ -113,12 +115,13 @@ void ConfigSource::FallBack(const std::string& problem) {
 
 void ConfigSource::Adopt(JsonView base, std::string origin, bool from_kubelet) {
   const JsonView overrides = settings_.overrides.View();
-  KubeletConfig config = ReadKubeletConfig(overrides.Exists() ? ApplyMergePatch(base, overrides).View() : base);
+  kube::KubeletConfig config =
+      kube::ReadKubeletConfig(overrides.Exists() ? ApplyMergePatch(base, overrides).View() : base);
   config.origin = std::move(origin);
   config.confirmed = from_kubelet || overrides["topologyManagerPolicy"].Exists();
-  config.reservations_confirmed = from_kubelet || SetsReservations(overrides);
+  config.reservations_confirmed = from_kubelet || kube::SetsReservations(overrides);
   config_ = std::move(config);
   health_.Succeeded();
 }
 
-}  // namespace kube
+}  // namespace sources

@@ -10,40 +10,41 @@
 #include "kube/kubelet/config.h"
 #include "sources/kubelet/settings.h"
 
-namespace kube {
+namespace sources {
 
 // The kubelet's configuration: from its /configz, else from its files; the settings' overrides win over both.
 class ConfigSource {
  public:
   // `client` is null when standalone. `settings` must outlive this.
-  ConfigSource(Loop& loop, ApiClient* client, const KubeletSettings& settings, std::function<void()> on_change);
+  ConfigSource(io::Loop& loop, kube::ApiClient* client, const KubeletSettings& settings,
+               std::function<void()> on_change);
 
   // Reads anew. The configuration changes only when the kubelet restarts. Without a Node only the files can be read.
-  void Refresh(const std::optional<Node>& node);
+  void Refresh(const std::optional<kube::Node>& node);
 
-  const std::optional<KubeletConfig>& config() const { return config_; }
+  const std::optional<kube::KubeletConfig>& config() const { return config_; }
   const Health& health() const { return health_; }
   // Why /configz could not be used. Empty if it was, or if there is no Node to say where it is.
   const std::string& configz_problem() const { return configz_problem_; }
 
  private:
-  void Ask(std::vector<HttpRequest> attempts);
-  void OnReply(const HttpReply& reply);
+  void Ask(std::vector<io::HttpRequest> attempts);
+  void OnReply(const io::HttpReply& reply);
   void FallBack(const std::string& problem);
   void Adopt(JsonView base, std::string origin, bool from_kubelet);
 
-  Loop& loop_;
-  ApiClient* client_;
+  io::Loop& loop_;
+  kube::ApiClient* client_;
   const KubeletSettings& settings_;
   std::function<void()> on_change_;
-  std::optional<Node> node_;
-  std::optional<KubeletConfig> config_;
+  std::optional<kube::Node> node_;
+  std::optional<kube::KubeletConfig> config_;
   std::string configz_problem_;
   Health health_{.name = "kubelet-config"};
-  Backoff while_unreachable_{Duration(100), Duration(3000)};
+  io::Backoff while_unreachable_{Duration(100), Duration(3000)};
   // A refusal costs the API server an access review, so it is tried again rarely.
-  Backoff while_refused_{Duration(2000), Duration(120'000)};
-  Pending step_;
+  io::Backoff while_refused_{Duration(2000), Duration(120'000)};
+  io::Pending step_;
 };
 
-}  // namespace kube
+}  // namespace sources

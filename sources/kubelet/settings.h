@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/format/json.h"
 
-namespace kube {
+namespace sources {
 
 // Where to find the kubelet.
 struct KubeletSettings {
@@ -15,4 +15,4 @@ struct KubeletSettings {
   Json overrides;  // KubeletConfiguration keys that win over every other source.
 };
 
-}  // namespace kube
+}  // namespace sources

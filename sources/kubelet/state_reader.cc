@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace kube {
+namespace sources {
 
 std::string StateReader::Read(bool has_devices) {
   std::string error;
@@ -16,10 +16,10 @@ std::string StateReader::Read(bool has_devices) {
       if (error.empty()) error = failure.what();
     }
   };
-  reread(settings_.root_dir / kCpuFileName, ParseCpuFile, files_.cpu, cpu_);
-  reread(settings_.root_dir / kMemoryFileName, ParseMemoryFile, files_.memory, memory_);
+  reread(settings_.root_dir / kCpuFileName, kube::ParseCpuFile, files_.cpu, cpu_);
+  reread(settings_.root_dir / kMemoryFileName, kube::ParseMemoryFile, files_.memory, memory_);
   if (const Path path = settings_.device_plugin_dir / kDeviceFileName; has_devices || MayExist(path)) {
-    reread(path, ParseDeviceFile, files_.devices, devices_);
+    reread(path, kube::ParseDeviceFile, files_.devices, devices_);
   } else {
     files_.devices = {};
     devices_ = {.known = true};
@@ -29,10 +29,10 @@ std::string StateReader::Read(bool has_devices) {
 
 std::set<std::string> StateReader::Uids() const {
   std::set<std::string> uids;
-  for (const HoldingsByUid* entries : {&files_.cpu.entries, &files_.memory.entries, &files_.devices.entries}) {
+  for (const kube::HoldingsByUid* entries : {&files_.cpu.entries, &files_.memory.entries, &files_.devices.entries}) {
     for (const auto& [uid, containers] : *entries) uids.insert(uid);
   }
   return uids;
 }
 
-}  // namespace kube
+}  // namespace sources

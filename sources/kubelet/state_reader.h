@@ -8,7 +8,7 @@
 #include "kube/kubelet/state_files.h"
 #include "sources/kubelet/settings.h"
 
-namespace kube {
+namespace sources {
 
 inline constexpr std::string_view kCpuFileName = "cpu_manager_state";
 inline constexpr std::string_view kMemoryFileName = "memory_manager_state";
@@ -24,7 +24,7 @@ class StateReader {
   std::string Read(bool has_devices);
 
   // Null until each has been read once.
-  const StateFiles* files() const { return cpu_.known && memory_.known && devices_.known ? &files_ : nullptr; }
+  const kube::StateFiles* files() const { return cpu_.known && memory_.known && devices_.known ? &files_ : nullptr; }
   std::set<std::string> Uids() const;
 
  private:
@@ -34,10 +34,10 @@ class StateReader {
   };
 
   const KubeletSettings& settings_;
-  StateFiles files_;
+  kube::StateFiles files_;
   Reading cpu_;
   Reading memory_;
   Reading devices_;
 };
 
-}  // namespace kube
+}  // namespace sources

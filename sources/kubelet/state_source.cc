@@ -5,8 +5,9 @@
 
 #include "base/error.h"
 #include "io/http/grpc.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 
-namespace kube {
+namespace sources {
 namespace {
 
 using std::chrono::seconds;
@@ -30,7 +31,7 @@ constexpr Duration kKubeletStart = seconds(5);
 constexpr Duration kPluginsReturn = seconds(15);
 constexpr const char* kRateLimited = "8";
 
-bool HasResource(const DeviceMap& devices, const std::string& resource) {
+bool HasResource(const kube::DeviceMap& devices, const std::string& resource) {
   const auto next = devices.lower_bound({resource, ""});
   return next != devices.end() && next->first.resource == resource;
 }
@@ -43,7 +44,7 @@ std::string AwaitingPlugin(const std::string& resource) {
 
 }  // namespace
 
-StateSource::StateSource(Loop& loop, Transport& transport, const KubeletSettings& settings, bool required,
+StateSource::StateSource(io::Loop& loop, io::Transport& transport, const KubeletSettings& settings, bool required,
                          Handlers handlers)
     : loop_(loop),
       transport_(transport),
@@ -74,7 +75,7 @@ void StateSource::OnFileEvent(std::string_view name) {
 // Judged by the last List, new entries can only count as held.
 void StateSource::Glance() {
   if (!state_ || failing_ || !health_.Good() || !reader_.Read(!allocatable_.devices.empty()).empty()) return;
-  Reconciliation result = ReconcileWith(*reader_.files());
+  kube::Reconciliation result = ReconcileWith(*reader_.files());
   if (!result.torn && Adopt(result)) handlers_.on_change();
 }
 
@@ -94,7 +95,7 @@ void StateSource::WantRound(Duration delay) {
 void StateSource::StartRound() {
   busy_ = true;
   wanted_at_.reset();
-  watching_ = folders_.Watch({NearestFolder(absolute(settings_.root_dir).parent_path()), settings_.root_dir,
+  watching_ = folders_.Watch({io::NearestFolder(absolute(settings_.root_dir).parent_path()), settings_.root_dir,
                               socket_.parent_path(), settings_.device_plugin_dir});
   const bool was_absent = std::exchange(absent_, !required_ && !AnyTraceOfKubelet(settings_));
   if (absent_) {
@@ -104,8 +105,8 @@ void StateSource::StartRound() {
   }
   if (!state_) reader_.Read(false);  // So that the first List can already show which entries are stale.
   const auto list = [this] {
-    Call(kListMethod, [this, uids = reader_.Uids()](std::string_view message) {
-      list_ = ParsePodList(message);
+    Call(kube::kListMethod, [this, uids = reader_.Uids()](std::string_view message) {
+      list_ = kube::ParsePodList(message);
       uids_before_list_ = uids;
       FinishRound();
     });
@@ -114,19 +115,19 @@ void StateSource::StartRound() {
     list();
     return;
   }
-  Call(kAllocatableMethod, [this, list](std::string_view message) {
-    allocatable_ = ParseAllocatable(message);
+  Call(kube::kAllocatableMethod, [this, list](std::string_view message) {
+    allocatable_ = kube::ParseAllocatable(message);
     list();
   });
 }
 
 void StateSource::Call(std::string_view method, std::function<void(std::string_view message)> on_message) {
   calls_.Count(loop_.Now());
-  HttpRequest request = GrpcRequest(socket_, method, "");
+  io::HttpRequest request = io::GrpcRequest(socket_, method, "");
   request.timeout = seconds(3);
-  step_ = transport_.Send(std::move(request), [this, on_message = std::move(on_message)](const HttpReply& reply) {
+  step_ = transport_.Send(std::move(request), [this, on_message = std::move(on_message)](const io::HttpReply& reply) {
     try {
-      on_message(GrpcMessage(reply));
+      on_message(io::GrpcMessage(reply));
     } catch (const std::runtime_error& error) {
       allocatable_stale_ = true;
       // Another client's burst can use up the kubelet's limit. That is a failure only if it lasts.
@@ -177,7 +178,7 @@ void StateSource::FinishRound() {
     if (socket_age < kKubeletStart) uids_before_list_ = released_;
     ReleaseFolderless();
   }
-  Reconciliation result = ReconcileWith(*reader_.files());
+  kube::Reconciliation result = ReconcileWith(*reader_.files());
   if (result.torn && error.empty() && Patient()) {
     Schedule(true);
     return;
@@ -207,17 +208,17 @@ void StateSource::ReleaseFolderless() {
     std::ranges::set_difference(uids_before_list_, running, std::inserter(released_, released_.end()));
 }
 
-Reconciliation StateSource::ReconcileWith(const StateFiles& files) const {
-  return Reconcile(
+kube::Reconciliation StateSource::ReconcileWith(const kube::StateFiles& files) const {
+  return kube::Reconcile(
       {files, list_, allocatable_, handlers_.api_pods(), uids_before_list_, identities_, released_, required_});
 }
 
 // Returns whether the state has changed.
-bool StateSource::Adopt(Reconciliation& result) {
+bool StateSource::Adopt(kube::Reconciliation& result) {
   identities_ = std::move(result.identities);
   released_ = std::move(result.released);
   if (state_ && *state_ == result.state) return false;
-  state_ = std::make_shared<const KubeletState>(std::move(result.state));
+  state_ = std::make_shared<const kube::KubeletState>(std::move(result.state));
   return true;
 }
 
@@ -256,4 +257,4 @@ void StateSource::Schedule(bool again) {
   }
 }
 
-}  // namespace kube
+}  // namespace sources

@@ -17,14 +17,12 @@
 
 namespace {
 
-using kube::Json;
-
 constexpr unsigned kNumaNodes = 8;
 constexpr int64_t kPodBytes = int64_t{256} << 20U;
 
 // What the API server and the kubelet say of a node on which each pod holds a CPU and some memory.
 struct Sources {
-  kube::Snapshot empty;
+  snapshot::Snapshot empty;
   std::vector<std::string> pods;
   std::string cpu_file;
   std::string memory_file;
@@ -100,7 +98,7 @@ auto Timed(const char* name, Json& figures, const Step& step) {
 Json Measure(const Sources& sources) {
   Json figures = Json::Object();
   const size_t heap_before = mallinfo2().uordblks;
-  kube::Snapshot snapshot = sources.empty;
+  snapshot::Snapshot snapshot = sources.empty;
   snapshot.pods = Timed("read the pods", figures, [&] {
     kube::Pods pods;
     for (const std::string& text : sources.pods)
@@ -116,7 +114,7 @@ Json Measure(const Sources& sources) {
         kube::Reconcile({files, sources.list, allocatable, snapshot.pods, {}, {}, {}}).state);
   });
   reporters::Composer composer({reporters::BuiltIn().begin(), reporters::BuiltIn().end()});
-  const auto wish_for = [&](const kube::Snapshot& node) {
+  const auto wish_for = [&](const snapshot::Snapshot& node) {
     return cnr::Wish{cnr::ToJson(composer.Compose(node), node.node_name), "uid"};
   };
   const cnr::Wish wish = Timed("report", figures, [&] { return wish_for(snapshot); });

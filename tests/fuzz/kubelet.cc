@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "io/http/grpc.h"
 #include "kube/kubelet/reconcile.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 #include "reporters/outside/plugin_messages.h"
 #include "snapshot/format/state_json.h"
 #include "tests/fuzz/targets.h"
@@ -21,7 +22,7 @@ auto UnlessRefused(const Work& work) -> std::optional<decltype(work())> {
 }
 
 std::vector<std::string> MessagesOf(std::string_view bytes, size_t at_a_time) {
-  kube::GrpcFrames frames;
+  io::GrpcFrames frames;
   std::vector<std::string> messages;
   for (size_t at = 0; at < bytes.size(); at += at_a_time) {
     for (std::string& message : frames.Add(bytes.substr(at, at_a_time), 1024)) messages.push_back(std::move(message));
@@ -49,7 +50,7 @@ void StateFiles(std::string_view text) {
     uids.insert(uid);
     for (const auto& [name, holding] : containers) Expect(held.Includes(holding.cpus), "no held CPU is lost");
   }
-  ThroughText(ToJson(state));
+  ThroughText(snapshot::ToJson(state));
   const kube::KubeletState emptied = kube::Reconcile({files, {}, allocatable, {}, uids, {}, {}}).state;
   ThroughText(ToJson(emptied));
 }
@@ -60,9 +61,9 @@ void GrpcFrames(std::string_view bytes) {
     Expect(UnlessRefused([&] { return MessagesOf(bytes, at_a_time); }) == messages, "the pieces' size does not matter");
   std::string framed;
   for (const std::string& message : messages.value_or(std::vector<std::string>())) {
-    const kube::HttpReply reply{
-        .status = 200, .headers = {{"grpc-status", "0"}}, .body = kube::GrpcRequest("", "", message).body};
-    Expect(MustSucceed([&] { return kube::GrpcMessage(reply); }) == message, "a frame reads back");
+    const io::HttpReply reply{
+        .status = 200, .headers = {{"grpc-status", "0"}}, .body = io::GrpcRequest("", "", message).body};
+    Expect(MustSucceed([&] { return io::GrpcMessage(reply); }) == message, "a frame reads back");
     framed += reply.body;
     UnlessRefused([&] { return kube::ParsePodList(message); });
     UnlessRefused([&] { return kube::ParseAllocatable(message); });

@@ -14,7 +14,7 @@ namespace {
 
 // Whatever is taken in is published in a form that passes the same checks, and says the same.
 void ExpectPublishable(const cnr::Report& report) {
-  const kube::Json object = ThroughText(cnr::ToJson(report, "node"));
+  const Json object = ThroughText(cnr::ToJson(report, "node"));
   const cnr::Report again = MustSucceed([&] { return cnr::ReadReport(object.View(), cnr::Author::kPerson); });
   Expect(ThroughText(cnr::ToJson(again, "node")) == object, "the published object reads back");
 }

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostBytes = size_t{1} << 20U;
 
 const estimator::NodeTemplate& SomeNode() {
-  static const auto node = estimator::ReadTemplate(kube::ParseDocument(R"(
+  static const auto node = estimator::ReadTemplate(ParseDocument(R"(
     {kind: NodeTemplate, version: 1, name: node, labels: {zone: a}, capacity: {ephemeral-storage: 9Gi},
      machine: {sockets: 2, coresPerNuma: 2, threads: 2, memoryPerNuma: 8Gi, hugepagesPerNuma: {1Gi: 2}},
      devices: [{resource: a.io/gpu, count: 2, numaNodes: [1]}],
@@ -53,20 +53,20 @@ void KubeEnv(std::string_view text) {
                                         .accelerators = {{"nvidia-l4", 1}},
                                         .boot_disk = int64_t{100} << 30U,
                                         .env = estimator::ParseKubeEnv(text)};
-  const kube::Json made = ThroughText(ToJson(TemplateOf(instance, std::nullopt, std::nullopt)));
+  const Json made = ThroughText(ToJson(TemplateOf(instance, std::nullopt, std::nullopt)));
   AskBoth(estimator::ReadTemplate(made.View()), SomePods());
 }
 
 void Templates(std::string_view text) {
-  const estimator::NodeTemplate node = estimator::ReadTemplate(kube::ParseDocument(text, kMostBytes).View());
-  const kube::Json saved = ThroughText(ToJson(node));
+  const estimator::NodeTemplate node = estimator::ReadTemplate(ParseDocument(text, kMostBytes).View());
+  const Json saved = ThroughText(ToJson(node));
   Expect(ToJson(MustSucceed([&] { return estimator::ReadTemplate(saved.View()); })) == saved, "a template reads back");
   AskBoth(node, SomePods());
 }
 
 void Snapshots(std::string_view text) {
-  const estimator::NodeDescription node = estimator::ReadSnapshot(kube::ParseDocument(text, kMostBytes).View());
-  const kube::Json saved = ThroughText(ToJson(node));
+  const estimator::NodeDescription node = estimator::ReadSnapshot(ParseDocument(text, kMostBytes).View());
+  const Json saved = ThroughText(ToJson(node));
   Expect(ToJson(MustSucceed([&] { return estimator::ReadSnapshot(saved.View()); })) == saved, "a snapshot reads back");
   AskFit(node, SomePods());
   AskBoth(TemplateOf(node), SomePods());

@@ -41,8 +41,8 @@ auto MustSucceed(const Work& work) {
 }
 
 // The value as a reader of its text would get it.
-inline kube::Json ThroughText(const kube::Json& json) {
-  return MustSucceed([&] { return kube::Json::Parse(json.Dump()); });
+inline Json ThroughText(const Json& json) {
+  return MustSucceed([&] { return Json::Parse(json.Dump()); });
 }
 
 }  // namespace fuzz

@@ -11,10 +11,10 @@ namespace fuzz {
 namespace {
 
 // JSON may, and YAML may not.
-bool RepeatsAKey(kube::JsonView json) {
+bool RepeatsAKey(JsonView json) {
   if (json.IsArray()) return std::ranges::any_of(json.Items(), RepeatsAKey);
   if (!json.IsObject()) return false;
-  std::map<std::string_view, kube::JsonView> members;
+  std::map<std::string_view, JsonView> members;
   return std::ranges::any_of(
       json.Members(), [&](const auto& member) { return !members.insert(member).second || RepeatsAKey(member.second); });
 }
@@ -39,14 +39,13 @@ void Documents(std::string_view text) {
   const std::string printable = Printable(text);
   Expect(Printable(printable) == printable, "escaped text needs no more escaping");
   ThroughText(printable);
-  for (const kube::Json& document : kube::ParseDocuments(text, size_t{1} << 20U)) {
+  for (const Json& document : ParseDocuments(text, size_t{1} << 20U)) {
     if (RepeatsAKey(document.View())) continue;
     Expect(ThroughText(document) == document, "JSON reads back");
-    Expect(MustSucceed([&] { return kube::Json::Parse(document.View().DumpIndented()); }) == document,
+    Expect(MustSucceed([&] { return Json::Parse(document.View().DumpIndented()); }) == document,
            "indented JSON reads back");
-    for (const auto style : {kube::YamlStyle::kBlock, kube::YamlStyle::kCompact}) {
-      Expect(MustSucceed([&] { return kube::ParseDocument(kube::ToYaml(document.View(), style)); }) == document,
-             "YAML reads back");
+    for (const auto style : {YamlStyle::kBlock, YamlStyle::kCompact}) {
+      Expect(MustSucceed([&] { return ParseDocument(ToYaml(document.View(), style)); }) == document, "YAML reads back");
     }
   }
 }

@@ -10,8 +10,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
 using kube::Quantity;
 
 constexpr const char* kGpu = "nvidia.com/gpu";
@@ -31,10 +29,10 @@ void ReadMetadata(JsonView items, KubeEnv& env) {
     const std::string key = item["key"].String();
     WithContext("the metadata item " + Excerpt(key), [&] {
       if (key == "kube-env") env = ParseKubeEnv(item["value"].Required().String());
-      if (key == "kubelet-config") file = kube::ParseDocument(item["value"].String());
+      if (key == "kubelet-config") file = ParseDocument(item["value"].String());
     });
   }
-  env.kubelet = kube::ApplyMergePatch(file.View(), env.kubelet.View());
+  env.kubelet = ApplyMergePatch(file.View(), env.kubelet.View());
 }
 
 MachineType SizeOf(const std::string& type, std::vector<std::string>& assumptions) {
@@ -66,7 +64,7 @@ void LayOut(const GceInstance& instance, int64_t cpus, std::optional<Shape> shap
 
 void Reserve(const KubeEnv& env, const MachineType& size, NodeTemplate& made) {
   const Json config =
-      kube::ApplyMergePatch(env.kubelet.View(), Json::Object().Add("mergeDefaultEvictionSettings", true).View());
+      ApplyMergePatch(env.kubelet.View(), Json::Object().Add("mergeDefaultEvictionSettings", true).View());
   made.spec.config = WithContext("kube-env", [&] { return kube::ReadKubeletConfig(config.View()); });
   if (!made.spec.config.kube_reserved.empty()) return;
   made.spec.config.kube_reserved = ReservedByBrackets(size);
@@ -75,7 +73,7 @@ void Reserve(const KubeEnv& env, const MachineType& size, NodeTemplate& made) {
 }
 
 void AddGenericLabels(const GceInstance& instance, NodeTemplate& made) {
-  kube::StringMap& labels = made.spec.labels = instance.env.labels;
+  StringMap& labels = made.spec.labels = instance.env.labels;
   AddLabel(kube::kArchLabel, instance.env.arch, labels);
   AddLabel(kube::kOsLabel, instance.env.os, labels);
   AddLabel(kube::kHostnameLabel, made.spec.name, labels);

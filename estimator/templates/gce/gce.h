@@ -23,7 +23,7 @@ struct GceInstance {
 };
 
 // From what `gcloud compute instance-templates describe` prints.
-GceInstance ReadInstanceTemplate(kube::JsonView json);
+GceInstance ReadInstanceTemplate(JsonView json);
 
 // `size` is needed unless the machine type's name gives it. Without `shape`, one NUMA node is assumed.
 NodeTemplate TemplateOf(GceInstance instance, std::optional<MachineType> size, std::optional<Shape> shape);

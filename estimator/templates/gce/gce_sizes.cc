@@ -10,7 +10,6 @@
 namespace estimator {
 namespace {
 
-using kube::JsonView;
 using topology::Bytes;
 
 constexpr Bytes kMi = 1 << 20;
@@ -54,7 +53,7 @@ std::optional<MachineType> FindInTable(std::string_view text, std::string_view n
 }
 
 std::optional<MachineType> FindInDocuments(std::string_view text, std::string_view name) {
-  for (const kube::Json& document : kube::ParseDocuments(text)) {
+  for (const Json& document : ParseDocuments(text)) {
     for (const JsonView json : document.View().IsArray() ? document.View().Items() : std::vector{document.View()}) {
       if (json["name"].String() == name) return ReadMachineType(json);
     }

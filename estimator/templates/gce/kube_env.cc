@@ -9,9 +9,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-using kube::StringMap;
-
 // "a=1,b=2". The kubelet's flag for eviction has "<" in place of "=".
 StringMap Pairs(std::string_view list) {
   StringMap pairs;
@@ -39,7 +36,7 @@ void AddFlags(const std::string& text, StringMap& flags) {
 // The three places in which a value may stand. Their names do not collide.
 class Values {
  public:
-  explicit Values(kube::JsonView env) {
+  explicit Values(JsonView env) {
     for (const char* key : {"NODE_LABELS", "NODE_TAINTS", "MAX_PODS_PER_NODE"}) {
       if (env[key].Exists()) all_[key] = env[key].Scalar();
     }
@@ -63,7 +60,7 @@ class Values {
 }  // namespace
 
 KubeEnv ParseKubeEnv(std::string_view text) {
-  const Values values(kube::ParseDocument(text).View());
+  const Values values(ParseDocument(text).View());
   KubeEnv env;
   values.First({"node_labels", "NODE_LABELS", "--node-labels"},
                [&](const std::string& list) { env.labels = Pairs(list); });
@@ -77,7 +74,7 @@ KubeEnv ParseKubeEnv(std::string_view text) {
   values.First({"--system-reserved"}, as_mapping("systemReserved"));
   values.First({"evictionHard", "--eviction-hard"}, as_mapping("evictionHard"));
   values.First({"--max-pods", "MAX_PODS_PER_NODE"},
-               [&](const std::string& count) { env.kubelet.Add("maxPods", kube::ResolvePlainScalar(count)); });
+               [&](const std::string& count) { env.kubelet.Add("maxPods", ResolvePlainScalar(count)); });
   values.First({"extended_resources"}, [&](const std::string& list) {
     for (const auto& [resource, amount] : Pairs(list)) env.extended_resources[resource] = kube::Quantity::Parse(amount);
   });

@@ -12,9 +12,9 @@ namespace estimator {
 
 // What the kube-env of a GCE instance template says about the node. Whatever it does not say is empty.
 struct KubeEnv {
-  kube::StringMap labels;
-  std::vector<kube::Taint> taints;            // Sorted, and one for each key and effect.
-  kube::Json kubelet = kube::Json::Object();  // KubeletConfiguration keys.
+  StringMap labels;
+  std::vector<kube::Taint> taints;  // Sorted, and one for each key and effect.
+  Json kubelet = Json::Object();    // KubeletConfiguration keys.
   kube::ResourceList extended_resources;
   std::string os;
   std::string arch;
@@ -26,7 +26,7 @@ struct KubeEnv {
 KubeEnv ParseKubeEnv(std::string_view text);
 
 // Fails if the label is there with another value.
-void AddLabel(const std::string& key, const std::string& value, kube::StringMap& labels);
+void AddLabel(const std::string& key, const std::string& value, StringMap& labels);
 // Replaces one of the same key and effect, and keeps them sorted.
 void AddTaint(kube::Taint taint, std::vector<kube::Taint>& taints);
 

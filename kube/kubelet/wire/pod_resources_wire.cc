@@ -1,4 +1,4 @@
-#include "kube/kubelet/pod_resources.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 
 #include "base/error.h"
 #include "kube/kubelet/wire/pod_resources.pb.h"

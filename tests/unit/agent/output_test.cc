@@ -7,7 +7,6 @@
 namespace agent {
 namespace {
 
-using kube::Json;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
@@ -20,17 +19,17 @@ auto IsEscaped() {
   return AllOf(HasSubstr(R"(\x1b[2J\x0aforged)"), Not(HasSubstr("\x1b")), Not(HasSubstr("\nforged")));
 }
 
-View ViewOf(const kube::Health& source) {
+View ViewOf(const Health& source) {
   return {.node_name = "worker",
-          .snapshot = std::make_shared<const kube::Snapshot>(kube::Snapshot{.sources = {source}}),
+          .snapshot = std::make_shared<const snapshot::Snapshot>(snapshot::Snapshot{.sources = {source}}),
           .cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson({}, "worker"), "node-uid"})};
 }
 
-View Healthy() { return ViewOf({.name = "kubelet", .last_success = kube::WallTime()}); }
+View Healthy() { return ViewOf({.name = "kubelet", .last_success = WallTime()}); }
 
-Response Get(const View& view, const std::string& path) { return Route(view, {.method = "GET", .path = path}); }
+io::Response Get(const View& view, const std::string& path) { return Route(view, {.method = "GET", .path = path}); }
 
-std::string Message(const Response& response) { return Json::Parse(response.body)["message"].String(); }
+std::string Message(const io::Response& response) { return Json::Parse(response.body)["message"].String(); }
 
 TEST(Route, AStartingAgentIsHealthyButNotReady) {
   EXPECT_EQ(Get({}, "/healthz").status, 200);
@@ -42,14 +41,14 @@ TEST(Route, AStartingAgentIsHealthyButNotReady) {
 }
 
 TEST(Route, ReadyMeansThatEverySourceHasBeenReadOnce) {
-  const Response never = Get(ViewOf({.name = "kubelet", .error = "no socket"}), "/readyz");
+  const io::Response never = Get(ViewOf({.name = "kubelet", .error = "no socket"}), "/readyz");
   EXPECT_EQ(never.status, 503);
   EXPECT_EQ(Message(never), "kubelet: no socket");
-  EXPECT_EQ(Get(ViewOf({"kubelet", "no socket", kube::WallTime()}), "/readyz").status, 200);
+  EXPECT_EQ(Get(ViewOf({"kubelet", "no socket", WallTime()}), "/readyz").status, 200);
 }
 
 TEST(Route, APublisherIsNotReadyWithoutItsNodeOrBeforeReadingItsObject) {
-  EXPECT_EQ(Get(ViewOf({"node", "no such Node", kube::WallTime()}), "/readyz").status, 503);
+  EXPECT_EQ(Get(ViewOf({"node", "no such Node", WallTime()}), "/readyz").status, 503);
   View view = Healthy();
   view.publishing = true;
   view.upload = {.error = "no CRD"};
@@ -59,17 +58,17 @@ TEST(Route, APublisherIsNotReadyWithoutItsNodeOrBeforeReadingItsObject) {
 }
 
 TEST(Route, ServesTheObject) {
-  const Response response = Get(Healthy(), "/v1/cnr");
+  const io::Response response = Get(Healthy(), "/v1/cnr");
   EXPECT_EQ(response.status, 200);
   EXPECT_EQ(response.content_type, "application/json");
   EXPECT_EQ(Json::Parse(response.body), cnr::ToJson({}, "worker"));
 }
 
 TEST(Route, SaysWhichPathsAndMethodsThereAre) {
-  const Response missing = Get(Healthy(), "/v2/cnr");
+  const io::Response missing = Get(Healthy(), "/v2/cnr");
   EXPECT_EQ(missing.status, 404);
   EXPECT_THAT(Message(missing), HasSubstr("/v1/cnr"));
-  const Response refused = Route(Healthy(), {.method = "DELETE", .path = "/v1/cnr"});
+  const io::Response refused = Route(Healthy(), {.method = "DELETE", .path = "/v1/cnr"});
   EXPECT_EQ(refused.status, 405);
   EXPECT_EQ(refused.allow, "GET");
 }

@@ -12,8 +12,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
 using Leaves = std::map<std::string, std::string>;
 
 constexpr unsigned kSeeds = 100;

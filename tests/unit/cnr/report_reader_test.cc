@@ -11,8 +11,6 @@ namespace cnr {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::Json;
-using kube::JsonView;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Key;
@@ -225,13 +223,12 @@ class PublishedReport : public testing::Test {
   // Makes the server prune as the CRD of 2023 does, or stop doing so.
   void DropQosLevels(bool drop) {
     server_.admission = {};
-    server_.before_write = [this, drop](const kube::HttpRequest& request) {
+    server_.before_write = [this, drop](const io::HttpRequest& request) {
       const Json body = Json::Parse(request.body);
       server_.admission = {};
       if (!drop || !body["spec"]["taints"].Exists()) return 0;
-      Json taints = Json::ArrayOf(body["spec"]["taints"].Items(), [](JsonView taint) {
-        return kube::ApplyMergePatch(taint, Yaml("qosLevel: null").View());
-      });
+      Json taints = Json::ArrayOf(body["spec"]["taints"].Items(),
+                                  [](JsonView taint) { return ApplyMergePatch(taint, Yaml("qosLevel: null").View()); });
       server_.admission = Json::Object().Add("spec", Json::Object().Add("taints", std::move(taints)));
       return 0;
     };

@@ -71,7 +71,7 @@ class ReportersTest : public testing::Test {
       topology::Machine{.sockets = {{0, Ids("0-7")}, {1, Ids("8-15")}},
                         .numa_nodes = {{0, Ids("0-7"), 16 * kGi}, {1, Ids("8-15"), 16 * kGi}}});
   std::shared_ptr<kube::KubeletState> state_ = std::make_shared<kube::KubeletState>();
-  kube::Snapshot snapshot_{.has_kubelet = true, .kubelet = state_, .kubelet_config = kube::KubeletConfig()};
+  snapshot::Snapshot snapshot_{.has_kubelet = true, .kubelet = state_, .kubelet_config = kube::KubeletConfig()};
   Composer composer_{{BuiltIn().begin(), BuiltIn().end()}};
   cnr::Report report_;
 };
@@ -342,7 +342,7 @@ TEST_F(ReportersTest, TheLastGoodReportStandsWhileAReporterFails) {
 }
 
 TEST_F(ReportersTest, AFailingReporterLeavesTheOthersStanding) {
-  composer_ = Composer({{"broken", [](const kube::Snapshot& /*snapshot*/) -> cnr::Report { Fail("out of order"); }},
+  composer_ = Composer({{"broken", [](const snapshot::Snapshot& /*snapshot*/) -> cnr::Report { Fail("out of order"); }},
                         {"hardware", ReportHardware}});
   Compose();
   EXPECT_EQ(Allocatable(1), Amounts("cpu: 8, memory: 16Gi"));

@@ -14,29 +14,29 @@ class FakeApiServer {
   FakeApiServer(FakeLoop& loop, FakeTransport& transport) : loop_(loop), transport_(transport) {}
 
   // Lets time pass, delivering events and answering requests at once, until the client has nothing more to say.
-  void Run(kube::Duration span = {}) {
-    constexpr kube::Duration kStep(50);
+  void Run(Duration span = {}) {
+    constexpr Duration kStep(50);
     Settle();
-    for (; span > kube::Duration::zero(); span -= kStep) {
+    for (; span > Duration::zero(); span -= kStep) {
       loop_.Advance(kStep);
       Settle();
     }
   }
 
   // Another writer's merge patch, which may touch any field.
-  void Edit(const kube::Json& patch) { Store(kube::ApplyMergePatch(object_.View(), patch.View())); }
+  void Edit(const Json& patch) { Store(ApplyMergePatch(object_.View(), patch.View())); }
 
   void Delete() {
     Store(object_, "DELETED");
     object_ = {};
   }
 
-  const kube::Json& object() const { return object_; }
+  const Json& object() const { return object_; }
 
   std::vector<std::string> log;  // Such as "PATCH status 409".
-  kube::Json admission;          // A merge patch that every write of the client's undergoes.
+  Json admission;                // A merge patch that every write of the client's undergoes.
   // Runs before each write of the client's. It may edit the object, or return a status with which to refuse.
-  std::function<long(const kube::HttpRequest&)> before_write = [](const kube::HttpRequest& /*request*/) { return 0; };
+  std::function<long(const io::HttpRequest&)> before_write = [](const io::HttpRequest& /*request*/) { return 0; };
 
  private:
   void Settle() {
@@ -54,7 +54,7 @@ class FakeApiServer {
   }
 
   void Serve(Exchange& exchange) {
-    const kube::HttpRequest& request = exchange.request;
+    const io::HttpRequest& request = exchange.request;
     if (!exchange.open) return;
     if (request.on_data) {
       log.emplace_back("WATCH");
@@ -74,37 +74,37 @@ class FakeApiServer {
     }
   }
 
-  long Write(const kube::HttpRequest& request, bool status_part) {
+  long Write(const io::HttpRequest& request, bool status_part) {
     if (const long refusal = before_write(request); refusal != 0) return refusal;
     const bool create = request.method == "POST";
     if (create != object_.Empty()) return create ? 409 : 404;
-    const kube::Json body = kube::Json::Parse(request.body);
-    const kube::JsonView guard = body["metadata"]["resourceVersion"];
+    const Json body = Json::Parse(request.body);
+    const JsonView guard = body["metadata"]["resourceVersion"];
     if (guard.Exists() && guard != object_["metadata"]["resourceVersion"]) return 409;
 
-    kube::Json patch = kube::Json::Object();
+    Json patch = Json::Object();
     for (const auto& [section, value] : body.View().Members()) {
-      if ((section == "status") == status_part) patch.Add(section, kube::Json(value));
+      if ((section == "status") == status_part) patch.Add(section, Json(value));
     }
-    kube::Json result = kube::ApplyMergePatch(object_.View(), patch.View());
-    if (!admission.Empty()) result = kube::ApplyMergePatch(result.View(), admission.View());
+    Json result = ApplyMergePatch(object_.View(), patch.View());
+    if (!admission.Empty()) result = ApplyMergePatch(result.View(), admission.View());
     Store(result);
     return create ? 201 : 200;
   }
 
-  void Store(const kube::Json& object, const char* event = "MODIFIED") {
-    const kube::Json version =
-        kube::Json::Object().Add("metadata", kube::Json::Object().Add("resourceVersion", std::to_string(++version_)));
+  void Store(const Json& object, const char* event = "MODIFIED") {
+    const Json version =
+        Json::Object().Add("metadata", Json::Object().Add("resourceVersion", std::to_string(++version_)));
     if (object_.Empty()) event = "ADDED";
-    object_ = kube::ApplyMergePatch(object.View(), version.View());
-    events_ += kube::Json::Object().Add("type", event).Add("object", object_).Dump() + "\n";
+    object_ = ApplyMergePatch(object.View(), version.View());
+    events_ += Json::Object().Add("type", event).Add("object", object_).Dump() + "\n";
   }
 
   FakeLoop& loop_;
   FakeTransport& transport_;
   size_t next_ = 0;
   Exchange* watch_ = nullptr;
-  kube::Json object_;
+  Json object_;
   int version_ = 0;
   std::string events_;
 };

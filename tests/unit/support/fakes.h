@@ -13,7 +13,7 @@
 #include "io/http/http.h"
 #include "io/loop.h"
 
-class OnCancel final : public kube::Operation {
+class OnCancel final : public io::Operation {
  public:
   explicit OnCancel(std::function<void()> cancel) : cancel_(std::move(cancel)) {}
   ~OnCancel() override { cancel_(); }
@@ -23,17 +23,17 @@ class OnCancel final : public kube::Operation {
 };
 
 // Its clock moves only in Advance and Skip, and a descriptor is ready only in Wake.
-class FakeLoop final : public kube::Loop {
+class FakeLoop final : public io::Loop {
  public:
-  kube::Instant Now() const override { return now_; }
+  Instant Now() const override { return now_; }
 
-  kube::Pending After(kube::Duration delay, std::function<void()> callback) override {
+  io::Pending After(Duration delay, std::function<void()> callback) override {
     const Key key(now_ + delay, ++last_id_);
     timers_[key] = std::move(callback);
     return std::make_unique<OnCancel>([this, key] { timers_.erase(key); });
   }
 
-  kube::Pending WhenReady(int /*fd*/, Direction /*direction*/, std::function<void()> callback) override {
+  io::Pending WhenReady(int /*fd*/, Direction /*direction*/, std::function<void()> callback) override {
     const uint64_t id = ++last_id_;
     waiters_[id] = std::move(callback);
     return std::make_unique<OnCancel>([this, id] { waiters_.erase(id); });
@@ -47,8 +47,8 @@ class FakeLoop final : public kube::Loop {
   }
 
   // Runs the timers that fall due within `span`, in order.
-  void Advance(kube::Duration span = {}) {
-    const kube::Instant end = now_ + span;
+  void Advance(Duration span = {}) {
+    const Instant end = now_ + span;
     while (!timers_.empty() && timers_.begin()->first.first <= end) {
       const auto timer = timers_.extract(timers_.begin());
       now_ = timer.key().first;
@@ -58,17 +58,17 @@ class FakeLoop final : public kube::Loop {
   }
 
   // Advances to the next timer, and returns how far that was.
-  kube::Duration Skip() {
+  Duration Skip() {
     if (timers_.empty()) throw std::logic_error("no timer is set");
-    const auto span = std::chrono::ceil<kube::Duration>(timers_.begin()->first.first - now_);
+    const auto span = std::chrono::ceil<Duration>(timers_.begin()->first.first - now_);
     Advance(span);
     return span;
   }
 
  private:
-  using Key = std::pair<kube::Instant, uint64_t>;
+  using Key = std::pair<Instant, uint64_t>;
 
-  kube::Instant now_{std::chrono::hours(1)};
+  Instant now_{std::chrono::hours(1)};
   uint64_t last_id_ = 0;
   std::map<Key, std::function<void()>> timers_;
   std::map<uint64_t, std::function<void()>> waiters_;
@@ -76,11 +76,11 @@ class FakeLoop final : public kube::Loop {
 
 // One request, open until it is answered or cancelled.
 struct Exchange {
-  kube::HttpRequest request;
-  kube::ReplyHandler on_reply;
+  io::HttpRequest request;
+  io::ReplyHandler on_reply;
   bool open = true;
 
-  void Reply(kube::HttpReply reply) {
+  void Reply(io::HttpReply reply) {
     if (!std::exchange(open, false)) throw std::logic_error("nobody awaits a reply to " + request.url);
     on_reply(std::move(reply));
   }
@@ -91,8 +91,8 @@ struct Exchange {
   }
 };
 
-struct FakeTransport final : kube::Transport {
-  kube::Pending Send(kube::HttpRequest request, kube::ReplyHandler on_reply) override {
+struct FakeTransport final : io::Transport {
+  io::Pending Send(io::HttpRequest request, io::ReplyHandler on_reply) override {
     sent.push_back({std::move(request), std::move(on_reply)});
     return std::make_unique<OnCancel>([&exchange = sent.back()] { exchange.open = false; });
   }

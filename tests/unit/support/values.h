@@ -19,16 +19,17 @@ namespace topology {
 inline void PrintTo(const IdSet& set, std::ostream* out) { *out << '{' << set.ToString() << '}'; }
 }  // namespace topology
 
-namespace kube {
 inline void PrintTo(const Json& json, std::ostream* out) { *out << json.Dump(); }
 inline void PrintTo(const JsonView& json, std::ostream* out) { *out << json.Dump(); }
+
+namespace kube {
 inline void PrintTo(const Quantity& quantity, std::ostream* out) { *out << quantity.ToString(); }
 }  // namespace kube
 
 inline constexpr int64_t kMi = int64_t{1} << 20U;
 inline constexpr int64_t kGi = int64_t{1} << 30U;
 
-inline kube::Json Yaml(std::string_view text) { return kube::ParseDocument(text); }
+inline Json Yaml(std::string_view text) { return ParseDocument(text); }
 
 inline topology::IdSet Ids(std::string_view list) { return topology::IdSet::Parse(list); }
 
@@ -38,7 +39,7 @@ inline kube::ResourceList Amounts(const std::string& pairs) {
 }
 
 // Matches a Json or JsonView with the value of that YAML text.
-MATCHER_P(IsJson, yaml, "is " + Yaml(yaml).Dump()) { return kube::Json(arg) == Yaml(yaml); }
+MATCHER_P(IsJson, yaml, "is " + Yaml(yaml).Dump()) { return Json(arg) == Yaml(yaml); }
 
 // The message with which `work` fails. The test fails if it does not.
 template <typename Work>

@@ -5,7 +5,6 @@
 #include "base/format/yaml.h"
 #include "tests/unit/support/values.h"
 
-namespace kube {
 namespace {
 
 using namespace std::string_literals;
@@ -204,4 +203,3 @@ TEST(MergePatch, NeverStoresANull) {
 }
 
 }  // namespace
-}  // namespace kube

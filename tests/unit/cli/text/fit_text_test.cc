@@ -2,9 +2,10 @@
 
 #include <chrono>
 
+#include "estimator/fit/explanation_text.h"
 #include "tests/unit/support/nodes.h"
 
-namespace agent {
+namespace cli {
 namespace {
 
 using estimator::FitAnswer;
@@ -121,4 +122,4 @@ TEST(ExplanationLine, HoldsTheCauseTheShortagesAndTheNearestFit) {
 }
 
 }  // namespace
-}  // namespace agent
+}  // namespace cli

@@ -4,24 +4,22 @@
 #include "tests/unit/support/fake_api_server.h"
 #include "tests/unit/support/nodes.h"
 
-namespace reporters {
+namespace cnr {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::Json;
-using kube::JsonView;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::IsSupersetOf;
 using testing::Pair;
 
 Json NrtOf(const TestNode& node) {
-  const kube::Snapshot snapshot = node.Description().snapshot;
+  const snapshot::Snapshot snapshot = node.Description().snapshot;
   return NrtJson(snapshot, ReportKubelet(snapshot));
 }
 
-cnr::Strings AttributesOf(const Json& nrt) {
-  cnr::Strings attributes;
+Strings AttributesOf(const Json& nrt) {
+  Strings attributes;
   for (const JsonView item : nrt["attributes"].Items()) attributes[item["name"].String()] = item["value"].String();
   return attributes;
 }
@@ -126,19 +124,19 @@ TEST(Nrt, IsCreatedInOneWriteAndRepairedBesideOtherWritersAttributes) {
   FakeTransport transport;
   FakeApiServer server(loop, transport);
   kube::ApiClient client(loop, transport, {.server = "https://api.test"});
-  cnr::Uploader uploader(loop, client, kNrtKind, "worker", false, [] {});
+  Uploader uploader(loop, client, kNrtKind, "worker", false, [] {});
   const Json ours = NrtOf(TestNode(kSingleNuma));
-  uploader.Publish(std::make_shared<const cnr::Wish>(cnr::Wish{ours, "node-uid"}));
+  uploader.Publish(std::make_shared<const Wish>(Wish{ours, "node-uid"}));
   server.Run(1min);
   server.Edit(
       Yaml("{zones: [], attributes: [{name: theirs, value: a}, {name: topologyManagerMaxNUMANodes, value: b}]}"));
   server.Run(1min);
   EXPECT_THAT(server.log, ElementsAre("LIST", "WATCH", "POST 201", "PATCH 200"));
   EXPECT_EQ(server.object()["zones"], ours["zones"]);
-  cnr::Strings expected = AttributesOf(ours);
+  Strings expected = AttributesOf(ours);
   expected["theirs"] = "a";
   EXPECT_EQ(AttributesOf(server.object()), expected);
 }
 
 }  // namespace
-}  // namespace reporters
+}  // namespace cnr

@@ -9,7 +9,6 @@
 namespace cnr {
 namespace {
 
-using kube::Json;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -40,7 +39,7 @@ Json TargetFor(const Json& live, const Report& report) {
   return Target(live.View(), {ToJson(report, "worker"), "node-uid", report.allocations_unknown});
 }
 
-Json Patched(const Json& live, const Json& patch) { return kube::ApplyMergePatch(live.View(), patch.View()); }
+Json Patched(const Json& live, const Json& patch) { return ApplyMergePatch(live.View(), patch.View()); }
 
 // The object after the agent has written to it.
 Json Written(const Json& live, const Report& report) {

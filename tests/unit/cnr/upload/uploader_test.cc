@@ -8,7 +8,7 @@ namespace cnr {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::HttpRequest;
+using io::HttpRequest;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -51,7 +51,7 @@ TEST_F(UploaderTest, CreatesTheObjectAndThenItsStatus) {
   Start();
   Publish(WithCpus(8));
   EXPECT_THAT(server_.log, ElementsAre("LIST", "WATCH", "POST 201", "PATCH status 200"));
-  const kube::Json& object = server_.object();
+  const Json& object = server_.object();
   EXPECT_EQ(object["kind"].String(), "CustomNodeResource");
   EXPECT_EQ(object["metadata"]["name"].String(), "worker");
   EXPECT_EQ(object["metadata"]["ownerReferences"].Items().at(0)["uid"].String(), "node-uid");
@@ -165,7 +165,7 @@ TEST_F(UploaderTest, AFieldThatTheServerPrunesOrDefaultsCausesNoLoop) {
 
 TEST_F(UploaderTest, NamesARivalAndBacksOffFromIt) {
   StartInSync();
-  const kube::Json undo = Yaml(R"(
+  const Json undo = Yaml(R"(
 metadata:
   managedFields:
   - {manager: kubectl, time: "2030-01-01T00:00:00Z"}

@@ -246,8 +246,8 @@ TEST(Fit, IgnoresPodLevelResourcesOnAKubeletThatHasThemOff) {
 }
 
 TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
-  const kube::WallTime read = kube::ParseTime("2025-01-01T00:00:00Z");
-  kube::Snapshot snapshot = TestNode().Description().snapshot;
+  const WallTime read = ParseTime("2025-01-01T00:00:00Z");
+  snapshot::Snapshot snapshot = TestNode().Description().snapshot;
   snapshot.taken = read + std::chrono::seconds(30);
   snapshot.sources = {{"kubelet", "no socket", read}};
   const FitAnswer answer = AnswerOn(Describe(snapshot), TestPod().Manifest());
@@ -273,9 +273,7 @@ TEST(Caveats, AGuessAtTheKubeletsChoiceOfDevicesIsSaidOnceItMatters) {
               ElementsAre(HasSubstr("picks at random")));
 }
 
-NodeDescription Reread(const NodeDescription& node) {
-  return ReadSnapshot(kube::Json::Parse(ToJson(node).Dump()).View());
-}
+NodeDescription Reread(const NodeDescription& node) { return ReadSnapshot(Json::Parse(ToJson(node).Dump()).View()); }
 
 TEST(SnapshotFile, GivesTheSameAnswersAsTheNode) {
   TestNode node("restricted",
@@ -312,15 +310,15 @@ TEST(SnapshotFile, KeepsTheRoomOfAWaitingPodThatToleratesTheNodesTaint) {
 
 TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
   const TestNode node = TestNode(kSingleNuma, kStaticMemory).FreeCpus({1, 5});
-  const kube::Json yes = ToJson(AnswerOn(node, TestPod(Guaranteed(2)).Manifest()), {});
+  const Json yes = ToJson(AnswerOn(node, TestPod(Guaranteed(2)).Manifest()), {});
   EXPECT_TRUE(yes["fits"].Bool());
   EXPECT_EQ(yes["replicas"].Integer(), 2);
   EXPECT_THAT(yes["containers"], IsJson("[{name: app, role: app, cpus: 11-12, memoryNodes: [1], alignedTo: [1]}]"));
-  const kube::Json no = ToJson(AnswerOn(node, TestPod(Guaranteed(6)).Manifest()), {});
+  const Json no = ToJson(AnswerOn(node, TestPod(Guaranteed(6)).Manifest()), {});
   EXPECT_FALSE(no["fits"].Bool(true));
   EXPECT_EQ(no["kubeletReason"].String(), "TopologyAffinityError");
   EXPECT_THAT(no["containers"], IsJson("[]"));
-  const kube::JsonView workload = no["workloads"].Items().at(0);
+  const JsonView workload = no["workloads"].Items().at(0);
   EXPECT_EQ(workload["explanation"]["shortages"].Items().at(1)["short"].String(), "1");
   EXPECT_THAT(workload["nearestFit"]["requests"], IsJson("{cpu: '5', memory: 1Gi}"));
 }
@@ -328,17 +326,17 @@ TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
 class AuditTest : public testing::Test {
  protected:
   std::vector<Finding> Observe(const TestNode& node) {
-    return audit_.Observe(std::make_shared<const kube::Snapshot>(node.Description().snapshot));
+    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(node.Description().snapshot));
   }
 
   std::vector<Finding> ObserveRejection(const TestNode& node, const TestPod& pod, const std::string& reason) {
-    kube::Snapshot snapshot = TestNode(node).Run(pod).Description().snapshot;
+    snapshot::Snapshot snapshot = TestNode(node).Run(pod).Description().snapshot;
     auto rejected = std::make_shared<kube::Pod>(*snapshot.pods.back());
     rejected->admitted = false;
     rejected->finished = true;
     rejected->rejection = reason;
     snapshot.pods.back() = rejected;
-    return audit_.Observe(std::make_shared<const kube::Snapshot>(snapshot));
+    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(snapshot));
   }
 
   static TestNode Split() { return TestNode(kSingleNuma).FreeCpus({5, 5}); }

@@ -166,13 +166,13 @@ TEST(Filters, APodFitsJustWhenItsEffectiveRequestIsFree) {
 
 TEST(Filters, AResizingPodCountsAtItsLargestUnlessTheResizeIsInfeasible) {
   const auto free_beside = [](int spec, int running, int allocated, const char* reason) {
-    const kube::Json pod = Yaml(fmt::format(R"(
+    const Json pod = Yaml(fmt::format(R"(
 metadata: {{name: resizing}}
 spec: {{containers: [{{name: a, resources: {{requests: {{cpu: {}}}}}}}]}}
 status:
   conditions: [{{type: PodResizePending, reason: {}}}]
   containerStatuses: [{{name: a, resources: {{requests: {{cpu: {}}}}}, allocatedResources: {{cpu: {}}}}}])",
-                                            spec, reason, running, allocated));
+                                      spec, reason, running, allocated));
     return FitOn(TestNode().Run(kube::ReadPod(pod.View())), TestPod(Requests("cpu: 1"))).replicas;
   };
   EXPECT_EQ(free_beside(6, 2, 2, "Deferred"), 10);

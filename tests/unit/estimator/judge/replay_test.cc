@@ -12,9 +12,6 @@
 namespace estimator {
 namespace {
 
-using kube::Json;
-using kube::JsonView;
-
 // In the recording's form, which lacks the memory that init containers have given back.
 Json Decision(const NodeModel& model, const kube::Pod& pod, const Verdict& verdict) {
   if (verdict.rejection) return Json::Object().Add("reason", verdict.rejection->reason);

@@ -72,7 +72,7 @@ std::vector<int64_t> WeightsGivenUp(const Estimate& estimate) {
   return weights;
 }
 
-kube::Json Answer(const Estimate& estimate) { return ToJson(estimate, {}); }
+Json Answer(const Estimate& estimate) { return ToJson(estimate, {}); }
 
 TEST(Estimate, ThreePodsOfFivePinnedCpusNeedTwoNodesOfTwoByEight) {
   const std::string pods = TestPod(Guaranteed(5)).Deployment(3);
@@ -167,16 +167,15 @@ TEST(Estimate, AMillionReplicasMakeAShortPlan) {
 
 TEST(Estimate, WhatIsStrandedIsToldForEachNumaNode) {
   const TestNode node = TestNode(kSingleNuma).Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1});
-  const kube::Json answer =
-      Answer(On({.spec = node.spec}, TestPod(Guaranteed(5, "1Gi", "example.com/gpu: 1")).Manifest()));
-  const kube::JsonView nodes = answer["plan"].Items().at(0);
+  const Json answer = Answer(On({.spec = node.spec}, TestPod(Guaranteed(5, "1Gi", "example.com/gpu: 1")).Manifest()));
+  const JsonView nodes = answer["plan"].Items().at(0);
   const auto numa = [&](size_t id) { return nodes["numaNodes"].Items().at(id)["resources"]; };
   EXPECT_THAT(nodes["resources"]["cpu"], IsJson("{allocatable: '16', used: '5', stranded: '6'}"));
   EXPECT_THAT(numa(0)["cpu"], IsJson("{allocatable: '8', used: '5', stranded: '3'}"));
   EXPECT_THAT(numa(1)["cpu"], IsJson("{allocatable: '8', used: '0', stranded: '3'}"));
   EXPECT_THAT(numa(0)[kGpu], IsJson("{allocatable: '2', used: '1', stranded: '1'}"));
   EXPECT_THAT(numa(1)["memory"], IsJson("{allocatable: 16Gi, used: 512Mi, stranded: 15Gi}"));
-  const kube::Json filled = Answer(On(TwoByEight(), TestPod(Guaranteed(5)).Manifest() + App("web", 1, "1")));
+  const Json filled = Answer(On(TwoByEight(), TestPod(Guaranteed(5)).Manifest() + App("web", 1, "1")));
   EXPECT_EQ(filled["plan"].Items().at(0)["resources"]["cpu"]["stranded"].String(), "0");
 }
 
@@ -259,7 +258,7 @@ TEST(EstimateAffinity, OverAZoneIsNotEvaluated) {
 }
 
 TEST(EstimatePreferences, JustThoseThatTheNodeDoesNotMeetAreGivenUp) {
-  const std::vector<std::pair<kube::StringMap, std::vector<int64_t>>> rows = {
+  const std::vector<std::pair<StringMap, std::vector<int64_t>>> rows = {
       {{}, {100, 80}}, {{{"light", ""}}, {100}}, {{{"heavy", ""}}, {80}}, {{{"heavy", ""}, {"light", ""}}, {}}};
   for (const auto& [labels, given_up] : rows) {
     NodeTemplate node = Flat();
@@ -330,15 +329,15 @@ TEST(EstimatePreferences, LeaveNoTraceInTheInputOrInLaterAnswers) {
   const kube::Pod db = *input.workloads.at(1).pod;
   NodeTemplate liked = Flat();
   liked.spec.labels = {{"heavy", ""}, {"light", ""}};
-  const kube::Json before = Answer(EstimateNodes(liked, input));
+  const Json before = Answer(EstimateNodes(liked, input));
   EXPECT_THAT(WeightsGivenUp(EstimateNodes(Flat(), input)), ElementsAre(100, 80));
   EXPECT_EQ(Answer(EstimateNodes(liked, input)), before);
   EXPECT_EQ(*input.workloads.at(1).pod, db);
 }
 
 TEST(EstimateRanking, IsByPodsLeftOutThenPreferencesThenCostThenNodes) {
-  const kube::StringMap both = {{"heavy", ""}, {"light", ""}};
-  const std::vector<std::tuple<unsigned, std::optional<double>, kube::StringMap, bool>> best_first = {
+  const StringMap both = {{"heavy", ""}, {"light", ""}};
+  const std::vector<std::tuple<unsigned, std::optional<double>, StringMap, bool>> best_first = {
       {4, 0.1, both, false},
       {16, 0.5, both, false},
       {8, 0.25, both, false},
@@ -358,8 +357,8 @@ TEST(EstimateRanking, IsByPodsLeftOutThenPreferencesThenCostThenNodes) {
     estimates.insert(estimates.begin(), On(node, Choosy()));
   }
   Rank(estimates);
-  const kube::Json answer = ToJson(estimates, {});
-  EXPECT_THAT(answer["answers"].Map([](kube::JsonView one) { return one["node"].String(); }),
+  const Json answer = ToJson(estimates, {});
+  EXPECT_THAT(answer["answers"].Map([](JsonView one) { return one["node"].String(); }),
               ElementsAre("9", "8", "7", "6", "5", "4", "3", "2", "1"));
   EXPECT_EQ(answer["nodes"].Integer(), 4);
   EXPECT_THAT(answer["cost"], IsJson("0.4"));

@@ -15,13 +15,13 @@ using topology::Machine;
 
 // A valid template of 2 x 4 CPUs and 2 x 8Gi, with `changes` merged in.
 NodeTemplate Read(const std::string& changes) {
-  const kube::Json base =
+  const Json base =
       Yaml("{kind: NodeTemplate, version: 1, name: box, machine: {sockets: 2, coresPerNuma: 4, memoryPerNuma: 8Gi}}");
-  return ReadTemplate(kube::ApplyMergePatch(base.View(), Yaml("{" + changes + "}").View()).View());
+  return ReadTemplate(ApplyMergePatch(base.View(), Yaml("{" + changes + "}").View()).View());
 }
 
 NodeTemplate ThroughAFile(const NodeTemplate& node) {
-  return ReadTemplate(Yaml(kube::ToYaml(ToJson(node).View(), kube::YamlStyle::kCompact)).View());
+  return ReadTemplate(Yaml(ToYaml(ToJson(node).View(), YamlStyle::kCompact)).View());
 }
 
 kube::ResourceList WithoutZeros(kube::ResourceList amounts) {
@@ -255,7 +255,7 @@ constexpr const char* kManifest = R"({kind: Node,
     allocatable: {cpu: 15890m, memory: 60000000Ki, hugepages-2Mi: 1Gi, ephemeral-storage: 80Gi, pods: 58, a.b/gpu: 2}}})";
 
 TEST(TemplateOfANodeManifest, KeepsItsAllocatableAndWhatLastsOfItsLabelsAndTaints) {
-  const kube::Json manifest = Yaml(kManifest);
+  const Json manifest = Yaml(kManifest);
   for (const auto& shape : {std::optional<Shape>(), std::optional(Shape{.sockets = 2, .threads = 2})}) {
     const NodeTemplate node = ThroughAFile(TemplateOfNode(manifest.View(), shape));
     EXPECT_EQ(Allocatable(node), kube::ReadResourceList(manifest["status"]["allocatable"]));

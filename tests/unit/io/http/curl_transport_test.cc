@@ -8,7 +8,7 @@
 #include "tests/unit/support/fakes.h"
 #include "tests/unit/support/values.h"
 
-namespace kube {
+namespace io {
 namespace {
 
 using namespace std::chrono_literals;
@@ -60,4 +60,4 @@ TEST(CurlTransport, ATimeoutEndsThePeersStreamsThatHaveBeenSilentAsLong) {
 }
 
 }  // namespace
-}  // namespace kube
+}  // namespace io

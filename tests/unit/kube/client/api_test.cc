@@ -27,14 +27,14 @@ using testing::StartsWith;
 class ApiClientTest : public testing::Test {
  protected:
   void Get(ApiClient& client) {
-    const Pending call = client.Send({.url = "/version"}, [&](HttpReply reply) { reply_ = std::move(reply); });
+    const io::Pending call = client.Send({.url = "/version"}, [&](io::HttpReply reply) { reply_ = std::move(reply); });
     loop_.Advance();
   }
 
   TempFolder folder_;
   FakeLoop loop_;
   FakeTransport transport_;
-  HttpReply reply_;
+  io::HttpReply reply_;
 };
 
 TEST_F(ApiClientTest, SendsCredentialsAndAuthorities) {
@@ -45,7 +45,7 @@ TEST_F(ApiClientTest, SendsCredentialsAndAuthorities) {
                     .certificate = {"cert"},
                     .key = {"key"}});
   Get(client);
-  const HttpRequest& request = transport_.Last().request;
+  const io::HttpRequest& request = transport_.Last().request;
   EXPECT_EQ(request.url, "https://api.test/prefix/version");
   EXPECT_THAT(request.headers, Contains("Authorization: Bearer abc"));
   EXPECT_EQ(request.tls.authorities, "ca");
@@ -90,7 +90,7 @@ TEST_F(ApiClientTest, DialsTheServerButVerifiesTheGivenName) {
 
 TEST_F(ApiClientTest, ExplainsEachFailureWithItsFix) {
   const ApiClient client(loop_, transport_, {.server = "https://api.test"});
-  const std::vector<std::pair<HttpReply, std::string>> cases = {
+  const std::vector<std::pair<io::HttpReply, std::string>> cases = {
       {{.failure = "refused"}, "cannot reach the API server at https://api.test: refused"},
       {{.failure = "unknown issuer", .untrusted = true}, "certificate-authority"},
       {{.status = 401}, "renew"},
@@ -119,7 +119,7 @@ class WatchTest : public testing::Test {
 
   const std::string& Url() { return transport_.Last().request.url; }
 
-  void Reply(HttpReply reply) {
+  void Reply(io::HttpReply reply) {
     transport_.Last().Reply(std::move(reply));
     loop_.Advance();
   }
@@ -343,8 +343,8 @@ TEST_F(WatchTest, AWatchThatIsForbiddenFailsThoughTheListWorked) {
   EXPECT_THAT(watch_.health().error, HasSubstr("RBAC"));
 }
 
-TEST(RateLimit, LetsABurstThroughAndThenOneEachInterval) {
-  RateLimit limit(3, 100ms);
+TEST(io::RateLimit, LetsABurstThroughAndThenOneEachInterval) {
+  io::RateLimit limit(3, 100ms);
   const Instant start(1h);
   for (int i = 0; i < 3; ++i) {
     EXPECT_EQ(limit.Wait(start), 0ms);

@@ -72,11 +72,11 @@ TEST(Withheld, IsTheReservationsAndTheHardEvictionThreshold) {
 
 class ConfigFilesTest : public testing::Test {
  protected:
-  std::optional<ConfigFiles> Read() const { return ReadConfigFiles(settings_, root_.path()); }
+  std::optional<sources::ConfigFiles> Read() const { return sources::ReadConfigFiles(settings_, root_.path()); }
   Json Merged() const { return Read().value().merged; }
 
   TempFolder root_;
-  KubeletSettings settings_{.root_dir = root_.path() / "var/lib/kubelet"};
+  sources::KubeletSettings settings_{.root_dir = root_.path() / "var/lib/kubelet"};
 };
 
 TEST_F(ConfigFilesTest, FindsNothingOnAMachineWithoutAKubelet) { EXPECT_FALSE(Read()); }

@@ -1,6 +1,7 @@
 #include "io/http/grpc.h"
 #include "kube/kubelet/pod_resources.h"
 #include "kube/kubelet/state_files.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 #include "tests/unit/support/values.h"
 
 namespace kube {
@@ -13,13 +14,13 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Key;
 
-HttpReply GrpcSuccess(std::string body) {
+io::HttpReply GrpcSuccess(std::string body) {
   return {.status = 200, .headers = {{"grpc-status", "0"}}, .body = std::move(body)};
 }
 
 TEST(Grpc, FramesARequestWithItsBigEndianLength) {
   const std::string message(258, 'm');
-  const HttpRequest request = GrpcRequest("kubelet.sock", kListMethod, message);
+  const io::HttpRequest request = io::GrpcRequest("kubelet.sock", kListMethod, message);
   EXPECT_EQ(request.body, "\0\0\0\1\2"s + message);
   EXPECT_EQ(request.method, "POST");
   EXPECT_EQ(request.url, "http://localhost/v1.PodResourcesLister/List");
@@ -29,12 +30,12 @@ TEST(Grpc, FramesARequestWithItsBigEndianLength) {
 }
 
 TEST(Grpc, UnframesAReply) {
-  EXPECT_EQ(GrpcMessage(GrpcSuccess("\0\0\0\0\2hi"s)), "hi");
-  EXPECT_EQ(GrpcMessage(GrpcSuccess("\0\0\0\0\0"s)), "");
+  EXPECT_EQ(io::GrpcMessage(GrpcSuccess("\0\0\0\0\2hi"s)), "hi");
+  EXPECT_EQ(io::GrpcMessage(GrpcSuccess("\0\0\0\0\0"s)), "");
 }
 
 TEST(Grpc, ABrokenReplyIsNeverAnEmptyMessage) {
-  const std::vector<std::pair<HttpReply, std::string>> cases = {
+  const std::vector<std::pair<io::HttpReply, std::string>> cases = {
       {{.failure = "refused"}, "refused"},
       {{.status = 200, .body = "\0\0\0\0\0"s}, "no gRPC status"},
       {{.status = 200, .headers = {{"grpc-status", "8"}, {"grpc-message", "too%20many"}}}, "8: too many"},
@@ -43,7 +44,7 @@ TEST(Grpc, ABrokenReplyIsNeverAnEmptyMessage) {
       {GrpcSuccess("\0\0\0\0\1hi"s), "not one"},
       {GrpcSuccess("\1\0\0\0\2hi"s), "not one"},
   };
-  for (const auto& c : cases) EXPECT_THAT(FailureOf([&] { GrpcMessage(c.first); }), HasSubstr(c.second));
+  for (const auto& c : cases) EXPECT_THAT(FailureOf([&] { io::GrpcMessage(c.first); }), HasSubstr(c.second));
 }
 
 // Protobuf's wire format, written out so that the field numbers are checked against the kubelet's.

@@ -56,13 +56,13 @@ class OutsideContent : public testing::Test {
     return errors;
   }
 
-  kube::Snapshot snapshot_ =
+  snapshot::Snapshot snapshot_ =
       TestNode(kSingleNuma).Run(TestPod(Guaranteed(2)).Named("db"), {.cpus = Ids("0-1")}).Description().snapshot;
   Composer composer_{{BuiltIn().begin(), BuiltIn().end()}};
 };
 
 TEST_F(OutsideContent, CannotChangeWhatIsBuiltIn) {
-  const kube::Json alone = cnr::ToJson(Compose({}), "worker");
+  const Json alone = cnr::ToJson(Compose({}), "worker");
   const Contribution rival = File("rival", R"(
 spec: {nodeResourceProperties: [{propertyName: cpu, propertyQuantity: 99}]}
 status:
@@ -144,7 +144,7 @@ TEST_F(OutsideContent, ThatIsSetAsideTakesNoRoomFromOthers) {
 TEST_F(OutsideContent, IsNeverNestedTooDeeplyForTheAgentToReadItsObjectBack) {
   std::string zone = "{type: Slot, name: a, resources: {resourcePools: [{poolName: a, minAllocatable: {cpu: 1}}]}}";
   int accepted = 0;
-  for (int depth = 1; depth <= kube::kMaxNesting / 2; ++depth) {
+  for (int depth = 1; depth <= kMaxNesting / 2; ++depth) {
     zone = fmt::format("{{type: Slot, name: a, children: [{}]}}", zone);
     Contribution file;
     try {
@@ -152,8 +152,8 @@ TEST_F(OutsideContent, IsNeverNestedTooDeeplyForTheAgentToReadItsObjectBack) {
     } catch (const std::runtime_error&) {
       break;
     }
-    const kube::Json event = kube::Json::Object().Add("object", cnr::ToJson(Compose({file}), "worker"));
-    EXPECT_NO_THROW(kube::Json::Parse(event.Dump())) << depth << " levels";
+    const Json event = Json::Object().Add("object", cnr::ToJson(Compose({file}), "worker"));
+    EXPECT_NO_THROW(Json::Parse(event.Dump())) << depth << " levels";
     accepted += Errors().empty() ? 1 : 0;
   }
   EXPECT_GE(accepted, 5);
@@ -177,8 +177,7 @@ TEST_F(OutsideContent, ThatIsSetAsideDisagreesWithNobody) {
 }
 
 TEST(DropIn, ItsTimeMayHaveASpaceForTheT) {
-  EXPECT_EQ(kube::FormatTime(ParseDropIn("expires: 2031-01-01 01:30:00+01:00").expires.value()),
-            "2031-01-01T00:30:00Z");
+  EXPECT_EQ(FormatTime(ParseDropIn("expires: 2031-01-01 01:30:00+01:00").expires.value()), "2031-01-01T00:30:00Z");
 }
 
 TEST(DropIn, ABadFileIsRefusedWithTheReason) {
@@ -233,7 +232,7 @@ TEST(PluginContent, RubbishIsRefusedWithTheReason) {
     EXPECT_THAT(FailureOf([&] { ParsePluginContent(refusal.input); }), StartsWith(refusal.message));
 }
 
-std::string Frame(const std::string& message) { return kube::GrpcRequest("", "", message).body; }
+std::string Frame(const std::string& message) { return io::GrpcRequest("", "", message).body; }
 
 TEST(GrpcFrames, MessagesComeWholeAndAtOnceWhereverTheBytesAreSplit) {
   const std::vector<std::string> messages = {"first", "", std::string(260, '\0'), "last"};
@@ -241,10 +240,10 @@ TEST(GrpcFrames, MessagesComeWholeAndAtOnceWhereverTheBytesAreSplit) {
   std::vector<size_t> ends;
   ends.reserve(messages.size());
   for (const std::string& message : messages) ends.push_back((bytes += Frame(message)).size());
-  kube::GrpcFrames bytewise;
+  io::GrpcFrames bytewise;
   std::vector<std::string> trickled;
   for (size_t cut = 0; cut < bytes.size(); ++cut) {
-    kube::GrpcFrames frames;
+    io::GrpcFrames frames;
     std::vector<std::string> found = frames.Add(bytes.substr(0, cut), 260);
     EXPECT_EQ(std::ssize(found), std::ranges::upper_bound(ends, cut) - ends.begin()) << cut;
     std::ranges::move(frames.Add(bytes.substr(cut), 260), std::back_inserter(found));
@@ -258,7 +257,7 @@ TEST(GrpcFrames, ALargeOrCompressedMessageIsRefusedByItsHeader) {
   for (const Refusal& refusal : std::vector<Refusal>{{{"\0\0\0\4\1", 5}, "larger than the limit of 1 KiB"},
                                                      {{"\0\xff\xff\xff\xff", 5}, "larger than the limit of 1 KiB"},
                                                      {{"\1\0\0\0\1", 5}, "compressed"}})
-    EXPECT_THAT(FailureOf([&] { kube::GrpcFrames().Add(refusal.input, 1024); }), HasSubstr(refusal.message));
+    EXPECT_THAT(FailureOf([&] { io::GrpcFrames().Add(refusal.input, 1024); }), HasSubstr(refusal.message));
 }
 
 TestPod Binding(const std::string& name, const std::string& value = "true") {

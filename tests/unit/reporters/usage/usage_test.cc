@@ -100,7 +100,7 @@ class UsageTest : public testing::Test {
   }
 
   TestNode node_;
-  kube::Snapshot snapshot_;
+  snapshot::Snapshot snapshot_;
   Sample before_;
   Sample after_;
 };
@@ -275,7 +275,7 @@ class MonitorTest : public testing::Test {
     settings.root = settings.cgroup_root = root_.path();
     Work();
     monitor_ = std::make_unique<UsageMonitor>(loop_, settings, [this] { ++changes_; });
-    monitor_->Follow(std::make_shared<const kube::Snapshot>(TestNode().Description().snapshot));
+    monitor_->Follow(std::make_shared<const snapshot::Snapshot>(TestNode().Description().snapshot));
     Work();
     EXPECT_FALSE(monitor_->ready());
     loop_.Skip();

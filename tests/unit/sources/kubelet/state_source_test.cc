@@ -2,11 +2,12 @@
 
 #include "io/http/grpc.h"
 #include "kube/kubelet/wire/pod_resources.pb.h"
+#include "kube/kubelet/wire/pod_resources_wire.h"
 #include "tests/unit/support/fakes.h"
 #include "tests/unit/support/temp_folder.h"
 #include "tests/unit/support/values.h"
 
-namespace kube {
+namespace sources {
 namespace {
 
 using namespace std::chrono_literals;
@@ -38,8 +39,8 @@ class StateSourceTest : public testing::Test {
     for (; span > 0ms; span -= 10ms) {
       loop_.Advance(10ms);
       if (Exchange& call = transport_.Last(); call.open) {
-        const std::string message = call.request.url.ends_with(kAllocatableMethod) ? Devices() : "";
-        call.Reply({.status = 200, .headers = {{"grpc-status", "0"}}, .body = GrpcRequest("", "", message).body});
+        const std::string message = call.request.url.ends_with(kube::kAllocatableMethod) ? Devices() : "";
+        call.Reply({.status = 200, .headers = {{"grpc-status", "0"}}, .body = io::GrpcRequest("", "", message).body});
       }
     }
   }
@@ -59,7 +60,7 @@ class StateSourceTest : public testing::Test {
   TempFolder folder_;
   FakeLoop loop_;
   FakeTransport transport_;
-  Pods pods_;
+  kube::Pods pods_;
   KubeletSettings settings_{.root_dir = folder_.path(), .device_plugin_dir = folder_.path()};
   StateSource source_{
       loop_,
@@ -98,7 +99,7 @@ TEST_F(StateSourceTest, DevicesThatARunningKubeletLosesGoAtOnce) {
 }
 
 TEST_F(StateSourceTest, EachContainersDeviceIsHeldBeforeTheKubeletIsAsked) {
-  pods_ = {std::make_shared<Pod>(Pod{.name_space = "ns", .name = "job", .uid = "uid-1"})};
+  pods_ = {std::make_shared<kube::Pod>(kube::Pod{.name_space = "ns", .name = "job", .uid = "uid-1"})};
   const size_t calls = transport_.sent.size();
   Json entries = Json::Array();
   for (size_t held = 1; held <= 2; ++held) {
@@ -108,10 +109,10 @@ TEST_F(StateSourceTest, EachContainersDeviceIsHeldBeforeTheKubeletIsAsked) {
     folder_.Write(kDeviceFileName, fmt::format(R"({{"Data": {{"PodDeviceEntries": {}}}}})", entries.Dump()));
     loop_.Wake();
     loop_.Advance();
-    EXPECT_EQ(FreeDevices(*source_.state()).size(), 6 - held);
+    EXPECT_EQ(kube::FreeDevices(*source_.state()).size(), 6 - held);
   }
   EXPECT_EQ(transport_.sent.size(), calls);
 }
 
 }  // namespace
-}  // namespace kube
+}  // namespace sources

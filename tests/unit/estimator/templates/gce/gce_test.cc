@@ -224,13 +224,13 @@ TEST(GceTemplate, PodsAndExtendedResourcesAreAsStated) {
 }
 
 TEST(GceTemplate, HasTheGenericLabels) {
-  EXPECT_EQ(OfType("n2-standard-4").spec.labels, (kube::StringMap{{"kubernetes.io/arch", "amd64"},
-                                                                  {"kubernetes.io/os", "linux"},
-                                                                  {"kubernetes.io/hostname", "n2-standard-4"},
-                                                                  {"node.kubernetes.io/instance-type", "n2-standard-4"},
-                                                                  {"topology.kubernetes.io/region", "europe-west4"},
-                                                                  {"topology.kubernetes.io/zone", kZone},
-                                                                  {"topology.gke.io/zone", kZone}}));
+  EXPECT_EQ(OfType("n2-standard-4").spec.labels, (StringMap{{"kubernetes.io/arch", "amd64"},
+                                                            {"kubernetes.io/os", "linux"},
+                                                            {"kubernetes.io/hostname", "n2-standard-4"},
+                                                            {"node.kubernetes.io/instance-type", "n2-standard-4"},
+                                                            {"topology.kubernetes.io/region", "europe-west4"},
+                                                            {"topology.kubernetes.io/zone", kZone},
+                                                            {"topology.gke.io/zone", kZone}}));
   EXPECT_THAT(OfType("n2-standard-4", "AUTOSCALER_ENV_VARS: os=windows;arch=arm64").spec.labels,
               IsSupersetOf({Pair("kubernetes.io/os", "windows"), Pair("kubernetes.io/arch", "arm64")}));
   const NodeTemplate zoneless = OfProperties("machineType: n2-standard-4");
@@ -281,7 +281,7 @@ TEST(GceTemplate, AMachineTypesOwnGpusCountOnce) {
 }
 
 TEST(GceTemplate, IsReadFromAnInstanceTemplate) {
-  const kube::Json described = Yaml(R"(
+  const Json described = Yaml(R"(
 kind: compute#instanceTemplate
 name: render-pool
 properties:

@@ -1,26 +1,27 @@
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
-#include "agent/api/status.h"
 #include "agent/daemon.h"
 #include "base/error.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
 #include "cli/observe_once.h"
 #include "cli/socket_client.h"
+#include "cli/text/status_text.h"
 #include "cli/text/tree.h"
 #include "cnr/report_json.h"
 #include "io/event_loop.h"
 #include "io/http/listeners.h"
+#include "reporters/composer.h"
 
-namespace agent {
+namespace cli {
 
-Settings SettingsFrom(const Flags& flags) {
-  Settings settings = LoadSettings(flags.config);
+agent::Settings SettingsFrom(const Flags& flags) {
+  agent::Settings settings = agent::LoadSettings(flags.config);
   if (!flags.kubeconfig.empty()) settings.kubeconfig = flags.kubeconfig;
   if (const char* name = std::getenv("NODE_NAME"); name != nullptr && *name != '\0') settings.node_name = name;
   if (!flags.node_name.empty()) settings.node_name = flags.node_name;
@@ -31,7 +32,7 @@ Settings SettingsFrom(const Flags& flags) {
   if (flags.publish_nrt) settings.publish_nrt = true;
   if (!flags.reports_dir.empty()) settings.live.reports_dir = flags.reports_dir;
   if (!flags.plugin_dir.empty()) settings.live.plugin.folder = flags.plugin_dir;
-  if (!settings.metrics_address.empty()) HostAndPort(settings.metrics_address);
+  if (!settings.metrics_address.empty()) io::HostAndPort(settings.metrics_address);
   if (settings.publish_nrt && std::ranges::none_of(settings.reporters, &reporters::Reporter::knows_allocations))
     Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
   return settings;
@@ -50,31 +51,31 @@ void Print(const std::string& text) {
 
 int RunCommand(const Flags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
-  SetUpLog(Severity::kInfo, flags.log_format == "json");
+  agent::SetUpLog(agent::Severity::kInfo, flags.log_format == "json");
   try {
-    RunDaemon([&] { return SettingsFrom(flags); });
+    agent::RunDaemon([&] { return SettingsFrom(flags); });
     return kExitDone;
   } catch (const std::runtime_error& error) {
-    Log(Severity::kError, error.what());
+    agent::Log(agent::Severity::kError, error.what());
     return kExitFailed;
   }
 }
 
 int ReportCommand(const Flags& flags) {
-  const Settings settings = SettingsFrom(flags);
+  const agent::Settings settings = SettingsFrom(flags);
   const auto snapshot = ObserveOnce(settings, flags.sysroot);
   std::vector<reporters::Contribution> drop_ins;
   // This machine's files say nothing about another's.
   if (settings.live.drop_ins && (flags.sysroot.empty() || !flags.reports_dir.empty())) {
-    EventLoop loop;
+    io::EventLoop loop;
     drop_ins = reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(*snapshot);
   }
   const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot, drop_ins);
-  const kube::Json object = cnr::ToJson(report, snapshot->node_name);
+  const Json object = cnr::ToJson(report, snapshot->node_name);
   if (flags.output == "json") {
     Print(object.View().DumpIndented());
   } else {
-    Print(flags.output == "yaml" ? kube::ToYaml(object.View()) : RenderTree(report, snapshot->node_name));
+    Print(flags.output == "yaml" ? ToYaml(object.View()) : RenderTree(report, snapshot->node_name));
   }
   const cnr::Condition& health = report.conditions.at("SourcesHealthy");
   if (health.status != "True") Fail("the report is incomplete: {}", health.message);
@@ -83,8 +84,9 @@ int ReportCommand(const Flags& flags) {
 
 int StatusCommand(const Flags& flags) {
   const auto socket = FindAgent(SettingsFrom(flags).socket);
-  if (!socket) Fail("no agent has a socket at {}; start one with `cnr-agent run`, or give --socket", kSystemSocket);
-  const kube::Json status = AskAgent(*socket, "/v1/status");
+  if (!socket)
+    Fail("no agent has a socket at {}; start one with `cnr-agent run`, or give --socket", agent::kSystemSocket);
+  const Json status = AskAgent(*socket, "/v1/status");
   Print(flags.output == "json" ? status.View().DumpIndented() : StatusText(status.View()));
   return kExitDone;
 }
@@ -100,4 +102,4 @@ int VersionCommand(const Flags& /*flags*/) {
   return kExitDone;
 }
 
-}  // namespace agent
+}  // namespace cli

@@ -9,7 +9,7 @@
 #include "cli/commands/template_flags.h"
 #include "estimator/manifests/workloads.h"
 
-namespace agent {
+namespace cli {
 
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitDoesNotFit = 1;
@@ -45,7 +45,7 @@ struct Flags {
 };
 
 // The config file's settings, with the flags over them.
-Settings SettingsFrom(const Flags& flags);
+agent::Settings SettingsFrom(const Flags& flags);
 
 // The workloads of -f, or the one pod of --cpu and --memory.
 estimator::Input InputFrom(const Flags& flags);
@@ -68,4 +68,4 @@ int PruneCommand(const Flags& flags);
 int CopyCertificateCommand(const Flags& flags);
 int VersionCommand(const Flags& flags);
 
-}  // namespace agent
+}  // namespace cli

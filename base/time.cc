@@ -1,4 +1,4 @@
-#include "base/health.h"
+#include "base/time.h"
 
 #include <fmt/chrono.h>
 
@@ -6,8 +6,6 @@
 #include <ctime>
 
 #include "base/error.h"
-
-namespace kube {
 
 std::string FormatTime(WallTime time) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(time)));
@@ -27,5 +25,3 @@ WallTime ParseTime(std::string text) {
   constexpr std::time_t kFar = 9'000'000'000;
   return std::chrono::system_clock::from_time_t(std::clamp<std::time_t>(timegm(&parts) - offset, 0, kFar));
 }
-
-}  // namespace kube

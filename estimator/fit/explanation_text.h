@@ -1,0 +1,23 @@
+// Why a workload does not fit, in words that the log and the command line share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "estimator/fit/fit.h"
+
+namespace estimator {
+
+// Rounded for people, such as "124.9Gi".
+std::string AmountText(const std::string& resource, int64_t amount);
+
+// "cpu by 9 on NUMA 0, held by default/db (3)" for each shortage.
+std::vector<std::string> ShortageLines(const Explanation& explanation);
+
+// "app: cpu 32, memory 8Gi" for each container that would have to ask for less.
+std::vector<std::string> NearestLines(const WorkloadFit& fit);
+
+// All of the above in one line, for the log.
+std::string ExplanationLine(const WorkloadFit& fit);
+
+}  // namespace estimator
