@@ -115,7 +115,9 @@ class Daemon {
     if (!wanted) publisher_lock_.reset();
     if (!wanted || publisher_lock_) return;
     io::FileLock lock(socket_.parent_path() / io::kPublisherLock);
-    if (!lock.TryTake()) Fail("another agent publishes from {}; stop it first", socket_.parent_path().string());
+    if (!lock.TryTake())
+      Fail({.cause = fmt::format("another agent publishes from {}", socket_.parent_path().string()),
+            .fix = "stop it first"});
     publisher_lock_ = std::move(lock);
   }
 

@@ -121,14 +121,13 @@ void Publisher::Report() {
 void Publisher::ReportNrt() {
   if (!nrt_uploader_) return;
   const snapshot::Snapshot& snapshot = *view_.snapshot;
-  const auto kubelet =
-      std::ranges::find(view_.reporters, "kubelet", [](const auto& outcome) { return outcome.health.name; });
+  const auto kubelet = std::ranges::find(view_.reporters, "kubelet", [](const auto& outcome) { return outcome.name; });
   if (!snapshot.node) {
     if (std::exchange(nrt_, nullptr)) nrt_uploader_->Publish(nullptr);
     return;
   }
   const bool current = std::ranges::all_of(
-      snapshot.sources, [](const Health& source) { return source.name != "kubelet" || source.Good(); });
+      snapshot.sources, [](const auto& one) { return one.source != snapshot::Source::kKubelet || one.health.Good(); });
   if (!current || !snapshot.kubelet || kubelet == view_.reporters.end() || !kubelet->health.Good()) return;
   cnr::Wish wish{cnr::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
   if (nrt_ && nrt_->object == wish.object && nrt_->node_uid == wish.node_uid) return;

@@ -45,7 +45,7 @@ void SwitchReporters(JsonView json, Settings& settings) {
     *on = json[name].Bool(*on);
   }
   for (const auto& [name, on] : json.Members()) {
-    if (std::ranges::count(names, name) == 0) on.Reject("unknown reporter; the known ones are " + Join(names, ", "));
+    if (std::ranges::count(names, name) == 0) on.Reject("unknown reporter", "the known ones are " + Join(names, ", "));
   }
   std::erase_if(settings.reporters,
                 [&](const reporters::Reporter& reporter) { return !json[reporter.name].Bool(true); });
@@ -132,7 +132,8 @@ Path UserSocket() {
 
 Path DefaultSocket() {
   if (geteuid() == 0) return kSystemSocket;
-  if (UserSocket().empty()) Fail("XDG_RUNTIME_DIR is not set, so there is no place for the socket; give --socket");
+  if (UserSocket().empty())
+    Fail({.cause = "XDG_RUNTIME_DIR is not set, so there is no place for the socket", .fix = "give --socket"});
   return UserSocket();
 }
 

@@ -14,7 +14,8 @@ UniqueFd ActivatedSocket() {
   const int count = sd_listen_fds(1);
   if (count <= 0) return {};
   if (count > 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, nullptr, 0) <= 0)
-    Fail("systemd must pass one listening Unix socket; give the socket unit a single ListenStream=PATH");
+    Fail({.cause = "systemd must pass one listening Unix socket",
+          .fix = "give the socket unit a single ListenStream=PATH"});
   return UniqueFd(SD_LISTEN_FDS_START);
 }
 

@@ -21,7 +21,10 @@ UniqueFd::~UniqueFd() {
   if (fd_ >= 0) close(fd_);
 }
 
-void FailWithErrno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
+void FailWithErrno(const std::string& what) {
+  const int code = errno;
+  FailUnavailable("{}: {}", what, std::generic_category().message(code));
+}
 
 std::string ReadAll(int fd, const std::string& name) {
   std::string text;

@@ -34,7 +34,7 @@ class UniqueFd {
 
 inline constexpr size_t kMaxFileBytes = size_t{64} << 20U;
 
-// Fails with "`what`: <errno's text>".
+// Fails as unavailable, with "`what`: <errno's text>".
 [[noreturn]] void FailWithErrno(const std::string& what);
 
 // These fail, naming the file, when it is unreadable or larger than kMaxFileBytes.

@@ -1,27 +1,25 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
-#include <string>
 #include <utility>
 
+#include "base/error.h"
 #include "base/time.h"
 
-// How reading one source goes.
+// How a task that is repeated goes, such as reading a source or running a reporter.
 struct Health {
-  std::string name;
-  std::string error;  // Empty unless failing. It stays the same while its cause does, since it is published.
+  Problem error;  // Empty unless failing. It stays the same while its cause does, since it is published.
   std::optional<WallTime> last_success;
 
   bool Tried() const { return last_success || !error.empty(); }
   bool Good() const { return last_success && error.empty(); }
 
   // Each returns whether that is news.
-  bool Succeeded() {
+  bool Succeeded(WallTime now) {
     const bool news = !Good();
-    error.clear();
-    last_success = std::chrono::system_clock::now();
+    error = {};
+    last_success = now;
     return news;
   }
-  bool Failed(const std::string& message) { return std::exchange(error, message) != message; }
+  bool Failed(const Problem& problem) { return std::exchange(error, problem) != problem; }
 };

@@ -34,7 +34,7 @@ agent::Settings SettingsFrom(const Flags& flags) {
   if (!flags.plugin_dir.empty()) settings.live.plugin.folder = flags.plugin_dir;
   if (!settings.metrics_address.empty()) io::HostAndPort(settings.metrics_address);
   if (settings.publish_nrt && std::ranges::none_of(settings.reporters, &reporters::Reporter::knows_allocations))
-    Fail("a NodeResourceTopology needs the kubelet reporter; switch it on");
+    Fail({.cause = "a NodeResourceTopology needs the kubelet reporter", .fix = "switch it on"});
   return settings;
 }
 
@@ -85,7 +85,8 @@ int ReportCommand(const Flags& flags) {
 int StatusCommand(const Flags& flags) {
   const auto socket = FindAgent(SettingsFrom(flags).socket);
   if (!socket)
-    Fail("no agent has a socket at {}; start one with `cnr-agent run`, or give --socket", agent::kSystemSocket);
+    Fail({.cause = fmt::format("no agent has a socket at {}", agent::kSystemSocket),
+          .fix = "start one with `cnr-agent run`, or give --socket"});
   const Json status = AskAgent(*socket, "/v1/status");
   Print(flags.output == "json" ? status.View().DumpIndented() : StatusText(status.View()));
   return kExitDone;

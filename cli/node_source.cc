@@ -14,11 +14,11 @@ namespace {
 SourcedNode ParseSavedNode(const std::string& text) {
   const Json json = ParseDocument(text);
   const auto no_budgets = [](const std::string& name_space) { return kube::FetchBudgets(nullptr, name_space); };
-  if (json.Empty()) Fail("is empty; make one with `cnr-agent template` or `cnr-agent snapshot`");
+  if (json.Empty()) Fail({.cause = "is empty", .fix = "make one with `cnr-agent template` or `cnr-agent snapshot`"});
   const std::string kind = json["kind"].String();
   if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
   if (kind != "NodeTemplate")
-    json["kind"].Reject("must be NodeTemplate or NodeSnapshot; make one with `cnr-agent template`");
+    json["kind"].Reject("must be NodeTemplate or NodeSnapshot", "make one with `cnr-agent template`");
   const estimator::NodeTemplate node = estimator::ReadTemplate(json.View());
   return {Imagine(node), no_budgets, node};
 }

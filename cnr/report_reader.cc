@@ -127,7 +127,7 @@ class ReportReader {
          fields["effect"].OneOf({kube::kNoSchedule, kube::kPreferNoSchedule, kube::kNoExecute, kOldReclaimedEffect})});
     if (!id.key.starts_with(kTaintPrefix)) fields["key"].Reject("must begin with " + std::string(kTaintPrefix));
     if (!kube::IsQualifiedName(id.key)) fields["key"].Reject("is not of the form DOMAIN/NAME");
-    if (id.qos_level.empty()) fields["qosLevel"].Reject("is missing; it is such as reclaimed_cores");
+    if (id.qos_level.empty()) fields["qosLevel"].Reject("is missing", "it is such as reclaimed_cores");
     ReadTime(fields["timeAdded"]);
     return {id, fields["value"].String()};
   }

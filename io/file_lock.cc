@@ -13,7 +13,8 @@ FileLock::FileLock(const Path& path) {
   std::error_code error;
   std::filesystem::create_directories(path.parent_path(), error);
   if (error)
-    Fail("cannot make the folder {}: {}; choose another with --socket", path.parent_path().string(), error.message());
+    Fail({.cause = fmt::format("cannot make the folder {}: {}", path.parent_path().string(), error.message()),
+          .fix = "choose another with --socket"});
   file_ = UniqueFd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
   if (!file_) FailWithErrno("cannot open the lock " + path.string());
 }

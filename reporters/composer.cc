@@ -50,15 +50,16 @@ std::chrono::microseconds Since(Instant start) {
   return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
 }
 
-cnr::Condition HealthCondition(const std::vector<Health>& sources, const std::vector<Outcome>& outcomes) {
+cnr::Condition HealthCondition(const std::vector<snapshot::SourceHealth>& sources,
+                               const std::vector<Outcome>& outcomes) {
   std::vector<std::string> failures;
-  for (const Health& source : sources) {
-    if (!source.error.empty()) failures.push_back(fmt::format("source {}: {}", source.name, source.error));
+  for (const auto& [source, health] : sources) {
+    if (!health.error.empty()) failures.push_back(fmt::format("source {}: {}", NameOf(source), health.error.Text()));
   }
   const char* reason = failures.empty() ? "ReporterFailing" : "SourceFailing";
   for (const Outcome& outcome : outcomes) {
     if (!outcome.health.error.empty())
-      failures.push_back(fmt::format("reporter {}: {}", outcome.health.name, Excerpt(outcome.health.error, 400)));
+      failures.push_back(fmt::format("reporter {}: {}", outcome.name, Excerpt(outcome.health.error.Text(), 400)));
   }
   if (failures.size() > kFailuresNamed) {
     failures[kFailuresNamed] = fmt::format("and {} more; see `cnr-agent status`", failures.size() - kFailuresNamed);
@@ -71,7 +72,7 @@ cnr::Condition HealthCondition(const std::vector<Health>& sources, const std::ve
 }  // namespace
 
 Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(reporters)) {
-  for (const Reporter& reporter : reporters_) outcomes_.push_back({{.name = std::string(reporter.name)}});
+  for (const Reporter& reporter : reporters_) outcomes_.push_back({.name = std::string(reporter.name)});
 }
 
 // Content whose zones the machine lacks is a failure like any other: the source's last good content stands.
@@ -81,8 +82,7 @@ std::vector<Contribution> Composer::Placed(std::span<const Contribution> contrib
   for (Contribution& one : placed) {
     if (!one.weight || !one.report) continue;
     std::vector<Contribution> candidates = {one};
-    if (const auto last = last_good_.find(one.health.name); last != last_good_.end())
-      candidates.push_back(last->second);
+    if (const auto last = last_good_.find(one.name); last != last_good_.end()) candidates.push_back(last->second);
     one.report.reset();
     for (const Contribution& candidate : candidates) {
       try {
@@ -90,10 +90,10 @@ std::vector<Contribution> Composer::Placed(std::span<const Contribution> contrib
                          ? candidate.report
                          : std::make_shared<const cnr::Report>(Aligned(*candidate.report, built_in));
         one.weight = candidate.weight;
-        good[one.health.name] = candidate;
+        good[one.name] = candidate;
         break;
       } catch (const std::runtime_error& error) {
-        if (&candidate == candidates.data()) one.health.Failed(error.what());
+        if (&candidate == candidates.data()) one.health.Failed(ProblemOf(error));
       }
     }
   }
@@ -108,13 +108,14 @@ void Composer::Add(std::span<const Contribution> contributions, cnr::Report& mer
   for (size_t i = 0; i < placed.size(); ++i) {
     const auto start = std::chrono::steady_clock::now();
     const Contribution& one = placed[i];
-    Outcome& outcome = outcomes_.emplace_back(Outcome{one.health, {}, one.report, one.weight.has_value(), one.note});
+    Outcome& outcome =
+        outcomes_.emplace_back(Outcome{one.name, one.health, {}, one.report, one.weight.has_value(), one.note});
     try {
       if (std::ranges::count(too_much, i) > 0)
         Fail("its content does not fit into the object beside the other reporters'");
       if (outcome.report) cnr::Merge(merged, *outcome.report);
     } catch (const std::runtime_error& error) {
-      outcome.health.Failed(error.what());
+      outcome.health.Failed(ProblemOf(error));
       outcome.report.reset();
     }
     outcome.duration = Since(start);
@@ -129,9 +130,9 @@ cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<cons
     std::shared_ptr<const cnr::Report>& report = outcomes_[i].report;
     try {
       report = std::make_shared<const cnr::Report>(reporters_[i].report(snapshot));
-      outcomes_[i].health.Succeeded();
+      outcomes_[i].health.Succeeded(std::chrono::system_clock::now());
     } catch (const std::exception& error) {
-      outcomes_[i].health.Failed(error.what());
+      outcomes_[i].health.Failed(ProblemOf(error));
       // What it said while there was no kubelet is no account of one that has since appeared.
       if (reporters_[i].knows_allocations && (!report || report->zones.empty())) merged.allocations_unknown = true;
     }

@@ -12,6 +12,7 @@
 namespace reporters {
 
 struct Outcome {
+  std::string name;
   Health health;
   std::chrono::microseconds duration{};
   std::shared_ptr<const cnr::Report> report;  // What was merged. Null if nothing was.

@@ -23,6 +23,7 @@ struct Weight {
 };
 
 struct Contribution {
+  std::string name;  // Of its reporter, such as "headroom" or "file:site.yaml".
   Health health;
   std::shared_ptr<const cnr::Report> report;  // Null if it has nothing to say. While it fails, its last good one.
   std::optional<Weight> weight;               // Set for outside content, which is checked before it is merged.

@@ -14,8 +14,7 @@ std::vector<Disagreement> Disagreements(std::span<const Outcome> outcomes) {
     if (!outcome.report) continue;
     for (const auto& [path, value] : cnr::ValuesOf(*outcome.report)) {
       const auto& [winner, published] = first.try_emplace(path, &outcome, value).first->second;
-      if (outcome.outside && published != value)
-        found.push_back({path, winner->health.name, published, outcome.health.name, value});
+      if (outcome.outside && published != value) found.push_back({path, winner->name, published, outcome.name, value});
     }
   }
   return found;

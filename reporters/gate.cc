@@ -14,7 +14,8 @@ void CheckPlaces(cnr::Zones& zones, const cnr::Zones* built_in, bool any_built_i
   for (auto& [id, zone] : zones) {
     const bool known = built_in != nullptr && built_in->contains(id);
     if (any_built_in && !known && (id.type == cnr::kSocketZone || id.type == cnr::kNumaZone))
-      Fail("the machine has no {} zone \"{}\" in that place; see `cnr-agent report`", id.type, Excerpt(id.name));
+      Fail({.cause = fmt::format("the machine has no {} zone \"{}\" in that place", id.type, Excerpt(id.name)),
+            .fix = "see `cnr-agent report`"});
     if (!known && id.type == cnr::kNumaZone) cnr::AddTo(zone.resources, {kube::ResourceList(), kube::ResourceList()});
     CheckPlaces(zone.children, known ? &built_in->at(id).children : nullptr, any_built_in);
   }

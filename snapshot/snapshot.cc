@@ -8,6 +8,19 @@
 
 namespace snapshot {
 
+const Health* HealthOf(const Snapshot& snapshot, Source source) {
+  const auto found = std::ranges::find(snapshot.sources, source, &SourceHealth::source);
+  return found == snapshot.sources.end() ? nullptr : &found->health;
+}
+
+Problem WhyIncomplete(const Snapshot& snapshot) {
+  for (const auto& [source, health] : snapshot.sources) {
+    // The Node's watch can work and yet find no such Node.
+    if (!health.last_success || (source == Source::kNode && !snapshot.node)) return health.error.Within(NameOf(source));
+  }
+  return {};
+}
+
 std::string PinnedElsewhere(const Snapshot& snapshot) {
   if (!snapshot.kubelet) return "";
   std::map<std::string_view, std::string> names;  // By UID.

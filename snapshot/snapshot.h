@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "base/health.h"
 #include "kube/kubelet/config.h"
 #include "kube/kubelet/state.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
+#include "snapshot/source.h"
 #include "topology/machine.h"
 
 namespace snapshot {
@@ -32,8 +32,14 @@ struct Snapshot {
   std::optional<kube::KubeletConfig> kubelet_config;
   std::string configz_problem;
 
-  std::vector<Health> sources;
+  std::vector<SourceHealth> sources;  // Only those that this node has.
 };
+
+// Null if the node has no such source.
+const Health* HealthOf(const Snapshot& snapshot, Source source);
+
+// The first source that has never given its part, with the reason. Empty once all have.
+Problem WhyIncomplete(const Snapshot& snapshot);
 
 // Names the running pods that ask for numa_binding and hold no CPU of the kubelet's. Katalyst's own allocator may
 // have pinned them, and a stock kubelet cannot see that. Empty if there are none.

@@ -8,14 +8,14 @@ namespace sources {
 ClusterSource::ClusterSource(io::Loop& loop, kube::ApiClient& client, std::string node_name, Handlers handlers)
     : node_name_(std::move(node_name)),
       handlers_(std::move(handlers)),
-      node_watch_(loop, client, "node", kube::kNodes, "metadata.name=" + node_name_,
+      node_watch_(loop, client, kube::kNodes, "metadata.name=" + node_name_,
                   {.on_list = [this](const kube::Watch::Items& items) { OnNodeList(items); },
                    .on_event =
                        [this](JsonView object, bool deleted) {
                          SetNode(deleted ? std::nullopt : std::optional(kube::ReadNode(object)));
                        },
                    .on_health = handlers_.on_health}),
-      pod_watch_(loop, client, "pods", kube::kPods, "spec.nodeName=" + node_name_,
+      pod_watch_(loop, client, kube::kPods, "spec.nodeName=" + node_name_,
                  {.on_list = [this](const kube::Watch::Items& items) { OnPodList(items); },
                   .on_event = [this](JsonView object, bool deleted) { OnPod(object, deleted); },
                   .on_health = handlers_.on_health}) {}
@@ -30,10 +30,8 @@ kube::Pods ClusterSource::pods() const {
 Health ClusterSource::node_health() const {
   Health health = node_watch_.health();
   if (health.Good() && !node_) {
-    health.error = fmt::format(
-        "the cluster has no Node named \"{}\"; set --node-name or NODE_NAME to this node's name "
-        "in `kubectl get nodes`",
-        node_name_);
+    health.error = {.cause = fmt::format("the cluster has no Node named \"{}\"", node_name_),
+                    .fix = "set --node-name or NODE_NAME to this node's name in `kubectl get nodes`"};
   }
   return health;
 }

@@ -39,7 +39,7 @@ HardwareSource::HardwareSource(io::Loop& loop, Path root, std::function<void()> 
       folders_(loop, [this](std::string_view /*name*/) { ProbeSoon(); }),
       uevents_(OpenUevents()) {
   machine_ = std::make_shared<const topology::Machine>(topology::Probe(root_));
-  health_.Succeeded();
+  health_.Succeeded(std::chrono::system_clock::now());
   if (uevents_)
     uevents_readable_ = loop_.WhenReady(uevents_.get(), io::Loop::Direction::kRead, [this] { ReadUevents(); });
   Await();
@@ -61,10 +61,10 @@ void HardwareSource::ProbeAgain() {
     // Before the probe, so that a change during it is seen later.
     look_ = topology::QuickLook(root_, *machine_);
     topology::Machine machine = topology::Reprobe(root_, *machine_);
-    news = health_.Succeeded() || machine != *machine_;
+    news = health_.Succeeded(std::chrono::system_clock::now()) || machine != *machine_;
     if (news) machine_ = std::make_shared<const topology::Machine>(std::move(machine));
   } catch (const std::runtime_error& error) {
-    news = health_.Failed(error.what());
+    news = health_.Failed(ProblemOf(error));
   }
   Await();
   if (news) on_change_();

@@ -30,7 +30,7 @@ class HardwareSource {
   Path root_;
   std::function<void()> on_change_;
   std::shared_ptr<const topology::Machine> machine_;
-  Health health_{.name = "hardware"};
+  Health health_;
   io::FolderWatch folders_;
   UniqueFd uevents_;
   io::Pending uevents_readable_;

@@ -70,10 +70,14 @@ void Observer::EmitSoon() {
   if (!emit_) emit_ = loop_.After({}, [this] { Emit(); });
 }
 
-std::vector<Health> Observer::Sources() const {
-  std::vector<Health> sources = {hardware_.health()};
-  if (cluster_) sources.insert(sources.end(), {cluster_->node_health(), cluster_->pods_health()});
-  if (kubelet_ && !kubelet_->absent()) sources.insert(sources.end(), {kubelet_->health(), config_->health()});
+std::vector<snapshot::SourceHealth> Observer::Sources() const {
+  using snapshot::Source;
+  std::vector<snapshot::SourceHealth> sources = {{Source::kHardware, hardware_.health()}};
+  if (cluster_)
+    sources.insert(sources.end(), {{Source::kNode, cluster_->node_health()}, {Source::kPods, cluster_->pods_health()}});
+  if (kubelet_ && !kubelet_->absent())
+    sources.insert(sources.end(),
+                   {{Source::kKubelet, kubelet_->health()}, {Source::kKubeletConfig, config_->health()}});
   return sources;
 }
 
@@ -107,7 +111,7 @@ void Observer::Emit() {
   ReadConfigWhenPossible();
   auto snapshot = std::make_shared<snapshot::Snapshot>();
   snapshot->sources = Sources();
-  started_ = started_ || std::ranges::all_of(snapshot->sources, &Health::Tried);
+  started_ = started_ || std::ranges::all_of(snapshot->sources, [](const auto& one) { return one.health.Tried(); });
   if (!started_) return;
   snapshot->node_name = settings_.node_name;
   snapshot->revision = revision_;

@@ -35,7 +35,7 @@ class Observer {
   void Changed();
   void EmitSoon();
   void Emit();
-  std::vector<Health> Sources() const;
+  std::vector<snapshot::SourceHealth> Sources() const;
   std::shared_ptr<const kube::KubeletState> WithUnhealthyDevices(const std::optional<kube::Node>& node);
 
   io::Loop& loop_;

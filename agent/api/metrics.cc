@@ -44,14 +44,13 @@ class Families {
 };
 
 void AddSources(const snapshot::Snapshot& snapshot, WallTime now, Families& families) {
-  for (const Health& source : snapshot.sources) {
-    const Labels labels = {{"source", source.name}};
-    families.Add("source_up", "Whether the source is being read.", labels, source.Good());
-    if (!source.last_success) continue;
-    const bool watched =
-        source.Good() && (source.name == "node" || source.name == "pods" || source.name == "kubelet-config");
+  for (const auto& [source, health] : snapshot.sources) {
+    const Labels labels = {{"source", std::string(NameOf(source))}};
+    families.Add("source_up", "Whether the source is being read.", labels, health.Good());
+    if (!health.last_success) continue;
+    const bool watched = health.Good() && source != snapshot::Source::kHardware && source != snapshot::Source::kKubelet;
     families.Add("source_age_seconds", "Time since the source was last known to be current.", labels,
-                 watched ? 0 : std::chrono::duration<double>(now - *source.last_success).count());
+                 watched ? 0 : std::chrono::duration<double>(now - *health.last_success).count());
   }
 }
 
@@ -84,7 +83,7 @@ std::string MetricsText(const View& view, WallTime now) {
   families.Add("publishing", "Whether the agent writes to an API server.", {}, view.publishing);
   if (view.snapshot) AddSources(*view.snapshot, now, families);
   for (const reporters::Outcome& outcome : view.reporters) {
-    const Labels labels = {{"reporter", outcome.health.name}};
+    const Labels labels = {{"reporter", outcome.name}};
     families.Add("reporter_success", "Whether the reporter's last result was good.", labels, outcome.health.Good());
     families.Add("reporter_duration_seconds", "How long the reporter last took.", labels,
                  std::chrono::duration<double>(outcome.duration).count());

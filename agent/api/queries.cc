@@ -20,8 +20,8 @@ StringMap Parameters(const io::Request& request, std::initializer_list<std::stri
   for (const std::string_view pair : Split(request.query, '&')) {
     const std::string_view name = pair.substr(0, pair.find('='));
     if (std::ranges::count(known, name) == 0)
-      Fail("unknown parameter \"{}\"; this route takes {}", Excerpt(name),
-           known.size() == 0 ? "none" : Join(known, ", "));
+      Fail({.cause = fmt::format("unknown parameter \"{}\"", Excerpt(name)),
+            .fix = fmt::format("this route takes {}", known.size() == 0 ? "none" : Join(known, ", "))});
     parameters[std::string(name)] = pair.substr(std::min(name.size() + 1, pair.size()));
   }
   return parameters;
@@ -43,7 +43,7 @@ estimator::FitOptions FitOptionsOf(const io::Request& request) {
 }
 
 std::shared_ptr<const estimator::NodeModel> ModelOf(const View& view) {
-  if (!view.cnr) throw estimator::Unknown(WhyNotReady(view));
+  if (!view.cnr) FailUnavailable("{}", WhyNotReady(view));
   const std::scoped_lock lock(view.model->mutex);
   if (view.model->model) return view.model->model;
   estimator::NodeDescription description = estimator::Describe(*view.snapshot);
@@ -90,7 +90,7 @@ io::Response BudgetsRoute(const View& view, const io::Request& request) {
   try {
     return io::JsonResponse(ToJson(kube::FetchBudgets(view.cluster.get(), name_space)));
   } catch (const std::runtime_error& error) {
-    throw estimator::Unknown(error.what());
+    FailUnavailable(ProblemOf(error));
   }
 }
 

@@ -64,6 +64,15 @@ constexpr std::array kRoutes = {
     Entry{"POST", "/v1/estimate", EstimateRoute},
 };
 
+unsigned StatusOf(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kBadInput: return 400;
+    case ErrorKind::kUnavailable: return 503;
+    case ErrorKind::kInternal: break;
+  }
+  return 500;
+}
+
 }  // namespace
 
 io::Response Route(const View& view, const io::Request& request) {
@@ -80,10 +89,8 @@ io::Response Route(const View& view, const io::Request& request) {
   }
   try {
     return route->answer(view, request);
-  } catch (const estimator::Unknown& error) {
-    return io::ErrorResponse(503, error.what());
-  } catch (const std::runtime_error& error) {
-    return io::ErrorResponse(400, error.what());
+  } catch (const std::exception& error) {
+    return io::ErrorResponse(StatusOf(KindOf(error)), error.what());
   }
 }
 

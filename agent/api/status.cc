@@ -12,13 +12,15 @@ namespace {
 
 Json TimeJson(const std::optional<WallTime>& time) { return time ? Json(FormatTime(*time)) : Json(); }
 
-Json HealthJson(const Health& health) {
+Json HealthJson(std::string_view name, const Health& health) {
   return Json::Object()
-      .Add("name", health.name)
+      .Add("name", name)
       .Add("healthy", health.Good())
-      .AddIfAny("error", health.error)
+      .AddIfAny("error", health.error.Text())
       .AddIfAny("lastSuccess", TimeJson(health.last_success));
 }
+
+Json SourceJson(const snapshot::SourceHealth& one) { return HealthJson(NameOf(one.source), one.health); }
 
 // Null while there is nothing to compare.
 Json DifferencesJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
@@ -68,11 +70,7 @@ Json UploadJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
 
 std::string WhyNotReady(const View& view) {
   if (!view.snapshot || !view.cnr) return "the agent is still reading its sources";
-  for (const Health& source : view.snapshot->sources) {
-    // The Node's watch can work and yet find no such Node.
-    if (!source.last_success || (source.name == "node" && !view.snapshot->node))
-      return source.name + ": " + source.error;
-  }
+  if (const Problem problem = WhyIncomplete(*view.snapshot); !problem.empty()) return problem.Text();
   if (view.publishing && view.upload && !view.upload->listed)
     return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error);
   return "";
@@ -87,7 +85,7 @@ std::string ModeOf(const View& view) {
 std::vector<std::string> ProblemsOf(const View& view) {
   std::vector<std::string> problems;
   if (view.snapshot) {
-    for (const Health& source : view.snapshot->sources) problems.push_back(source.error);
+    for (const auto& [source, health] : view.snapshot->sources) problems.push_back(health.error.Text());
     if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node));
     const auto& config = view.snapshot->kubelet_config;
     if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
@@ -96,9 +94,9 @@ std::vector<std::string> ProblemsOf(const View& view) {
   const bool sources_fail = !problems.empty();
   for (const reporters::Outcome& outcome : view.reporters) {
     // A built-in reporter that fails for want of a source would only repeat it.
-    const bool own_source = outcome.health.name.find(':') != std::string::npos;
+    const bool own_source = outcome.name.find(':') != std::string::npos;
     if (!outcome.health.error.empty() && (own_source || !sources_fail))
-      problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error, outcome.health.name));
+      problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error.Text(), outcome.name));
   }
   for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {cnr::kNrtKind.name, &view.nrt_upload}}) {
     if (!*upload) continue;
@@ -118,9 +116,9 @@ Json StatusJson(const View& view) {
                     .Add("mode", view.cluster ? mode : "standalone")
                     .AddIfAny("apiServer", view.cluster ? view.cluster->server : "")
                     .Add("ready", WhyNotReady(view).empty())
-                    .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, HealthJson) : Json::Array())
+                    .Add("sources", view.snapshot ? Json::ArrayOf(view.snapshot->sources, SourceJson) : Json::Array())
                     .Add("reporters", Json::ArrayOf(view.reporters, [](const reporters::Outcome& outcome) {
-                           return HealthJson(outcome.health)
+                           return HealthJson(outcome.name, outcome.health)
                                .Add("microseconds", outcome.duration.count())
                                .AddIfAny("note", outcome.note);
                          }));

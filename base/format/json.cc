@@ -142,15 +142,16 @@ StringMap JsonView::StringsByKey() const {
 
 void JsonView::RejectUnknownKeys(std::initializer_list<std::string_view> known) const {
   for (const auto& [key, value] : Members()) {
-    if (std::ranges::count(known, key) == 0) value.Reject("unknown key; the known ones are " + Join(known, ", "));
+    if (std::ranges::count(known, key) == 0) value.Reject("unknown key", "the known ones are " + Join(known, ", "));
   }
 }
 
-void JsonView::Reject(std::string_view cause) const {
+void JsonView::Reject(std::string_view cause, std::string_view fix) const {
   std::string path;
   if (root_ != nullptr) FindPath(*root_, value_, path);
   if (!missing_.empty()) path.append(path.empty() ? "" : ".").append(missing_);
-  Fail("{}{}{}", path, path.empty() ? "" : ": ", cause);
+  const Problem problem{std::string(cause), std::string(fix)};
+  Fail(path.empty() ? problem : problem.Within(path));
 }
 
 void JsonView::RejectType(std::string_view expected) const {

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "base/format/fwd.h"
 
 using RawJson = rapidjson::GenericValue<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
@@ -67,13 +68,14 @@ class JsonView {
     try {
       return parse(text);
     } catch (const std::runtime_error& error) {
-      Reject(error.what());
+      const Problem problem = ProblemOf(error);
+      Reject(problem.cause, problem.fix);
     }
   }
 
   void RejectUnknownKeys(std::initializer_list<std::string_view> known) const;
-  // Fails with "spec.containers[0].name: `cause`".
-  [[noreturn]] void Reject(std::string_view cause) const;
+  // Fails as bad input, with "spec.containers[0].name: `cause`".
+  [[noreturn]] void Reject(std::string_view cause, std::string_view fix = "") const;
 
   std::string Dump() const;
   std::string DumpIndented() const;

@@ -81,7 +81,8 @@ class Reader {
     if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
     const char* problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
     if (parser_.error == YAML_READER_ERROR)
-      Fail("line {}: not valid text: {}; save it as UTF-8", LineAt(parser_.problem_offset), problem);
+      Fail({.cause = fmt::format("line {}: not valid text: {}", LineAt(parser_.problem_offset), problem),
+            .fix = "save it as UTF-8"});
     Fail("line {}: not valid YAML: {}{}", parser_.problem_mark.line + 1, problem, LikelyCause());
   }
 
@@ -98,7 +99,9 @@ class Reader {
     return fmt::format(" (line {} has a no-break space, which YAML does not take for a space)", LineAt(space));
   }
 
-  [[noreturn]] void Reject(std::string_view cause) const { Fail("line {}: {}", event_.start_mark.line + 1, cause); }
+  [[noreturn]] void Reject(std::string_view cause, std::string_view fix = "") const {
+    Fail({.cause = fmt::format("line {}: {}", event_.start_mark.line + 1, cause), .fix = std::string(fix)});
+  }
 
   void Reach(int depth) {
     if (depth > kMaxNesting) Reject(fmt::format("nested deeper than the limit of {}", kMaxNesting));

@@ -30,8 +30,8 @@ std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
     const io::HttpReply reply = kube::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
     return "it lists " + Counted(std::ssize(kube::ParsePodList(io::GrpcMessage(reply))), "pod");
   } catch (const std::runtime_error& error) {
-    Fail("cannot ask the kubelet at {}: {}; check that it runs, set kubelet.rootDir to its --root-dir, and run as root",
-         socket.string(), error.what());
+    Fail({.cause = fmt::format("cannot ask the kubelet at {}: {}", socket.string(), error.what()),
+          .fix = "check that it runs, set kubelet.rootDir to its --root-dir, and run as root"});
   }
 }
 
@@ -45,10 +45,10 @@ std::string CheckStateFiles(const sources::KubeletSettings& kubelet) {
 
 void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
   const char* const name = "kubelet configuration";
-  const auto source = std::ranges::find(snapshot.sources, "kubelet-config", &Health::name);
+  const Health* source = HealthOf(snapshot, snapshot::Source::kKubeletConfig);
   if (!snapshot.kubelet_config) {
     checks.Add(name, Result::kFailed,
-               source == snapshot.sources.end() ? "there is no kubelet to ask; mend the checks above" : source->error);
+               source == nullptr ? "there is no kubelet to ask; mend the checks above" : source->error.Text());
   } else if (!snapshot.kubelet_config->confirmed) {
     checks.Add(name, Result::kWarning,
                fmt::format("it is from {}, which the kubelet's flags may overrule: {}", snapshot.kubelet_config->origin,
@@ -66,7 +66,8 @@ std::string CheckDropIns(const agent::Settings& settings, const snapshot::Snapsh
   reporters::Composer composer(settings.reporters);
   composer.Compose(snapshot, files);
   for (const reporters::Outcome& outcome : std::span(composer.outcomes()).last(files.size())) {
-    if (!outcome.health.error.empty()) Fail("{}: {}; correct or remove it", outcome.health.name, outcome.health.error);
+    if (!outcome.health.error.empty())
+      Fail({.cause = fmt::format("{}: {}", outcome.name, outcome.health.error.Text()), .fix = "correct or remove it"});
   }
   return fmt::format("{} in {}", Counted(std::ssize(files), "file"), settings.live.reports_dir.string());
 }
@@ -76,7 +77,7 @@ std::string CheckSocketFolder(const agent::Settings& settings) {
   io::CheckSocketPlace(socket);
   const Path folder = io::NearestFolder(socket.parent_path());
   if (access(folder.c_str(), W_OK) != 0)
-    Fail("cannot write in {}; choose another place with --socket", folder.string());
+    Fail({.cause = fmt::format("cannot write in {}", folder.string()), .fix = "choose another place with --socket"});
   return socket.string();
 }
 

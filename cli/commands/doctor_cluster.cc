@@ -72,7 +72,7 @@ std::string CheckCrd(kube::BlockingClient& client, const kube::Resource& resourc
     if (one["name"].String() == resource.plural)
       return fmt::format("{}/{} is served", resource.group, resource.version);
   }
-  Fail("{} is not served; {}", resource.plural, resource.how_to_install);
+  Fail({.cause = fmt::format("{} is not served", resource.plural), .fix = std::string(resource.how_to_install)});
 }
 
 // RBAC's reviews do not see admission policies. A dry run does, and is refused by them before it finds the name taken.
@@ -85,7 +85,8 @@ std::string CheckWrite(kube::BlockingClient& client, const std::string& node_nam
 
 std::string CheckNode(kube::BlockingClient& client, const std::string& node_name) {
   const Json node = client.Find(kube::kNodes, node_name);
-  if (node.Empty()) Fail("the cluster has none named \"{}\"; set --node-name or NODE_NAME", node_name);
+  if (node.Empty())
+    Fail({.cause = fmt::format("the cluster has none named \"{}\"", node_name), .fix = "set --node-name or NODE_NAME"});
   if (const std::string doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View())); !doubt.empty()) Fail("{}", doubt);
   return "its kubelet is " + node["status"]["nodeInfo"]["kubeletVersion"].String("of no known version");
 }

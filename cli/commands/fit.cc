@@ -36,7 +36,8 @@ std::string QuickManifest(const Flags& flags) {
 estimator::Input InputFrom(const Flags& flags) {
   const bool quick = !flags.cpu.empty() || !flags.memory.empty() || !flags.resources.empty();
   if (quick != flags.file.empty()) Fail("give either -f FILE, or --cpu and --memory");
-  if (flags.replicas && !quick) Fail("--replicas goes with --cpu and --memory; a file has its own counts");
+  if (flags.replicas && !quick)
+    Fail({.cause = "--replicas goes with --cpu and --memory", .fix = "a file has its own counts"});
   if (!quick) {
     const std::string name = flags.file == "-" ? "standard input" : flags.file;
     const std::string text = flags.file == "-" ? ReadAll(STDIN_FILENO, name) : ReadFile(name);

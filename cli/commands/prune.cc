@@ -16,7 +16,7 @@ void RequireNoPublisher(const agent::Settings& settings) {
   for (const Path& socket : {settings.socket, Path(agent::kSystemSocket), agent::UserSocket()}) {
     const Path lock = socket.parent_path() / io::kPublisherLock;
     if (!socket.empty() && MayExist(lock) && !io::FileLock(lock).TryTake())
-      Fail("an agent is running here, and would publish it all again; stop it first");
+      Fail({.cause = "an agent is running here, and would publish it all again", .fix = "stop it first"});
     if (!settings.socket.empty()) return;
   }
 }
@@ -74,7 +74,9 @@ std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind
 void Prune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
   std::string outcome;
   for (int attempt = 0; outcome.empty(); ++attempt) {
-    if (attempt == kPruneAttempts) Fail("the {} {} keeps changing; stop the agent on that node first", kind.name, name);
+    if (attempt == kPruneAttempts)
+      Fail({.cause = fmt::format("the {} {} keeps changing", kind.name, name),
+            .fix = "stop the agent on that node first"});
     outcome = TryToPrune(client, kind, name, dry_run);
   }
   Print(Printable(fmt::format("{} {} {}", kind.name, name, outcome)) + "\n");
@@ -85,7 +87,7 @@ void Prune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std:
 int PruneCommand(const Flags& flags) {
   const agent::Settings settings = SettingsFrom(flags);
   const auto cluster = kube::FindCluster(settings.kubeconfig);
-  if (!cluster) Fail("there are no cluster credentials; give --kubeconfig");
+  if (!cluster) Fail({.cause = "there are no cluster credentials", .fix = "give --kubeconfig"});
   if (!flags.dry_run) RequireNoPublisher(settings);
   kube::BlockingClient client(&*cluster);
   bool found = false;

@@ -15,7 +15,7 @@ using estimator::NodeTemplate;
 // What the file does not say stays as the origin has it. /configz wraps it in one more mapping.
 void ApplyKubeletFile(const std::string& text, kube::KubeletConfig& config) {
   const Json document = ParseDocument(text);
-  if (document.Empty()) Fail("is empty; give a KubeletConfiguration");
+  if (document.Empty()) Fail({.cause = "is empty", .fix = "give a KubeletConfiguration"});
   const JsonView file = document["kubeletconfig"].Exists() ? document["kubeletconfig"] : document.View();
   file["kind"].OneOf({"KubeletConfiguration"});
   kube::CheckKubeletPolicies(file);

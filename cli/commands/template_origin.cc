@@ -110,7 +110,7 @@ NodeTemplate TemplateFromOrigin(const Flags& flags) {
 topology::Bytes SizeOfFlag(const char* flag, const std::string& text) {
   return WithContext(flag, [&] {
     const topology::Bytes size = snapshot::ReadSize(Json(text).View());
-    if (size < 1 << 20) Fail("is below 1Mi; give a unit, as in 64Gi");
+    if (size < 1 << 20) Fail({.cause = "is below 1Mi", .fix = "give a unit, as in 64Gi"});
     return size;
   });
 }

@@ -25,7 +25,7 @@ Uploader::Uploader(io::Loop& loop, kube::ApiClient& client, const ObjectKind& ki
       node_name_(std::move(node_name)),
       dry_run_(dry_run),
       on_status_(std::move(on_status)),
-      watch_(loop, client, kind.name, kind_.resource, "metadata.name=" + node_name_,
+      watch_(loop, client, kind_.resource, "metadata.name=" + node_name_,
              {.on_list = [this](const kube::Watch::Items& items) { OnList(items); },
               .on_event =
                   [this](JsonView object, bool deleted) {
@@ -48,7 +48,7 @@ void Uploader::Hurry() {
 UploadStatus Uploader::Status() const {
   UploadStatus status = status_;
   status.live = live_.get();
-  if (!watch_.health().error.empty()) status.error = watch_.health().error;
+  if (!watch_.health().error.empty()) status.error = watch_.health().error.Text();
   return status;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
+
 namespace estimator {
 namespace {
 
@@ -54,7 +56,8 @@ std::vector<Finding> Audit::Observe(const std::shared_ptr<const snapshot::Snapsh
       // Another pod may have left between the binding and the decision.
       if (Finding later = Compare(*snapshot, known.mapped().pod, pod->rejection); later.agreed)
         findings.back() = std::move(later);
-    } catch (const Unknown&) {
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUnavailable) throw;
       continue;  // The model would not have judged it.
     }
   }

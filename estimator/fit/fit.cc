@@ -119,10 +119,9 @@ class Fitter {
     if (!options_.evict) return;
     const std::optional<int64_t> priority = options_.priority ? options_.priority : demand.pod->priority;
     if (!priority && !fit.workload.priority_class.empty()) {
-      Fail(
-          "{} names the priority class \"{}\", whose value only the cluster knows; give it with --priority, or "
-          "priority=N on the socket",
-          fit.workload.Title(), fit.workload.priority_class);
+      Fail({.cause = fmt::format("{} names the priority class \"{}\", whose value only the cluster knows",
+                                 fit.workload.Title(), fit.workload.priority_class),
+            .fix = "give it with --priority, or priority=N on the socket"});
     }
     answer_.eviction = AdviseEviction(model_, state_, demand, priority.value_or(0));
   }

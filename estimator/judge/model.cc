@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "estimator/judge/verdict.h"
 #include "estimator/node/caveats.h"
 #include "estimator/node/empty_node.h"
@@ -121,7 +122,7 @@ Quantity ToQuantity(std::string_view resource, int64_t amount) {
 
 std::shared_ptr<const NodeModel> MakeModel(NodeDescription description) {
   const snapshot::Snapshot& given = description.snapshot;
-  if (!given.kubelet || !given.kubelet_config) throw Unknown("the kubelet's state is unknown");
+  if (!given.kubelet || !given.kubelet_config) FailUnavailable("the kubelet's state is unknown");
   Managers managers = ManagersOf(given);
   auto model =
       std::make_shared<NodeModel>(NodeModel{.description = std::move(description), .managers = std::move(managers)});

@@ -58,10 +58,10 @@ std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot) {
 std::vector<std::string> CaveatsOf(const NodeDescription& description) {
   const snapshot::Snapshot& snapshot = description.snapshot;
   std::vector<std::string> caveats = description.assumptions;
-  for (const Health& source : snapshot.sources) {
-    if (source.error.empty()) continue;
-    caveats.push_back(fmt::format("the state is stale: {} was last read at {}: {}", source.name,
-                                  FormatTime(source.last_success.value_or(snapshot.taken)), source.error));
+  for (const auto& [source, health] : snapshot.sources) {
+    if (health.error.empty()) continue;
+    caveats.push_back(fmt::format("the state is stale: {} was last read at {}: {}", NameOf(source),
+                                  FormatTime(health.last_success.value_or(snapshot.taken)), health.error.Text()));
   }
   if (!snapshot.kubelet_config->confirmed)
     caveats.emplace_back("the kubelet's configuration is from its files, which its flags may overrule");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cnr/report_json.h"
 #include "cnr/taints.h"
 #include "estimator/node/empty_node.h"
@@ -23,17 +24,17 @@ constexpr const char* kArchitecture = "amd64";
 constexpr const char* kArchitecture = "unknown";
 #endif
 
-Json SourceJson(const Health& source) {
+Json SourceJson(const snapshot::SourceHealth& one) {
   return Json::Object()
-      .Add("name", source.name)
-      .AddIfAny("error", source.error)
-      .AddIfAny("lastSuccess", source.last_success ? FormatTime(*source.last_success) : "");
+      .Add("name", NameOf(one.source))
+      .AddIfAny("error", one.health.error.Text())
+      .AddIfAny("lastSuccess", one.health.last_success ? FormatTime(*one.health.last_success) : "");
 }
 
-Health ReadSource(JsonView json) {
-  Health source{json["name"].String(), json["error"].String()};
-  if (json["lastSuccess"].Exists()) source.last_success = json["lastSuccess"].ParseWith(ParseTime);
-  return source;
+snapshot::SourceHealth ReadSource(JsonView json) {
+  Health health{.error = {json["error"].String()}};
+  if (json["lastSuccess"].Exists()) health.last_success = json["lastSuccess"].ParseWith(ParseTime);
+  return {json["name"].ParseWith(snapshot::ParseSource), std::move(health)};
 }
 
 }  // namespace
@@ -42,9 +43,9 @@ std::optional<WallTime> ReadAt(const NodeDescription& description) {
   if (description.imagined) return std::nullopt;
   WallTime oldest = description.snapshot.taken;
   // A watch that works is current however long it has been quiet.
-  for (const Health& source : description.snapshot.sources) {
-    if (source.last_success && (!source.error.empty() || source.name == "kubelet"))
-      oldest = std::min(oldest, *source.last_success);
+  for (const auto& [source, health] : description.snapshot.sources) {
+    if (health.last_success && (!health.error.empty() || source == snapshot::Source::kKubelet))
+      oldest = std::min(oldest, *health.last_success);
   }
   return oldest;
 }
@@ -61,13 +62,10 @@ void AddCnr(JsonView cnr, NodeDescription& description) {
 }
 
 NodeDescription Describe(snapshot::Snapshot snapshot) {
-  for (const Health& source : snapshot.sources) {
-    if (!source.last_success || (source.name == "node" && !snapshot.node)) {
-      throw Unknown(fmt::format("the node's state is unknown: {}: {}", source.name, source.error));
-    }
-  }
+  if (const Problem problem = WhyIncomplete(snapshot); !problem.empty())
+    FailUnavailable(problem.Within("the node's state is unknown"));
   if (snapshot.has_kubelet) return {.snapshot = std::move(snapshot)};
-  if (snapshot.kubelet_ignored) throw Unknown("the node's state is unknown: the kubelet reporter is switched off");
+  if (snapshot.kubelet_ignored) FailUnavailable("the node's state is unknown: the kubelet reporter is switched off");
   NodeDescription description = EmptyNode(
       {.name = snapshot.node_name,
        .machine = *snapshot.machine,

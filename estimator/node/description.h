@@ -1,6 +1,5 @@
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -9,11 +8,6 @@
 #include "snapshot/snapshot.h"
 
 namespace estimator {
-
-// The failure of a question that unknown state leaves open.
-struct Unknown : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // All that the estimator knows of a node, real or imagined.
 struct NodeDescription {
@@ -33,7 +27,7 @@ std::optional<WallTime> ReadAt(const NodeDescription& description);
 // Adds what a CustomNodeResource says; an absent one says that there is nothing.
 void AddCnr(JsonView cnr, NodeDescription& description);
 
-// Makes a machine without a kubelet an empty node with static managers. Fails with Unknown if there is a kubelet, but
+// Makes a machine without a kubelet an empty node with static managers. Fails as unavailable if there is a kubelet, but
 // its state or configuration, or the cluster's Node or pods, have never been read.
 NodeDescription Describe(snapshot::Snapshot snapshot);
 

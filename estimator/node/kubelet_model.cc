@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.h"
 #include "estimator/node/description.h"
 
 namespace estimator {
@@ -68,7 +69,7 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   const kube::KubeletState& state = *snapshot.kubelet;
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
   if (machine.numa_nodes.size() > kMaxNumaNodes)
-    throw Unknown("the kubelet's managers, and so the estimator, handle at most 64 NUMA nodes");
+    FailUnavailable("the kubelet's managers, and so the estimator, handle at most 64 NUMA nodes");
   Managers managers{.topology = {.policy = PolicyOf(config.topology_policy)},
                     .pod_scope = config.topology_scope == "pod",
                     .static_cpus = state.static_cpus,

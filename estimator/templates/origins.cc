@@ -99,7 +99,7 @@ kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
 
 NodeTemplate TemplateOf(const NodeDescription& description) {
   const snapshot::Snapshot& snapshot = description.snapshot;
-  if (!snapshot.kubelet || !snapshot.kubelet_config) throw Unknown("the kubelet's state is unknown");
+  if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
   NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
   NodeTemplate made{.spec = std::move(spec),
                     .pods = LastingPods(snapshot),
@@ -122,7 +122,7 @@ NodeTemplate TemplateOf(const NodeDescription& description) {
 
 NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
   if (const auto items = manifest["items"].Items(); items.size() == 1) manifest = items.front();
-  if (manifest["kind"].String("Node") != "Node") manifest["kind"].Reject("must be Node; give one node's manifest");
+  if (manifest["kind"].String("Node") != "Node") manifest["kind"].Reject("must be Node", "give one node's manifest");
   const JsonView capacity = manifest["status"]["capacity"];
   if (!kube::ReadQuantity(capacity[kube::kCpu].Required()).IsWhole()) capacity[kube::kCpu].Reject("must be whole CPUs");
   capacity[kube::kMemory].Required();

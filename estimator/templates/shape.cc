@@ -169,7 +169,7 @@ Machine ReadShortMachine(JsonView json) {
   const auto hugepages = ReadPerNuma(json["hugepagesPerNuma"], machine.numa_nodes.size());
   for (NumaNode& node : machine.numa_nodes) {
     node.memory = snapshot::ReadSize(memory[node.id]);
-    if (node.memory > 0 && node.memory < 1 << 20) memory[node.id].Reject("is below 1Mi; give a unit, as in 64Gi");
+    if (node.memory > 0 && node.memory < 1 << 20) memory[node.id].Reject("is below 1Mi", "give a unit, as in 64Gi");
     node.hugepages = snapshot::ReadHugepages(hugepages[node.id], node.memory);
   }
   if (json["distances"].Exists()) ReadDistances(json["distances"], machine);

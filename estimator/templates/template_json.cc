@@ -44,8 +44,8 @@ void ReadDevices(JsonView json, NodeSpec& spec) {
 kube::ResourceList ReadCapacity(JsonView json) {
   for (const auto& [resource, amount] : json.Members()) {
     if (resource != kube::kStorage && resource.find('/') == std::string_view::npos) {
-      amount.Reject(
-          "takes ephemeral-storage and extended resources only; the rest comes from machine and kubelet.maxPods");
+      amount.Reject("takes ephemeral-storage and extended resources only",
+                    "the rest comes from machine and kubelet.maxPods");
     }
     if (kube::ReadQuantity(amount) < kube::Quantity()) amount.Reject("must not be negative");
   }

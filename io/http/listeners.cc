@@ -33,7 +33,8 @@ void CheckSocketPlace(const Path& path) {
   CheckSocketPath(path);
   const auto existing = std::filesystem::symlink_status(path);
   if (exists(existing) && !is_socket(existing))
-    Fail("{} exists and is not a socket; remove it, or choose another place with --socket", path.string());
+    Fail({.cause = fmt::format("{} exists and is not a socket", path.string()),
+          .fix = "remove it, or choose another place with --socket"});
 }
 
 UniqueFd ListenOnPath(const Path& path) {
@@ -51,7 +52,8 @@ UniqueFd ListenOnPath(const Path& path) {
 std::pair<std::string, std::string> HostAndPort(const std::string& address) {
   const size_t colon = address.rfind(':');
   if (colon == std::string::npos || ParseInteger<uint16_t>(address.substr(colon + 1)).value_or(0) == 0)
-    Fail("\"{}\" is no address for metrics; write [HOST]:PORT, such as :9464", Excerpt(address));
+    Fail({.cause = fmt::format("\"{}\" is no address for metrics", Excerpt(address)),
+          .fix = "write [HOST]:PORT, such as :9464"});
   std::string host = address.substr(0, colon);
   std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
   return {host, address.substr(colon + 1)};

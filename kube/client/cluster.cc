@@ -150,7 +150,9 @@ Cluster ReadKubeconfig(const std::vector<Path>& files) {
       if (context.empty()) context = configs.back().content["current-context"].Scalar();
     });
   }
-  if (context.empty()) Fail("{}: current-context is not set; run `kubectl config use-context`", files.front().string());
+  if (context.empty())
+    Fail({.cause = fmt::format("{}: current-context is not set", files.front().string()),
+          .fix = "run `kubectl config use-context`"});
   std::string cluster_name;
   std::string user_name;
   ReadEntry(configs, "context", context, [&](JsonView json, const Path& /*folder*/) {
@@ -173,7 +175,9 @@ std::optional<Cluster> FindCluster(const Path& kubeconfig) {
   for (const std::string_view file : Split(list, ':')) {
     if (MayExist(file)) files.emplace_back(file);
   }
-  if (files.empty()) Fail("KUBECONFIG names no file that exists ({}); correct it, or unset it to run standalone", list);
+  if (files.empty())
+    Fail({.cause = fmt::format("KUBECONFIG names no file that exists ({})", list),
+          .fix = "correct it, or unset it to run standalone"});
   return ReadKubeconfig(files);
 }
 

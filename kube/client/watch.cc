@@ -22,14 +22,12 @@ bool CannotResume(long status) { return status == 410 || status == 404 || status
 
 }  // namespace
 
-Watch::Watch(io::Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
-             Handlers handlers)
+Watch::Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers)
     : loop_(loop),
       client_(client),
       resource_(resource),
       path_(CollectionPath(resource) + "?fieldSelector=" + UrlEscape(field_selector)),
-      handlers_(std::move(handlers)),
-      health_{.name = std::move(name)} {
+      handlers_(std::move(handlers)) {
   List();
 }
 
@@ -153,11 +151,11 @@ void Watch::Refused(const io::HttpReply& reply) {
 void Watch::Succeeded() {
   errors_ = 0;
   longest_in_vain_ = {};
-  if (health_.Succeeded()) handlers_.on_health();
+  if (health_.Succeeded(std::chrono::system_clock::now())) handlers_.on_health();
 }
 
 void Watch::Failed(const std::string& message) {
-  if (health_.Failed(message)) handlers_.on_health();
+  if (health_.Failed({message})) handlers_.on_health();
 }
 
 }  // namespace kube

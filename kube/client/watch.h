@@ -23,8 +23,7 @@ class Watch {
     std::function<void()> on_health;
   };
 
-  Watch(io::Loop& loop, ApiClient& client, std::string name, Resource resource, const std::string& field_selector,
-        Handlers handlers);
+  Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers);
 
   const Health& health() const { return health_; }
 

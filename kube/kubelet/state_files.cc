@@ -14,7 +14,7 @@ namespace {
 void RequireKnownKeys(JsonView json, std::initializer_list<std::string_view> known) {
   for (const auto& [key, value] : json.Required().Members()) {
     if (std::ranges::count(known, key) == 0 && !Json(value).Empty())
-      value.Reject("is of a format that we do not know; use a release of the agent that knows this kubelet");
+      value.Reject("is of a format that we do not know", "use a release of the agent that knows this kubelet");
   }
 }
 

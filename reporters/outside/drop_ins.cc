@@ -69,10 +69,11 @@ DropIns::DropIns(io::Loop& loop, const Path& folder, std::function<void()> on_ch
 
 std::vector<Contribution> DropIns::Contributions(const snapshot::Snapshot& snapshot) const {
   std::vector<Contribution> all;
-  if (!folder_error_.empty()) all.push_back({{"dropIns", folder_error_}});
+  if (!folder_error_.empty()) all.push_back({.name = "dropIns", .health = {.error = {folder_error_}}});
   for (const auto& [name, file] : files_) {
     Contribution& one = all.emplace_back(file.content.contribution);
-    one.health = {"file:" + Printable(name), file.error, one.report ? std::optional(file.written) : std::nullopt};
+    one.name = "file:" + Printable(name);
+    one.health = {{file.error}, one.report ? std::optional(file.written) : std::nullopt};
     try {
       if (file.Expiry().value_or(WallTime::max()) <= WallClock::now()) {
         one.note = "expired at " + FormatTime(*file.Expiry());
@@ -80,7 +81,7 @@ std::vector<Contribution> DropIns::Contributions(const snapshot::Snapshot& snaps
         one.note = "not for this node";
       }
     } catch (const std::runtime_error& error) {
-      one.health.error = error.what();
+      one.health.error = ProblemOf(error);
       one.report.reset();
     }
     if (!one.note.empty()) one.report.reset();
@@ -141,7 +142,8 @@ bool DropIns::Scan() {
 bool DropIns::Read(const Path& path, File& file) const {
   const std::string before = std::exchange(file.error, "");
   try {
-    if (file.quiet_until > loop_.Now()) Fail("it is rewritten too often; write it a few times a second at most");
+    if (file.quiet_until > loop_.Now())
+      Fail({.cause = "it is rewritten too often", .fix = "write it a few times a second at most"});
     struct stat facts{};
     if (stat(path.c_str(), &facts) != 0) FailWithErrno("cannot read it");
     // Opening a pipe would stop the agent.

@@ -58,17 +58,18 @@ std::vector<Contribution> PluginHost::Contributions() const {
   }
   for (const auto& [path, socket] : sockets_) {
     if (!socket.error.empty())
-      all.push_back({{"plugin:" + Printable(path.lexically_relative(settings_.folder).string()), socket.error}});
+      all.push_back({.name = "plugin:" + Printable(path.lexically_relative(settings_.folder).string()),
+                     .health = {.error = {socket.error}}});
   }
-  if (!folder_error_.empty()) all.push_back({{"plugins", folder_error_}});
+  if (!folder_error_.empty()) all.push_back({.name = "plugins", .health = {.error = {folder_error_}}});
   return all;
 }
 
 void PluginHost::Restore(const PluginCache::Entry& entry) {
   const auto left =
       std::min<Duration>(std::chrono::ceil<Duration>(entry.deadline - WallNow()), settings_.grace + kUntilNextPoll);
-  Contribution contribution{
-      {.name = "plugin:" + entry.name, .last_success = std::min(WallNow(), entry.deadline - settings_.grace)}};
+  Contribution contribution{.name = "plugin:" + entry.name,
+                            .health = {.last_success = std::min(WallNow(), entry.deadline - settings_.grace)}};
   try {
     if (left <= Duration::zero()) Fail("its time is up");
     SetOutsideContent(ParsePluginContent(entry.message), contribution);
@@ -139,7 +140,7 @@ void PluginHost::Connect(const Path& path, Socket& socket) {
 // A name's newest socket takes over, and inherits the content.
 void PluginHost::OnRegistered(const Path& path, const std::string& name) {
   Plugin& plugin = plugins_[name];
-  plugin.contribution.health.name = "plugin:" + name;
+  plugin.contribution.name = "plugin:" + name;
   if (!plugin.contribution.report) plugin.withdrawal.reset();
   const Path before = std::exchange(plugin.socket, path);
   if (before != path && sockets_.contains(before) && sockets_.at(before).link->name() == name)
@@ -169,7 +170,7 @@ void PluginHost::OnContent(const std::string& name, std::optional<std::string_vi
     cache_.SetDeadline(name, deadline);
   }
   plugin.withdrawal.reset();
-  if (plugin.contribution.health.Succeeded() || differs) on_change_();
+  if (plugin.contribution.health.Succeeded(std::chrono::system_clock::now()) || differs) on_change_();
 }
 
 void PluginHost::OnFailure(const std::string& name, const std::string& error) {
@@ -180,7 +181,7 @@ void PluginHost::OnFailure(const std::string& name, const std::string& error) {
     cache_.SetDeadline(name, WallNow() + settings_.grace);
     WithdrawAfter(settings_.grace, name);
   }
-  if (plugin.contribution.health.Failed(error)) on_change_();
+  if (plugin.contribution.health.Failed({error})) on_change_();
 }
 
 // It stays named for as long as its socket is there.

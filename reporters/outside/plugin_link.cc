@@ -92,7 +92,7 @@ void PluginLink::OnStreamData(std::string_view data) {
     messages = frames_.Add(data, kMaxOutsideBytes);
     for (const std::string& message : messages) {
       if (traffic_.Wait(loop_.Now()) > Duration::zero())
-        Fail("it floods its stream; send a few messages a second at most");
+        Fail({.cause = "it floods its stream", .fix = "send a few messages a second at most"});
       for (size_t i = 0; i <= message.size() / kBytesOfOneMessage; ++i) traffic_.Count(loop_.Now());
     }
   } catch (const std::runtime_error& error) {

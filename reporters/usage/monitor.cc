@@ -16,9 +16,9 @@ bool Renew(Contribution& contribution, const Make& make) {
     cnr::Report report = make();
     const bool differs = !contribution.report || report != *contribution.report;
     if (differs) contribution.report = std::make_shared<const cnr::Report>(std::move(report));
-    return contribution.health.Succeeded() || differs;
+    return contribution.health.Succeeded(std::chrono::system_clock::now()) || differs;
   } catch (const std::runtime_error& error) {
-    return contribution.health.Failed(error.what());
+    return contribution.health.Failed(ProblemOf(error));
   }
 }
 
@@ -93,7 +93,7 @@ void UsageMonitor::Tick() {
     for (const auto& [on, contribution] : {std::pair(settings_.headroom_on, &of_headroom_),
                                            {settings_.metrics_on, &of_metrics_},
                                            {settings_.pressure_on, &of_pressure_}})
-      news = (on && contribution->health.Failed(error.what())) || news;
+      news = (on && contribution->health.Failed(ProblemOf(error))) || news;
   }
   // Headroom that is no longer measured may no longer exist.
   if (!of_headroom_.health.Good()) of_headroom_.report.reset();

@@ -49,9 +49,9 @@ class UsageMonitor {
   PodCgroups cgroups_;
   Headroom headroom_;
   Pressure pressure_;
-  Contribution of_headroom_{{.name = "headroom"}};
-  Contribution of_metrics_{{.name = "nodeMetrics"}};
-  Contribution of_pressure_{{.name = "pressure"}};
+  Contribution of_headroom_{.name = "headroom"};
+  Contribution of_metrics_{.name = "nodeMetrics"};
+  Contribution of_pressure_{.name = "pressure"};
   std::optional<Sample> last_;
   std::optional<Sample> last_of_all_pods_;
   bool ready_ = false;

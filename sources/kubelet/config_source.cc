@@ -103,12 +103,13 @@ void ConfigSource::FallBack(const std::string& problem) {
     } else if (!settings_.overrides.Empty()) {
       Adopt({}, "the settings", false);
     } else {
-      Fail("no configuration file is in the usual places; set kubelet.configFile or kubelet.overrides");
+      Fail({.cause = "no configuration file is in the usual places",
+            .fix = "set kubelet.configFile or kubelet.overrides"});
     }
   } catch (const std::runtime_error& error) {
     if (config_) config_->confirmed = false;
-    health_.Failed(fmt::format("the kubelet's configuration is unknown: {}{}{}", problem,
-                               problem.empty() ? "" : "; and ", error.what()));
+    health_.Failed({fmt::format("the kubelet's configuration is unknown: {}{}{}", problem,
+                                problem.empty() ? "" : "; and ", error.what())});
   }
   on_change_();
 }
@@ -121,7 +122,7 @@ void ConfigSource::Adopt(JsonView base, std::string origin, bool from_kubelet) {
   config.confirmed = from_kubelet || overrides["topologyManagerPolicy"].Exists();
   config.reservations_confirmed = from_kubelet || kube::SetsReservations(overrides);
   config_ = std::move(config);
-  health_.Succeeded();
+  health_.Succeeded(std::chrono::system_clock::now());
 }
 
 }  // namespace sources

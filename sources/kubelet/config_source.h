@@ -40,7 +40,7 @@ class ConfigSource {
   std::optional<kube::Node> node_;
   std::optional<kube::KubeletConfig> config_;
   std::string configz_problem_;
-  Health health_{.name = "kubelet-config"};
+  Health health_;
   io::Backoff while_unreachable_{Duration(100), Duration(3000)};
   // A refusal costs the API server an access review, so it is tried again rarely.
   io::Backoff while_refused_{Duration(2000), Duration(120'000)};

@@ -235,9 +235,9 @@ void StateSource::EndRound(const std::string& error, bool changed, bool again) {
   if (failing_ == health_.Good() && health_.last_success && unproven > Duration::zero()) {
     wanted_at_ = std::min(wanted_at_.value_or(Instant::max()), now + unproven);
   } else if (!failing_) {
-    news = health_.Succeeded();
+    news = health_.Succeeded(std::chrono::system_clock::now());
   } else if (health_.error.empty() || !state_ || now - reworded_at_ > kKubeletStart) {
-    news = health_.Failed(error);
+    news = health_.Failed({error});
     if (news) reworded_at_ = now;
   }
   Schedule(again);

@@ -82,7 +82,7 @@ class StateSource {
   kube::Identities identities_;
   std::set<std::string> released_;
   std::shared_ptr<const kube::KubeletState> state_;
-  Health health_{.name = "kubelet"};
+  Health health_;
   bool failing_ = false;  // The last round did. The health follows after a while.
   Instant turned_at_;
   Instant reworded_at_;

@@ -72,9 +72,9 @@ Machine ReadHwlocXml(const std::string& text) {
   std::erase(xml, '\r');
   if (hwloc_topology_set_xmlbuffer(hwloc.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) != 0 ||
       hwloc_topology_load(hwloc.get()) != 0) {
-    Fail(
-        "hwloc cannot read it; write it with `lstopo --whole-io --export-xml-flags v2 FILE.xml`, or without the "
-        "flags before hwloc 3, and leave it unedited");
+    Fail({.cause = "hwloc cannot read it",
+          .fix = "write it with `lstopo --whole-io --export-xml-flags v2 FILE.xml`, or without the flags before hwloc "
+                 "3, and leave it unedited"});
   }
   Machine machine = CpusOf(hwloc);
   machine.numa_nodes = ReadNumaNodes(hwloc);

@@ -1,5 +1,6 @@
 #include "agent/api/routes.h"
 #include "agent/api/status.h"
+#include "cli/text/status_text.h"
 #include "cli/text/tree.h"
 #include "cnr/report_json.h"
 #include "tests/unit/support/values.h"
@@ -7,6 +8,9 @@
 namespace agent {
 namespace {
 
+using cli::RenderTree;
+using cli::StatusText;
+using snapshot::Source;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
@@ -19,13 +23,13 @@ auto IsEscaped() {
   return AllOf(HasSubstr(R"(\x1b[2J\x0aforged)"), Not(HasSubstr("\x1b")), Not(HasSubstr("\nforged")));
 }
 
-View ViewOf(const Health& source) {
+View ViewOf(const snapshot::SourceHealth& source) {
   return {.node_name = "worker",
           .snapshot = std::make_shared<const snapshot::Snapshot>(snapshot::Snapshot{.sources = {source}}),
           .cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson({}, "worker"), "node-uid"})};
 }
 
-View Healthy() { return ViewOf({.name = "kubelet", .last_success = WallTime()}); }
+View Healthy() { return ViewOf({Source::kKubelet, {.last_success = WallTime()}}); }
 
 io::Response Get(const View& view, const std::string& path) { return Route(view, {.method = "GET", .path = path}); }
 
@@ -41,14 +45,14 @@ TEST(Route, AStartingAgentIsHealthyButNotReady) {
 }
 
 TEST(Route, ReadyMeansThatEverySourceHasBeenReadOnce) {
-  const io::Response never = Get(ViewOf({.name = "kubelet", .error = "no socket"}), "/readyz");
+  const io::Response never = Get(ViewOf({Source::kKubelet, {.error = {"no socket"}}}), "/readyz");
   EXPECT_EQ(never.status, 503);
   EXPECT_EQ(Message(never), "kubelet: no socket");
-  EXPECT_EQ(Get(ViewOf({"kubelet", "no socket", WallTime()}), "/readyz").status, 200);
+  EXPECT_EQ(Get(ViewOf({Source::kKubelet, {{"no socket"}, WallTime()}}), "/readyz").status, 200);
 }
 
 TEST(Route, APublisherIsNotReadyWithoutItsNodeOrBeforeReadingItsObject) {
-  EXPECT_EQ(Get(ViewOf({"node", "no such Node", WallTime()}), "/readyz").status, 503);
+  EXPECT_EQ(Get(ViewOf({Source::kNode, {{"no such Node"}, WallTime()}}), "/readyz").status, 503);
   View view = Healthy();
   view.publishing = true;
   view.upload = {.error = "no CRD"};
@@ -92,8 +96,8 @@ TEST(Status, ATrialShowsHowTheLiveObjectDiffers) {
 
 TEST(Status, EscapesOtherPeoplesText) {
   View view = BesideAnotherAgent(kHostile);
-  view.snapshot = ViewOf({.name = "kubelet", .error = kHostile}).snapshot;
-  view.reporters = {{{.name = kHostile, .error = kHostile}}};
+  view.snapshot = ViewOf({Source::kKubelet, {.error = {kHostile}}}).snapshot;
+  view.reporters = {{.name = kHostile, .health = {.error = {kHostile}}}};
   view.upload.value().error = view.upload.value().rival = kHostile;
   EXPECT_THAT(StatusText(StatusJson(view).View()), IsEscaped());
 }

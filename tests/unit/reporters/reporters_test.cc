@@ -308,7 +308,7 @@ TEST_F(ReportersTest, TheNodesFiguresBeatUnconfirmedFiles) {
 
 TEST_F(ReportersTest, NothingIsAllocatableUntilTheKubeletHasBeenRead) {
   snapshot_.kubelet.reset();
-  snapshot_.sources = {{.name = "kubelet", .error = "no socket"}};
+  snapshot_.sources = {{snapshot::Source::kKubelet, {.error = {"no socket"}}}};
   EXPECT_TRUE(Compose().allocations_unknown);
   EXPECT_EQ(report_.resources.allocatable, Amounts(""));
   EXPECT_EQ(Capacity(0), Amounts("cpu: 8, memory: 16Gi"));

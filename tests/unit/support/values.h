@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <optional>
 #include <ostream>
 #include <stdexcept>
 #include <string>
@@ -19,6 +20,7 @@ namespace topology {
 inline void PrintTo(const IdSet& set, std::ostream* out) { *out << '{' << set.ToString() << '}'; }
 }  // namespace topology
 
+inline void PrintTo(const Problem& problem, std::ostream* out) { *out << problem.Text(); }
 inline void PrintTo(const Json& json, std::ostream* out) { *out << json.Dump(); }
 inline void PrintTo(const JsonView& json, std::ostream* out) { *out << json.Dump(); }
 
@@ -51,6 +53,17 @@ std::string FailureOf(const Work& work) {
   }
   ADD_FAILURE() << "expected a failure";
   return "";
+}
+
+// The kind of error with which `work` fails. Nothing if it does not.
+template <typename Work>
+std::optional<ErrorKind> KindOfFailure(const Work& work) {
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    return KindOf(error);
+  }
+  return std::nullopt;
 }
 
 // A row of a table of bad inputs.

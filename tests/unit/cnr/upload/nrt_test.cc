@@ -15,7 +15,7 @@ using testing::Pair;
 
 Json NrtOf(const TestNode& node) {
   const snapshot::Snapshot snapshot = node.Description().snapshot;
-  return NrtJson(snapshot, ReportKubelet(snapshot));
+  return NrtJson(snapshot, reporters::ReportKubelet(snapshot));
 }
 
 Strings AttributesOf(const Json& nrt) {

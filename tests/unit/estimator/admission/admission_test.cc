@@ -358,7 +358,7 @@ TEST(ManyNumaNodes, MoreThanTheKubeletAllowsAreACaveatUnderATopologyPolicy) {
   EXPECT_THAT(WideNode(kSingleNuma, "").Model()->caveats,
               ElementsAre(HasSubstr("34 NUMA nodes: max-allowable-numa-nodes is 8")));
   EXPECT_THAT(WideNode("none", "").Model()->caveats, IsEmpty());
-  EXPECT_THROW(TestNode("none", "", {.numa_without_cpus = 63}).Model(), Unknown);
+  EXPECT_EQ(KindOfFailure([&] { TestNode("none", "", {.numa_without_cpus = 63}).Model(); }), ErrorKind::kUnavailable);
 }
 
 }  // namespace

@@ -249,13 +249,13 @@ TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
   const WallTime read = ParseTime("2025-01-01T00:00:00Z");
   snapshot::Snapshot snapshot = TestNode().Description().snapshot;
   snapshot.taken = read + std::chrono::seconds(30);
-  snapshot.sources = {{"kubelet", "no socket", read}};
+  snapshot.sources = {{snapshot::Source::kKubelet, {{"no socket"}, read}}};
   const FitAnswer answer = AnswerOn(Describe(snapshot), TestPod().Manifest());
   EXPECT_THAT(answer.caveats,
               ElementsAre(HasSubstr("stale: kubelet was last read at 2025-01-01T00:00:00Z: no socket")));
   EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->description), read + std::chrono::seconds(45)), 45.0);
-  snapshot.sources[0].last_success.reset();
-  EXPECT_THROW(Describe(snapshot), Unknown);
+  snapshot.sources[0].health.last_success.reset();
+  EXPECT_EQ(KindOfFailure([&] { Describe(snapshot); }), ErrorKind::kUnavailable);
 }
 
 TEST(Caveats, AMachineWithoutAKubeletIsTakenForAnEmptyStrictNode) {

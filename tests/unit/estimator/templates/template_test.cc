@@ -343,7 +343,7 @@ TEST(TemplateOfARealNode, LosesItsPassingTroubles) {
 TEST(TemplateOfARealNode, NeedsTheKubeletsState) {
   NodeDescription real = BusyNode().Description();
   real.snapshot.kubelet = nullptr;
-  EXPECT_THROW(TemplateOf(real), Unknown);
+  EXPECT_EQ(KindOfFailure([&] { TemplateOf(real); }), ErrorKind::kUnavailable);
 }
 
 }  // namespace

@@ -150,7 +150,6 @@ class WatchTest : public testing::Test {
   Watch watch_{
       loop_,
       client_,
-      "pods",
       kPods,
       "spec.nodeName=worker",
       {.on_list =
@@ -247,7 +246,7 @@ TEST_F(WatchTest, LastingErrorEventsAreOneFailureThoughEachWatchOpens) {
     loop_.Skip();
     i < 2 ? transport_.Last().Stream("") : List();
   }
-  EXPECT_THAT(watch_.health().error, HasSubstr("answered 500: no"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("answered 500: no"));
   EXPECT_EQ(health_changes_, 2);
   loop_.Advance(1s);
   EXPECT_TRUE(watch_.health().Good());
@@ -261,7 +260,7 @@ TEST_F(WatchTest, ErrorEventsThatComeLateAreLastingToo) {
     loop_.Skip();
     i < 2 ? transport_.Last().Stream("") : List();
   }
-  EXPECT_THAT(watch_.health().error, HasSubstr("answered 500: no"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("answered 500: no"));
   EXPECT_EQ(health_changes_, 2);
   loop_.Advance(41s);
   EXPECT_TRUE(watch_.health().Good());
@@ -274,7 +273,7 @@ TEST_F(WatchTest, AThrottlingEventIsObeyedAndNeverCostsAList) {
     EXPECT_GE(loop_.Skip(), 20s);
     EXPECT_THAT(Url(), HasSubstr("watch=true"));
   }
-  EXPECT_THAT(watch_.health().error, HasSubstr("overloaded"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("overloaded"));
 }
 
 TEST_F(WatchTest, AnErrorEventEndsAHealthyWatchsBackoffToo) {
@@ -291,19 +290,19 @@ TEST_F(WatchTest, AnErrorEventEndsAHealthyWatchsBackoffToo) {
 TEST_F(WatchTest, ListsAgainAfterAnUnreadableEvent) {
   List();
   transport_.Last().Stream("<html>\n");
-  EXPECT_THAT(watch_.health().error, HasSubstr("cannot read an event about pods"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("cannot read an event about pods"));
   ExpectFreshList();
 }
 
 TEST_F(WatchTest, AListWithoutAVersionIsAFailureAndNotEmpty) {
   Reply({.status = 200, .body = "{}"});
-  EXPECT_THAT(watch_.health().error, HasSubstr("cannot read the list of pods"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("cannot read the list of pods"));
   EXPECT_THAT(seen_, IsEmpty());
 }
 
 TEST_F(WatchTest, WaitsAsLongAsAnOverloadedServerAsks) {
   Reply({.status = 429, .headers = {{"retry-after", "20"}}});
-  EXPECT_EQ(watch_.health().error, "");
+  EXPECT_EQ(watch_.health().error.Text(), "");
   loop_.Advance(19999ms);
   EXPECT_EQ(transport_.sent.size(), 1);
   loop_.Advance(10s);
@@ -315,7 +314,7 @@ TEST_F(WatchTest, LastingThrottlingIsAFailure) {
     Reply({.status = 429, .headers = {{"retry-after", "soon"}}});
     EXPECT_GT(loop_.Skip(), 0ms);
   }
-  EXPECT_THAT(watch_.health().error, HasSubstr("overloaded"));
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("overloaded"));
 }
 
 TEST_F(WatchTest, BacksOffWithJitterUpToACapAndReportsTheOutageOnce) {
@@ -340,20 +339,7 @@ TEST_F(WatchTest, BacksOffWithJitterUpToACapAndReportsTheOutageOnce) {
 TEST_F(WatchTest, AWatchThatIsForbiddenFailsThoughTheListWorked) {
   Reply({.status = 200, .body = R"({"metadata":{"resourceVersion":"1"},"items":[{}]})"});
   Reply({.status = 403, .body = R"({"message": "pods is forbidden: User \"bob\" cannot watch"})"});
-  EXPECT_THAT(watch_.health().error, HasSubstr("RBAC"));
-}
-
-TEST(io::RateLimit, LetsABurstThroughAndThenOneEachInterval) {
-  io::RateLimit limit(3, 100ms);
-  const Instant start(1h);
-  for (int i = 0; i < 3; ++i) {
-    EXPECT_EQ(limit.Wait(start), 0ms);
-    limit.Count(start);
-  }
-  EXPECT_EQ(limit.Wait(start + 30ms), 70ms);
-  limit.Count(start + 100ms);
-  EXPECT_EQ(limit.Wait(start + 100ms), 100ms);
-  EXPECT_EQ(limit.Wait(start + 1s), 0ms);
+  EXPECT_THAT(watch_.health().error.Text(), HasSubstr("RBAC"));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ TEST_F(KubeconfigTest, ReadsAnExecPlugin) {
       "env: [{name: REGION, value: north}], provideClusterInfo: true}",
       "server: 'https://api.test', certificate-authority-data: Q0EgUEVN");
   ASSERT_TRUE(cluster.exec);
-  const Command& command = cluster.exec->command;
+  const io::Command& command = cluster.exec->command;
   EXPECT_THAT(command.arguments, ElementsAre("login", "--port", "80"));
   ASSERT_THAT(command.environment, ElementsAre("REGION=north", StartsWith("KUBERNETES_EXEC_INFO=")));
   const std::string& info = command.environment.back();

@@ -25,8 +25,8 @@ using testing::StartsWith;
 
 Contribution File(const std::string& name, const std::string& yaml) {
   Contribution contribution = ParseDropIn(yaml).contribution;
-  contribution.health.name = name;
-  contribution.health.Succeeded();
+  contribution.name = name;
+  contribution.health.Succeeded(std::chrono::system_clock::now());
   return contribution;
 }
 
@@ -51,7 +51,7 @@ class OutsideContent : public testing::Test {
   std::map<std::string, std::string> Errors() const {
     std::map<std::string, std::string> errors;
     for (const Outcome& outcome : composer_.outcomes()) {
-      if (!outcome.health.error.empty()) errors[outcome.health.name] = outcome.health.error;
+      if (!outcome.health.error.empty()) errors[outcome.name] = outcome.health.error.Text();
     }
     return errors;
   }

@@ -358,7 +358,7 @@ TEST_F(MonitorTest, HeadroomIsWithdrawnWhileSamplingFails) {
   root_.Remove("proc/stat");
   loop_.Advance(1min);
   EXPECT_EQ(changes_, 2);
-  EXPECT_THAT(monitor_->Contributions().at(0).health.error, HasSubstr("proc/stat"));
+  EXPECT_THAT(monitor_->Contributions().at(0).health.error.Text(), HasSubstr("proc/stat"));
   EXPECT_EQ(monitor_->Contributions().at(0).report, nullptr);
   Work();
   loop_.Advance(10s);

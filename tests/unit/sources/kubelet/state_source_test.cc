@@ -46,9 +46,9 @@ class StateSourceTest : public testing::Test {
   }
 
   std::string Devices() const {
-    wire::AllocatableReply reply;
+    kube::wire::AllocatableReply reply;
     for (const auto& [resource, count] : devices_) {
-      wire::Devices& devices = *reply.add_devices();
+      kube::wire::Devices& devices = *reply.add_devices();
       devices.set_resource(resource);
       for (int id = 0; id < count; ++id) devices.add_ids(std::to_string(id));
     }
@@ -75,7 +75,7 @@ class StateSourceTest : public testing::Test {
 TEST_F(StateSourceTest, DevicesStayUntilTheirPluginRegistersWithANewKubelet) {
   StartKubelet({});
   EXPECT_EQ(Healthy(), 6);
-  EXPECT_THAT(source_.health().error, HasSubstr("waiting for the device plugin of gpu"));
+  EXPECT_THAT(source_.health().error.Text(), HasSubstr("waiting for the device plugin of gpu"));
   SetDevices({{"gpu", 3}});
   EXPECT_EQ(Healthy(), 5);
   SetDevices({{"gpu", 3}, {"vf", 2}});
