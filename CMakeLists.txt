@@ -18,10 +18,10 @@ add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 add_compile_definitions(CNR_AGENT_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Little of these two is used, and loading all of each would cost resident memory.
+# Little of these is used, and loading all of each would cost resident memory.
 set(Boost_USE_STATIC_LIBS ON)
 set(Protobuf_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 REQUIRED COMPONENTS log)
+find_package(Boost 1.81 REQUIRED COMPONENTS log url)
 find_package(Protobuf REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.88 REQUIRED)
@@ -54,7 +54,7 @@ add_room(base PURE)
 add_room(base/format PURE FAST USES base LINKS PkgConfig::yaml)
 
 add_room(io USES base LINKS Threads::Threads)
-add_room(io/http USES io base-format LINKS CURL::libcurl)
+add_room(io/http USES io base-format LINKS CURL::libcurl Boost::url)
 
 add_room(topology PURE FAST USES base)
 add_room(topology/probe USES topology LINKS PkgConfig::hwloc PkgConfig::numa)
@@ -92,11 +92,11 @@ add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
 add_room(cli/text PURE USES estimator-packing)
-add_room(cli USES agent cli-text)
-add_room(cli/commands USES cli estimator-templates-gce)
+add_room(cli USES agent LINKS CLI11::CLI11)
+add_room(cli/commands USES cli cli-text estimator-templates-gce)
 
 add_executable(cnr-agent cli/main.cc)
-target_link_libraries(cnr-agent PRIVATE cli-commands CLI11::CLI11)
+target_link_libraries(cnr-agent PRIVATE cli-commands)
 target_compile_options(cnr-agent PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_options(cnr-agent PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
 

@@ -1,42 +1,43 @@
 #include "agent/daemon.h"
 
-#include <algorithm>
+#include <unistd.h>
+
 #include <csignal>
 
 #include "agent/api/instruments.h"
 #include "agent/api/routes.h"
 #include "agent/api/status.h"
+#include "agent/node_locks.h"
+#include "agent/problem_log.h"
 #include "agent/publisher.h"
 #include "agent/systemd.h"
 #include "base/error.h"
 #include "io/event_loop.h"
-#include "io/file_lock.h"
 #include "io/http/curl_transport.h"
 #include "io/http/listeners.h"
+#include "io/http/server.h"
 
 namespace agent {
 namespace {
 
 constexpr Duration kLockRetry(100);
 // How long a stop waits for the write that says so.
-constexpr Duration kFarewell(3000);
+constexpr Duration kLongestStop(3000);
 
+// The process's life: its locks, sockets and signals. What depends on settings that can be reloaded is the Publisher's.
 class Daemon {
  public:
   explicit Daemon(const std::function<Settings()>& load)
       : load_(load), settings_(load()), activated_(ActivatedSocket()), transport_(io::MakeCurlTransport(loop_)) {
     SetUpLog(settings_.log_level, settings_.json_log);
-    socket_ = activated_ ? io::PathOf(activated_)
-                         : std::filesystem::absolute(settings_.socket.empty() ? DefaultSocket() : settings_.socket);
+    socket_ = activated_ ? io::PathOf(activated_) : SocketOf(settings_);
     io::CheckSocketPath(socket_);
     publisher_ = MakePublisher(settings_);
   }
 
   void Run() {
-    loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { signal == SIGHUP ? Reload() : Stop(); });
-    // An agent that only watches may stand beside the one that publishes, on a socket of its own.
-    if (publisher_->view().publishing) publisher_lock_.emplace(socket_.parent_path() / io::kPublisherLock);
-    socket_lock_.emplace(socket_.string() + ".lock");
+    loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { OnSignal(signal); });
+    locks_.emplace(socket_);
     const bool own_socket = !activated_;
     StartWhenAlone();
     loop_.Run();
@@ -45,6 +46,12 @@ class Daemon {
   }
 
  private:
+  enum class State : uint8_t {
+    kAwaitingLocks,  // Another agent has yet to stop.
+    kRunning,
+    kStopping,  // The write that says so is under way.
+  };
+
   std::unique_ptr<Publisher> MakePublisher(Settings settings) {
     settings.live.plugin.cache = socket_.string() + ".plugins";
     return std::make_unique<Publisher>(loop_, *transport_, std::move(settings), instruments_,
@@ -52,11 +59,12 @@ class Daemon {
   }
 
   void StartWhenAlone() {
-    if ((publisher_lock_ && !publisher_lock_->TryTake()) || !socket_lock_->TryTake()) {
-      const std::string problem =
-          fmt::format("another agent holds the lock in {}; waiting for it to stop", socket_.parent_path().string());
+    const bool may_publish = !publisher_->view().publishing || locks_->TryTakePublishing();
+    if (!may_publish || !locks_->TryTakeSocket()) {
+      const Problem problem{.cause = fmt::format("another agent holds the lock in {}", locks_->folder().string()),
+                            .fix = "waiting for it to stop"};
       problems_.Update({problem});
-      systemd_.SetStatus(problem);
+      systemd_.SetStatus(problem.Text());
       timer_ = loop_.After(kLockRetry, [this] { StartWhenAlone(); });
       return;
     }
@@ -64,19 +72,19 @@ class Daemon {
     Log(Severity::kInfo,
         fmt::format("cnr-agent {}: {}; socket {}", CNR_AGENT_VERSION, ModeOf(publisher_->view()), socket_.string()));
     publisher_->Start();
-    if (!settings_.metrics_address.empty()) {
-      metrics_server_ = std::make_unique<io::SocketServer>(
-          io::ListenOnPort(settings_.metrics_address),
-          [this](const io::Request& request) { return RouteFromNetwork(*shared_.Get(), request); },
-          [](const io::Request& /*request*/) { return false; });
-    }
-    started_ = true;
+    if (!settings_.metrics_address.empty()) ServeMetrics(io::ListenOnPort(settings_.metrics_address));
+    state_ = State::kRunning;
     if (!activated_) Serve(io::ListenOnPath(socket_));
   }
 
   void Serve(UniqueFd listening) {
-    server_ = std::make_unique<io::SocketServer>(
-        std::move(listening), [this](const io::Request& request) { return Route(*shared_.Get(), request); }, IsSlow);
+    const auto answer = [this](const io::Request& request) { return Route(*shared_.Get(), request); };
+    server_.emplace(std::move(listening), io::HttpServer::Service{.answer = answer, .is_slow = IsSlow});
+  }
+
+  void ServeMetrics(UniqueFd listening) {
+    const auto answer = [this](const io::Request& request) { return RouteFromNetwork(*shared_.Get(), request); };
+    metrics_server_.emplace(std::move(listening), io::HttpServer::Service{.answer = answer});
   }
 
   void OnView(const View& view) {
@@ -84,75 +92,84 @@ class Daemon {
     if (view.cnr || !shared_.Get()->cnr) shared_.Set(view);
     // Clients wait on systemd's socket until there is something to tell them.
     if (activated_ && view.cnr) Serve(std::move(activated_));
-    if (stopping_) {
+    if (state_ == State::kStopping) {
       if (view.upload->in_sync) loop_.Stop();
     } else if (view.cnr) {
-      const std::vector<std::string> problems = ProblemsOf(view);
-      systemd_.SetStatus(ModeOf(view) + (problems.empty() ? "" : "; but " + problems.front()));
+      const std::vector<Problem> problems = ProblemsOf(view);
+      systemd_.SetStatus(ModeOf(view) + (problems.empty() ? "" : "; but " + problems.front().Text()));
+    }
+  }
+
+  void OnSignal(int signal) {
+    if (signal != SIGHUP) {
+      Stop();
+    } else if (state_ == State::kRunning) {
+      Reload();
     }
   }
 
   void Reload() {
-    if (stopping_ || !started_) return;
     try {
-      const Settings settings = load_();
-      if (settings.socket != settings_.socket || settings.metrics_address != settings_.metrics_address)
-        Fail("socket and metricsAddress change only with a restart");
-      std::unique_ptr<Publisher> next = MakePublisher(settings);
-      HoldPublisherLock(next->view().publishing);
-      systemd_.Reloading();
-      SetUpLog(settings.log_level, settings.json_log);
-      next->Start(publisher_.get());
-      publisher_ = std::move(next);
+      ReplacePublisher(load_());
+      ReleaseUnneededLock();
       Log(Severity::kInfo, "reloaded the settings: " + ModeOf(publisher_->view()));
     } catch (const std::runtime_error& error) {
+      ReleaseUnneededLock();
       Log(Severity::kError, fmt::format("keeping the old settings: {}", error.what()));
       OnView(publisher_->view());
     }
   }
 
-  void HoldPublisherLock(bool wanted) {
-    if (!wanted) publisher_lock_.reset();
-    if (!wanted || publisher_lock_) return;
-    io::FileLock lock(socket_.parent_path() / io::kPublisherLock);
-    if (!lock.TryTake())
-      Fail({.cause = fmt::format("another agent publishes from {}", socket_.parent_path().string()),
-            .fix = "stop it first"});
-    publisher_lock_ = std::move(lock);
+  void ReleaseUnneededLock() {
+    if (!publisher_->view().publishing) locks_->ReleasePublishing();
   }
 
+  // All that can fail comes before anything of the old settings is given up.
+  void ReplacePublisher(const Settings& settings) {
+    if (settings.socket != settings_.socket || settings.metrics_address != settings_.metrics_address)
+      Fail("socket and metricsAddress change only with a restart");
+    std::unique_ptr<Publisher> next = MakePublisher(settings);
+    if (next->view().publishing && !locks_->TryTakePublishing()) {
+      FailUnavailable(
+          {.cause = fmt::format("another agent publishes from {}", locks_->folder().string()), .fix = "stop it first"});
+    }
+    systemd_.Reloading();
+    next->Start(publisher_.get());
+    publisher_ = std::move(next);
+    SetUpLog(settings.log_level, settings.json_log);
+  }
+
+  // A second signal does not wait.
   void Stop() {
     systemd_.Stopping();
-    if (stopping_ || !publisher_->CanSayFarewell()) {
+    if (state_ != State::kRunning || !publisher_->HasPublished()) {
       loop_.Stop();
       return;
     }
-    timer_ = loop_.After(kFarewell, [this] {
+    timer_ = loop_.After(kLongestStop, [this] {
       Log(Severity::kWarning, "could not set AgentReady to False before stopping");
       loop_.Stop();
     });
-    stopping_ = true;
-    publisher_->SayFarewell();
+    state_ = State::kStopping;
+    publisher_->PublishStop();
   }
 
   // In the order in which they need each other.
   const std::function<Settings()>& load_;
-  Settings settings_;  // Those of the start.
-  UniqueFd activated_;
+  Settings settings_;   // Those of the start.
+  UniqueFd activated_;  // The socket from systemd, until it is served.
   Path socket_;
-  std::optional<io::FileLock> publisher_lock_;
-  std::optional<io::FileLock> socket_lock_;
+  std::optional<NodeLocks> locks_;
   io::EventLoop loop_;
   std::unique_ptr<io::Transport> transport_;
   ServiceManager systemd_{loop_};
   Instruments instruments_{[this](std::function<void()> task) { loop_.Post(std::move(task)); }};
   SharedView shared_;
   ProblemLog problems_;
-  bool started_ = false;
-  bool stopping_ = false;
+  State state_ = State::kAwaitingLocks;
   std::unique_ptr<Publisher> publisher_;
-  std::unique_ptr<io::SocketServer> metrics_server_;
-  std::unique_ptr<io::SocketServer> server_;
+  std::optional<io::HttpServer> metrics_server_;
+  std::optional<io::HttpServer> server_;
   io::Pending timer_;
 };
 

@@ -80,19 +80,4 @@ void Log(Severity severity, std::string_view message) {
   BOOST_LOG_SEV(logger, severity) << Printable(message);
 }
 
-void ProblemLog::Update(const std::vector<std::string>& problems) {
-  std::map<std::string, std::string> now;
-  for (const std::string& problem : problems) {
-    if (!problem.empty()) now.emplace(problem.substr(problem.rfind(';') + 1), problem);
-  }
-  std::erase_if(logged_, [&](const auto& entry) {
-    if (now.contains(entry.first)) return false;
-    Log(Severity::kInfo, "no longer so: " + entry.second.substr(0, entry.second.rfind(';')));
-    return true;
-  });
-  for (const auto& [fix, problem] : now) {
-    if (logged_.emplace(fix, problem).second) Log(Severity::kWarning, problem);
-  }
-}
-
 }  // namespace agent

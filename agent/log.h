@@ -2,10 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace agent {
 
@@ -19,16 +16,5 @@ void SetUpLog(Severity lowest, bool json);
 
 // Always one line: control characters are escaped.
 void Log(Severity severity, std::string_view message);
-
-// Logs each problem once when it begins and once when it ends, however often it is retried in between. A problem
-// reads "cause; fix", and those with the same fix are one.
-class ProblemLog {
- public:
-  // All that are current. Empty ones are ignored.
-  void Update(const std::vector<std::string>& problems);
-
- private:
-  std::map<std::string, std::string> logged_;  // By fix.
-};
 
 }  // namespace agent

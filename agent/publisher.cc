@@ -72,7 +72,7 @@ void Publisher::Start(Publisher* before) {
   Share();
 }
 
-void Publisher::SayFarewell() {
+void Publisher::PublishStop() {
   stopping_ = true;
   uploader_->Hurry();
   Report();

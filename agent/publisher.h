@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/api/view.h"
+#include "agent/problem_log.h"
 #include "agent/settings.h"
 #include "estimator/fit/audit.h"
 
@@ -22,9 +23,9 @@ class Publisher {
   // conditions and last good content carry over, and it must then be destroyed.
   void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
-  bool CanSayFarewell() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->wish; }
+  bool HasPublished() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->wish; }
   // A later view shows the upload in sync.
-  void SayFarewell();
+  void PublishStop();
 
   const View& view() const { return view_; }
 

@@ -137,6 +137,10 @@ Path DefaultSocket() {
   return UserSocket();
 }
 
+Path SocketOf(const Settings& settings) {
+  return std::filesystem::absolute(settings.socket.empty() ? DefaultSocket() : settings.socket);
+}
+
 sources::ObserverSettings ToObserverSettings(const Settings& settings) {
   const std::string& name = settings.node_name;
   if (name.size() > 253 || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {

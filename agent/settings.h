@@ -28,6 +28,8 @@ struct Settings {
 
 inline constexpr const char* kDefaultConfig = "/etc/cnr-agent/config.yaml";
 inline constexpr const char* kSystemSocket = "/run/cnr-agent/agent.sock";
+// Beside the socket. Its holder is the node's one writer.
+inline constexpr const char* kPublisherLock = "publisher.lock";
 
 // Relative paths are taken from `folder`. Fails on an unknown key.
 Settings ParseSettings(std::string_view text, const Path& folder);
@@ -38,6 +40,8 @@ Settings LoadSettings(const Path& config);
 Path UserSocket();
 // The system's for root, else the user's.
 Path DefaultSocket();
+// The absolute path on which an agent with these settings listens.
+Path SocketOf(const Settings& settings);
 
 // What the observer needs of the settings, with the node's name filled in and checked.
 sources::ObserverSettings ToObserverSettings(const Settings& settings);

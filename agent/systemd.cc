@@ -27,7 +27,9 @@ ServiceManager::ServiceManager(io::Loop& loop) : loop_(loop) {
 }
 
 void ServiceManager::SetStatus(const std::string& line) {
-  if (std::exchange(status_, line) != line) sd_notify(0, ("READY=1\nSTATUS=" + Printable(Excerpt(line, 300))).c_str());
+  if (line == status_) return;
+  status_ = line;
+  sd_notify(0, ("READY=1\nSTATUS=" + Printable(Excerpt(line, 300))).c_str());
 }
 
 void ServiceManager::Reloading() {

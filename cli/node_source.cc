@@ -25,7 +25,7 @@ SourcedNode ParseSavedNode(const std::string& text) {
 
 }  // namespace
 
-SourcedNode ThisNode(const Flags& flags) {
+SourcedNode ThisNode(const NodeFlags& flags) {
   const agent::Settings settings = SettingsFrom(flags);
   if (const auto socket = FindAgent(settings.socket)) {
     return {estimator::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
@@ -49,8 +49,8 @@ SourcedNode ThisNode(const Flags& flags) {
           [cluster](const std::string& name_space) { return kube::FetchBudgets(cluster.get(), name_space); }};
 }
 
-std::vector<SourcedNode> NodesFor(const Flags& flags) {
-  if (flags.templates.empty()) return {ThisNode(flags)};
+std::vector<SourcedNode> NodesFor(const QuestionFlags& flags) {
+  if (flags.templates.empty()) return {ThisNode(flags.node)};
   std::vector<SourcedNode> nodes;
   for (const Path path : flags.templates) {
     if (std::error_code ignored; !is_directory(path, ignored)) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/commands.h"
+#include "cli/question.h"
 #include "estimator/fit/eviction.h"
 #include "estimator/templates/node_template.h"
 
@@ -17,9 +17,9 @@ struct SourcedNode {
 
 // From the agent if there is one, else from this machine. An agent or kubelet that is there but cannot be read is a
 // failure, and never an empty node.
-SourcedNode ThisNode(const Flags& flags);
+SourcedNode ThisNode(const NodeFlags& flags);
 
 // Those of --template, else ThisNode.
-std::vector<SourcedNode> NodesFor(const Flags& flags);
+std::vector<SourcedNode> NodesFor(const QuestionFlags& flags);
 
 }  // namespace cli

@@ -27,4 +27,10 @@ std::shared_ptr<const snapshot::Snapshot> ObserveOnce(const agent::Settings& set
   return result;
 }
 
+std::vector<reporters::Contribution> ReadDropInsOnce(const agent::Settings& settings,
+                                                     const snapshot::Snapshot& snapshot) {
+  io::EventLoop loop;
+  return reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(snapshot);
+}
+
 }  // namespace cli

@@ -19,12 +19,12 @@ Json AskAgent(const Path& socket, std::string_view target) {
   io::CheckSocketPath(socket);
   const io::HttpReply reply = kube::Fetch({.url = fmt::format("http://localhost{}", target), .unix_socket = socket});
   if (reply.status == 0) {
-    Fail({.cause = fmt::format("cannot ask the agent at {}: {}", socket.string(), reply.failure),
-          .fix = "check that `cnr-agent run` is running, and that you may use its socket"});
+    FailUnavailable({.cause = fmt::format("cannot ask the agent at {}: {}", socket.string(), reply.failure),
+                     .fix = "check that `cnr-agent run` is running, and that you may use its socket"});
   }
   return WithContext("the agent at " + socket.string(), [&] {
     Json body = Json::Parse(reply.body);
-    if (!reply.Ok()) Fail("{}", body["message"].String());
+    if (!reply.Ok()) FailUnavailable("{}", body["message"].String());
     return body;
   });
 }

@@ -1,10 +1,12 @@
 #include "io/event_loop.h"
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <map>
 #include <optional>
 
@@ -31,6 +33,13 @@ struct Timer {
   void Release() { timer.cancel(); }
 
   asio::steady_timer timer;
+  Callback callback;
+  bool cancelled = false;
+};
+
+struct Completion {
+  void Release() {}
+
   Callback callback;
   bool cancelled = false;
 };
@@ -72,6 +81,7 @@ struct EventLoop::Asio {
   asio::io_context context{1};
   std::optional<asio::signal_set> signals;
   std::map<int, std::weak_ptr<Descriptor>> descriptors;
+  std::optional<asio::thread_pool> background;  // Started by its first work.
 };
 
 EventLoop::EventLoop() : asio_(std::make_unique<Asio>()) {}
@@ -101,6 +111,20 @@ Pending EventLoop::WhenReady(int fd, Direction direction, Callback callback) {
   auto state = std::make_shared<Readiness>(Readiness{std::move(descriptor), wait, std::move(callback)});
   Await(state);
   return std::make_unique<Owner<Readiness>>(std::move(state));
+}
+
+Pending EventLoop::InBackground(Callback work, Callback callback) {
+  auto state = std::make_shared<Completion>(Completion{std::move(callback)});
+  if (!asio_->background) asio_->background.emplace(1);
+  // The guard keeps Run from returning for want of anything to wait for.
+  asio::post(*asio_->background,
+             [work = std::move(work), state, guard = asio::make_work_guard(asio_->context)]() mutable {
+               work();
+               asio::post(guard.get_executor(), [state = std::move(state)] {
+                 if (!state->cancelled) state->callback();
+               });
+             });
+  return std::make_unique<Owner<Completion>>(std::move(state));
 }
 
 void EventLoop::OnSignals(std::initializer_list<int> signals, const std::function<void(int)>& callback) {

@@ -16,6 +16,7 @@ class EventLoop final : public Loop {
   Instant Now() const override;
   Pending After(Duration delay, std::function<void()> callback) override;
   Pending WhenReady(int fd, Direction direction, std::function<void()> callback) override;
+  Pending InBackground(std::function<void()> work, std::function<void()> callback) override;
 
   // Calls back at each of these signals. Call it once.
   void OnSignals(std::initializer_list<int> signals, const std::function<void(int signal)>& callback);

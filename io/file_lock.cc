@@ -13,8 +13,9 @@ FileLock::FileLock(const Path& path) {
   std::error_code error;
   std::filesystem::create_directories(path.parent_path(), error);
   if (error)
-    Fail({.cause = fmt::format("cannot make the folder {}: {}", path.parent_path().string(), error.message()),
-          .fix = "choose another with --socket"});
+    FailUnavailable(
+        {.cause = fmt::format("cannot make the folder {}: {}", path.parent_path().string(), error.message()),
+         .fix = "choose another with --socket"});
   file_ = UniqueFd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
   if (!file_) FailWithErrno("cannot open the lock " + path.string());
 }

@@ -4,9 +4,6 @@
 
 namespace io {
 
-// Beside the socket. Its holder is the node's one writer.
-inline constexpr const char* kPublisherLock = "publisher.lock";
-
 // An exclusive lock on a file, which the kernel releases however the process ends.
 class FileLock {
  public:

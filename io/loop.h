@@ -34,6 +34,9 @@ class Loop {
   [[nodiscard]] virtual Pending After(Duration delay, std::function<void()> callback) = 0;
   // Calls back for as long as the descriptor is ready. Cancel before closing it.
   [[nodiscard]] virtual Pending WhenReady(int fd, Direction direction, std::function<void()> callback) = 0;
+  // Runs `work` on another thread, after all earlier work, and then calls back. `work` must not throw. It may still run
+  // after it is cancelled, so it must own all that it uses.
+  [[nodiscard]] virtual Pending InBackground(std::function<void()> work, std::function<void()> callback) = 0;
 };
 
 }  // namespace io

@@ -1,10 +1,16 @@
 #include "agent/api/instruments.h"
 
 namespace agent {
+namespace {
+
+constexpr std::chrono::seconds kStuckAfter(15);
+constexpr std::chrono::seconds kAskAtMostEvery(1);
+
+}  // namespace
 
 bool Instruments::LoopIsStuck(Instant now) {
-  if (waiting_) return now - asked_.load() > std::chrono::seconds(15);
-  if (now - asked_.load() < std::chrono::seconds(1)) return false;
+  if (waiting_) return now - asked_.load() > kStuckAfter;
+  if (now - asked_.load() < kAskAtMostEvery) return false;
   asked_ = now;
   waiting_ = true;
   post_([this] { waiting_ = false; });

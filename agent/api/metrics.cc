@@ -22,7 +22,8 @@ class Families {
   template <typename Number>
   void Add(const std::string& name, const char* help, Labels labels, Number value) {
     prometheus::ClientMetric sample{.label = std::move(labels)};
-    sample.counter.value = sample.gauge.value = static_cast<double>(value);
+    sample.counter.value = static_cast<double>(value);
+    sample.gauge.value = static_cast<double>(value);
     Add(name, help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge, std::move(sample));
   }
 
@@ -48,6 +49,7 @@ void AddSources(const snapshot::Snapshot& snapshot, WallTime now, Families& fami
     const Labels labels = {{"source", std::string(NameOf(source))}};
     families.Add("source_up", "Whether the source is being read.", labels, health.Good());
     if (!health.last_success) continue;
+    // These two are read from time to time. Every change to the others is heard of as it happens.
     const bool watched = health.Good() && source != snapshot::Source::kHardware && source != snapshot::Source::kKubelet;
     families.Add("source_age_seconds", "Time since the source was last known to be current.", labels,
                  watched ? 0 : std::chrono::duration<double>(now - *health.last_success).count());
@@ -74,6 +76,16 @@ void AddUpload(const char* kind, const std::optional<cnr::UploadStatus>& upload,
   families.Add("writes_total", "Writes that the API server has accepted.", {{"kind", kind}}, upload->writes);
 }
 
+void AddAdmissions(const AuditCounts& audit, Families& families) {
+  const auto add = [&](const char* result, int64_t count) {
+    families.Add("admissions_total", "The kubelet's decisions, by how the model compared.", {{"result", result}},
+                 count);
+  };
+  add("agreed", audit.checked - audit.disagreements - audit.inconclusive);
+  add("disagreed", audit.disagreements);
+  add("inconclusive", audit.inconclusive);
+}
+
 }  // namespace
 
 std::string MetricsText(const View& view, WallTime now) {
@@ -94,14 +106,7 @@ std::string MetricsText(const View& view, WallTime now) {
   for (const auto& [status, count] : view.api_errors)
     families.Add("api_errors_total", "Requests to the API server that failed, by HTTP status; 0 is no answer.",
                  {{"code", std::to_string(status)}}, count);
-  const AuditCounts& audit = view.audit;
-  for (const auto& [result, count] : {std::pair("agreed", audit.checked - audit.disagreements - audit.inconclusive),
-                                      {"disagreed", audit.disagreements},
-                                      {"inconclusive", audit.inconclusive}}) {
-    if (view.cluster)
-      families.Add("admissions_total", "The kubelet's decisions, by how the model compared.", {{"result", result}},
-                   count);
-  }
+  if (view.cluster) AddAdmissions(view.audit, families);
   if (view.instruments != nullptr) {
     families.Add("publish_lag_seconds", "From a changed report until the API server has it.", MetricType::Histogram,
                  view.instruments->lag_seconds.Collect());

@@ -8,6 +8,7 @@
 #include "estimator/fit/fit_json.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/origins.h"
+#include "io/http/server_limits.h"
 #include "kube/client/blocking_client.h"
 
 namespace agent {
@@ -17,12 +18,11 @@ constexpr estimator::InputLimits kLimits{.bytes = io::kMaxBodyBytes, .pods = 10'
 
 StringMap Parameters(const io::Request& request, std::initializer_list<std::string_view> known) {
   StringMap parameters;
-  for (const std::string_view pair : Split(request.query, '&')) {
-    const std::string_view name = pair.substr(0, pair.find('='));
+  for (const auto& [name, value] : request.parameters) {
     if (std::ranges::count(known, name) == 0)
       Fail({.cause = fmt::format("unknown parameter \"{}\"", Excerpt(name)),
             .fix = fmt::format("this route takes {}", known.size() == 0 ? "none" : Join(known, ", "))});
-    parameters[std::string(name)] = pair.substr(std::min(name.size() + 1, pair.size()));
+    parameters[name] = value;
   }
   return parameters;
 }

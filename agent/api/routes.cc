@@ -11,6 +11,7 @@
 #include "agent/api/status.h"
 #include "base/text.h"
 #include "estimator/node/description.h"
+#include "io/http/server_limits.h"
 
 namespace agent {
 namespace {
@@ -64,15 +65,6 @@ constexpr std::array kRoutes = {
     Entry{"POST", "/v1/estimate", EstimateRoute},
 };
 
-unsigned StatusOf(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::kBadInput: return 400;
-    case ErrorKind::kUnavailable: return 503;
-    case ErrorKind::kInternal: break;
-  }
-  return 500;
-}
-
 }  // namespace
 
 io::Response Route(const View& view, const io::Request& request) {
@@ -90,7 +82,7 @@ io::Response Route(const View& view, const io::Request& request) {
   try {
     return route->answer(view, request);
   } catch (const std::exception& error) {
-    return io::ErrorResponse(StatusOf(KindOf(error)), error.what());
+    return io::ErrorResponse(error);
   }
 }
 
@@ -103,7 +95,7 @@ io::Response RouteFromNetwork(const View& view, const io::Request& request) {
 bool IsSlow(const io::Request& request) {
   // A parameter asks for a search, or for the API server.
   return request.body.size() > io::kSmallBodyBytes || request.path == "/v1/estimate" ||
-         (!request.query.empty() && request.path.starts_with("/v1/"));
+         (!request.parameters.empty() && request.path.starts_with("/v1/"));
 }
 
 }  // namespace agent

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/api/view.h"
-#include "io/http/server.h"
+#include "io/http/server_messages.h"
 
 namespace agent {
 

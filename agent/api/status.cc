@@ -82,28 +82,28 @@ std::string ModeOf(const View& view) {
                          : fmt::format("not publishing {}, only watching {}", view.node_name, view.cluster->server);
 }
 
-std::vector<std::string> ProblemsOf(const View& view) {
-  std::vector<std::string> problems;
+std::vector<Problem> ProblemsOf(const View& view) {
+  std::vector<Problem> problems;
   if (view.snapshot) {
-    for (const auto& [source, health] : view.snapshot->sources) problems.push_back(health.error.Text());
-    if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node));
+    for (const auto& [source, health] : view.snapshot->sources) problems.push_back(health.error);
+    if (view.snapshot->node) problems.push_back({kube::WhyAnotherMachine(*view.snapshot->node)});
     const auto& config = view.snapshot->kubelet_config;
-    if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
+    if (config && !config->confirmed && view.cluster) problems.push_back({view.snapshot->configz_problem});
   }
-  std::erase(problems, "");
+  std::erase(problems, Problem());
   const bool sources_fail = !problems.empty();
   for (const reporters::Outcome& outcome : view.reporters) {
     // A built-in reporter that fails for want of a source would only repeat it.
     const bool own_source = outcome.name.find(':') != std::string::npos;
     if (!outcome.health.error.empty() && (own_source || !sources_fail))
-      problems.push_back(fmt::format("{}; {} is set aside", outcome.health.error.Text(), outcome.name));
+      problems.push_back({outcome.health.error.Text(), outcome.name + " is set aside"});
   }
   for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {cnr::kNrtKind.name, &view.nrt_upload}}) {
     if (!*upload) continue;
-    if (!(*upload)->error.empty()) problems.push_back((*upload)->error);
+    if (!(*upload)->error.empty()) problems.push_back({(*upload)->error});
     if (!(*upload)->rival.empty())
-      problems.push_back(fmt::format("{} keeps undoing our writes to the {}; stop it, or run with --no-publish",
-                                     (*upload)->rival, kind));
+      problems.push_back({fmt::format("{} keeps undoing our writes to the {}", (*upload)->rival, kind),
+                          "stop it, or run with --no-publish"});
   }
   return problems;
 }

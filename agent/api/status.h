@@ -13,8 +13,8 @@ std::string WhyNotReady(const View& view);
 // "publishing node-1 to https://…"
 std::string ModeOf(const View& view);
 
-// All that is wrong now, each as "cause; fix".
-std::vector<std::string> ProblemsOf(const View& view);
+// All that is wrong now.
+std::vector<Problem> ProblemsOf(const View& view);
 
 Json StatusJson(const View& view);
 

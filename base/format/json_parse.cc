@@ -21,6 +21,10 @@ constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::k
 struct Progress {
   int depth = 0;
   const char* problem = "";
+
+  // Like every handler's answer, each says whether the parser may go on.
+  bool Descend() { return ++depth <= kMaxNesting; }
+  bool Ascend() { return --depth >= 0; }
 };
 
 struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedBuilder>, Progress {
@@ -45,10 +49,10 @@ struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedB
     }
     return document.String(text, size, copy);
   }
-  bool StartObject() { return ++depth <= kMaxNesting && document.StartObject(); }
-  bool StartArray() { return ++depth <= kMaxNesting && document.StartArray(); }
-  bool EndObject(SizeType count) { return --depth >= 0 && document.EndObject(count); }
-  bool EndArray(SizeType count) { return --depth >= 0 && document.EndArray(count); }
+  bool StartObject() { return Descend() && document.StartObject(); }
+  bool StartArray() { return Descend() && document.StartArray(); }
+  bool EndObject(SizeType count) { return Ascend() && document.EndObject(count); }
+  bool EndArray(SizeType count) { return Ascend() && document.EndArray(count); }
 };
 
 // Notes where each object in the top-level "items" starts and ends.
@@ -63,14 +67,14 @@ struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder>,
   }
   bool StartObject() {
     if (in_items && depth == 2) spans.emplace_back(stream->Tell() - 1, 0);
-    return StartArray();
+    return Descend();
   }
-  bool EndObject(SizeType count) {
+  bool EndObject(SizeType /*count*/) {
     if (in_items && depth == 3) spans.back().second = stream->Tell();
-    return EndArray(count);
+    return Ascend();
   }
-  bool StartArray() { return ++depth <= kMaxNesting; }
-  bool EndArray(SizeType /*count*/) { return --depth >= 0; }
+  bool StartArray() { return Descend(); }
+  bool EndArray(SizeType /*count*/) { return Ascend(); }
 };
 
 [[noreturn]] void FailAt(std::string_view text, size_t offset, std::string_view cause) {

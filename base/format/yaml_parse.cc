@@ -197,7 +197,7 @@ class Reader {
   std::string ReadKey(int depth) {
     const Json key = ReadNode(depth);
     if (key.View().IsObject() || key.View().IsArray()) {
-      Reject("a key must be text; if this is a template ({{ ... }}), render it first");
+      Reject("a key must be text", "if this is a template ({{ ... }}), render it first");
     }
     return key.View().IsString() ? key.View().String() : key.Dump();
   }
@@ -249,7 +249,7 @@ std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
       return ReadYaml(text, max_bytes);
     } catch (const std::runtime_error&) {
       if (text.find("\":") == std::string_view::npos || text.find("\n---") != std::string_view::npos) throw;
-      Fail("{}", as_json.what());
+      Fail(ProblemOf(as_json));
     }
   }
 }

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/commands/doctor_checks.h"
+#include "cli/commands/doctor_cluster.h"
 #include "cli/observe_once.h"
+#include "cli/output.h"
+#include "cli/settings_flags.h"
 #include "cli/text/page.h"
 #include "io/http/grpc.h"
 #include "io/http/listeners.h"
@@ -30,8 +33,8 @@ std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
     const io::HttpReply reply = kube::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
     return "it lists " + Counted(std::ssize(kube::ParsePodList(io::GrpcMessage(reply))), "pod");
   } catch (const std::runtime_error& error) {
-    Fail({.cause = fmt::format("cannot ask the kubelet at {}: {}", socket.string(), error.what()),
-          .fix = "check that it runs, set kubelet.rootDir to its --root-dir, and run as root"});
+    FailUnavailable({.cause = fmt::format("cannot ask the kubelet at {}: {}", socket.string(), error.what()),
+                     .fix = "check that it runs, set kubelet.rootDir to its --root-dir, and run as root"});
   }
 }
 
@@ -46,23 +49,22 @@ std::string CheckStateFiles(const sources::KubeletSettings& kubelet) {
 void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
   const char* const name = "kubelet configuration";
   const Health* source = HealthOf(snapshot, snapshot::Source::kKubeletConfig);
-  if (!snapshot.kubelet_config) {
-    checks.Add(name, Result::kFailed,
-               source == nullptr ? "there is no kubelet to ask; mend the checks above" : source->error.Text());
-  } else if (!snapshot.kubelet_config->confirmed) {
-    checks.Add(name, Result::kWarning,
-               fmt::format("it is from {}, which the kubelet's flags may overrule: {}", snapshot.kubelet_config->origin,
-                           snapshot.configz_problem));
+  const auto& config = snapshot.kubelet_config;
+  if (source == nullptr) {
+    checks.Add(name, Result::kFailed, {.cause = "there is no kubelet to ask", .fix = "mend the checks above"});
+  } else if (!config) {
+    checks.Add(name, Result::kFailed, source->error);
+  } else if (!config->confirmed) {
+    const std::string doubt = fmt::format("it is from {}, which the kubelet's flags may overrule", config->origin);
+    checks.Add(name, Result::kWarning, Problem{snapshot.configz_problem}.Within(doubt));
   } else {
     checks.Add(name, Result::kOk,
-               fmt::format("the topology policy is {}, from {}", snapshot.kubelet_config->topology_policy,
-                           snapshot.kubelet_config->origin));
+               {fmt::format("the topology policy is {}, from {}", config->topology_policy, config->origin)});
   }
 }
 
 std::string CheckDropIns(const agent::Settings& settings, const snapshot::Snapshot& snapshot) {
-  io::EventLoop loop;
-  const auto files = reporters::DropIns(loop, settings.live.reports_dir, [] {}).Contributions(snapshot);
+  const auto files = ReadDropInsOnce(settings, snapshot);
   reporters::Composer composer(settings.reporters);
   composer.Compose(snapshot, files);
   for (const reporters::Outcome& outcome : std::span(composer.outcomes()).last(files.size())) {
@@ -73,7 +75,7 @@ std::string CheckDropIns(const agent::Settings& settings, const snapshot::Snapsh
 }
 
 std::string CheckSocketFolder(const agent::Settings& settings) {
-  const Path socket = std::filesystem::absolute(settings.socket.empty() ? agent::DefaultSocket() : settings.socket);
+  const Path socket = agent::SocketOf(settings);
   io::CheckSocketPlace(socket);
   const Path folder = io::NearestFolder(socket.parent_path());
   if (access(folder.c_str(), W_OK) != 0)
@@ -93,7 +95,7 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
         "run as root, check kubelet.rootDir, and restart the kubelet if a file is damaged");
   } else {
     checks.Add("kubelet", Result::kSkipped,
-               kubelet ? "there is none in " + kubelet->root_dir.string() : "its reporter is off");
+               {kubelet ? "there is none in " + kubelet->root_dir.string() : "its reporter is off"});
   }
   if (!probed) return;
   try {
@@ -101,35 +103,50 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
     if (expected) CheckKubeletConfig(*snapshot, checks);
     if (settings.live.drop_ins) checks.Run("drop-in files", [&] { return CheckDropIns(settings, *snapshot); });
   } catch (const std::runtime_error& error) {
-    checks.Add("kubelet configuration", Result::kSkipped, error.what());
+    checks.Add("kubelet configuration", Result::kSkipped, ProblemOf(error));
   }
 }
 
-}  // namespace
+struct DoctorFlags {
+  std::string output;
+  AgentFlags agent;
+};
 
-int DoctorCommand(const Flags& flags) {
+Flags DeclareDoctor(DoctorFlags& values) {
+  return Together({{OutputFlag(values.output, {"text", "json"})}, FlagsOf(values.agent)});
+}
+
+int Examine(const DoctorFlags& flags) {
   Checks checks;
   agent::Settings settings;
   std::string node_name;
   std::optional<kube::Cluster> cluster;
   const bool settled = checks.Run("settings", [&] {
-    settings = SettingsFrom(flags);
-    return "the node is " + (node_name = agent::ToObserverSettings(settings).node_name);
+    settings = SettingsFrom(flags.agent);
+    node_name = agent::ToObserverSettings(settings).node_name;
+    return "the node is " + node_name;
   });
   if (settled) {
     try {
       cluster = kube::FindCluster(settings.kubeconfig);
       if (!cluster)
         checks.Add("credentials", Result::kSkipped,
-                   "there are none, so the agent is standalone; to publish, give --kubeconfig");
+                   {.cause = "there are none, so the agent is standalone", .fix = "to publish, give --kubeconfig"});
     } catch (const std::runtime_error& error) {
-      checks.Add("credentials", Result::kFailed, fmt::format("{}; correct the kubeconfig", error.what()));
+      checks.Add("credentials", Result::kFailed, {.cause = error.what(), .fix = "correct the kubeconfig"});
     }
     CheckThisMachine(settings, cluster.has_value(), checks);
     if (cluster) CheckCluster(*cluster, settings, node_name, checks);
   }
   Print(flags.output == "json" ? checks.ToJson().View().DumpIndented() : checks.Text());
   return checks.AllPassed() ? kExitDone : kExitFailed;
+}
+
+}  // namespace
+
+Command DoctorCommand() {
+  return MakeCommand("doctor", "Check each thing that the agent needs, and say how to mend what fails", DeclareDoctor,
+                     Examine);
 }
 
 }  // namespace cli

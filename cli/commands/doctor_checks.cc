@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.h"
+#include "base/format/json.h"
 #include "cli/text/page.h"
 
 namespace cli {
@@ -15,19 +15,18 @@ const char* NameOf(Result result) {
 
 }  // namespace
 
-void Checks::Add(std::string name, Result result, const std::string& message) {
-  const size_t semicolon = result == Result::kOk ? std::string::npos : message.rfind("; ");
-  checks_.push_back({std::move(name), result, message.substr(0, semicolon),
-                     semicolon == std::string::npos ? "" : message.substr(semicolon + 2)});
+void Checks::Add(std::string name, Result result, Problem finding) {
+  checks_.push_back({std::move(name), result, std::move(finding)});
 }
 
 bool Checks::Run(const std::string& name, const std::function<std::string()>& check, const std::string& fix) {
   try {
-    Add(name, Result::kOk, check());
+    Add(name, Result::kOk, {check()});
     return true;
   } catch (const std::runtime_error& error) {
-    Add(name, Result::kFailed, error.what());
-    if (checks_.back().fix.empty()) checks_.back().fix = fix;
+    Problem problem = ProblemOf(error);
+    if (problem.fix.empty()) problem.fix = fix;
+    Add(name, Result::kFailed, std::move(problem));
     return false;
   }
 }
@@ -37,8 +36,9 @@ bool Checks::AllPassed() const { return std::ranges::count(checks_, Result::kFai
 std::string Checks::Text() const {
   std::vector<Page::Row> rows;
   for (const Check& check : checks_) {
-    rows.push_back({check.result == Result::kFailed ? "FAILED" : NameOf(check.result), check.name, check.detail});
-    if (!check.fix.empty()) rows.push_back({"", "", "Fix: " + check.fix});
+    rows.push_back(
+        {check.result == Result::kFailed ? "FAILED" : NameOf(check.result), check.name, check.finding.cause});
+    if (!check.finding.fix.empty()) rows.push_back({"", "", "Fix: " + check.finding.fix});
   }
   Page page;
   page.Table(rows);
@@ -46,13 +46,14 @@ std::string Checks::Text() const {
 }
 
 Json Checks::ToJson() const {
-  return Json::Object().Add("ok", AllPassed()).Add("checks", Json::ArrayOf(checks_, [](const Check& check) {
-                                                     return Json::Object()
-                                                         .Add("name", check.name)
-                                                         .Add("result", NameOf(check.result))
-                                                         .Add("detail", check.detail)
-                                                         .AddIfAny("fix", check.fix);
-                                                   }));
+  const auto to_json = [](const Check& check) {
+    return Json::Object()
+        .Add("name", check.name)
+        .Add("result", NameOf(check.result))
+        .Add("detail", check.finding.cause)
+        .AddIfAny("fix", check.finding.fix);
+  };
+  return Json::Object().Add("ok", AllPassed()).Add("checks", Json::ArrayOf(checks_, to_json));
 }
 
 }  // namespace cli

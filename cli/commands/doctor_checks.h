@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/settings.h"
+#include "base/error.h"
+#include "base/format/fwd.h"
 
 namespace cli {
 
@@ -14,8 +15,8 @@ enum class Result : uint8_t { kOk, kSkipped, kWarning, kFailed };
 
 class Checks {
  public:
-  // A message reads "cause; fix".
-  void Add(std::string name, Result result, const std::string& message);
+  // For a check that has passed or was skipped, the cause is what was found.
+  void Add(std::string name, Result result, Problem finding);
   // `check` returns what it found, or fails. `fix` is for a failure that names none. Returns whether it passed.
   bool Run(const std::string& name, const std::function<std::string()>& check, const std::string& fix = "");
 
@@ -27,15 +28,10 @@ class Checks {
   struct Check {
     std::string name;
     Result result;
-    std::string detail;
-    std::string fix;
+    Problem finding;
   };
 
   std::vector<Check> checks_;
 };
-
-// The credentials, each right, the Node and the CRDs. It changes nothing.
-void CheckCluster(const kube::Cluster& cluster, const agent::Settings& settings, const std::string& node_name,
-                  Checks& checks);
 
 }  // namespace cli

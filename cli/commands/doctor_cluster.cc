@@ -1,5 +1,6 @@
+#include "cli/commands/doctor_cluster.h"
+
 #include "base/error.h"
-#include "cli/commands/doctor_checks.h"
 #include "cnr/upload/nrt.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
@@ -9,6 +10,8 @@ namespace {
 
 constexpr kube::Resource kWhoAmI{"authentication.k8s.io", "v1", "selfsubjectreviews"};
 constexpr kube::Resource kMayI{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
+
+constexpr const char* kBindTheRole = "bind the user to the ClusterRole in packaging/rbac.yaml";
 
 struct Right {
   const char* verb;
@@ -54,14 +57,14 @@ void CheckRight(kube::BlockingClient& client, const Right& right, const std::str
     const Json review =
         client.Require(client.Send("POST", kube::CollectionPath(kMayI), ReviewOf(right, node_name)), "create", kMayI);
     if (review["status"]["allowed"].Bool()) {
-      checks.Add(name, Result::kOk, "allowed");
-      return;
+      checks.Add(name, Result::kOk, {"allowed"});
+    } else if (right.without != nullptr) {
+      checks.Add(name, Result::kWarning, {fmt::format("forbidden, so {}", right.without), kBindTheRole});
+    } else {
+      checks.Add(name, Result::kFailed, {"forbidden", kBindTheRole});
     }
-    checks.Add(name, right.without != nullptr ? Result::kWarning : Result::kFailed,
-               fmt::format("forbidden{}{}; bind the user to the ClusterRole in packaging/rbac.yaml",
-                           right.without != nullptr ? ", so " : "", right.without != nullptr ? right.without : ""));
   } catch (const std::runtime_error& error) {
-    checks.Add(name, Result::kFailed, error.what());
+    checks.Add(name, Result::kFailed, ProblemOf(error));
   }
 }
 
@@ -72,7 +75,8 @@ std::string CheckCrd(kube::BlockingClient& client, const kube::Resource& resourc
     if (one["name"].String() == resource.plural)
       return fmt::format("{}/{} is served", resource.group, resource.version);
   }
-  Fail({.cause = fmt::format("{} is not served", resource.plural), .fix = std::string(resource.how_to_install)});
+  FailUnavailable(
+      {.cause = fmt::format("{} is not served", resource.plural), .fix = std::string(resource.how_to_install)});
 }
 
 // RBAC's reviews do not see admission policies. A dry run does, and is refused by them before it finds the name taken.
@@ -86,7 +90,8 @@ std::string CheckWrite(kube::BlockingClient& client, const std::string& node_nam
 std::string CheckNode(kube::BlockingClient& client, const std::string& node_name) {
   const Json node = client.Find(kube::kNodes, node_name);
   if (node.Empty())
-    Fail({.cause = fmt::format("the cluster has none named \"{}\"", node_name), .fix = "set --node-name or NODE_NAME"});
+    FailUnavailable(
+        {.cause = fmt::format("the cluster has none named \"{}\"", node_name), .fix = "set --node-name or NODE_NAME"});
   if (const std::string doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View())); !doubt.empty()) Fail("{}", doubt);
   return "its kubelet is " + node["status"]["nodeInfo"]["kubeletVersion"].String("of no known version");
 }

@@ -1,6 +1,8 @@
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/node_source.h"
+#include "cli/output.h"
 #include "cli/progress_line.h"
+#include "cli/question.h"
 #include "cli/text/estimate_text.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/origins.h"
@@ -8,13 +10,13 @@
 namespace cli {
 namespace {
 
-struct Outcome {
+struct EstimateOutput {
   std::string text;
   bool all_placed = false;
 };
 
 // The progress line is gone by the time that this returns.
-Outcome Work(const Flags& flags) {
+EstimateOutput WorkOutEstimate(const QuestionFlags& flags) {
   std::vector<SourcedNode> nodes = NodesFor(flags);
   ProgressLine progress;
   progress.Begin("Reading the manifests");
@@ -36,12 +38,17 @@ Outcome Work(const Flags& flags) {
   return {(several ? ToJson(estimates, now) : ToJson(best, now)).View().DumpIndented(), best.unplaced.empty()};
 }
 
+int AnswerEstimate(const QuestionFlags& flags) {
+  const EstimateOutput output = WorkOutEstimate(flags);
+  Print(output.text);
+  return output.all_placed ? kExitDone : kExitDoesNotFit;
+}
+
 }  // namespace
 
-int EstimateCommand(const Flags& flags) {
-  const Outcome outcome = Work(flags);
-  Print(outcome.text);
-  return outcome.all_placed ? kExitDone : kExitDoesNotFit;
+Command EstimateCommand() {
+  return MakeCommand<QuestionFlags>(
+      "estimate", "Say how many nodes like this one, or like a template, a workload needs", FlagsOf, AnswerEstimate);
 }
 
 }  // namespace cli

@@ -1,6 +1,8 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/settings_flags.h"
 #include "cnr/upload/nrt.h"
 #include "cnr/upload/withdrawal.h"
 #include "io/file_lock.h"
@@ -12,12 +14,27 @@ namespace {
 
 constexpr int kPruneAttempts = 5;
 
+struct PruneFlags {
+  NodeFlags node;
+  bool all_nodes = false;
+  bool dry_run = false;
+};
+
+Flags DeclarePrune(PruneFlags& values) {
+  const Flags own = {
+      {"--all", "", &values.all_nodes, "For every node of the cluster, and not just this one"},
+      {"--dry-run", "", &values.dry_run, "Only say what would be done"},
+  };
+  return Together({FlagsOf(values.node), own});
+}
+
 void RequireNoPublisher(const agent::Settings& settings) {
-  for (const Path& socket : {settings.socket, Path(agent::kSystemSocket), agent::UserSocket()}) {
-    const Path lock = socket.parent_path() / io::kPublisherLock;
+  std::vector<Path> sockets = {settings.socket};
+  if (settings.socket.empty()) sockets = {agent::kSystemSocket, agent::UserSocket()};
+  for (const Path& socket : sockets) {
+    const Path lock = socket.parent_path() / agent::kPublisherLock;
     if (!socket.empty() && MayExist(lock) && !io::FileLock(lock).TryTake())
-      Fail({.cause = "an agent is running here, and would publish it all again", .fix = "stop it first"});
-    if (!settings.socket.empty()) return;
+      FailUnavailable({.cause = "an agent is running here, and would publish it all again", .fix = "stop it first"});
   }
 }
 
@@ -37,9 +54,9 @@ std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const kube::R
   return names;
 }
 
-// What was done. Empty if another writer came in between.
-std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name,
-                       bool dry_run) {
+// What was done, for people. Nothing if another writer came in between.
+std::optional<std::string> TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind,
+                                      const std::string& name, bool dry_run) {
   Json live = client.Find(kind.resource, name);
   if (!cnr::HasOurs(live.View())) return "has nothing of the agent's";
   const Json target = WithdrawnTarget(kind, live.View());
@@ -50,7 +67,7 @@ std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind
     const Json unchanged = Json::Object().Add(
         "preconditions", Json::Object().Add("resourceVersion", Json(live["metadata"]["resourceVersion"])));
     const io::HttpReply reply = client.Send("DELETE", path, unchanged);
-    if (reply.status == 409 || reply.status == 404) return "";
+    if (reply.status == 409 || reply.status == 404) return std::nullopt;
     if (reply.Ok()) return "is deleted";
     // The agent's own role may not delete.
     if (reply.status != 403) client.Require(reply, "delete", kind.resource);
@@ -63,7 +80,7 @@ std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind
         "PATCH",
         fmt::format("{}{}?fieldManager={}", path, part == cnr::Part::kStatus ? "/status" : "", cnr::kFieldManager),
         patch);
-    if (reply.status == 409) return "";
+    if (reply.status == 409) return std::nullopt;
     live = client.Require(reply, "patch", kind.resource);
   }
   return shared ? "has lost the agent's part, and keeps other writers'"
@@ -72,20 +89,18 @@ std::string TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind
 }
 
 void Prune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
-  std::string outcome;
-  for (int attempt = 0; outcome.empty(); ++attempt) {
-    if (attempt == kPruneAttempts)
-      Fail({.cause = fmt::format("the {} {} keeps changing", kind.name, name),
-            .fix = "stop the agent on that node first"});
-    outcome = TryToPrune(client, kind, name, dry_run);
+  for (int attempt = 0; attempt < kPruneAttempts; ++attempt) {
+    if (const auto outcome = TryToPrune(client, kind, name, dry_run)) {
+      Print(Printable(fmt::format("{} {} {}", kind.name, name, *outcome)) + "\n");
+      return;
+    }
   }
-  Print(Printable(fmt::format("{} {} {}", kind.name, name, outcome)) + "\n");
+  FailUnavailable(
+      {.cause = fmt::format("the {} {} keeps changing", kind.name, name), .fix = "stop the agent on that node first"});
 }
 
-}  // namespace
-
-int PruneCommand(const Flags& flags) {
-  const agent::Settings settings = SettingsFrom(flags);
+int PruneAll(const PruneFlags& flags) {
+  const agent::Settings settings = SettingsFrom(flags.node);
   const auto cluster = kube::FindCluster(settings.kubeconfig);
   if (!cluster) Fail({.cause = "there are no cluster credentials", .fix = "give --kubeconfig"});
   if (!flags.dry_run) RequireNoPublisher(settings);
@@ -104,6 +119,12 @@ int PruneCommand(const Flags& flags) {
   }
   if (!found) Print("the cluster has nothing of the agent's\n");
   return kExitDone;
+}
+
+}  // namespace
+
+Command PruneCommand() {
+  return MakeCommand("prune", "Withdraw what the agent has published, and nothing else", DeclarePrune, PruneAll);
 }
 
 }  // namespace cli

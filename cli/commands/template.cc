@@ -2,8 +2,9 @@
 #include "base/format/merge_patch.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "cli/commands/commands.h"
 #include "cli/commands/template_origin.h"
-#include "cli/text/page.h"
+#include "cli/output.h"
 #include "estimator/templates/gce/kube_env.h"
 #include "estimator/templates/shape.h"
 
@@ -85,15 +86,13 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
     made.assumptions.emplace_back("without reservedMemory, what is reserved comes from the lowest NUMA node");
 }
 
-}  // namespace
-
-int TemplateCommand(const Flags& flags) {
+int PrintTemplate(const TemplateFlags& flags) {
   NodeTemplate made = TemplateFromOrigin(flags);
-  Amend(flags.node_template, made);
+  Amend(flags, made);
   const Json json = ToJson(made);
   WithContext("the template would not be valid", [&] { estimator::ReadTemplate(json.View()); });
   if (flags.output == "json") {
-    Print(json.View().DumpIndented());
+    PrintJson(json);
     return kExitDone;
   }
   kube::ResourceList allocatable = NodeFor(made.spec).allocatable;
@@ -102,6 +101,13 @@ int TemplateCommand(const Flags& flags) {
       "# A node for `cnr-agent fit` and `cnr-agent estimate` to take as --template.\n# Allocatable, as written: {}\n{}",
       Printable(kube::AmountsText(allocatable)), ToYaml(json.View(), YamlStyle::kCompact)));
   return kExitDone;
+}
+
+}  // namespace
+
+Command TemplateCommand() {
+  return MakeCommand<TemplateFlags>("template", "Describe a node that does not exist yet; by default, one like this",
+                                    FlagsOf, PrintTemplate);
 }
 
 }  // namespace cli

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/settings_flags.h"
+
 namespace cli {
 
 // Those of `cnr-agent template`. One that is empty or 0 was not given.
@@ -39,6 +41,11 @@ struct TemplateFlags {
   int64_t max_pods = 0;
   std::vector<std::string> labels;
   std::vector<std::string> taints;
+
+  std::string output;
+  NodeFlags this_node;  // The origin if no other is given.
 };
+
+Flags FlagsOf(TemplateFlags& values);
 
 }  // namespace cli

@@ -77,32 +77,31 @@ NodeTemplate OfGce(const TemplateFlags& flags) {
 
 }  // namespace
 
-NodeTemplate TemplateFromOrigin(const Flags& flags) {
-  const TemplateFlags& from = flags.node_template;
-  const bool gce = !from.instance_template.empty() || !from.machine_type.empty();
-  const bool sized = from.cpus + from.cores_per_numa > 0 || !from.memory.empty();
-  const bool shaped = from.cores_per_numa > 0 || (sized && !gce) || (LayoutOf(from) && !gce && from.node.empty());
+NodeTemplate TemplateFromOrigin(const TemplateFlags& flags) {
+  const bool gce = !flags.instance_template.empty() || !flags.machine_type.empty();
+  const bool sized = flags.cpus + flags.cores_per_numa > 0 || !flags.memory.empty();
+  const bool shaped = flags.cores_per_numa > 0 || (sized && !gce) || (LayoutOf(flags) && !gce && flags.node.empty());
   const auto origins = {
-      gce, shaped, !from.snapshot.empty(), !from.hwloc.empty(), !from.sysroot.empty(), !from.node.empty()};
+      gce, shaped, !flags.snapshot.empty(), !flags.hwloc.empty(), !flags.sysroot.empty(), !flags.node.empty()};
   if (std::ranges::count(origins, true) > 1)
     Fail("give one origin only: a shape, --hwloc, --sysroot, --node, --snapshot, or GCE's");
-  if (!gce && (!from.zone.empty() || !from.machine_types.empty() || !from.accelerators.empty()))
+  if (!gce && (!flags.zone.empty() || !flags.machine_types.empty() || !flags.accelerators.empty()))
     Fail("--zone, --machine-types and --accelerator go with --machine-type or --instance-template");
-  if (gce) return OfGce(from);
-  if (shaped) return OfShape(from);
-  if (!from.hwloc.empty())
-    return OfHardware(from, ReadWith(from.hwloc, topology::ReadHwlocXml), Path(from.hwloc).stem());
-  if (!from.sysroot.empty()) {
-    const Path root = std::filesystem::weakly_canonical(std::filesystem::absolute(from.sysroot));
-    return OfHardware(from, topology::Probe(root), root.has_filename() ? root.filename() : "node");
+  if (gce) return OfGce(flags);
+  if (shaped) return OfShape(flags);
+  if (!flags.hwloc.empty())
+    return OfHardware(flags, ReadWith(flags.hwloc, topology::ReadHwlocXml), Path(flags.hwloc).stem());
+  if (!flags.sysroot.empty()) {
+    const Path root = std::filesystem::weakly_canonical(std::filesystem::absolute(flags.sysroot));
+    return OfHardware(flags, topology::Probe(root), root.has_filename() ? root.filename() : "node");
   }
-  if (!from.node.empty()) {
-    return ReadWith(from.node, [&](const std::string& text) {
-      return estimator::TemplateOfNode(ParseDocument(text).View(), LayoutOf(from));
+  if (!flags.node.empty()) {
+    return ReadWith(flags.node, [&](const std::string& text) {
+      return estimator::TemplateOfNode(ParseDocument(text).View(), LayoutOf(flags));
     });
   }
-  if (from.snapshot.empty()) return TemplateOf(ThisNode(flags).description);
-  return ReadWith(from.snapshot, [](const std::string& text) {
+  if (flags.snapshot.empty()) return TemplateOf(ThisNode(flags.this_node).description);
+  return ReadWith(flags.snapshot, [](const std::string& text) {
     return TemplateOf(estimator::ReadSnapshot(ParseDocument(text).View()));
   });
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/commands/template_flags.h"
 #include "estimator/templates/node_template.h"
 
 namespace cli {
 
 // The template of the machine that the flags name, or else of this node, before the flags that amend it.
-estimator::NodeTemplate TemplateFromOrigin(const Flags& flags);
+estimator::NodeTemplate TemplateFromOrigin(const TemplateFlags& flags);
 
 // The value of a flag that takes a size.
 topology::Bytes SizeOfFlag(const char* flag, const std::string& text);

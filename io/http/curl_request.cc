@@ -23,7 +23,7 @@ void SetPem(CURL* handle, CURLoption option, std::string& pem) {
 
 CurlRequest::CurlRequest(HttpRequest request) : request_(std::move(request)) {
   CURL* const curl = handle();
-  if (curl == nullptr) Fail("cannot start libcurl");
+  if (curl == nullptr) FailInternal("cannot start libcurl");
   curl_easy_setopt(curl, CURLOPT_URL, request_.url.c_str());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cnr-agent/" CNR_AGENT_VERSION);
@@ -102,7 +102,8 @@ size_t CurlRequest::OnHeader(char* data, size_t /*one*/, size_t size, void* self
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
     that.reply_.headers[name] = Trim(line.substr(colon + 1));
   } else if (line.empty() && that.request_.on_data && that.Status() == 200) {
-    that.streaming_ = that.stream_has_news_ = true;
+    that.streaming_ = true;
+    that.stream_has_news_ = true;
   }
   return size;
 }
@@ -117,7 +118,8 @@ size_t CurlRequest::OnBody(char* data, size_t /*one*/, size_t size, void* self) 
 }
 
 std::optional<std::string> CurlRequest::TakeStreamed() {
-  if (!std::exchange(stream_has_news_, false)) return std::nullopt;
+  if (!stream_has_news_) return std::nullopt;
+  stream_has_news_ = false;
   return std::exchange(reply_.body, {});
 }
 

@@ -20,7 +20,7 @@ std::string PeerOf(const HttpRequest& request) {
 class CurlTransport final : public Transport {
  public:
   explicit CurlTransport(Loop& loop) : loop_(loop) {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) Fail("cannot start libcurl");
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) FailInternal("cannot start libcurl");
     multi_ = curl_multi_init();
     curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, OnSocket);
     curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);

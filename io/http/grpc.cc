@@ -37,10 +37,11 @@ HttpRequest GrpcRequest(const std::string& socket, std::string_view method, std:
 }
 
 std::string_view GrpcMessage(const HttpReply& reply) {
-  if (reply.status == 0) Fail("{}", reply.failure);
+  if (reply.status == 0) FailUnavailable("{}", reply.failure);
   const std::string status = Trailer(reply, "grpc-status");
-  if (status.empty()) Fail("the reply (HTTP {}) has no gRPC status", reply.status);
-  if (status != "0") Fail("gRPC status {}: {}", Excerpt(status), Excerpt(Trailer(reply, "grpc-message"), 200));
+  if (status.empty()) FailUnavailable("the reply (HTTP {}) has no gRPC status", reply.status);
+  if (status != "0")
+    FailUnavailable("gRPC status {}: {}", Excerpt(status), Excerpt(Trailer(reply, "grpc-message"), 200));
   const std::string_view body = reply.body;
   if (body.size() < kHeaderBytes || !body.starts_with(FrameHeader(body.size() - kHeaderBytes))) {
     Fail("the reply is not one uncompressed gRPC message");

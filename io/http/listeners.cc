@@ -1,11 +1,15 @@
 #include "io/http/listeners.h"
 
-#include <netdb.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include <memory>
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <functional>
+#include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -13,13 +17,34 @@
 namespace io {
 namespace {
 
-// Invalid, with errno set, on a failure.
-UniqueFd Bound(const sockaddr* address, socklen_t size) {
-  UniqueFd fd(socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const int on = 1;
-  if (!fd || setsockopt(fd.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 || bind(fd.get(), address, size) != 0)
-    return {};
-  return fd;
+namespace asio = boost::asio;
+using Stream = asio::generic::stream_protocol;
+
+struct PortAddress {
+  std::string host;  // Empty for every address.
+  std::string port;
+};
+
+PortAddress ParsePortAddress(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  if (colon == std::string::npos || ParseInteger<uint16_t>(address.substr(colon + 1)).value_or(0) == 0) {
+    Fail({.cause = fmt::format("\"{}\" is no address for metrics", Excerpt(address)),
+          .fix = "write [HOST]:PORT, such as :9464"});
+  }
+  std::string host = address.substr(0, colon);
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  return {host, address.substr(colon + 1)};
+}
+
+// `when_bound` runs while nobody can connect yet. Throws Boost's system_error.
+UniqueFd Listen(const Stream::endpoint& endpoint, const std::function<void()>& when_bound) {
+  asio::io_context context;
+  asio::basic_socket_acceptor<Stream> acceptor(context, endpoint.protocol());
+  acceptor.set_option(asio::socket_base::reuse_address(true));
+  acceptor.bind(endpoint);
+  when_bound();
+  acceptor.listen();
+  return UniqueFd(acceptor.release());
 }
 
 }  // namespace
@@ -32,45 +57,42 @@ void CheckSocketPath(const Path& path) {
 void CheckSocketPlace(const Path& path) {
   CheckSocketPath(path);
   const auto existing = std::filesystem::symlink_status(path);
-  if (exists(existing) && !is_socket(existing))
+  if (exists(existing) && !is_socket(existing)) {
     Fail({.cause = fmt::format("{} exists and is not a socket", path.string()),
           .fix = "remove it, or choose another place with --socket"});
+  }
 }
 
 UniqueFd ListenOnPath(const Path& path) {
   CheckSocketPlace(path);
   std::filesystem::remove(path);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.native().copy(static_cast<char*>(address.sun_path), sizeof address.sun_path - 1);
-  UniqueFd fd = Bound(reinterpret_cast<const sockaddr*>(&address), sizeof address);
-  // Nobody can connect before listen().
-  if (!fd || chmod(path.c_str(), 0660) != 0 || listen(fd.get(), SOMAXCONN) != 0)
-    FailWithErrno("cannot make the socket " + path.string());
-  return fd;
+  const std::string failure = "cannot make the socket " + path.string();
+  try {
+    return Listen(asio::local::stream_protocol::endpoint(path.native()), [&] {
+      if (chmod(path.c_str(), 0660) != 0) FailWithErrno(failure);
+    });
+  } catch (const boost::system::system_error& error) {
+    FailUnavailable("{}: {}", failure, error.code().message());
+  }
 }
 
-std::pair<std::string, std::string> HostAndPort(const std::string& address) {
-  const size_t colon = address.rfind(':');
-  if (colon == std::string::npos || ParseInteger<uint16_t>(address.substr(colon + 1)).value_or(0) == 0)
-    Fail({.cause = fmt::format("\"{}\" is no address for metrics", Excerpt(address)),
-          .fix = "write [HOST]:PORT, such as :9464"});
-  std::string host = address.substr(0, colon);
-  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
-  return {host, address.substr(colon + 1)};
-}
+void CheckPortAddress(const std::string& address) { ParsePortAddress(address); }
 
 UniqueFd ListenOnPort(const std::string& address) {
-  const auto [host, port] = HostAndPort(address);
+  const auto [host, port] = ParsePortAddress(address);
   // An IPv6 wildcard takes IPv4 too, where the kernel has IPv6.
-  for (const std::string& name : host.empty() ? std::vector<std::string>{"::", "0.0.0.0"} : std::vector{host}) {
-    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (const int error = getaddrinfo(name.c_str(), port.c_str(), &hints, &found); error != 0)
-      Fail("cannot listen on {}: {}", Excerpt(address), gai_strerror(error));
-    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-    if (UniqueFd fd = Bound(found->ai_addr, found->ai_addrlen); fd && listen(fd.get(), SOMAXCONN) == 0) return fd;
+  const std::vector<std::string> hosts = host.empty() ? std::vector<std::string>{"::", "0.0.0.0"} : std::vector{host};
+  asio::io_context context;
+  asio::ip::tcp::resolver resolver(context);
+  std::string why_not;
+  for (const std::string& name : hosts) {
+    try {
+      return Listen(resolver.resolve(name, port, asio::ip::resolver_base::numeric_service).begin()->endpoint(), [] {});
+    } catch (const boost::system::system_error& error) {
+      why_not = error.code().message();
+    }
   }
-  FailWithErrno("cannot listen on " + address);
+  FailUnavailable("cannot listen on {}: {}", Excerpt(address), why_not);
 }
 
 Path PathOf(const UniqueFd& socket) {

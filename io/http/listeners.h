@@ -17,8 +17,8 @@ void CheckSocketPlace(const Path& path);
 // With mode 0660. Replaces a socket that was left there, so hold its lock first.
 UniqueFd ListenOnPath(const Path& path);
 
-// ":9464" is every address; "127.0.0.1:9464" and "[::1]:9464" are one.
-std::pair<std::string, std::string> HostAndPort(const std::string& address);
+// Fails unless it is [HOST]:PORT. ":9464" is every address; "127.0.0.1:9464" and "[::1]:9464" are one.
+void CheckPortAddress(const std::string& address);
 UniqueFd ListenOnPort(const std::string& address);
 
 // Where a listening Unix socket is bound.

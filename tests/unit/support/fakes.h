@@ -39,6 +39,13 @@ class FakeLoop final : public io::Loop {
     return std::make_unique<OnCancel>([this, id] { waiters_.erase(id); });
   }
 
+  io::Pending InBackground(std::function<void()> work, std::function<void()> callback) override {
+    return After({}, [work = std::move(work), callback = std::move(callback)] {
+      work();
+      callback();
+    });
+  }
+
   // Tells all who wait that their descriptor is ready.
   void Wake() {
     for (const auto& [id, callback] : std::map(waiters_)) {

@@ -1,0 +1,14 @@
+#include "agent/node_locks.h"
+
+#include "agent/settings.h"
+
+namespace agent {
+
+NodeLocks::NodeLocks(const Path& socket) : folder_(socket.parent_path()), socket_(socket.string() + ".lock") {}
+
+bool NodeLocks::TryTakePublishing() {
+  if (!publishing_) publishing_.emplace(folder_ / kPublisherLock);
+  return publishing_->TryTake();
+}
+
+}  // namespace agent

@@ -1,0 +1,63 @@
+// A command and its flags, as plain values. Only command_line.cc knows the parser, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace cli {
+
+inline constexpr int kExitDone = 0;
+inline constexpr int kExitDoesNotFit = 1;
+inline constexpr int kExitFailed = 2;  // Also bad input, and an answer that is unknown.
+
+// Where a flag's value goes. It is left as it is if the flag is not given. A bool makes a flag that takes no value, and
+// a vector one that may be repeated.
+using FlagTarget = std::variant<bool*, std::string*, std::vector<std::string>*, int64_t*, std::optional<int64_t>*,
+                                std::optional<double>*>;
+
+struct Bounds {
+  int64_t lowest = 0;
+  int64_t highest = 0;
+};
+
+struct Flag {
+  std::string names;       // "-f,--file". Without a dash it is an argument, which must be given.
+  std::string value_name;  // "FILE". Empty for a flag with no value, or with choices.
+  FlagTarget target;
+  std::string help;
+  std::vector<std::string> choices;  // If there are any, the value must be one of them.
+  std::optional<Bounds> bounds;
+  std::string heading = "Options";  // Under which the help lists it.
+};
+using Flags = std::vector<Flag>;
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Flags flags;
+  // Called once the flags' targets are set. It prints its result and returns the exit status, or fails.
+  std::function<int()> run;
+  bool hidden = false;  // Left out of the help.
+};
+
+// A command whose flags are the members of `Values`. `declare` says which flag sets which member.
+template <typename Values>
+Command MakeCommand(std::string name, std::string summary, Flags (*declare)(Values&), int (*run)(const Values&)) {
+  const auto values = std::make_shared<Values>();
+  Flags flags = declare(*values);
+  return {std::move(name), std::move(summary), std::move(flags), [values, run] { return run(*values); }};
+}
+
+// These groups of flags, one after the other.
+Flags Together(std::initializer_list<Flags> groups);
+
+// The -o flag. The first format is the default, for which `format` stays empty.
+Flag OutputFlag(std::string& format, std::vector<std::string> formats);
+
+}  // namespace cli

@@ -1,0 +1,32 @@
+// For the DaemonSet's init container, whose image has no cp.
+#include "base/files.h"
+#include "cli/commands/commands.h"
+
+namespace cli {
+namespace {
+
+struct CopyArguments {
+  std::string from;
+  std::string to;
+};
+
+Flags DeclareCopy(CopyArguments& values) {
+  return {{.names = "from", .target = &values.from}, {.names = "to", .target = &values.to}};
+}
+
+// A kubelet whose certificate the cluster has signed has no such file, and needs none.
+int CopyCertificate(const CopyArguments& paths) {
+  if (MayExist(paths.from)) copy_file(paths.from, paths.to, std::filesystem::copy_options::overwrite_existing);
+  return kExitDone;
+}
+
+}  // namespace
+
+Command CopyCertificateCommand() {
+  Command command =
+      MakeCommand("copy-certificate", "Copy the kubelet's certificate, if it has one", DeclareCopy, CopyCertificate);
+  command.hidden = true;
+  return command;
+}
+
+}  // namespace cli

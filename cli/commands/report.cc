@@ -1,0 +1,57 @@
+#include "base/error.h"
+#include "base/format/yaml.h"
+#include "cli/commands/commands.h"
+#include "cli/observe_once.h"
+#include "cli/output.h"
+#include "cli/settings_flags.h"
+#include "cli/text/tree.h"
+#include "cnr/report_json.h"
+#include "reporters/composer.h"
+
+namespace cli {
+namespace {
+
+struct ReportFlags {
+  std::string output;
+  std::string sysroot;
+  NodeFlags node;
+  std::string reports_dir;
+};
+
+Flags DeclareReport(ReportFlags& values) {
+  const Flags own = {
+      OutputFlag(values.output, {"tree", "yaml", "json"}),
+      {"--sysroot", "DIR", &values.sysroot, "Read the hardware from this copy of a machine's /sys and /proc"},
+  };
+  return Together({own, SourceFlags(values.node), {ReportsDirFlag(values.reports_dir)}});
+}
+
+int Report(const ReportFlags& flags) {
+  const agent::Settings settings = SettingsFrom(AgentFlags{.node = flags.node, .reports_dir = flags.reports_dir});
+  const auto snapshot = ObserveOnce(settings, flags.sysroot);
+  std::vector<reporters::Contribution> drop_ins;
+  // This machine's files say nothing about another's.
+  if (settings.live.drop_ins && (flags.sysroot.empty() || !flags.reports_dir.empty()))
+    drop_ins = ReadDropInsOnce(settings, *snapshot);
+  const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot, drop_ins);
+  const Json object = cnr::ToJson(report, snapshot->node_name);
+  if (flags.output == "json") {
+    PrintJson(object);
+  } else if (flags.output == "yaml") {
+    Print(ToYaml(object.View()));
+  } else {
+    Print(RenderTree(report, snapshot->node_name));
+  }
+  const cnr::Condition& health = report.conditions.at("SourcesHealthy");
+  if (health.status != "True") FailUnavailable("the report is incomplete: {}", health.message);
+  return kExitDone;
+}
+
+}  // namespace
+
+Command ReportCommand() {
+  return MakeCommand("report", "Print this node's CustomNodeResource once, and write it nowhere", DeclareReport,
+                     Report);
+}
+
+}  // namespace cli

@@ -1,0 +1,35 @@
+// What `fit` and `estimate` are both told: which workloads, and on which nodes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/settings_flags.h"
+#include "estimator/manifests/workloads.h"
+
+namespace cli {
+
+// One that is empty was not given.
+struct QuestionFlags {
+  std::string file;
+  std::string cpu;
+  std::string memory;
+  std::vector<std::string> resources;
+  std::optional<int64_t> replicas;
+  std::vector<std::string> templates;
+  std::string output;
+  NodeFlags node;
+};
+
+Flags FlagsOf(QuestionFlags& values);
+
+// The workloads of -f, or the one pod of --cpu and --memory.
+estimator::Input InputFrom(const QuestionFlags& flags);
+
+// Several templates or a folder get an answer for each node, however many that turns out to be.
+bool AsksAboutSeveral(const QuestionFlags& flags);
+
+}  // namespace cli
