@@ -2,8 +2,8 @@
 
 #include "agent/settings.h"
 #include "base/error.h"
+#include "io/http/fetch.h"
 #include "io/http/listeners.h"
-#include "kube/client/blocking_client.h"
 
 namespace cli {
 
@@ -17,7 +17,7 @@ std::optional<Path> FindAgent(const Path& given) {
 
 Json AskAgent(const Path& socket, std::string_view target) {
   io::CheckSocketPath(socket);
-  const io::HttpReply reply = kube::Fetch({.url = fmt::format("http://localhost{}", target), .unix_socket = socket});
+  const io::HttpReply reply = io::Fetch({.url = fmt::format("http://localhost{}", target), .unix_socket = socket});
   if (reply.status == 0) {
     FailUnavailable({.cause = fmt::format("cannot ask the agent at {}: {}", socket.string(), reply.failure),
                      .fix = "check that `cnr-agent run` is running, and that you may use its socket"});

@@ -18,6 +18,7 @@ namespace snapshot {
 // Where a source is failing, its last good value stands.
 struct Snapshot {
   std::string node_name;
+  std::string boot_id;  // Of the machine that it was taken on. It is not saved.
   WallTime taken;
   uint64_t revision = 0;                             // Snapshots of one revision differ only in their pods and times.
   std::shared_ptr<const topology::Machine> machine;  // Never null.
@@ -30,7 +31,7 @@ struct Snapshot {
   // Where there is a kubelet, these are missing only while they are unknown.
   std::shared_ptr<const kube::KubeletState> kubelet;
   std::optional<kube::KubeletConfig> kubelet_config;
-  std::string configz_problem;
+  Problem configz_problem;
 
   std::vector<SourceHealth> sources;  // Only those that this node has.
 };

@@ -114,6 +114,7 @@ void Observer::Emit() {
   started_ = started_ || std::ranges::all_of(snapshot->sources, [](const auto& one) { return one.health.Tried(); });
   if (!started_) return;
   snapshot->node_name = settings_.node_name;
+  snapshot->boot_id = boot_id_;
   snapshot->revision = revision_;
   snapshot->taken = std::chrono::system_clock::now();
   snapshot->kubelet_ignored = !kubelet_;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "snapshot/snapshot.h"
+#include "sources/boot_id.h"
 #include "sources/cluster_source.h"
 #include "sources/hardware_source.h"
 #include "sources/kubelet/config_source.h"
@@ -41,6 +42,7 @@ class Observer {
   io::Loop& loop_;
   ObserverSettings settings_;
   Handler on_snapshot_;
+  std::string boot_id_ = ReadBootId();
   HardwareSource hardware_;
   std::unique_ptr<ClusterSource> cluster_;
   std::unique_ptr<StateSource> kubelet_;

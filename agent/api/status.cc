@@ -86,9 +86,9 @@ std::vector<Problem> ProblemsOf(const View& view) {
   std::vector<Problem> problems;
   if (view.snapshot) {
     for (const auto& [source, health] : view.snapshot->sources) problems.push_back(health.error);
-    if (view.snapshot->node) problems.push_back({kube::WhyAnotherMachine(*view.snapshot->node)});
+    if (view.snapshot->node) problems.push_back(kube::WhyAnotherMachine(*view.snapshot->node, view.snapshot->boot_id));
     const auto& config = view.snapshot->kubelet_config;
-    if (config && !config->confirmed && view.cluster) problems.push_back({view.snapshot->configz_problem});
+    if (config && !config->confirmed && view.cluster) problems.push_back(view.snapshot->configz_problem);
   }
   std::erase(problems, Problem());
   const bool sources_fail = !problems.empty();
@@ -127,7 +127,7 @@ Json StatusJson(const View& view) {
     status.Add("kubeletConfig", Json::Object()
                                     .Add("origin", config.origin)
                                     .Add("confirmed", config.confirmed)
-                                    .AddIfAny("configzProblem", view.snapshot->configz_problem));
+                                    .AddIfAny("configzProblem", view.snapshot->configz_problem.Text()));
   }
   if (view.cluster) {
     status.Add("admissions", Json::Object()

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/settings_flags.h"
 #include "cli/text/page.h"
+#include "io/http/fetch.h"
 #include "io/http/grpc.h"
 #include "io/http/listeners.h"
 #include "kube/client/blocking_client.h"
@@ -30,7 +31,7 @@ std::string CheckHardware() {
 std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
   const Path socket = kubelet.root_dir / "pod-resources/kubelet.sock";
   try {
-    const io::HttpReply reply = kube::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
+    const io::HttpReply reply = io::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
     return "it lists " + Counted(std::ssize(kube::ParsePodList(io::GrpcMessage(reply))), "pod");
   } catch (const std::runtime_error& error) {
     FailUnavailable({.cause = fmt::format("cannot ask the kubelet at {}: {}", socket.string(), error.what()),
@@ -40,7 +41,7 @@ std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
 
 std::string CheckStateFiles(const sources::KubeletSettings& kubelet) {
   sources::StateReader reader(kubelet);
-  if (const std::string error = reader.Read(false); !error.empty()) Fail("{}", error);
+  if (const Problem problem = reader.Read(false); !problem.empty()) FailUnavailable(problem);
   return fmt::format("the CPU manager is {}, and the memory manager {}",
                      reader.files()->cpu.is_static ? "static" : "off",
                      reader.files()->memory.is_static ? "static" : "off");
@@ -56,7 +57,7 @@ void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
     checks.Add(name, Result::kFailed, source->error);
   } else if (!config->confirmed) {
     const std::string doubt = fmt::format("it is from {}, which the kubelet's flags may overrule", config->origin);
-    checks.Add(name, Result::kWarning, Problem{snapshot.configz_problem}.Within(doubt));
+    checks.Add(name, Result::kWarning, snapshot.configz_problem.Within(doubt));
   } else {
     checks.Add(name, Result::kOk,
                {fmt::format("the topology policy is {}, from {}", config->topology_policy, config->origin)});

@@ -4,6 +4,7 @@
 #include "cnr/upload/nrt.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
+#include "sources/boot_id.h"
 
 namespace cli {
 namespace {
@@ -92,7 +93,8 @@ std::string CheckNode(kube::BlockingClient& client, const std::string& node_name
   if (node.Empty())
     FailUnavailable(
         {.cause = fmt::format("the cluster has none named \"{}\"", node_name), .fix = "set --node-name or NODE_NAME"});
-  if (const std::string doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View())); !doubt.empty()) Fail("{}", doubt);
+  const Problem doubt = kube::WhyAnotherMachine(kube::ReadNode(node.View()), sources::ReadBootId());
+  if (!doubt.empty()) Fail(doubt);
   return "its kubelet is " + node["status"]["nodeInfo"]["kubeletVersion"].String("of no known version");
 }
 

@@ -188,7 +188,7 @@ void Uploader::OnRefused(Part part, bool created, const HttpReply& reply) {
   }
   conflicts_ = 0;
   const char* verbs = part == Part::kStatus ? "patch the status of" : "patch";
-  FailAndRetry(client_.Explain(reply, created ? "create" : verbs, kind_.resource), reply);
+  FailAndRetry(client_.Explain(reply, created ? "create" : verbs, kind_.resource).Text(), reply);
 }
 
 // The watch would bring the newer object too, but it may be the thing that is broken. A list needs no further right.
@@ -196,7 +196,7 @@ void Uploader::Reread() {
   step_ = client_.Send({.url = kube::SearchPath(kind_.resource, node_name_)},
                        [this, before = live_.get()](const HttpReply& reply) {
                          try {
-                           if (!reply.Ok()) Fail("{}", client_.Explain(reply, "list and watch", kind_.resource));
+                           if (!reply.Ok()) FailUnavailable(client_.Explain(reply, "list and watch", kind_.resource));
                            const Json list = Json::Parse(reply.body);
                            const std::vector<JsonView> items = list["items"].Items();
                            // An event that came meanwhile may be newer than this answer.

@@ -41,6 +41,7 @@ struct HttpReply {
   bool untrusted = false;                      // The failure is the peer's certificate.
   std::map<std::string, std::string> headers;  // Trailers too. Names are in lower case.
   std::string body;
+  bool no_credentials = false;  // The failure is that the sender had none, so that nothing was sent.
 
   bool Ok() const { return status >= 200 && status < 300; }
 };

@@ -12,8 +12,6 @@
 
 namespace kube {
 
-io::HttpReply Fetch(io::HttpRequest request);
-
 class BlockingClient {
  public:
   // Fails if `cluster` is null.
@@ -21,7 +19,7 @@ class BlockingClient {
 
   // The body of a PATCH is a merge patch.
   io::HttpReply Send(const std::string& method, std::string path, const Json& body = {});
-  // The answer's body. Fails with the cause and the fix.
+  // The answer's body. Fails as unavailable, with the cause and the fix.
   Json Require(const io::HttpReply& reply, std::string_view verb, const Resource& resource) const;
   // Null if there is none of that name. It lists, so that the agent needs no right to get.
   Json Find(const Resource& resource, const std::string& name);

@@ -7,9 +7,6 @@
 namespace kube {
 namespace {
 
-// Marks a reply that stands for a request that could not be sent.
-constexpr std::string_view kNoCredentials = "cannot get credentials: ";
-
 struct Call final : io::Operation {
   io::Pending step;
 };
@@ -22,7 +19,8 @@ std::string ServerMessage(const io::HttpReply& reply) {
   }
 }
 
-// `user "x"` out of `... is forbidden: User "x" cannot list ...`, or nothing if RBAC did not refuse.
+// `"x"` out of `... is forbidden: User "x" cannot list ...`, or nothing if RBAC did not refuse. The server names the
+// user nowhere but in this sentence.
 std::optional<std::string> RefusedUser(std::string_view message) {
   constexpr std::string_view kBefore = "is forbidden: User ";
   const size_t start = message.find(kBefore);
@@ -64,7 +62,7 @@ io::Pending ApiClient::SendWithCredentials(io::HttpRequest request, io::ReplyHan
   call->step = credentials_.Get([this, &step = call->step, request = std::move(request),
                                  on_reply = std::move(on_reply)](Credential credential) mutable {
     if (!credential.failure.empty()) {
-      on_reply({.failure = std::string(kNoCredentials) + credential.failure});
+      on_reply({.failure = credential.failure.Within("cannot get credentials").Text(), .no_credentials = true});
       return;
     }
     if (!request.tls.authorities.empty()) credential.tls.authorities += "\n" + request.tls.authorities;
@@ -79,30 +77,33 @@ io::Pending ApiClient::SendWithCredentials(io::HttpRequest request, io::ReplyHan
   return call;
 }
 
-std::string ApiClient::Explain(const io::HttpReply& reply, std::string_view verbs, const Resource& resource) const {
-  if (reply.failure.starts_with(kNoCredentials)) return reply.failure + "; check the kubeconfig or service account";
+Problem ApiClient::Explain(const io::HttpReply& reply, std::string_view verbs, const Resource& resource) const {
+  if (reply.no_credentials) return {.cause = reply.failure, .fix = "check the kubeconfig or service account"};
   if (reply.untrusted) {
-    return fmt::format("cannot verify the API server at {}: {}; check certificate-authority and tls-server-name",
-                       server(), reply.failure);
+    return {.cause = fmt::format("cannot verify the API server at {}: {}", server(), reply.failure),
+            .fix = "check certificate-authority and tls-server-name"};
   }
   if (reply.status == 0) {
-    return fmt::format("cannot reach the API server at {}: {}; check that it runs and that this address is right",
-                       server(), reply.failure);
+    return {.cause = fmt::format("cannot reach the API server at {}: {}", server(), reply.failure),
+            .fix = "check that it runs and that this address is right"};
   }
-  if (reply.status == 401)
-    return "the API server does not accept our credentials; renew the token or client certificate";
-  if (reply.status == 429)
-    return "the API server is overloaded and asks us to wait; if this lasts, check its flow control";
+  if (reply.status == 401) {
+    return {.cause = "the API server does not accept our credentials", .fix = "renew the token or client certificate"};
+  }
+  if (reply.status == 429) {
+    return {.cause = "the API server is overloaded and asks us to wait",
+            .fix = "if this lasts, check its flow control"};
+  }
   const std::string message = ServerMessage(reply);
   const std::string name = fmt::format("{}{}{}", resource.plural, resource.group.empty() ? "" : ".", resource.group);
   if (const auto user = RefusedUser(message); user && reply.status == 403) {
-    return fmt::format("RBAC forbids user {} to {} {}; bind it to the ClusterRole in packaging/rbac.yaml", *user, verbs,
-                       name);
+    return {.cause = fmt::format("RBAC forbids user {} to {} {}", *user, verbs, name),
+            .fix = "bind it to the ClusterRole in packaging/rbac.yaml"};
   }
   if (reply.status == 404 && !resource.how_to_install.empty()) {
-    return fmt::format("the CRD {} is not installed; {}", name, resource.how_to_install);
+    return {.cause = fmt::format("the CRD {} is not installed", name), .fix = std::string(resource.how_to_install)};
   }
-  return fmt::format("cannot {} {}: the API server answered {}: {}", verbs, name, reply.status, message);
+  return {.cause = fmt::format("cannot {} {}: the API server answered {}: {}", verbs, name, reply.status, message)};
 }
 
 Duration RetryDelay(const io::HttpReply& reply, io::Backoff& backoff) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "io/http/http.h"
 #include "io/pacing.h"
 #include "kube/client/credentials.h"
@@ -20,8 +23,8 @@ class ApiClient {
   // `request.url` is whole. The peer is verified against `request.tls.authorities` and the cluster's.
   [[nodiscard]] io::Pending SendToKubelet(io::HttpRequest request, io::ReplyHandler on_reply);
 
-  // Says what went wrong and how to fix it. One cause gives one text, whichever request met it.
-  std::string Explain(const io::HttpReply& reply, std::string_view verbs, const Resource& resource) const;
+  // Says what went wrong and how to fix it. One cause gives one problem, whichever request met it.
+  Problem Explain(const io::HttpReply& reply, std::string_view verbs, const Resource& resource) const;
 
   // How many requests to the API server have failed, by HTTP status; 0 is no answer.
   const std::map<long, int64_t>& errors() const { return errors_; }

@@ -52,7 +52,7 @@ Credential Credentials::Current() const {
     }
     return credential;
   } catch (const std::runtime_error& error) {
-    return {.failure = error.what()};
+    return {.failure = ProblemOf(error)};
   }
 }
 
@@ -73,7 +73,7 @@ void Credentials::OnPluginExit(const ExecPlugin& plugin, const io::CommandResult
     issued_ = std::move(issued);
     credential = Current();
   } catch (const std::runtime_error& error) {
-    credential.failure = fmt::format("exec plugin {}: {}", plugin.command.arguments.front(), error.what());
+    credential.failure = ProblemOf(error).Within("exec plugin " + plugin.command.arguments.front());
   }
   plugin_.reset();
   while (!waiters_.empty()) waiters_.front()->Answer(credential);

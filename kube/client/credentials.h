@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/time.h"
 #include "io/http/http.h"
 #include "kube/client/cluster.h"
@@ -14,7 +15,7 @@ namespace kube {
 struct Credential {
   std::string token;
   io::Tls tls;
-  std::string failure;  // If set, there is no credential, and this says why without quoting any.
+  Problem failure;  // If set, there is no credential, and this says why without quoting any.
 };
 
 // Hands out the cluster's current credential, running its exec plugin when the last answer has expired.

@@ -52,7 +52,7 @@ void Watch::OnList(const io::HttpReply& reply) {
   } catch (const std::runtime_error& error) {
     version_.clear();
     Retry(RetryDelay(reply, backoff_));
-    Failed(error.what());
+    Failed(ProblemOf(error));
     return;
   }
   listed_before_ = true;
@@ -89,7 +89,7 @@ void Watch::OnData(std::string_view data) {
     version_.clear();
     ++errors_;
     Retry(backoff_.Next());
-    Failed(fmt::format("cannot read an event about {}: {}", resource_.plural, error.what()));
+    Failed(ProblemOf(error).Within(fmt::format("cannot read an event about {}", resource_.plural)));
     return;
   }
   if (errors_ == 0) Succeeded();
@@ -154,8 +154,8 @@ void Watch::Succeeded() {
   if (health_.Succeeded(std::chrono::system_clock::now())) handlers_.on_health();
 }
 
-void Watch::Failed(const std::string& message) {
-  if (health_.Failed({message})) handlers_.on_health();
+void Watch::Failed(const Problem& problem) {
+  if (health_.Failed(problem)) handlers_.on_health();
 }
 
 }  // namespace kube

@@ -39,7 +39,7 @@ class Watch {
   void Retry(Duration delay);
   void Refused(const io::HttpReply& reply);
   void Succeeded();
-  void Failed(const std::string& message);
+  void Failed(const Problem& problem);
 
   io::Loop& loop_;
   ApiClient& client_;

@@ -38,6 +38,7 @@ struct KubeletConfig {
   std::string origin;                   // Where it was read, for people.
   bool confirmed = false;               // The policies come from the running kubelet or from our settings.
   bool reservations_confirmed = false;  // Likewise the reservations.
+  bool from_configz = false;            // The kubelet itself gave it, though it may have restarted since.
 
   bool operator==(const KubeletConfig&) const = default;
 };

@@ -1,6 +1,5 @@
 #include "kube/objects/node.h"
 
-#include "base/files.h"
 #include "base/format/json.h"
 
 namespace kube {
@@ -38,12 +37,10 @@ Node ReadNode(JsonView json) {
   return node;
 }
 
-std::string WhyAnotherMachine(const Node& node) {
-  static const std::string ours = ReadAttribute("/proc/sys/kernel/random/boot_id").value_or("");
-  if (ours.empty() || node.boot_id.empty() || node.boot_id == ours) return "";
-  return "the Node " + node.name +
-         " has another boot id than this machine; unless its kubelet has yet to start, correct --node-name or "
-         "NODE_NAME";
+Problem WhyAnotherMachine(const Node& node, std::string_view our_boot_id) {
+  if (our_boot_id.empty() || node.boot_id.empty() || node.boot_id == our_boot_id) return {};
+  return {.cause = fmt::format("the Node {} has another boot id than this machine", node.name),
+          .fix = "unless its kubelet has yet to start, correct --node-name or NODE_NAME"};
 }
 
 Json ToJson(const Node& node) {

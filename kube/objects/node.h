@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "kube/objects/resources.h"
 #include "kube/objects/taint.h"
 
@@ -32,8 +34,9 @@ struct Node {
 };
 
 Node ReadNode(JsonView json);
-// Empty unless the Node was booted at another time than this machine, as it is under a wrong name.
-std::string WhyAnotherMachine(const Node& node);
+// Empty unless the Node was booted at another time than this machine, as it is under a wrong name. An empty
+// boot id, on either side, proves nothing.
+Problem WhyAnotherMachine(const Node& node, std::string_view our_boot_id);
 // A Node manifest of what decides admission.
 Json ToJson(const Node& node);
 

@@ -28,8 +28,8 @@ std::string PolicyName(const kube::KubeletConfig& config) {
 cnr::Condition ConfigCondition(const snapshot::Snapshot& snapshot) {
   const auto& config = snapshot.kubelet_config;
   if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and stays as it was, or None"};
-  if (config->confirmed) return {"True", config->origin == "/configz" ? "ReadFromKubelet" : "SetInSettings"};
-  const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem;
+  if (config->confirmed) return {"True", config->from_configz ? "ReadFromKubelet" : "SetInSettings"};
+  const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem.Text();
   return {"False", "Unconfirmed",
           fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
 }

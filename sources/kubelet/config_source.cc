@@ -27,28 +27,38 @@ std::vector<io::HttpRequest> ConfigzRequests(const kube::Node& node, const Kubel
   return {by_name, by_address};
 }
 
-std::string ExplainConfigz(const io::HttpReply& reply, const Path& certificate) {
-  if (reply.untrusted && !certificate.empty() && !ReadAttribute(certificate))
-    return fmt::format("cannot verify the kubelet, as {} cannot be read; correct kubelet.certificate",
-                       certificate.string());
-  if (reply.untrusted) {
-    return fmt::format("cannot verify the kubelet ({}); set kubelet.certificate to its serving certificate",
-                       reply.failure);
+Problem ExplainConfigz(const io::HttpReply& reply, const Path& certificate) {
+  if (reply.untrusted && !certificate.empty() && !ReadAttribute(certificate)) {
+    return {.cause = fmt::format("cannot verify the kubelet, as {} cannot be read", certificate.string()),
+            .fix = "correct kubelet.certificate"};
   }
-  if (reply.status == 0)
-    return "cannot reach the kubelet's /configz: " + reply.failure +
-           "; let the agent reach the Node's address and kubelet port";
-  if (reply.status == 401) return "the kubelet does not accept our credentials; enable its webhook authentication";
-  if (reply.status == 403) return "RBAC forbids us to get nodes/configz; grant that as in packaging/rbac.yaml";
-  if (reply.status == 404) return "the kubelet serves no /configz, since enableDebuggingHandlers is off";
-  return fmt::format("the kubelet's /configz answered {}", reply.status);
+  if (reply.untrusted) {
+    return {.cause = fmt::format("cannot verify the kubelet ({})", reply.failure),
+            .fix = "set kubelet.certificate to its serving certificate"};
+  }
+  switch (reply.status) {
+    case 0:
+      return {.cause = "cannot reach the kubelet's /configz: " + reply.failure,
+              .fix = "let the agent reach the Node's address and kubelet port"};
+    case 401:
+      return {.cause = "the kubelet does not accept our credentials", .fix = "enable its webhook authentication"};
+    case 403: return {.cause = "RBAC forbids us to get nodes/configz", .fix = "grant that as in packaging/rbac.yaml"};
+    case 404: return {.cause = "the kubelet serves no /configz, since enableDebuggingHandlers is off"};
+    default: return {.cause = fmt::format("the kubelet's /configz answered {}", reply.status)};
+  }
+}
+
+// Both ways have failed. The fix is that of the files, the last resort.
+Problem ConfigUnknown(const Problem& of_configz, Problem of_files) {
+  if (!of_configz.empty()) of_files.cause = fmt::format("{}; and {}", of_configz.Text(), of_files.cause);
+  return of_files.Within("the kubelet's configuration is unknown");
 }
 
 }  // namespace
 
 ConfigSource::ConfigSource(io::Loop& loop, kube::ApiClient* client, const KubeletSettings& settings,
-                           std::function<void()> on_change)
-    : loop_(loop), client_(client), settings_(settings), on_change_(std::move(on_change)) {}
+                           std::function<void()> on_change, Path root)
+    : loop_(loop), client_(client), settings_(settings), on_change_(std::move(on_change)), root_(std::move(root)) {}
 
 void ConfigSource::Refresh(const std::optional<kube::Node>& node) {
   node_ = node;
@@ -58,8 +68,9 @@ void ConfigSource::Refresh(const std::optional<kube::Node>& node) {
   }
   step_ = loop_.After({}, [this] {
     // A missing Node is another source's failure.
-    FallBack(client_ == nullptr ? "there are no credentials with which to ask the kubelet" : "");
-    if (!health_.Good()) step_ = loop_.After(while_refused_.Next(), [this] { Refresh(node_); });
+    FallBackToFiles({.cause = client_ == nullptr ? "there are no credentials with which to ask the kubelet" : ""});
+    if (!health_.Good()) RetryAfter(while_refused_);
+    on_change_();
   });
 }
 
@@ -67,62 +78,81 @@ void ConfigSource::Ask(std::vector<io::HttpRequest> attempts) {
   io::HttpRequest request = std::move(attempts.front());
   attempts.erase(attempts.begin());
   step_ = client_->SendToKubelet(std::move(request), [this, attempts](const io::HttpReply& reply) {
-    reply.untrusted && !attempts.empty() ? Ask(attempts) : OnReply(reply);
+    if (reply.untrusted && !attempts.empty()) {
+      Ask(attempts);
+    } else {
+      OnReply(reply);
+    }
   });
 }
 
 void ConfigSource::OnReply(const io::HttpReply& reply) {
   const bool unreachable = reply.status == 0 && !reply.untrusted;
-  try {
-    if (!reply.Ok()) Fail("{}", ExplainConfigz(reply, settings_.certificate));
-    WithContext("cannot read the kubelet's /configz",
-                [&] { Adopt(Json::Parse(reply.body)["kubeletconfig"].Required(), "/configz", true); });
-  } catch (const std::runtime_error& error) {
-    step_ = loop_.After((unreachable ? while_unreachable_ : while_refused_).Next(), [this] { Refresh(node_); });
-    if (unreachable && config_ && config_->origin == "/configz") {
-      // A restarting kubelet's last word is a better guess than files that its flags may overrule.
-      config_->confirmed = settings_.overrides["topologyManagerPolicy"].Exists();
-      configz_problem_ = error.what();
-      on_change_();
-    } else {
-      FallBack(error.what());
-    }
-    return;
+  const Problem problem = AdoptConfigz(reply);
+  if (problem.empty()) {
+    configz_problem_ = {};
+    while_unreachable_.Reset();
+    while_refused_.Reset();
+  } else if (unreachable && config_ && config_->from_configz) {
+    // A restarting kubelet's last word is a better guess than files that its flags may overrule.
+    config_->confirmed = PolicyIsOverridden();
+    configz_problem_ = problem;
+  } else {
+    FallBackToFiles(problem);
   }
-  configz_problem_.clear();
-  while_unreachable_.Reset();
-  while_refused_.Reset();
+  if (!problem.empty()) RetryAfter(unreachable ? while_unreachable_ : while_refused_);
   on_change_();
 }
 
-void ConfigSource::FallBack(const std::string& problem) {
-  configz_problem_ = problem;
+// Returns why it could not. The body is what `handle` writes in staging/src/k8s.io/component-base/configz/configz.go.
+Problem ConfigSource::AdoptConfigz(const io::HttpReply& reply) {
+  if (!reply.Ok()) return ExplainConfigz(reply, settings_.certificate);
   try {
-    if (const auto files = ReadConfigFiles(settings_)) {
-      Adopt(files->merged.View(), files->origin, false);
-    } else if (!settings_.overrides.Empty()) {
-      Adopt({}, "the settings", false);
-    } else {
-      Fail({.cause = "no configuration file is in the usual places",
-            .fix = "set kubelet.configFile or kubelet.overrides"});
-    }
+    const Json body = Json::Parse(reply.body);
+    Adopt(body["kubeletconfig"].Required(), "/configz", /*from_configz=*/true);
+    return {};
+  } catch (const std::runtime_error& error) {
+    return ProblemOf(error).Within("cannot read the kubelet's /configz");
+  }
+}
+
+void ConfigSource::FallBackToFiles(const Problem& configz_problem) {
+  configz_problem_ = configz_problem;
+  try {
+    AdoptFiles();
   } catch (const std::runtime_error& error) {
     if (config_) config_->confirmed = false;
-    health_.Failed({fmt::format("the kubelet's configuration is unknown: {}{}{}", problem,
-                                problem.empty() ? "" : "; and ", error.what())});
+    health_.Failed(ConfigUnknown(configz_problem, ProblemOf(error)));
   }
-  on_change_();
 }
 
-void ConfigSource::Adopt(JsonView base, std::string origin, bool from_kubelet) {
+void ConfigSource::AdoptFiles() {
+  if (const auto files = ReadConfigFiles(settings_, root_)) {
+    Adopt(files->merged.View(), files->origin, /*from_configz=*/false);
+  } else if (!settings_.overrides.Empty()) {
+    Adopt({}, "the settings", /*from_configz=*/false);
+  } else {
+    FailUnavailable({.cause = "no configuration file is in the usual places",
+                     .fix = "set kubelet.configFile or kubelet.overrides"});
+  }
+}
+
+void ConfigSource::Adopt(JsonView base, std::string origin, bool from_configz) {
   const JsonView overrides = settings_.overrides.View();
   kube::KubeletConfig config =
       kube::ReadKubeletConfig(overrides.Exists() ? ApplyMergePatch(base, overrides).View() : base);
   config.origin = std::move(origin);
-  config.confirmed = from_kubelet || overrides["topologyManagerPolicy"].Exists();
-  config.reservations_confirmed = from_kubelet || kube::SetsReservations(overrides);
+  config.from_configz = from_configz;
+  config.confirmed = from_configz || PolicyIsOverridden();
+  config.reservations_confirmed = from_configz || kube::SetsReservations(overrides);
   config_ = std::move(config);
   health_.Succeeded(std::chrono::system_clock::now());
 }
+
+void ConfigSource::RetryAfter(io::Backoff& backoff) {
+  step_ = loop_.After(backoff.Next(), [this] { Refresh(node_); });
+}
+
+bool ConfigSource::PolicyIsOverridden() const { return settings_.overrides["topologyManagerPolicy"].Exists(); }
 
 }  // namespace sources

@@ -4,8 +4,8 @@
 
 namespace sources {
 
-std::string StateReader::Read(bool has_devices) {
-  std::string error;
+Problem StateReader::Read(bool has_devices) {
+  Problem error;
   const auto reread = [&](const Path& path, const auto& parse, auto& file, Reading& reading) {
     try {
       std::string text = ReadFile(path);
@@ -13,7 +13,7 @@ std::string StateReader::Read(bool has_devices) {
       file = WithContext(path.string(), [&] { return parse(text); });
       reading = {true, std::move(text)};
     } catch (const std::runtime_error& failure) {
-      if (error.empty()) error = failure.what();
+      if (error.empty()) error = ProblemOf(failure);
     }
   };
   reread(settings_.root_dir / kCpuFileName, kube::ParseCpuFile, files_.cpu, cpu_);

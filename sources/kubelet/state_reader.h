@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "kube/kubelet/state_files.h"
 #include "sources/kubelet/settings.h"
 
@@ -20,8 +21,8 @@ class StateReader {
   // `settings` must outlive this.
   explicit StateReader(const KubeletSettings& settings) : settings_(settings) {}
 
-  // Returns the first failure, or "". The kubelet writes no device checkpoint until a plugin registers.
-  std::string Read(bool has_devices);
+  // Returns the first failure, if any. The kubelet writes no device checkpoint until a plugin registers.
+  Problem Read(bool has_devices);
 
   // Null until each has been read once.
   const kube::StateFiles* files() const { return cpu_.known && memory_.known && devices_.known ? &files_ : nullptr; }

@@ -145,7 +145,7 @@ void StateSource::Call(std::string_view method, std::function<void(std::string_v
 }
 
 void StateSource::FinishRound() {
-  const std::string error = reader_.Read(!allocatable_.devices.empty());
+  const std::string error = reader_.Read(!allocatable_.devices.empty()).Text();
   if (reader_.files() == nullptr) {
     EndRound(error, false, true);
     return;

@@ -74,7 +74,7 @@ TEST_F(ApiClientTest, SendsNothingWithoutUsableCredentials) {
   for (const auto& [cluster, cause] : cases) {
     ApiClient client(loop_, transport_, cluster);
     Get(client);
-    EXPECT_THAT(client.Explain(reply_, "get", kNodes), AllOf(HasSubstr(cause), Not(HasSubstr("hunter2"))));
+    EXPECT_THAT(client.Explain(reply_, "get", kNodes).Text(), AllOf(HasSubstr(cause), Not(HasSubstr("hunter2"))));
   }
   EXPECT_EQ(transport_.sent.size(), 0);
 }
@@ -101,8 +101,23 @@ TEST_F(ApiClientTest, ExplainsEachFailureWithItsFix) {
       {{.status = 502, .body = "<html>Bad Gateway</html>"}, "Bad Gateway"},
   };
   for (const auto& [reply, text] : cases) {
-    EXPECT_THAT(client.Explain(reply, "list", {"example.com", "v1", "things", "apply it"}), HasSubstr(text));
+    EXPECT_THAT(client.Explain(reply, "list", {"example.com", "v1", "things", "apply it"}).Text(), HasSubstr(text));
   }
+}
+
+TEST_F(ApiClientTest, KeepsTheFixApartFromACauseThatHoldsASemicolon) {
+  const ApiClient client(loop_, transport_, {.server = "https://api.test"});
+  EXPECT_EQ(client.Explain({.status = 500, .body = "one; two"}, "list", kPods).fix, "");
+  EXPECT_EQ(client.Explain({.failure = "one; two"}, "list", kPods).fix,
+            "check that it runs and that this address is right");
+}
+
+TEST_F(ApiClientTest, MissingCredentialsAreNotTakenForAnUnreachableServer) {
+  ApiClient client(loop_, transport_, {.token = {.file = folder_.path() / "absent"}});
+  Get(client);
+  const Problem problem = client.Explain(reply_, "get", kNodes);
+  EXPECT_THAT(problem.cause, StartsWith("cannot get credentials: "));
+  EXPECT_EQ(problem.fix, "check the kubeconfig or service account");
 }
 
 std::string Event(std::string_view type, std::string_view name, int version) {
