@@ -18,7 +18,8 @@ snapshot::Snapshot Before(snapshot::Snapshot snapshot, const kube::Pod& pod) {
   auto state = std::make_shared<kube::KubeletState>(*snapshot.kubelet);
   std::erase_if(state->holders, [&](const kube::Holder& holder) {
     if (!later.contains(holder.uid)) return false;
-    for (const kube::MemoryBlock& block : holder.holding.memory) kube::Release(block, state->memory);
+    const kube::Holding total = kube::TotalOf(holder);
+    for (const kube::MemoryBlock& block : total.memory) kube::Release(block, state->memory);
     return true;
   });
   snapshot.kubelet = std::move(state);

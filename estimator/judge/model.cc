@@ -81,13 +81,13 @@ void AddResidents(NodeModel& model) {
       continue;
     }
     AddResident(model, {pod->FullName(), pod, RequestAmounts(model, kube::EffectiveRequests(*pod)),
-                        holder ? HeldOf(model.managers, kubelet, holder.mapped()->holding) : Held()});
+                        holder ? HeldOf(model.managers, kubelet, kube::TotalOf(*holder.mapped())) : Held()});
   }
   for (const auto& [uid, holder] : holders) {
     AddResident(model, {holder->pod.name.empty() ? "the pod with UID " + holder->uid
                                                  : holder->pod.name_space + "/" + holder->pod.name,
-                        nullptr, RequestAmounts(model, RequestsOf(holder->holding)),
-                        HeldOf(model.managers, kubelet, holder->holding)});
+                        nullptr, RequestAmounts(model, RequestsOf(kube::TotalOf(*holder))),
+                        HeldOf(model.managers, kubelet, kube::TotalOf(*holder))});
   }
   AdmitWaiting(model, std::move(waiting));
 }

@@ -111,7 +111,7 @@ Stock StockOf(const Managers& managers, const kube::KubeletState& state) {
     stock.groups.push_back(
         {booked ? node->second.assignments : 0, MaskOf(managers, booked ? node->second.group : topology::NumaSet{id})});
   }
-  for (const kube::Holder& holder : state.holders) stock.cpus -= holder.holding.cpus;
+  for (const kube::Holder& holder : state.holders) stock.cpus -= kube::TotalOf(holder).cpus;
   for (const auto& device : kube::FreeDevices(state)) ++stock.devices[LotOf(managers, device)];
   return stock;
 }

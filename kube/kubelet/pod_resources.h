@@ -9,8 +9,6 @@
 
 namespace kube {
 
-using HoldingByContainer = std::map<std::string, Holding>;
-
 // The kubelet's active pods, with their app containers and sidecars. It gives no UIDs and no init containers.
 using PodList = std::map<PodName, HoldingByContainer>;
 

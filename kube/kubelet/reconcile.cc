@@ -6,12 +6,6 @@
 namespace kube {
 namespace {
 
-Holding Total(const HoldingByContainer& containers) {
-  Holding total;
-  for (const auto& [name, holding] : containers) total += holding;
-  return total;
-}
-
 bool SameHolding(const Holding& a, const Holding& b) {
   const auto id = &DeviceMap::value_type::first;
   return a.cpus == b.cpus && std::ranges::is_permutation(a.memory, b.memory) &&
@@ -27,12 +21,12 @@ bool Agree(const HoldingByContainer& listed, const HoldingByContainer& filed) {
 }
 
 // All that either source shows.
-Holding Combine(const HoldingByContainer& listed, HoldingByContainer filed) {
+HoldingByContainer Combine(const HoldingByContainer& listed, HoldingByContainer filed) {
   for (auto [name, holding] : listed) {
     if (!filed[name].memory.empty()) holding.memory.clear();
     filed[name] += holding;
   }
-  return Total(filed);
+  return filed;
 }
 
 // A static pod's is a hash, without dashes.
@@ -95,7 +89,7 @@ class Reconciler {
            (last == filed.end() || last->second.memory.empty());
   }
 
-  void Hold(const std::string& uid, const PodName& name, Holding holding) {
+  void Hold(const std::string& uid, const PodName& name, HoldingByContainer containers) {
     const Pod* pod = ApiPod(uid);
     const Identity* known = Remembered(uid);
     std::string api_uid = known != nullptr ? known->api_uid : uid;
@@ -103,10 +97,11 @@ class Reconciler {
     const bool in_api = pod != nullptr || (known != nullptr && known->in_api) || (evidence_.has_api && IsFromApi(uid));
     // The API server has dropped a pod that it once had: the kubelet will follow, and write nothing when it does.
     if (pod == nullptr && in_api) result_.disputed = true;
-    if (!holding.empty()) {
+    std::erase_if(containers, [](const auto& container) { return container.second.empty(); });
+    if (!containers.empty()) {
       if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
       if (!uid.empty() && !name.name.empty()) result_.identities[uid] = {name, api_uid, in_api};
-      result_.state.holders.push_back({name, api_uid, std::move(holding)});
+      result_.state.holders.push_back({.pod = name, .uid = api_uid, .containers = std::move(containers)});
     }
     unclaimed_.erase(uid);
   }
@@ -122,23 +117,23 @@ class Reconciler {
         std::ranges::find_if(candidates, [&](const std::string& one) { return Agree(listed, Filed(one)); });
     if (uid == candidates.end()) return false;
     // Before 1.34, List includes finished pods. The phase is the kubelet's own word that they hold nothing.
-    if (!Finished(*uid)) Hold(*uid, name, Total(Filed(*uid)));
+    if (!Finished(*uid)) Hold(*uid, name, Filed(*uid));
     return true;
   }
 
   void ClaimByContent(const PodName& name, const HoldingByContainer& listed) {
     const auto api_pod = api_by_name_.find(name);
     const std::string api_uid = api_pod == api_by_name_.end() ? "" : api_pod->second->KubeletUid();
-    if (api_uid.empty() && Total(listed).empty()) {
+    if (api_uid.empty() && TotalOf(listed).empty()) {
       idle_strangers_.push_back(&listed);
       return;
     }
     const auto match = std::ranges::find_if(unclaimed_, [&](const auto& entry) {
-      return !Total(listed).empty() && ApiPod(entry.first) == nullptr && !evidence_.remembered.contains(entry.first) &&
-             Agree(listed, entry.second);
+      return !TotalOf(listed).empty() && ApiPod(entry.first) == nullptr &&
+             !evidence_.remembered.contains(entry.first) && Agree(listed, entry.second);
     });
     if (match != unclaimed_.end()) {
-      Hold(std::string(match->first), name, Total(match->second));
+      Hold(std::string(match->first), name, match->second);
     } else if (api_uid.empty() || !api_pod->second->finished) {
       result_.disputed = result_.torn = true;
       const auto remembered = remembered_by_name_.find(name);
@@ -150,7 +145,7 @@ class Reconciler {
 
   // Entries that show in no List even while their pod runs: those of a pod whose init containers alone hold anything.
   bool MayBelongToStranger(const HoldingByContainer& filed) const {
-    return Total(filed).memory.empty() && std::ranges::any_of(idle_strangers_, [&](const HoldingByContainer* listed) {
+    return TotalOf(filed).memory.empty() && std::ranges::any_of(idle_strangers_, [&](const HoldingByContainer* listed) {
              return Agree(*listed, filed);
            });
   }
@@ -172,9 +167,9 @@ class Reconciler {
     if (held) {
       result_.disputed = result_.disputed || pod != nullptr || newer_than_list;
       result_.torn = result_.torn || (newer_than_list && pod == nullptr);
-      Hold(uid, name, Total(filed));
+      Hold(uid, name, filed);
     } else {
-      gone_ += Total(filed);
+      gone_ += TotalOf(filed);
       result_.released.insert(uid);
     }
   }
@@ -195,9 +190,10 @@ class Reconciler {
       for (const auto& [resource, pool] : node.pools) ownerless_bytes += pool.used;
     }
     for (const Holder& holder : state.holders) {
-      state.ownerless_cpus -= holder.holding.cpus;
-      for (const MemoryBlock& block : holder.holding.memory) ownerless_bytes -= block.size;
-      for (const auto& device : holder.holding.devices) {
+      const Holding total = TotalOf(holder);
+      state.ownerless_cpus -= total.cpus;
+      for (const MemoryBlock& block : total.memory) ownerless_bytes -= block.size;
+      for (const auto& device : total.devices) {
         if (!state.healthy_devices.contains(device.first)) state.unhealthy_devices.insert(device);
       }
     }

@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace kube {
+namespace {
+
+topology::Bytes UsedOn(const MemoryBooks& books, topology::NumaId id, const std::string& resource) {
+  const auto node = books.find(id);
+  if (node == books.end()) return 0;
+  const auto pool = node->second.pools.find(resource);
+  return pool == node->second.pools.end() ? 0 : pool->second.used;
+}
+
+}  // namespace
 
 Holding& Holding::operator+=(const Holding& other) {
   cpus |= other.cpus;
@@ -11,24 +21,52 @@ Holding& Holding::operator+=(const Holding& other) {
   return *this;
 }
 
-void Release(const MemoryBlock& block, MemoryBooks& books) {
+Holding TotalOf(const HoldingByContainer& containers) {
+  Holding total;
+  for (const auto& [name, holding] : containers) total += holding;
+  return total;
+}
+
+Holding TotalOf(const Holder& holder) {
+  Holding total = TotalOf(holder.containers);
+  // CPUs and devices have ids, so a union counts each once. Bytes have none.
+  for (const MemoryBlock& pooled : holder.pool.memory) {
+    std::erase_if(total.memory, [&](const MemoryBlock& block) { return block.resource == pooled.resource; });
+  }
+  total += holder.pool;
+  return total;
+}
+
+std::vector<MemoryPart> SplitOverNodes(const MemoryBlock& block, const MemoryBooks& books) {
+  std::vector<MemoryPart> parts;
+  parts.reserve(block.nodes.size());
   topology::Bytes left = block.size;
   for (const topology::NumaId id : block.nodes) {
-    const auto node = books.find(id);
-    if (node == books.end()) continue;
-    if (--node->second.assignments == 0) node->second.group = {id};
-    const auto pool = node->second.pools.find(block.resource);
-    if (pool == node->second.pools.end()) continue;
-    const topology::Bytes freed = std::min(left, pool->second.used);
-    pool->second.used -= freed;
-    left -= freed;
+    const topology::Bytes here = std::max<topology::Bytes>(0, std::min(left, UsedOn(books, id, block.resource)));
+    parts.push_back({.node = id, .size = here});
+    left -= here;
+  }
+  if (!parts.empty()) parts.back().size += left;
+  return parts;
+}
+
+void Release(const MemoryBlock& block, MemoryBooks& books) {
+  for (const MemoryPart& part : SplitOverNodes(block, books)) {
+    const auto entry = books.find(part.node);
+    if (entry == books.end()) continue;
+    MemoryNode& node = entry->second;
+    --node.assignments;
+    if (node.assignments == 0) node.group = {part.node};
+    if (const auto pool = node.pools.find(block.resource); pool != node.pools.end())
+      pool->second.used -= std::min(part.size, pool->second.used);
   }
 }
 
 DeviceMap FreeDevices(const KubeletState& state) {
   DeviceMap free = state.healthy_devices;
   for (const Holder& holder : state.holders) {
-    for (const auto& [device, nodes] : holder.holding.devices) free.erase(device);
+    const Holding total = TotalOf(holder);
+    for (const auto& [device, nodes] : total.devices) free.erase(device);
   }
   return free;
 }

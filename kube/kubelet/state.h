@@ -29,6 +29,7 @@ struct MemoryBlock {
   bool operator==(const MemoryBlock&) const = default;
 };
 
+// What the managers have given to one container, to a pool, or to a whole pod.
 struct Holding {
   topology::CpuSet cpus;  // Exclusive ones.
   std::vector<MemoryBlock> memory;
@@ -38,6 +39,8 @@ struct Holding {
   Holding& operator+=(const Holding& other);
   bool operator==(const Holding&) const = default;
 };
+
+using HoldingByContainer = std::map<std::string, Holding>;
 
 struct PodName {
   std::string name_space;
@@ -50,10 +53,18 @@ struct PodName {
 struct Holder {
   PodName pod;      // Empty while no source names the pod.
   std::string uid;  // The API server's where it knows the pod, else the kubelet's; empty if neither is known.
-  Holding holding;
+  // Only those that hold something. Where just the total is known, it stands under the name "".
+  HoldingByContainer containers;
+  // What a kubelet with pod-level managers has given to the pod as a whole. Its containers' CPUs and memory lie inside.
+  Holding pool;
 
   bool operator==(const Holder&) const = default;
 };
+
+// All that the pod keeps from other pods. A pool counts once, however its containers share it.
+Holding TotalOf(const Holder& holder);
+// The same for a pod without a pool. A CPU or device that one container reuses from another counts once.
+Holding TotalOf(const HoldingByContainer& containers);
 
 struct MemoryPool {
   topology::Bytes allocatable = 0;
@@ -73,7 +84,20 @@ struct MemoryNode {
 
 using MemoryBooks = std::map<topology::NumaId, MemoryNode>;
 
-// Gives a block back as the kubelet does, from its lowest node upward.
+// The part of a block that lies on one NUMA node.
+struct MemoryPart {
+  topology::NumaId node{};
+  topology::Bytes size = 0;
+
+  bool operator==(const MemoryPart&) const = default;
+};
+
+// One part for each of the block's nodes, lowest first; they add up to its size. The kubelet records no such split,
+// only each node's total, and both charges and frees from the lowest node upward. So each node gets as much as `books`
+// show in use there, and the last gets the rest.
+std::vector<MemoryPart> SplitOverNodes(const MemoryBlock& block, const MemoryBooks& books);
+
+// Gives a block back. Mirrors RemoveContainer in pkg/kubelet/cm/memorymanager/policy_static.go.
 void Release(const MemoryBlock& block, MemoryBooks& books);
 
 // The managers as the next admission will find them: without the pods that are gone.

@@ -1,5 +1,9 @@
 // What the kubelet has to give in each zone, which pods hold it, and by which policy.
 #include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "cnr/layout.h"
@@ -40,6 +44,13 @@ std::string Consumer(const kube::Holder& holder) {
   return fmt::format("{}/{}/{}", known(holder.pod.name_space), known(holder.pod.name), known(holder.uid));
 }
 
+// What one pod holds, under the name by which the CNR lists it.
+struct Allocation {
+  std::string consumer;
+  kube::Holding holding;
+};
+
+// Writes the kubelet's state into the NUMA and cache zones of a report.
 class ZoneFiller {
  public:
   ZoneFiller(const snapshot::Snapshot& snapshot, const kube::KubeletState& state, cnr::Report& report)
@@ -49,17 +60,11 @@ class ZoneFiller {
     for (const NumaNode& node : machine_.numa_nodes) {
       cnr::Zone& zone = cnr::NumaZone(report.zones, machine_, node);
       numa_[node.id] = &zone;
-      zone.resources = {kube::CapacityOf(node), allocatable.at(node.id)};
+      zone.resources.capacity = kube::CapacityOf(node);
+      zone.resources.allocatable = allocatable.at(node.id);
       cpu_zones_.emplace_back(node.cpus, &zone);
       if (const auto here = reserved & node.cpus; !here.empty()) zone.attributes["reserved_cpu_list"] = here.ToString();
-      for (const topology::CpuGroup& cache : machine_.l3_groups) {
-        const topology::CpuSet cpus = cache.cpus & node.cpus;
-        if (cpus.empty()) continue;
-        // The API server's time for a write grows with the object, so a NUMA node's list is not repeated whole.
-        if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &cnr::L3Zone(zone, cache));
-        cnr::L3Zone(zone, cache).resources = {cnr::CpuCount(cpus.size()),
-                                              cnr::CpuCount((cpus - reserved - state.ownerless_cpus).size())};
-      }
+      AddCaches(node, reserved, zone);
     }
   }
 
@@ -67,11 +72,12 @@ class ZoneFiller {
   cnr::Resources Fill() {
     AddDevices(state_.healthy_devices, Quantity::Count(1));
     AddDevices(state_.unhealthy_devices, Quantity());
-    // Blocks on one node first: what is left of each node's use then belongs to the blocks that span several.
-    for (const bool spanning : {false, true}) {
-      for (const kube::Holder& holder : state_.holders) AddMemory(holder, spanning);
-    }
-    for (const kube::Holder& holder : state_.holders) AddCpusAndDevices(holder);
+    std::vector<Allocation> allocations;
+    allocations.reserve(state_.holders.size());
+    for (const kube::Holder& holder : state_.holders)
+      allocations.push_back({.consumer = Consumer(holder), .holding = kube::TotalOf(holder)});
+    AllocateMemory(allocations);
+    for (const Allocation& allocation : allocations) AllocateCpusAndDevices(allocation);
     WithholdOwnerlessMemory();
     cnr::Resources total = nowhere_.resources;
     for (const auto& [id, zone] : numa_) cnr::AddTo(total, zone->resources);
@@ -79,6 +85,18 @@ class ZoneFiller {
   }
 
  private:
+  void AddCaches(const NumaNode& node, const topology::CpuSet& reserved, cnr::Zone& numa_zone) {
+    for (const auto& cache : machine_.l3_groups) {
+      const topology::CpuSet cpus = cache.cpus & node.cpus;
+      if (cpus.empty()) continue;
+      cnr::Zone& zone = cnr::L3Zone(numa_zone, cache);
+      zone.resources.capacity = cnr::CpuCount(cpus.size());
+      zone.resources.allocatable = cnr::CpuCount((cpus - reserved - state_.ownerless_cpus).size());
+      // The API server's time for a write grows with the object, so a NUMA node's list is not repeated whole.
+      if (cpus != node.cpus) cpu_zones_.emplace_back(cpus, &zone);
+    }
+  }
+
   // A device on several nodes counts once, on the lowest that exists.
   cnr::Zone& ZoneOf(const topology::NumaSet& nodes) {
     for (const NumaId id : nodes) {
@@ -89,35 +107,41 @@ class ZoneFiller {
 
   void AddDevices(const kube::DeviceMap& devices, const Quantity& allocatable) {
     for (const auto& [device, nodes] : devices) {
-      cnr::AddTo(ZoneOf(nodes).resources,
-                 {{{{device.resource, Quantity::Count(1)}}}, {{{device.resource, allocatable}}}});
+      cnr::Resources one;
+      one.capacity = kube::ResourceList{{device.resource, Quantity::Count(1)}};
+      one.allocatable = kube::ResourceList{{device.resource, allocatable}};
+      cnr::AddTo(ZoneOf(nodes).resources, one);
     }
   }
 
-  void AddCpusAndDevices(const kube::Holder& holder) {
-    const std::string consumer = Consumer(holder);
+  void AllocateCpusAndDevices(const Allocation& allocation) {
     for (const auto& [cpus, zone] : cpu_zones_) {
-      if (const size_t held = cpus.CountCommon(holder.holding.cpus); held > 0)
-        kube::AddTo(zone->allocations[consumer], cnr::CpuCount(held));
+      if (const size_t held = cpus.CountCommon(allocation.holding.cpus); held > 0)
+        kube::AddTo(zone->allocations[allocation.consumer], cnr::CpuCount(held));
     }
-    for (const auto& [device, nodes] : holder.holding.devices) {
-      ZoneOf(nodes).allocations[consumer][device.resource] += Quantity::Count(1);
+    for (const auto& [device, nodes] : allocation.holding.devices) {
+      ZoneOf(nodes).allocations[allocation.consumer][device.resource] += Quantity::Count(1);
     }
   }
 
-  // The kubelet keeps no split of a block over its nodes, only each node's total. It charges from the lowest upward.
-  void AddMemory(const kube::Holder& holder, bool spanning) {
-    for (const kube::MemoryBlock& block : holder.holding.memory) {
-      if ((block.nodes.size() > 1) != spanning) continue;
-      topology::Bytes left = block.size;
-      size_t nodes_left = block.nodes.size();
-      for (const NumaId id : block.nodes) {
-        topology::Bytes& used = unassigned_[id].pools[block.resource].used;
-        const topology::Bytes here = --nodes_left == 0 ? left : std::clamp<topology::Bytes>(used, 0, left);
-        if (here > 0) ZoneOf({id}).allocations[Consumer(holder)][block.resource] += Quantity::Bytes(here);
-        used -= here;
-        left -= here;
+  // Blocks on one node first: what is left of each node's use then belongs to the blocks that span several.
+  void AllocateMemory(const std::vector<Allocation>& allocations) {
+    for (const auto& [consumer, holding] : allocations) {
+      for (const kube::MemoryBlock& block : holding.memory) {
+        if (block.nodes.size() == 1) AllocateBlock(consumer, block);
       }
+    }
+    for (const auto& [consumer, holding] : allocations) {
+      for (const kube::MemoryBlock& block : holding.memory) {
+        if (block.nodes.size() > 1) AllocateBlock(consumer, block);
+      }
+    }
+  }
+
+  void AllocateBlock(const std::string& consumer, const kube::MemoryBlock& block) {
+    for (const kube::MemoryPart& part : kube::SplitOverNodes(block, unassigned_)) {
+      if (part.size > 0) ZoneOf({part.node}).allocations[consumer][block.resource] += Quantity::Bytes(part.size);
+      unassigned_[part.node].pools[block.resource].used -= part.size;
     }
   }
 
@@ -135,10 +159,10 @@ class ZoneFiller {
 
   const Machine& machine_;
   const kube::KubeletState& state_;
-  kube::MemoryBooks unassigned_;
+  kube::MemoryBooks unassigned_;  // Their use, less the blocks that have been allocated so far.
   std::map<NumaId, cnr::Zone*> numa_;
   std::vector<std::pair<topology::CpuSet, cnr::Zone*>> cpu_zones_;  // NUMA nodes and caches.
-  cnr::Zone nowhere_;
+  cnr::Zone nowhere_;                                               // Takes what is on no NUMA node of this machine.
 };
 
 }  // namespace
@@ -146,7 +170,7 @@ class ZoneFiller {
 cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   cnr::Report report;
   if (!snapshot.has_kubelet) return report;
-  if (!snapshot.kubelet) Fail("what pods hold is unknown until the kubelet has been read");
+  if (!snapshot.kubelet) FailUnavailable("what pods hold is unknown until the kubelet has been read");
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);

@@ -16,8 +16,9 @@ Interval::Interval(const snapshot::Snapshot& of, const Sample& first, const Samp
   }
   for (size_t i = 0; snapshot.kubelet && i < snapshot.kubelet->holders.size(); ++i) {
     const kube::Holder& holder = snapshot.kubelet->holders[i];
-    shared_cpus_ -= holder.holding.cpus;
-    if (!holder.holding.cpus.empty()) pinned_[holder.uid] = &holder.holding.cpus;
+    topology::CpuSet cpus = kube::TotalOf(holder).cpus;
+    shared_cpus_ -= cpus;
+    if (!cpus.empty()) pinned_[holder.uid] = std::move(cpus);
   }
   for (const topology::NumaNode& node : snapshot.machine->numa_nodes)
     shared_busy_[node.id] = Busy(node.cpus & shared_cpus_ & measured_);
@@ -41,7 +42,7 @@ std::optional<LoadByNuma> Interval::LoadOf(const kube::Pod& pod) const {
   LoadByNuma load;
   double weights = 0;
   for (const topology::NumaNode& node : snapshot.machine->numa_nodes) {
-    const topology::CpuSet usable = node.cpus & (pinned == pinned_.end() ? shared_cpus_ : *pinned->second);
+    const topology::CpuSet usable = node.cpus & (pinned == pinned_.end() ? shared_cpus_ : pinned->second);
     // Ticks are coarse, so CPUs that ran the pod may all seem idle.
     const double busy = pinned == pinned_.end() ? shared_busy_.at(node.id) : Busy(usable);
     weights += load[node.id].cpus = usable.empty() ? 0 : busy + 1e-6;

@@ -74,7 +74,7 @@ class Interval {
   std::map<topology::CpuId, double> busy_;
   topology::CpuSet measured_;
   topology::CpuSet shared_cpus_;
-  std::map<std::string_view, const topology::CpuSet*> pinned_;  // By UID.
+  std::map<std::string_view, topology::CpuSet> pinned_;  // By UID.
   std::map<topology::NumaId, double> shared_busy_;
 };
 

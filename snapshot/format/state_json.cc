@@ -22,33 +22,36 @@ kube::DeviceMap ReadDevices(JsonView json) {
   return devices;
 }
 
+// The format holds a pod's total, which reads back as one unnamed container.
 Json HolderJson(const kube::Holder& holder) {
+  const kube::Holding total = kube::TotalOf(holder);
   return Json::Object()
       .Add("namespace", holder.pod.name_space)
       .Add("name", holder.pod.name)
       .Add("uid", holder.uid)
-      .AddIfAny("cpus", holder.holding.cpus.ToString())
-      .AddIfAny("memory", Json::ArrayOf(holder.holding.memory,
+      .AddIfAny("cpus", total.cpus.ToString())
+      .AddIfAny("memory", Json::ArrayOf(total.memory,
                                         [](const kube::MemoryBlock& block) {
                                           return Json::Object()
                                               .Add("resource", block.resource)
                                               .Add("bytes", block.size)
                                               .Add("numaNodes", block.nodes.ToString());
                                         }))
-      .AddIfAny("devices", DevicesJson(holder.holding.devices));
+      .AddIfAny("devices", DevicesJson(total.devices));
 }
 
 kube::Holder ReadHolder(JsonView json) {
-  kube::PodName pod{json["namespace"].String(), json["name"].String()};
-  return {.pod = std::move(pod),
-          .uid = json["uid"].String(),
-          .holding = {.cpus = ReadIds(json["cpus"]),
-                      .memory = json["memory"].Map([](JsonView block) {
-                        return kube::MemoryBlock{block["resource"].Required().String(),
-                                                 ReadSize(block["bytes"].Required()),
-                                                 ReadIds(block["numaNodes"].Required())};
-                      }),
-                      .devices = ReadDevices(json["devices"])}};
+  kube::Holder holder;
+  holder.pod = {.name_space = json["namespace"].String(), .name = json["name"].String()};
+  holder.uid = json["uid"].String();
+  kube::Holding& total = holder.containers[""];
+  total.cpus = ReadIds(json["cpus"]);
+  total.memory = json["memory"].Map([](JsonView block) {
+    return kube::MemoryBlock{block["resource"].Required().String(), ReadSize(block["bytes"].Required()),
+                             ReadIds(block["numaNodes"].Required())};
+  });
+  total.devices = ReadDevices(json["devices"]);
+  return holder;
 }
 
 Json MemoryNodeJson(const kube::MemoryBooks::value_type& entry) {

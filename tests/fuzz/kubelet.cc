@@ -44,7 +44,7 @@ void StateFiles(std::string_view text) {
   const kube::Allocatable allocatable{.cpus = topology::CpuSet::Parse("1-15")};
   const kube::KubeletState state = kube::Reconcile({files, {}, allocatable, {}, {}, {}, {}}).state;
   topology::CpuSet held;
-  for (const kube::Holder& holder : state.holders) held |= holder.holding.cpus;
+  for (const kube::Holder& holder : state.holders) held |= kube::TotalOf(holder).cpus;
   std::set<std::string> uids;
   for (const auto& [uid, containers] : files.Entries()) {
     uids.insert(uid);

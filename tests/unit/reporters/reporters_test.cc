@@ -32,7 +32,9 @@ std::vector<std::string> Paths(const cnr::Zones& zones, const std::string& above
 }
 
 kube::Holder Holder(const std::string& name, kube::Holding holding) {
-  return {{"ns", name}, "uid", std::move(holding)};
+  kube::Holder holder{.pod = {"ns", name}, .uid = "uid"};
+  holder.containers["app"] = std::move(holding);
+  return holder;
 }
 
 // Two sockets, each with a NUMA node of 8 CPUs and 16 GiB, and a kubelet that withholds nothing.
@@ -214,9 +216,19 @@ TEST_F(ReportersTest, AllocatableIsNetOfReservationsButNotOfPods) {
 }
 
 TEST_F(ReportersTest, AConsumerAlwaysHasThreeParts) {
-  state_->holders = {{.uid = "uid", .holding = {Ids("1")}}};
+  state_->holders = {{.uid = "uid", .containers = {{"app", {.cpus = Ids("1")}}}}};
   Compose();
   EXPECT_THAT(Numa(0, 0).allocations, ElementsAre(testing::Key("unknown/unknown/uid")));
+}
+
+TEST_F(ReportersTest, APodsPoolIsAllocatedOnce) {
+  StaticCpus("0-15");
+  StaticMemory(4 * kGi, 0);
+  state_->holders = {Holder("web", {.cpus = Ids("2-3"), .memory = {{"memory", kGi, Ids("0")}}})};
+  state_->holders[0].pool = {.cpus = Ids("2-5"), .memory = {{"memory", 4 * kGi, Ids("0")}}};
+  Compose();
+  EXPECT_THAT(Numa(0, 0).allocations, ElementsAre(Pair("ns/web/uid", Amounts("cpu: 4, memory: 4Gi"))));
+  EXPECT_EQ(Allocatable(0), Amounts("cpu: 8, memory: 15Gi"));
 }
 
 TEST_F(ReportersTest, WhatNoPodAccountsForIsNotFree) {

@@ -144,7 +144,7 @@ class TestNode {
   TestNode& Run(kube::Pod pod, const kube::Holding& holding = {}) {
     pod.acknowledged = pod.admitted = true;
     pod.constraints = nullptr;
-    if (!holding.empty()) holders_.push_back({{pod.name_space, pod.name}, "uid-" + pod.name, holding});
+    if (!holding.empty()) holders_.push_back({{pod.name_space, pod.name}, "uid-" + pod.name, {{"", holding}}});
     return Add(std::move(pod));
   }
 
@@ -166,7 +166,8 @@ class TestNode {
     auto state = std::make_shared<kube::KubeletState>(*description.snapshot.kubelet);
     state->holders = holders_;
     for (const kube::Holder& holder : holders_) {
-      for (const kube::MemoryBlock& block : holder.holding.memory) Book(block, state->memory);
+      const kube::Holding total = kube::TotalOf(holder);
+      for (const kube::MemoryBlock& block : total.memory) Book(block, state->memory);
     }
     description.snapshot.kubelet = std::move(state);
     description.snapshot.pods = pods_;

@@ -42,14 +42,14 @@ class ReconcileTest : public testing::Test {
     std::vector<std::string> holders;
     holders.reserve(last_.state.holders.size());
     for (const Holder& holder : last_.state.holders) {
-      holders.push_back(fmt::format("{}/{}:{}", holder.pod.name, holder.uid, holder.holding.cpus.ToString()));
+      holders.push_back(fmt::format("{}/{}:{}", holder.pod.name, holder.uid, TotalOf(holder).cpus.ToString()));
     }
     return holders;
   }
 
   topology::CpuSet Free() const {
     topology::CpuSet free = last_.state.allocatable_cpus - last_.state.ownerless_cpus;
-    for (const Holder& holder : last_.state.holders) free -= holder.holding.cpus;
+    for (const Holder& holder : last_.state.holders) free -= TotalOf(holder).cpus;
     return free;
   }
 
@@ -83,6 +83,15 @@ TEST_F(ReconcileTest, CountsWhatAFinishedInitContainerStillHolds) {
   EXPECT_THAT(Round(), ElementsAre("a/uid-a:1,4-5", "b/uid-b:2,6"));
   EXPECT_EQ(Free(), Ids("3,7"));
   EXPECT_TRUE(Settled());
+}
+
+TEST_F(ReconcileTest, KeepsWhatEachContainerHolds) {
+  Running("a", "uid-a", "1,5");
+  InFiles("uid-a", "init", "1,4");
+  list_[{"ns", "a"}]["idle"] = {};
+  Round();
+  const HoldingByContainer expected = {{"app", Cpus("1,5")}, {"init", Cpus("1,4")}};
+  EXPECT_EQ(last_.state.holders.at(0).containers, expected);
 }
 
 TEST_F(ReconcileTest, APodMayHoldThroughItsInitContainerAlone) {
@@ -119,7 +128,7 @@ TEST_F(ReconcileTest, AHeldDeviceThatIsNoLongerAllocatableIsUnhealthy) {
   files_.devices.entries["uid"]["app"].devices = gpu;
   list_[{"ns", "web"}]["app"].devices = gpu;
   ASSERT_THAT(Round(), ElementsAre("web/uid:1"));
-  EXPECT_EQ(last_.state.holders[0].holding.devices, gpu);
+  EXPECT_EQ(TotalOf(last_.state.holders[0]).devices, gpu);
   EXPECT_EQ(last_.state.unhealthy_devices, gpu);
 }
 
