@@ -8,6 +8,7 @@
 #include "cnr/conditions.h"
 #include "cnr/upload/nrt.h"
 #include "estimator/fit/explanation_text.h"
+#include "reporters/builtin/staleness.h"
 
 namespace agent {
 namespace {
@@ -81,8 +82,7 @@ void Publisher::PublishStop() {
 void Publisher::OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot) {
   const auto before = std::exchange(view_.snapshot, std::move(snapshot));
   live_->Follow(view_.snapshot);
-  if (before && before->revision == view_.snapshot->revision &&
-      PinnedElsewhere(*before) == PinnedElsewhere(*view_.snapshot)) {
+  if (!reporters::NeedsComposing(settings_.reporters, before.get(), *view_.snapshot)) {
     ReportNrt();
     Share();
   } else {

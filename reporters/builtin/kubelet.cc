@@ -179,4 +179,9 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   return report;
 }
 
+// What pods hold comes from the kubelet's state. The pods themselves show only in the condition AllocationsComplete.
+bool PodsAffectKubeletReport(const snapshot::Snapshot& before, const snapshot::Snapshot& after) {
+  return snapshot::PinnedElsewhere(before) != snapshot::PinnedElsewhere(after);
+}
+
 }  // namespace reporters

@@ -11,16 +11,20 @@ namespace reporters {
 
 struct Reporter {
   std::string_view name;
-  // Pure. Fails when the snapshot lacks what it needs.
+  // Pure, and blind to the snapshot's times. Fails when the snapshot lacks what it needs.
   cnr::Report (*report)(const snapshot::Snapshot& snapshot);
   // Until it has succeeded once, nothing may be published as allocatable.
   bool knows_allocations = false;
+  // Whether its report may differ between two snapshots that differ only in their pods. If null, any change of a pod
+  // runs the reporters again, which is always right and seldom needed.
+  bool (*affected_by_pods)(const snapshot::Snapshot& before, const snapshot::Snapshot& after) = nullptr;
 };
 
 // In order of precedence: where two set one value, the earlier wins.
 std::span<const Reporter> BuiltIn();
 
 cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot);
+bool PodsAffectKubeletReport(const snapshot::Snapshot& before, const snapshot::Snapshot& after);
 cnr::Report ReportHardware(const snapshot::Snapshot& snapshot);
 cnr::Report ReportProperties(const snapshot::Snapshot& snapshot);
 

@@ -3,12 +3,20 @@
 #include "reporters/builtin/reporter.h"
 
 namespace reporters {
+namespace {
+
+bool ReadsNoPod(const snapshot::Snapshot& /*before*/, const snapshot::Snapshot& /*after*/) { return false; }
+
+}  // namespace
 
 std::span<const Reporter> BuiltIn() {
   static constexpr std::array kTable = {
-      Reporter{.name = "kubelet", .report = ReportKubelet, .knows_allocations = true},
-      Reporter{.name = "hardware", .report = ReportHardware},
-      Reporter{.name = "properties", .report = ReportProperties},
+      Reporter{.name = "kubelet",
+               .report = ReportKubelet,
+               .knows_allocations = true,
+               .affected_by_pods = PodsAffectKubeletReport},
+      Reporter{.name = "hardware", .report = ReportHardware, .affected_by_pods = ReadsNoPod},
+      Reporter{.name = "properties", .report = ReportProperties, .affected_by_pods = ReadsNoPod},
   };
   return kTable;
 }

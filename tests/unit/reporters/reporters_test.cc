@@ -221,7 +221,7 @@ TEST_F(ReportersTest, AConsumerAlwaysHasThreeParts) {
   EXPECT_THAT(Numa(0, 0).allocations, ElementsAre(testing::Key("unknown/unknown/uid")));
 }
 
-TEST_F(ReportersTest, APodsPoolIsAllocatedOnce) {
+TEST_F(ReportersTest, APodsPoolIsAllocatedOnceWithWhatLiesInside) {
   StaticCpus("0-15");
   StaticMemory(4 * kGi, 0);
   state_->holders = {Holder("web", {.cpus = Ids("2-3"), .memory = {{"memory", kGi, Ids("0")}}})};
