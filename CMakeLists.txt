@@ -81,10 +81,10 @@ add_room(reporters/live USES reporters-usage reporters-outside)
 
 add_room(estimator/manifests PURE USES kube-objects)
 add_room(estimator/admission PURE FAST USES topology)
-add_room(estimator/node PURE USES estimator-admission snapshot-format cnr)
+add_room(estimator/node PURE USES estimator-admission snapshot cnr)
 add_room(estimator/judge PURE FAST USES estimator-node)
 add_room(estimator/fit PURE USES estimator-judge estimator-manifests)
-add_room(estimator/templates PURE USES estimator-node estimator-manifests)
+add_room(estimator/templates PURE USES estimator-node estimator-manifests snapshot-format)
 add_room(estimator/templates/gce PURE USES estimator-templates)
 add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates)
 

@@ -109,7 +109,7 @@ void Publisher::Report() {
   if (!view_.cnr || report != *view_.report || node_uid != view_.cnr->node_uid) {
     view_.cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson(report, view_.node_name), node_uid,
                                                             report.allocations_unknown,
-                                                            snapshot.has_kubelet && !report.topology_policy});
+                                                            snapshot.HasKubelet() && !report.topology_policy});
     view_.report = std::make_shared<const cnr::Report>(std::move(report));
     if (uploader_) uploader_->Publish(snapshot.node ? view_.cnr : nullptr);
   }

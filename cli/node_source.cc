@@ -5,8 +5,10 @@
 #include "cli/observe_once.h"
 #include "cli/socket_client.h"
 #include "cnr/report_json.h"
+#include "estimator/node/preparation.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
+#include "snapshot/format/snapshot_json.h"
 
 namespace cli {
 namespace {
@@ -16,7 +18,7 @@ SourcedNode ParseSavedNode(const std::string& text) {
   const auto no_budgets = [](const std::string& name_space) { return kube::FetchBudgets(nullptr, name_space); };
   if (json.Empty()) Fail({.cause = "is empty", .fix = "make one with `cnr-agent template` or `cnr-agent snapshot`"});
   const std::string kind = json["kind"].String();
-  if (kind == "NodeSnapshot") return {estimator::ReadSnapshot(json.View()), no_budgets};
+  if (kind == "NodeSnapshot") return {snapshot::ReadSnapshot(json.View()), no_budgets};
   if (kind != "NodeTemplate")
     json["kind"].Reject("must be NodeTemplate or NodeSnapshot", "make one with `cnr-agent template`");
   const estimator::NodeTemplate node = estimator::ReadTemplate(json.View());
@@ -28,17 +30,17 @@ SourcedNode ParseSavedNode(const std::string& text) {
 SourcedNode ThisNode(const NodeFlags& flags) {
   const agent::Settings settings = SettingsFrom(flags);
   if (const auto socket = FindAgent(settings.socket)) {
-    return {estimator::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
+    return {snapshot::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
             [path = *socket](const std::string& name_space) {
               return kube::ReadBudgets(AskAgent(path, "/v1/budgets?namespace=" + kube::UrlEscape(name_space)).View());
             }};
   }
-  estimator::NodeDescription description = estimator::Describe(*ObserveOnce(settings));
+  snapshot::Snapshot description = estimator::PrepareForJudging(*ObserveOnce(settings));
   std::shared_ptr<const kube::Cluster> cluster;
-  if (!description.cnr_known && description.snapshot.node) {
+  if (!description.cnr && description.node) {
     cluster = std::make_shared<const kube::Cluster>(kube::FindCluster(settings.kubeconfig).value());
     try {
-      estimator::AddCnr(kube::BlockingClient(cluster.get()).Find(cnr::kResource, description.snapshot.node_name).View(),
+      estimator::AddCnr(kube::BlockingClient(cluster.get()).Find(cnr::kResource, description.node_name).View(),
                         description);
     } catch (const std::runtime_error& error) {
       description.assumptions.push_back(

@@ -10,7 +10,7 @@
 namespace cli {
 
 struct SourcedNode {
-  estimator::NodeDescription description;
+  snapshot::Snapshot description;
   estimator::BudgetReader budgets;
   std::optional<estimator::NodeTemplate> from_template;
 };

@@ -139,7 +139,7 @@ cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<cons
     outcomes_[i].duration = Since(start);
     if (report) cnr::Merge(merged, *report);
   }
-  if (snapshot.kubelet_ignored && snapshot.node) {
+  if (snapshot.kubelet_presence == snapshot::KubeletPresence::kIgnored && snapshot.node) {
     merged.resources.allocatable.emplace();
     ForgetAllocatable(merged.zones);
     merged.conditions["AllocationsComplete"] = {"False", "KubeletReporterOff",

@@ -21,6 +21,17 @@ Problem WhyIncomplete(const Snapshot& snapshot) {
   return {};
 }
 
+std::optional<WallTime> ReadAt(const Snapshot& snapshot) {
+  if (snapshot.imagined) return std::nullopt;
+  WallTime oldest = snapshot.taken;
+  for (const auto& [source, health] : snapshot.sources) {
+    // A watch that works is current however long it has been quiet. The kubelet cannot be watched.
+    const bool current = health.error.empty() && source != Source::kKubelet;
+    if (!current && health.last_success) oldest = std::min(oldest, *health.last_success);
+  }
+  return oldest;
+}
+
 std::string PinnedElsewhere(const Snapshot& snapshot) {
   if (!snapshot.kubelet) return "";
   std::map<std::string_view, std::string> names;  // By UID.

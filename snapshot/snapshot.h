@@ -1,5 +1,8 @@
 #pragma once
 
+#include <compare>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,8 +17,30 @@
 
 namespace snapshot {
 
-// All that is known about the node at one time. It never changes, so any thread may read it.
-// Where a source is failing, its last good value stands.
+enum class KubeletPresence : uint8_t {
+  kAbsent,   // There is no trace of one.
+  kIgnored,  // The settings say not to look for one.
+  kPresent,  // There is one, whether or not it could be read.
+};
+
+// What the node's CustomNodeResource adds to the scheduling of a pod, other writers' entries included.
+struct CnrFacts {
+  struct TaintId {
+    std::string key;
+    std::string qos_level;  // Of the pods that it repels. Empty for all.
+    std::string effect;
+
+    auto operator<=>(const TaintId&) const = default;
+  };
+
+  std::map<TaintId, std::string> taints;  // To the value.
+  kube::ResourceList reclaimed;           // Allocatable.
+
+  bool operator==(const CnrFacts&) const = default;
+};
+
+// All that is known about one node at one time, whether it was observed, read from a file or imagined. Once shared it
+// never changes, so any thread may read it. Where a source is failing, its last good value stands.
 struct Snapshot {
   std::string node_name;
   std::string boot_id;  // Of the machine that it was taken on. It is not saved.
@@ -26,14 +51,20 @@ struct Snapshot {
   std::optional<kube::Node> node;
   kube::Pods pods;
 
-  bool kubelet_ignored = false;  // The settings say not to look for one.
-  bool has_kubelet = false;
-  // Where there is a kubelet, these are missing only while they are unknown.
+  KubeletPresence kubelet_presence = KubeletPresence::kAbsent;
+  // What was read from a kubelet that is present. Each is missing until it has been read.
   std::shared_ptr<const kube::KubeletState> kubelet;
   std::optional<kube::KubeletConfig> kubelet_config;
   Problem configz_problem;
 
   std::vector<SourceHealth> sources;  // Only those that this node has.
+
+  // No source gives the rest. It is filled in for the estimator.
+  std::optional<CnrFacts> cnr;           // Nothing if the CNR has not been read.
+  bool imagined = false;                 // The node does not exist, so its data has no age.
+  std::vector<std::string> assumptions;  // What was taken for granted in making this, for people.
+
+  bool HasKubelet() const { return kubelet_presence == KubeletPresence::kPresent; }
 };
 
 // Null if the node has no such source.
@@ -41,6 +72,9 @@ const Health* HealthOf(const Snapshot& snapshot, Source source);
 
 // The first source that has never given its part, with the reason. Empty once all have.
 Problem WhyIncomplete(const Snapshot& snapshot);
+
+// When the source that was read longest ago was read. Nothing for an imagined node.
+std::optional<WallTime> ReadAt(const Snapshot& snapshot);
 
 // Names the running pods that ask for numa_binding and hold no CPU of the kubelet's. Katalyst's own allocator may
 // have pinned them, and a stock kubelet cannot see that. Empty if there are none.

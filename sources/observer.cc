@@ -117,14 +117,14 @@ void Observer::Emit() {
   snapshot->boot_id = boot_id_;
   snapshot->revision = revision_;
   snapshot->taken = std::chrono::system_clock::now();
-  snapshot->kubelet_ignored = !kubelet_;
+  if (!kubelet_) snapshot->kubelet_presence = snapshot::KubeletPresence::kIgnored;
   snapshot->machine = hardware_.machine();
   if (cluster_) {
     snapshot->node = cluster_->node();
     snapshot->pods = cluster_->pods();
   }
   if (kubelet_ && !kubelet_->absent()) {
-    snapshot->has_kubelet = true;
+    snapshot->kubelet_presence = snapshot::KubeletPresence::kPresent;
     snapshot->kubelet = WithUnhealthyDevices(snapshot->node);
     snapshot->kubelet_config = config_->config();
     if (snapshot->kubelet && snapshot->kubelet_config) {

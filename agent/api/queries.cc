@@ -6,10 +6,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "estimator/fit/fit_json.h"
+#include "estimator/node/preparation.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/origins.h"
 #include "io/http/server_limits.h"
 #include "kube/client/blocking_client.h"
+#include "snapshot/format/snapshot_json.h"
 
 namespace agent {
 namespace {
@@ -46,7 +48,7 @@ std::shared_ptr<const estimator::NodeModel> ModelOf(const View& view) {
   if (!view.cnr) FailUnavailable("{}", WhyNotReady(view));
   const std::scoped_lock lock(view.model->mutex);
   if (view.model->model) return view.model->model;
-  estimator::NodeDescription description = estimator::Describe(*view.snapshot);
+  snapshot::Snapshot description = estimator::PrepareForJudging(*view.snapshot);
   if (!view.upload || view.upload->listed) {
     estimator::AddCnr(view.cnr->object.View(), description);
     if (view.upload && view.upload->live) estimator::AddCnr(view.upload->live->View(), description);
@@ -72,12 +74,12 @@ io::Response EstimateRoute(const View& view, const io::Request& request) {
   Parameters(request, {});
   const estimator::Input input = estimator::ReadWorkloads(request.body, kLimits);
   return io::JsonResponse(
-      ToJson(EstimateNodes(TemplateOf(ModelOf(view)->description), input), std::chrono::system_clock::now()));
+      ToJson(EstimateNodes(estimator::TemplateOf(ModelOf(view)->snapshot), input), std::chrono::system_clock::now()));
 }
 
 io::Response SnapshotRoute(const View& view, const io::Request& request) {
   Parameters(request, {});
-  return io::JsonResponse(ToJson(ModelOf(view)->description));
+  return io::JsonResponse(ToJson(ModelOf(view)->snapshot));
 }
 
 io::Response BudgetsRoute(const View& view, const io::Request& request) {

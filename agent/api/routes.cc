@@ -10,7 +10,6 @@
 #include "agent/api/queries.h"
 #include "agent/api/status.h"
 #include "base/text.h"
-#include "estimator/node/description.h"
 #include "io/http/server_limits.h"
 
 namespace agent {

@@ -23,10 +23,10 @@ EstimateOutput WorkOutEstimate(const QuestionFlags& flags) {
   const estimator::Input input = InputFrom(flags);
   std::vector<estimator::Estimate> estimates;
   for (SourcedNode& node : nodes) {
-    progress.Begin("Placing pods on " + node.description.snapshot.node_name);
+    progress.Begin("Placing pods on " + node.description.node_name);
     estimates.push_back(
-        EstimateNodes(node.from_template ? std::move(*node.from_template) : TemplateOf(node.description), input,
-                      [&](size_t done, size_t total) { progress.Advance(done, total); }));
+        EstimateNodes(node.from_template ? std::move(*node.from_template) : estimator::TemplateOf(node.description),
+                      input, [&](size_t done, size_t total) { progress.Advance(done, total); }));
   }
   progress.Begin("Writing the answer");
   Rank(estimates);

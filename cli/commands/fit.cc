@@ -8,6 +8,7 @@
 #include "cli/question.h"
 #include "cli/text/fit_text.h"
 #include "estimator/fit/fit_json.h"
+#include "snapshot/format/snapshot_json.h"
 
 namespace cli {
 namespace {

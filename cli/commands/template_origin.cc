@@ -9,6 +9,7 @@
 #include "estimator/templates/gce/gce.h"
 #include "estimator/templates/origins.h"
 #include "snapshot/format/machine_json.h"
+#include "snapshot/format/snapshot_json.h"
 #include "topology/probe/hwloc_xml.h"
 #include "topology/probe/probe.h"
 
@@ -100,9 +101,9 @@ NodeTemplate TemplateFromOrigin(const TemplateFlags& flags) {
       return estimator::TemplateOfNode(ParseDocument(text).View(), LayoutOf(flags));
     });
   }
-  if (flags.snapshot.empty()) return TemplateOf(ThisNode(flags.this_node).description);
+  if (flags.snapshot.empty()) return estimator::TemplateOf(ThisNode(flags.this_node).description);
   return ReadWith(flags.snapshot, [](const std::string& text) {
-    return TemplateOf(estimator::ReadSnapshot(ParseDocument(text).View()));
+    return estimator::TemplateOf(snapshot::ReadSnapshot(ParseDocument(text).View()));
   });
 }
 

@@ -112,8 +112,8 @@ void AddEviction(const estimator::EvictionAdvice& advice, const std::string& hea
 
 std::string FitText(const FitAnswer& answer, WallTime now) {
   Page page;
-  page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->node.name,
-                        AgeText(ReadAt(answer.model->description), now)));
+  page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->name(),
+                        AgeText(ReadAt(answer.model->snapshot), now)));
   page.Field("Caveat", answer.caveats);
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
   if (answer.eviction) AddEviction(*answer.eviction, "", page);
@@ -126,9 +126,9 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   std::map<std::string, Lines> notes;  // To the nodes.
   for (const FitAnswer& answer : answers) {
     const WorkloadFit& fit = answer.workloads[answer.headline];
-    const std::string& node = answer.model->node.name;
+    const std::string& node = answer.model->name();
     rows.push_back({node, answer.fits() ? "yes" : "no", std::to_string(fit.replicas),
-                    AgeText(ReadAt(answer.model->description), now), fit.limited_by});
+                    AgeText(ReadAt(answer.model->snapshot), now), fit.limited_by});
     for (const std::string& caveat : answer.caveats) notes["Caveat: " + caveat].push_back(node);
     for (const WorkloadFit& each : answer.workloads) {
       for (const std::string& text : each.workload.not_evaluated)
@@ -142,7 +142,7 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   for (const auto& [note, nodes] : notes)
     page.Line(fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : Join(nodes, ", ")));
   for (const FitAnswer& answer : answers) {
-    if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->node.name + ":", page);
+    if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->name() + ":", page);
   }
   AddPassedOver(answers.front().passed_over, page);
   return page.text();

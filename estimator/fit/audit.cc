@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "estimator/node/preparation.h"
 
 namespace estimator {
 namespace {
@@ -28,7 +29,8 @@ snapshot::Snapshot Before(snapshot::Snapshot snapshot, const kube::Pod& pod) {
 
 Finding Compare(const snapshot::Snapshot& snapshot, const std::shared_ptr<const kube::Pod>& pod,
                 const std::string& reason) {
-  FitAnswer answer = Fit(MakeModel(Describe(Before(snapshot, *pod))), {.workloads = {{.kind = "Pod", .pod = pod}}});
+  FitAnswer answer =
+      Fit(MakeModel(PrepareForJudging(Before(snapshot, *pod))), {.workloads = {{.kind = "Pod", .pod = pod}}});
   const auto& predicted = answer.workloads.front().verdict.rejection;
   return {pod->FullName(), reason, (predicted ? predicted->reason : "") == reason, answer.caveats.empty(),
           std::move(answer)};

@@ -144,7 +144,7 @@ FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input,
 }
 
 Workload OnNode(const NodeModel& model, Workload workload) {
-  if (workload.pod->constraints->node_name == model.node.name) {
+  if (workload.pod->constraints->node_name == model.name()) {
     workload.warnings.emplace_back("the pod names this node, so it bypasses the scheduler's filters");
   }
   if (workload.pod->pod_resources && !model.pod_level_resources) {

@@ -147,11 +147,9 @@ std::optional<double> AgeInSeconds(std::optional<WallTime> read_at, WallTime now
 
 Json ToJson(const FitAnswer& answer, WallTime now) {
   const NodeModel& model = *answer.model;
-  const auto age = AgeInSeconds(ReadAt(model.description), now);
-  Json json = Json::Object()
-                  .Add("node", model.node.name)
-                  .Add("ageSeconds", age ? Json(*age) : Json())
-                  .Add("fits", answer.fits());
+  const auto age = AgeInSeconds(ReadAt(model.snapshot), now);
+  Json json =
+      Json::Object().Add("node", model.name()).Add("ageSeconds", age ? Json(*age) : Json()).Add("fits", answer.fits());
   AddVerdict(model.managers, answer.workloads[answer.headline], json);
   json.Add("caveats", Json::ArrayOf(answer.caveats))
       .Add("workloads",

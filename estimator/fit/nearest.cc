@@ -15,7 +15,7 @@ struct Cap {
 };
 
 int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& resource) {
-  if (kube::IsHugepages(resource)) return kube::Quantity::Parse(resource.substr(resource.find('-') + 1)).Value();
+  if (kube::IsHugepages(resource)) return kube::PageSizeOf(resource);
   if (kube::IsMeasuredInBytes(resource)) return int64_t{1} << 20U;
   if (resource != kube::kCpu) return 1;
   if (std::ranges::none_of(demand.ask.containers, &Ask::cpus)) return 10;

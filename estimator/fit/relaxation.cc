@@ -43,7 +43,7 @@ const kube::PodTerm* PodTermOf(const kube::Constraints& constraints, const Prefe
 
 Relaxation Relax(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const kube::Constraints& constraints = *demand.constraints;
-  Relaxation relaxation{.tolerated = Untolerated(model.node.taints, demand, kube::kPreferNoSchedule)};
+  Relaxation relaxation{.tolerated = Untolerated(model.node().taints, demand, kube::kPreferNoSchedule)};
   for (kube::Taint& taint : Untolerated(CnrTaintsFor(model, *demand.pod), demand, kube::kPreferNoSchedule))
     relaxation.tolerated.push_back(std::move(taint));
   for (Preference& preference : PreferencesOf(constraints)) {
@@ -51,12 +51,12 @@ Relaxation Relax(const NodeModel& model, const NodeState& state, const Demand& d
     const bool unmet =
         term != nullptr
             ? HasNeighbour(model, state, *term) == (preference.repels() ? Answer::kYes : Answer::kNo)
-            : model.cluster_known && !Matches(constraints.preferred_node_terms[preference.index], model.node);
+            : model.cluster_known() && !Matches(constraints.preferred_node_terms[preference.index], model.node());
     if (unmet) relaxation.unmet.push_back(std::move(preference));
   }
-  if (const auto& terms = constraints.required_node_terms; terms && model.cluster_known) {
+  if (const auto& terms = constraints.required_node_terms; terms && model.cluster_known()) {
     const auto match =
-        std::ranges::find_if(*terms, [&](const kube::NodeTerm& term) { return Matches(term, model.node); });
+        std::ranges::find_if(*terms, [&](const kube::NodeTerm& term) { return Matches(term, model.node()); });
     if (match != terms->end()) relaxation.required_term = match - terms->begin();
   }
   return relaxation;
@@ -77,13 +77,13 @@ std::vector<std::string> Undecided(const NodeModel& model, const NodeState& stat
   add_if(std::ranges::any_of(constraints.preferred_affinity, unknown) ||
              std::ranges::any_of(constraints.preferred_anti_affinity, unknown),
          "a preferred pod affinity or anti-affinity" + elsewhere);
-  if (!model.cluster_known) {
+  if (!model.cluster_known()) {
     add_if(!constraints.node_selector.empty() || constraints.required_node_terms ||
                !constraints.preferred_node_terms.empty(),
            "node selector and affinity: the node's labels are unknown");
     add_if(!demand.pod->host_ports.empty(), "host ports: the other pods' are unknown");
   }
-  add_if(!model.description.cnr_known && !demand.pod->qos_level.empty(), "the CNR's taints: it has not been read");
+  add_if(!model.snapshot.cnr && !demand.pod->qos_level.empty(), "the CNR's taints: it has not been read");
   for (size_t i = 0; i < model.resources.size(); ++i) {
     if (demand.requests[i] > 0 && !model.resources[i].known)
       list.push_back(model.resources[i].name + ": how much the node has is unknown");

@@ -22,11 +22,11 @@ Answer Any(const Items& items, const Ask& ask) {
 }
 
 bool HasDomain(const NodeModel& model, const kube::PodTerm& term) {
-  return !model.cluster_known || model.node.labels.contains(term.topology_key);
+  return !model.cluster_known() || model.node().labels.contains(term.topology_key);
 }
 
 bool IsLocal(const NodeModel& model, const kube::PodTerm& term) {
-  return model.cluster_known && term.topology_key == kube::kHostnameLabel;
+  return model.cluster_known() && term.topology_key == kube::kHostnameLabel;
 }
 
 }  // namespace

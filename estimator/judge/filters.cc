@@ -31,17 +31,17 @@ std::string UnmetSelection(const kube::Constraints& constraints, const kube::Nod
 
 void CheckNode(const NodeModel& model, const Demand& demand, Found& found) {
   const kube::Constraints& constraints = *demand.constraints;
-  const kube::Node& node = model.node;
+  const kube::Node& node = model.node();
   if (node.unschedulable &&
       !kube::Tolerates(constraints.tolerations, {"node.kubernetes.io/unschedulable", "", kube::kNoSchedule})) {
     found.push_back({"NodeUnschedulable", "node(s) were unschedulable", "the node is cordoned"});
   }
-  if (!constraints.node_name.empty() && constraints.node_name != node.name) {
+  if (!constraints.node_name.empty() && constraints.node_name != model.name()) {
     found.push_back(
         {"NodeName", "node(s) didn't match the requested node name", "the pod names " + constraints.node_name});
   }
   CheckTaints("TaintToleration", node.taints, demand, found);
-  if (model.cluster_known && !SelectsNode(constraints, node)) {
+  if (model.cluster_known() && !SelectsNode(constraints, node)) {
     found.push_back(
         {"NodeAffinity", "node(s) didn't match Pod's node affinity/selector", UnmetSelection(constraints, node)});
   }
@@ -64,7 +64,7 @@ void CheckResources(const NodeModel& model, const NodeState& state, const Demand
 
 void CheckNeighbours(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
   for (const std::string& key : demand.constraints->spread_keys) {
-    if (!model.cluster_known || model.node.labels.contains(key)) continue;
+    if (!model.cluster_known() || model.node().labels.contains(key)) continue;
     found.push_back(
         {"PodTopologySpread", "node(s) didn't match pod topology spread constraints (missing required label)", key});
   }
@@ -135,7 +135,8 @@ std::vector<kube::Taint> Untolerated(const std::vector<kube::Taint>& taints, con
 
 std::vector<kube::Taint> CnrTaintsFor(const NodeModel& model, const kube::Pod& pod) {
   std::vector<kube::Taint> taints;
-  for (const auto& [id, value] : model.description.taints) {
+  if (!model.snapshot.cnr) return taints;
+  for (const auto& [id, value] : model.snapshot.cnr->taints) {
     if (id.qos_level.empty() || id.qos_level == (pod.qos_level.empty() ? "shared_cores" : pod.qos_level))
       taints.push_back({id.key, value, id.effect});
   }

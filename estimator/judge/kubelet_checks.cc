@@ -45,7 +45,7 @@ bool Allowed(const kube::KubeletConfig& config, const std::string& sysctl) {
 }
 
 bool UnderPressure(const NodeModel& model, const Demand& demand) {
-  const std::vector<std::string>& pressures = model.node.pressures;
+  const std::vector<std::string>& pressures = model.node().pressures;
   if (pressures.empty() || demand.pod->Critical()) return false;
   if (pressures.size() > 1 || pressures.front() != "MemoryPressure") return true;
   return demand.qos == kube::QosClass::kBestEffort &&
@@ -76,13 +76,13 @@ std::optional<Rejection> FailedPredicate(const NodeModel& model, const NodeState
     return Rejection{name, fmt::format("Predicate {} failed: {}", name, message)};
   };
   const kube::Constraints& constraints = *demand.constraints;
-  if (model.cluster_known && !SelectsNode(constraints, model.node))
+  if (model.cluster_known() && !SelectsNode(constraints, model.node()))
     return failed("NodeAffinity", "node(s) didn't match Pod's node affinity/selector");
-  if (!constraints.node_name.empty() && constraints.node_name != model.node.name)
+  if (!constraints.node_name.empty() && constraints.node_name != model.name())
     return failed("NodeName", "node(s) didn't match the requested node name");
   if (PortConflict(state, demand))
     return failed("NodePorts", "node(s) didn't have free ports for the requested pod ports");
-  if (demand.pod->static_uid.empty() && !Untolerated(model.node.taints, demand, kube::kNoExecute).empty()) {
+  if (demand.pod->static_uid.empty() && !Untolerated(model.node().taints, demand, kube::kNoExecute).empty()) {
     return failed("TaintToleration", "node(s) had taints that the pod didn't tolerate");
   }
   return std::nullopt;
@@ -103,7 +103,7 @@ bool CanMakeRoom(const NodeModel& model, NodeState state, const Demand& demand) 
 
 std::optional<Rejection> RejectionBeforeAllocation(const NodeModel& model, const Demand& demand) {
   if (UnderPressure(model, demand))
-    return Rejection{"Evicted", fmt::format("The node had condition: [{}]. ", Join(model.node.pressures, " "))};
+    return Rejection{"Evicted", fmt::format("The node had condition: [{}]. ", Join(model.node().pressures, " "))};
   for (const std::string& written : demand.constraints->sysctls) {
     if (const std::string sysctl = Dotted(written); !Allowed(model.config(), sysctl)) {
       return Rejection{"SysctlForbidden", fmt::format("forbidden sysctl: \"{}\" not allowlisted", sysctl)};
@@ -114,8 +114,8 @@ std::optional<Rejection> RejectionBeforeAllocation(const NodeModel& model, const
 
 std::optional<Rejection> RejectionAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand,
                                                   bool& preempts) {
-  const auto own = model.node.labels.find(kube::kOsLabel);
-  const std::string_view node_system = own == model.node.labels.end() ? "linux" : std::string_view(own->second);
+  const auto own = model.node().labels.find(kube::kOsLabel);
+  const std::string_view node_system = own == model.node().labels.end() ? "linux" : std::string_view(own->second);
   if (const auto label = demand.pod->labels.find(kube::kOsLabel);
       label != demand.pod->labels.end() && label->second != node_system) {
     return Rejection{"PodOSSelectorNodeLabelDoesNotMatch",

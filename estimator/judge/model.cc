@@ -14,8 +14,18 @@ namespace {
 using kube::kStorage;
 using kube::Quantity;
 
+// Without a Node, what the kubelet would write in one.
+kube::ResourceList NodeAllocatable(const snapshot::Snapshot& snapshot) {
+  if (snapshot.node) return snapshot.node->allocatable;
+  const NodeSpec spec{.name = snapshot.node_name,
+                      .machine = *snapshot.machine,
+                      .config = *snapshot.kubelet_config,
+                      .devices = snapshot.kubelet->healthy_devices};
+  return NodeFor(spec).allocatable;
+}
+
 std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
-  kube::ResourceList rest = model.node.allocatable;
+  kube::ResourceList rest = NodeAllocatable(model.snapshot);
   std::vector<NodeResource> resources;
   const auto add = [&](const std::string& name, const kube::ResourceList& from) -> NodeResource& {
     return resources.emplace_back(NodeResource{name, ToAmount(name, kube::AmountOf(from, name))});
@@ -25,13 +35,13 @@ std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
     rest.erase(name);
   }
   // A real Node that lists no storage has none to give. Of any other, nobody has said.
-  resources.back().known =
-      model.node.allocatable.contains(kStorage) || (!model.description.imagined && !model.node.kubelet_version.empty());
+  resources.back().known = model.node().allocatable.contains(kStorage) ||
+                           (!model.snapshot.imagined && !model.node().kubelet_version.empty());
   for (const auto& [name, amount] : rest) add(name, rest);
   for (const char* name : {kube::kReclaimedCpu, kube::kReclaimedMemory}) {
     if (rest.contains(name)) continue;
-    NodeResource& reclaimed = add(name, model.description.reclaimed);
-    reclaimed.known = model.description.cnr_known;
+    NodeResource& reclaimed = add(name, model.snapshot.cnr ? model.snapshot.cnr->reclaimed : kube::ResourceList());
+    reclaimed.known = model.snapshot.cnr.has_value();
     reclaimed.by_kubelet = false;
   }
   return resources;
@@ -58,7 +68,7 @@ void AdmitWaiting(NodeModel& model, kube::Pods waiting) {
     const Demand demand = DemandOf(model, *pod);
     Effort effort(kEffortForOnePod);
     Verdict verdict = Judge(model, model.state, demand, effort);
-    if (verdict.rejection && model.description.imagined)
+    if (verdict.rejection && model.snapshot.imagined)
       model.caveats.push_back(pod->FullName() +
                               " is left out, as the kubelet rejects it: " + verdict.rejection->message);
     if (verdict.rejection) continue;
@@ -68,7 +78,7 @@ void AdmitWaiting(NodeModel& model, kube::Pods waiting) {
 }
 
 void AddResidents(NodeModel& model) {
-  const snapshot::Snapshot& snapshot = model.description.snapshot;
+  const snapshot::Snapshot& snapshot = model.snapshot;
   const kube::KubeletState& kubelet = *snapshot.kubelet;
   std::multimap<std::string_view, const kube::Holder*> holders;
   for (const kube::Holder& holder : kubelet.holders) holders.emplace(holder.uid, &holder);
@@ -76,7 +86,7 @@ void AddResidents(NodeModel& model) {
   for (const auto& pod : snapshot.pods) {
     if (pod->finished) continue;
     const auto holder = holders.extract(pod->uid);
-    if (!holder && !pod->acknowledged && (pod->static_uid.empty() || model.description.imagined)) {
+    if (!holder && !pod->acknowledged && (pod->static_uid.empty() || model.snapshot.imagined)) {
       waiting.push_back(pod);
       continue;
     }
@@ -94,7 +104,7 @@ void AddResidents(NodeModel& model) {
 
 // Plugins name a device by its PCI address, its UUID or its interface. NVIDIA's adds "::n" to a shared one.
 void LocateFreeDevices(NodeModel& model) {
-  const snapshot::Snapshot& snapshot = model.description.snapshot;
+  const snapshot::Snapshot& snapshot = model.snapshot;
   std::map<std::string_view, const topology::PciDevice*> by_name;
   for (const topology::PciDevice& pci : snapshot.machine->devices) {
     for (const std::string* name : {&pci.address, &pci.name, &pci.uuid}) by_name[*name] = &pci;
@@ -120,25 +130,22 @@ Quantity ToQuantity(std::string_view resource, int64_t amount) {
   return kube::IsMeasuredInBytes(resource) ? Quantity::Bytes(amount) : Quantity::Count(amount);
 }
 
-std::shared_ptr<const NodeModel> MakeModel(NodeDescription description) {
-  const snapshot::Snapshot& given = description.snapshot;
-  if (!given.kubelet || !given.kubelet_config) FailUnavailable("the kubelet's state is unknown");
-  Managers managers = ManagersOf(given);
-  auto model =
-      std::make_shared<NodeModel>(NodeModel{.description = std::move(description), .managers = std::move(managers)});
-  const snapshot::Snapshot& snapshot = model->description.snapshot;
-  model->cluster_known = snapshot.node.has_value();
-  model->node =
-      snapshot.node
-          ? *snapshot.node
-          : NodeFor({snapshot.node_name, *snapshot.machine, model->config(), snapshot.kubelet->healthy_devices});
+const kube::Node& NodeModel::node() const {
+  static const kube::Node blank;
+  return snapshot.node ? *snapshot.node : blank;
+}
+
+std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
+  if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
+  Managers managers = ManagersOf(snapshot);
+  auto model = std::make_shared<NodeModel>(NodeModel{.snapshot = std::move(snapshot), .managers = std::move(managers)});
   const StringMap& gates = model->config().feature_gates;
   model->pod_level_resources = gates.contains("PodLevelResources") ? kube::IsOn(gates, "PodLevelResources")
-                                                                   : MinorVersion(snapshot).value_or(34) >= 34;
+                                                                   : MinorVersion(model->snapshot).value_or(34) >= 34;
   model->resources = ResourcesOf(*model);
-  model->state = {.stock = StockOf(model->managers, *snapshot.kubelet),
+  model->state = {.stock = StockOf(model->managers, *model->snapshot.kubelet),
                   .requested = std::vector<int64_t>(model->resources.size())};
-  model->caveats = CaveatsOf(model->description);
+  model->caveats = CaveatsOf(model->snapshot);
   AddResidents(*model);
   LocateFreeDevices(*model);
   return model;

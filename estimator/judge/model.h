@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "estimator/admission/admission.h"
-#include "estimator/node/description.h"
+#include "snapshot/snapshot.h"
 
 namespace estimator {
 
@@ -22,6 +22,9 @@ struct NodeResource {
   bool known = true;       // If not, it is not checked.
   bool by_kubelet = true;  // Reclaimed resources are checked by Katalyst's scheduler alone.
 };
+
+// The position among a node's resources of the count of pods, of which each pod requests one.
+inline constexpr size_t kPodCountResource = 0;
 
 struct Resident {
   std::string name;
@@ -46,9 +49,7 @@ struct LocatedDevice {
 
 // Immutable once made, so any thread may use it.
 struct NodeModel {
-  NodeDescription description;
-  kube::Node node;
-  bool cluster_known = true;  // If not, so are the labels, the taints, and the pods that hold nothing.
+  snapshot::Snapshot snapshot;
   bool pod_level_resources = true;
   Managers managers;
   std::vector<NodeResource> resources;  // In the order in which the scheduler checks them.
@@ -57,11 +58,16 @@ struct NodeModel {
   std::vector<LocatedDevice> free_devices;
   std::vector<std::string> caveats;  // Why an answer may not be exact.
 
-  const kube::KubeletConfig& config() const { return *description.snapshot.kubelet_config; }
+  // If not, neither are the labels, the taints, and the pods that hold nothing.
+  bool cluster_known() const { return snapshot.node.has_value(); }
+  // Blank where the cluster is unknown.
+  const kube::Node& node() const;
+  const std::string& name() const { return snapshot.node ? snapshot.node->name : snapshot.node_name; }
+  const kube::KubeletConfig& config() const { return *snapshot.kubelet_config; }
 };
 
 // Pods that are bound, but that the kubelet has yet to see, are admitted first, in order.
-std::shared_ptr<const NodeModel> MakeModel(NodeDescription description);
+std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot);
 
 void Remove(const NodeModel& model, const Resident& resident, NodeState& state);
 

@@ -8,7 +8,7 @@ namespace {
 
 std::vector<Obstacle> OfScheduler(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const std::string& named = demand.constraints->node_name;
-  return named.empty() || named != model.node.name ? Obstacles(model, state, demand) : std::vector<Obstacle>();
+  return named.empty() || named != model.name() ? Obstacles(model, state, demand) : std::vector<Obstacle>();
 }
 
 Verdict OfKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {

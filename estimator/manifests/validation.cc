@@ -33,8 +33,7 @@ void CheckAmount(std::string_view resource, JsonView json) {
   const Quantity amount = kube::ReadQuantity(json);
   if (amount < Quantity()) json.Reject("must not be negative");
   if (kube::IsHugepages(resource)) {
-    const int64_t page = json.ParseWith(
-        [&](const std::string&) { return Quantity::Parse(resource.substr(resource.find('-') + 1)).Value(); });
+    const int64_t page = json.ParseWith([&](const std::string&) { return kube::PageSizeOf(resource); });
     if (page <= 0 || amount.Value() % page != 0) json.Reject("must be a whole number of pages");
   } else if (kube::IsExtended(resource)) {
     if (!amount.IsWhole()) json.Reject("must be a whole number");

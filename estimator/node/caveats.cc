@@ -55,9 +55,8 @@ std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot) {
   return parts.size() >= 2 && (parts[0] == "v1" || parts[0] == "1") ? ParseInteger<int>(parts[1]) : std::nullopt;
 }
 
-std::vector<std::string> CaveatsOf(const NodeDescription& description) {
-  const snapshot::Snapshot& snapshot = description.snapshot;
-  std::vector<std::string> caveats = description.assumptions;
+std::vector<std::string> CaveatsOf(const snapshot::Snapshot& snapshot) {
+  std::vector<std::string> caveats = snapshot.assumptions;
   for (const auto& [source, health] : snapshot.sources) {
     if (health.error.empty()) continue;
     caveats.push_back(fmt::format("the state is stale: {} was last read at {}: {}", NameOf(source),

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "estimator/node/description.h"
+#include "snapshot/snapshot.h"
 
 namespace estimator {
 
@@ -17,6 +17,6 @@ inline constexpr const char* kDevicesGuessed =
 std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot);
 
 // Each way in which the node is assumed, stale, or beyond the model.
-std::vector<std::string> CaveatsOf(const NodeDescription& description);
+std::vector<std::string> CaveatsOf(const snapshot::Snapshot& snapshot);
 
 }  // namespace estimator

@@ -56,21 +56,22 @@ kube::Node NodeFor(const NodeSpec& spec) {
   return node;
 }
 
-NodeDescription EmptyNode(NodeSpec spec) {
+snapshot::Snapshot EmptyNode(NodeSpec spec) {
   kube::KubeletState state{.static_cpus = spec.config.static_cpus,
                            .static_memory = spec.config.static_memory,
                            .healthy_devices = spec.devices};
   if (state.static_cpus) state.allocatable_cpus = spec.machine.Cpus() - ReservedCpus(spec);
   if (state.static_memory) state.memory = Books(spec);
-  NodeDescription description{.cnr_known = true, .imagined = true};
-  snapshot::Snapshot& snapshot = description.snapshot;
+  snapshot::Snapshot snapshot;
+  snapshot.imagined = true;
+  snapshot.cnr.emplace();
   snapshot.node_name = spec.name;
   snapshot.node = NodeFor(spec);
   snapshot.machine = std::make_shared<const topology::Machine>(std::move(spec.machine));
-  snapshot.has_kubelet = true;
+  snapshot.kubelet_presence = snapshot::KubeletPresence::kPresent;
   snapshot.kubelet = std::make_shared<const kube::KubeletState>(std::move(state));
   snapshot.kubelet_config = std::move(spec.config);
-  return description;
+  return snapshot;
 }
 
 }  // namespace estimator

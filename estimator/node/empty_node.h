@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "estimator/node/description.h"
+#include "snapshot/snapshot.h"
 
 namespace estimator {
 
@@ -22,6 +22,6 @@ struct NodeSpec {
 // Allocatable is capacity less reservations, eviction thresholds and hugepages, and never negative.
 kube::Node NodeFor(const NodeSpec& spec);
 
-NodeDescription EmptyNode(NodeSpec spec);
+snapshot::Snapshot EmptyNode(NodeSpec spec);
 
 }  // namespace estimator

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "estimator/node/description.h"
 
 namespace estimator {
 namespace {

@@ -35,7 +35,7 @@ Workload InAnyZone(const NodeModel& model, Workload workload) {
     workload.not_evaluated.emplace_back(
         "pod affinity or anti-affinity beyond the hostname: it depends on how the nodes are spread over zones");
   for (const std::string& key : given.spread_keys) {
-    if (!model.node.labels.contains(key))
+    if (!model.node().labels.contains(key))
       workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", key));
   }
   auto constraints = std::make_shared<kube::Constraints>(given);

@@ -34,7 +34,7 @@ ByNuma Devices(const Managers& managers, const Stock* stock, const std::string& 
 // What no pod has pinned; with no stock, on a node without pods.
 ByNuma Unpinned(const NodeModel& model, const Stock* stock, const NodeResource& resource) {
   const Managers& managers = model.managers;
-  const snapshot::Snapshot& snapshot = model.description.snapshot;
+  const snapshot::Snapshot& snapshot = model.snapshot;
   if (kube::IsExtended(resource.name)) return Devices(managers, stock, resource.name);
   const auto type =
       static_cast<size_t>(std::ranges::find(managers.memory_types, resource.name) - managers.memory_types.begin());

@@ -74,18 +74,18 @@ std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name) {
                                                          kube::Constraints{.tolerations = {{.any_value = true}}})});
 }
 
-NodeDescription Imagine(NodeTemplate from) {
+snapshot::Snapshot Imagine(NodeTemplate from) {
   NodeSpec& spec = from.spec;
   spec.config.confirmed = true;
   ListPageSizes(spec.machine);
   if (spec.config.static_memory) PlaceReservedMemory(spec, from.assumptions);
   if (spec.config.static_cpus && kube::Withheld(spec.config, kube::kCpu, {}).IsZero())
     from.assumptions.emplace_back("a kubelet does not start like this: the static CPU manager needs a reserved CPU");
-  NodeDescription description = EmptyNode(std::move(spec));
-  description.cnr_known = false;  // What will be reclaimable on it, nobody knows.
+  snapshot::Snapshot description = EmptyNode(std::move(spec));
+  description.cnr.reset();  // What will be reclaimable on it, nobody knows.
   description.assumptions = std::move(from.assumptions);
-  description.snapshot.node->kubelet_version = std::move(from.kubelet_version);
-  description.snapshot.pods = std::move(from.pods);
+  description.node->kubelet_version = std::move(from.kubelet_version);
+  description.pods = std::move(from.pods);
   return description;
 }
 

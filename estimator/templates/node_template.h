@@ -28,7 +28,7 @@ void SpreadDevices(const std::string& resource, int64_t count, NodeTemplate& mad
 std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name);
 
 // The node once its kubelet has started and admitted the template's pods.
-NodeDescription Imagine(NodeTemplate from);
+snapshot::Snapshot Imagine(NodeTemplate from);
 
 // The file's format.
 Json ToJson(const NodeTemplate& node);

@@ -97,14 +97,13 @@ kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
 
 }  // namespace
 
-NodeTemplate TemplateOf(const NodeDescription& description) {
-  const snapshot::Snapshot& snapshot = description.snapshot;
+NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
   NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
   NodeTemplate made{.spec = std::move(spec),
                     .pods = LastingPods(snapshot),
-                    .assumptions = CaveatsOf(description),
-                    .read_at = ReadAt(description)};
+                    .assumptions = CaveatsOf(snapshot),
+                    .read_at = ReadAt(snapshot)};
   std::erase(made.assumptions, snapshot::PinnedElsewhere(snapshot));
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
@@ -139,7 +138,7 @@ NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
   SpreadMemory(node.capacity.at(kube::kMemory).Value(), made.spec.machine);
   for (const auto& [resource, amount] : node.capacity) {
     if (!kube::IsHugepages(resource)) continue;
-    const int64_t size = Quantity::Parse(resource.substr(resource.find('-') + 1)).Value();
+    const int64_t size = kube::PageSizeOf(resource);
     if (size <= 0) capacity[resource].Reject("is no page size");
     SpreadHugepages(size, amount.Value() / size, made.spec.machine);
   }

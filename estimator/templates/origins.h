@@ -7,7 +7,7 @@
 namespace estimator {
 
 // The node without its name, its passing taints, and all pods but DaemonSet and static ones.
-NodeTemplate TemplateOf(const NodeDescription& description);
+NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot);
 
 // From a Node manifest, which does not show how its CPUs are laid out. Without `shape`, one NUMA node is assumed.
 NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape);

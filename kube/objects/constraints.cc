@@ -64,32 +64,6 @@ void ReadNodeAffinity(JsonView json, Constraints& constraints) {
   });
 }
 
-Json AntiAffinityJson(const std::vector<PodTerm>& terms) {
-  if (terms.empty()) return {};
-  Json list = Json::ArrayOf(terms, [](const PodTerm& term) {
-    Json json =
-        Json::Object().Add("topologyKey", term.topology_key).AddIfAny("namespaces", Json::ArrayOf(term.namespaces));
-    if (term.pods) json.Add("labelSelector", ToJson(*term.pods));
-    if (term.namespace_selector) json.Add("namespaceSelector", ToJson(*term.namespace_selector));
-    return json;
-  });
-  return Json::Object().Add(kRequired, std::move(list));
-}
-
-Json NodeTermJson(const NodeTerm& term) {
-  return Json::Object()
-      .AddIfAny("matchExpressions", Json(ToJson(term.labels)["matchExpressions"]))
-      .AddIfAny("matchFields", Json(ToJson(term.fields)["matchExpressions"]));
-}
-
-Json TolerationJson(const Toleration& toleration) {
-  return Json::Object()
-      .AddIfAny("key", toleration.key)
-      .Add("operator", toleration.any_value ? "Exists" : "Equal")
-      .AddIfAny("value", toleration.value)
-      .AddIfAny("effect", toleration.effect);
-}
-
 }  // namespace
 
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space) {
@@ -115,21 +89,6 @@ Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string&
 
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space) {
   return ReadRequiredTerms(spec["affinity"]["podAntiAffinity"], metadata, name_space);
-}
-
-void AddConstraints(const Constraints& constraints, const std::vector<PodTerm>& anti_affinity, Json& spec) {
-  Json affinity = Json::Object().AddIfAny("podAntiAffinity", AntiAffinityJson(anti_affinity));
-  if (const auto& terms = constraints.required_node_terms) {
-    affinity.Add(
-        "nodeAffinity",
-        Json::Object().Add(kRequired, Json::Object().Add("nodeSelectorTerms", Json::ArrayOf(*terms, NodeTermJson))));
-  }
-  const auto sysctl_json = [](const std::string& name) { return Json::Object().Add("name", name); };
-  spec.AddIfAny("affinity", std::move(affinity))
-      .AddIfAny("nodeSelector", Json::ObjectOf(constraints.node_selector))
-      .AddIfAny("tolerations", Json::ArrayOf(constraints.tolerations, TolerationJson))
-      .AddIfAny("securityContext", Json::Object().AddIfAny("sysctls", Json::ArrayOf(constraints.sysctls, sysctl_json)))
-      .AddIfAny("os", Json::Object().AddIfAny("name", constraints.operating_system));
 }
 
 }  // namespace kube

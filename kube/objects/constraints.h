@@ -49,7 +49,5 @@ struct Constraints {
 // `metadata` supplies the labels for matchLabelKeys, and `name_space` is the default of each term.
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space);
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space);
-// Writes those that the kubelet checks, and the terms that bind later pods.
-void AddConstraints(const Constraints& constraints, const std::vector<PodTerm>& anti_affinity, Json& spec);
 
 }  // namespace kube

@@ -43,19 +43,4 @@ Problem WhyAnotherMachine(const Node& node, std::string_view our_boot_id) {
           .fix = "unless its kubelet has yet to start, correct --node-name or NODE_NAME"};
 }
 
-Json ToJson(const Node& node) {
-  const auto condition = [](const std::string& type) { return Json::Object().Add("type", type).Add("status", "True"); };
-  return Json::Object()
-      .Add("metadata", Json::Object().Add("name", node.name).Add("labels", Json::ObjectOf(node.labels)))
-      .Add("spec",
-           Json::Object()
-               .Add("unschedulable", node.unschedulable)
-               .AddIfAny("taints", Json::ArrayOf(node.taints, [](const Taint& taint) { return ToJson(taint); })))
-      .Add("status", Json::Object()
-                         .Add("capacity", ToJson(node.capacity))
-                         .Add("allocatable", ToJson(node.allocatable))
-                         .AddIfAny("conditions", Json::ArrayOf(node.pressures, condition))
-                         .AddIfAny("nodeInfo", Json::Object().AddIfAny("kubeletVersion", node.kubelet_version)));
-}
-
 }  // namespace kube

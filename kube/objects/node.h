@@ -37,7 +37,5 @@ Node ReadNode(JsonView json);
 // Empty unless the Node was booted at another time than this machine, as it is under a wrong name. An empty
 // boot id, on either side, proves nothing.
 Problem WhyAnotherMachine(const Node& node, std::string_view our_boot_id);
-// A Node manifest of what decides admission.
-Json ToJson(const Node& node);
 
 }  // namespace kube

@@ -12,6 +12,10 @@ namespace kube {
 
 std::string HugepageResource(topology::Bytes page_size) { return "hugepages-" + Quantity::Bytes(page_size).ToString(); }
 
+topology::Bytes PageSizeOf(std::string_view hugepage_resource) {
+  return Quantity::Parse(hugepage_resource.substr(hugepage_resource.find('-') + 1)).Value();
+}
+
 Quantity AmountOf(const ResourceList& list, std::string_view resource) {
   const auto found = list.find(resource);
   return found == list.end() ? Quantity() : found->second;

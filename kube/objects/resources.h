@@ -16,11 +16,14 @@ using ResourceList = std::map<std::string, Quantity, std::less<>>;
 inline constexpr const char* kCpu = "cpu";
 inline constexpr const char* kMemory = "memory";
 inline constexpr const char* kStorage = "ephemeral-storage";
+inline constexpr const char* kPodCount = "pods";
 inline constexpr const char* kReclaimedCpu = "resource.katalyst.kubewharf.io/reclaimed_millicpu";
 inline constexpr const char* kReclaimedMemory = "resource.katalyst.kubewharf.io/reclaimed_memory";
 
 // "hugepages-2Mi"
 std::string HugepageResource(topology::Bytes page_size);
+// The inverse. Fails if the name does not end in a quantity, and may give 0 or less.
+topology::Bytes PageSizeOf(std::string_view hugepage_resource);
 inline bool IsHugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 inline bool IsMeasuredInBytes(std::string_view resource) {
   return resource.ends_with(kMemory) || resource.ends_with("storage") || IsHugepages(resource);

@@ -169,7 +169,7 @@ class ZoneFiller {
 
 cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   cnr::Report report;
-  if (!snapshot.has_kubelet) return report;
+  if (!snapshot.HasKubelet()) return report;
   if (!snapshot.kubelet) FailUnavailable("what pods hold is unknown until the kubelet has been read");
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);

@@ -18,7 +18,7 @@ constexpr double kRiseBand = 0.12;
 
 ResourcesByNuma WhatPodsMayHave(const snapshot::Snapshot& snapshot) {
   if (snapshot.kubelet) return AllocatableByNuma(snapshot, *snapshot.kubelet);
-  if (snapshot.has_kubelet) Fail("what pods hold is unknown until the kubelet has been read");
+  if (snapshot.HasKubelet()) Fail("what pods hold is unknown until the kubelet has been read");
   ResourcesByNuma all;
   for (const topology::NumaNode& node : snapshot.machine->numa_nodes) {
     all[node.id] = {{kube::kCpu, kube::Quantity::Count(std::ssize(node.cpus))},

@@ -1,19 +1,26 @@
 #include "snapshot/format/pod_writer.h"
 
+#include <string>
+#include <utility>
+#include <vector>
+
 namespace snapshot {
 namespace {
 
 // The times themselves are not kept, and only their presence is read.
 constexpr const char* kSomeTime = "1970-01-01T00:00:00Z";
+constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
 
-Json One(Json item) {
+Json ListOfOne(Json item) {
   Json list = Json::Array();
   list.Push(std::move(item));
   return list;
 }
 
 Json AmountsJson(const kube::Requirements& amounts) {
-  return Json::Object().AddIfAny("requests", ToJson(amounts.requests)).AddIfAny("limits", ToJson(amounts.limits));
+  return Json::Object()
+      .AddIfAny("requests", kube::ToJson(amounts.requests))
+      .AddIfAny("limits", kube::ToJson(amounts.limits));
 }
 
 Json MetadataJson(const kube::Pod& pod) {
@@ -28,9 +35,59 @@ Json MetadataJson(const kube::Pod& pod) {
                                 .AddIfAny(kube::kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
                                 .AddIfAny("kubernetes.io/config.mirror", pod.static_uid));
   if (pod.arrival > 0 && !pod.acknowledged) json.Add("resourceVersion", std::to_string(pod.arrival));
-  if (pod.of_daemon_set) json.Add("ownerReferences", One(Json::Object().Add("kind", "DaemonSet")));
+  if (pod.of_daemon_set) json.Add("ownerReferences", ListOfOne(Json::Object().Add("kind", "DaemonSet")));
   if (pod.terminating) json.Add("deletionTimestamp", kSomeTime);
   return json;
+}
+
+Json HostPortJson(const kube::HostPort& port) {
+  return Json::Object().Add("hostPort", port.port).Add("protocol", port.protocol).Add("hostIP", port.address);
+}
+
+Json PodTermJson(const kube::PodTerm& term) {
+  Json json =
+      Json::Object().Add("topologyKey", term.topology_key).AddIfAny("namespaces", Json::ArrayOf(term.namespaces));
+  if (term.pods) json.Add("labelSelector", kube::ToJson(*term.pods));
+  if (term.namespace_selector) json.Add("namespaceSelector", kube::ToJson(*term.namespace_selector));
+  return json;
+}
+
+Json NodeTermJson(const kube::NodeTerm& term) {
+  const Json labels = kube::ToJson(term.labels);
+  const Json fields = kube::ToJson(term.fields);
+  return Json::Object()
+      .AddIfAny("matchExpressions", Json(labels["matchExpressions"]))
+      .AddIfAny("matchFields", Json(fields["matchExpressions"]));
+}
+
+Json AffinityJson(const kube::Constraints& constraints, const std::vector<kube::PodTerm>& anti_affinity) {
+  Json affinity = Json::Object();
+  if (!anti_affinity.empty())
+    affinity.Add("podAntiAffinity", Json::Object().Add(kRequiredTerms, Json::ArrayOf(anti_affinity, PodTermJson)));
+  if (const auto& terms = constraints.required_node_terms) {
+    Json selector = Json::Object().Add("nodeSelectorTerms", Json::ArrayOf(*terms, NodeTermJson));
+    affinity.Add("nodeAffinity", Json::Object().Add(kRequiredTerms, std::move(selector)));
+  }
+  return affinity;
+}
+
+Json TolerationJson(const kube::Toleration& toleration) {
+  return Json::Object()
+      .AddIfAny("key", toleration.key)
+      .Add("operator", toleration.any_value ? "Exists" : "Equal")
+      .AddIfAny("value", toleration.value)
+      .AddIfAny("effect", toleration.effect);
+}
+
+// Those that the kubelet checks, and the terms that bind later pods.
+void AddConstraints(const kube::Pod& pod, Json& spec) {
+  const kube::Constraints constraints = pod.constraints ? *pod.constraints : kube::Constraints();
+  const auto sysctl_json = [](const std::string& name) { return Json::Object().Add("name", name); };
+  spec.AddIfAny("affinity", AffinityJson(constraints, pod.anti_affinity))
+      .AddIfAny("nodeSelector", Json::ObjectOf(constraints.node_selector))
+      .AddIfAny("tolerations", Json::ArrayOf(constraints.tolerations, TolerationJson))
+      .AddIfAny("securityContext", Json::Object().AddIfAny("sysctls", Json::ArrayOf(constraints.sysctls, sysctl_json)))
+      .AddIfAny("os", Json::Object().AddIfAny("name", constraints.operating_system));
 }
 
 Json SpecJson(const kube::Pod& pod) {
@@ -39,13 +96,13 @@ Json SpecJson(const kube::Pod& pod) {
   for (const kube::Container& container : pod.containers) {
     Json json = Json::Object().Add("name", container.name).AddIfAny("resources", AmountsJson(container.resources));
     if (container.role == kube::Container::Role::kSidecar) json.Add("restartPolicy", "Always");
-    if (&container == &pod.containers.back()) {
-      json.AddIfAny(
-          "ports", Json::ArrayOf(pod.host_ports, [](const kube::HostPort& port) {
-            return Json::Object().Add("hostPort", port.port).Add("protocol", port.protocol).Add("hostIP", port.address);
-          }));
+    // Which container has a port is not kept, so the last gets them all.
+    if (&container == &pod.containers.back()) json.AddIfAny("ports", Json::ArrayOf(pod.host_ports, HostPortJson));
+    if (container.role == kube::Container::Role::kApp) {
+      apps.Push(std::move(json));
+    } else {
+      inits.Push(std::move(json));
     }
-    (container.role == kube::Container::Role::kApp ? apps : inits).Push(std::move(json));
   }
   Json volumes = Json::Array();
   if (pod.local_storage) volumes.Push(Json::Object().Add("emptyDir", Json::Object()));
@@ -53,12 +110,12 @@ Json SpecJson(const kube::Pod& pod) {
   Json spec = Json::Object()
                   .AddIfAny("initContainers", std::move(inits))
                   .Add("containers", std::move(apps))
-                  .AddIfAny("overhead", ToJson(pod.overhead))
+                  .AddIfAny("overhead", kube::ToJson(pod.overhead))
                   .AddIfAny("volumes", std::move(volumes));
-  kube::AddConstraints(pod.constraints ? *pod.constraints : kube::Constraints(), pod.anti_affinity, spec);
+  AddConstraints(pod, spec);
   if (pod.pod_resources) spec.Add("resources", AmountsJson(*pod.pod_resources));
   if (pod.priority) spec.Add("priority", *pod.priority);
-  if (pod.resource_claims) spec.Add("resourceClaims", One(Json::Object()));
+  if (pod.resource_claims) spec.Add("resourceClaims", ListOfOne(Json::Object()));
   return spec;
 }
 
@@ -74,7 +131,7 @@ Json StatusJson(const kube::Pod& pod) {
   if (pod.acknowledged) status.Add("startTime", kSomeTime);
   if (pod.finished) status.Add("phase", "Succeeded");
   if (pod.resize_infeasible)
-    status.Add("conditions", One(Json::Object().Add("type", "PodResizePending").Add("reason", "Infeasible")));
+    status.Add("conditions", ListOfOne(Json::Object().Add("type", "PodResizePending").Add("reason", "Infeasible")));
   return status;
 }
 

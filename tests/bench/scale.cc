@@ -10,6 +10,7 @@
 #include "cnr/upload/patcher.h"
 #include "cnr/upload/target.h"
 #include "estimator/fit/fit_json.h"
+#include "estimator/node/preparation.h"
 #include "kube/kubelet/reconcile.h"
 #include "kube/objects/pod_json.h"
 #include "reporters/composer.h"
@@ -47,7 +48,7 @@ Sources SourcesOf(unsigned times) {
   const TestNode node(
       kSingleNuma, fmt::format("{}, maxPods: {}", kStaticMemory, 250 * times),
       {.numa_per_socket = kNumaNodes / 2, .cores = 12 * times, .threads = 2, .memory = 16 * kGi * times});
-  Sources sources{.empty = node.Description().snapshot};
+  Sources sources{.empty = node.Description()};
   topology::CpuSet shared = sources.empty.machine->Cpus();
   std::vector<int64_t> pods_by_node(kNumaNodes);
   Json cpus = Json::Object();
@@ -122,7 +123,8 @@ Json Measure(const Sources& sources) {
   const std::string patch = Timed("make the patch", figures, [&] {
     return cnr::Patcher().Patch(cnr::Part::kStatus, live.View(), cnr::Target(live.View(), wish).View()).Dump();
   });
-  const auto model = Timed("make the model", figures, [&] { return MakeModel(estimator::Describe(snapshot)); });
+  const auto model =
+      Timed("make the model", figures, [&] { return estimator::MakeModel(estimator::PrepareForJudging(snapshot)); });
   const auto fit = [&](const char* name, unsigned cpus) {
     const std::string manifest = TestPod(Guaranteed(cpus, "256Mi")).Manifest();
     const Json answer =

@@ -4,6 +4,7 @@
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/gce/gce.h"
 #include "estimator/templates/origins.h"
+#include "snapshot/format/snapshot_json.h"
 #include "tests/fuzz/targets.h"
 
 namespace fuzz {
@@ -29,8 +30,8 @@ const estimator::Input& SomePods() {
   return input;
 }
 
-void AskFit(estimator::NodeDescription node, const estimator::Input& input) {
-  const estimator::FitAnswer answer = estimator::Fit(MakeModel(std::move(node)), input, {.evict = true});
+void AskFit(snapshot::Snapshot node, const estimator::Input& input) {
+  const estimator::FitAnswer answer = estimator::Fit(estimator::MakeModel(std::move(node)), input, {.evict = true});
   for (const estimator::WorkloadFit& one : answer.workloads)
     Expect(one.placed >= 0 && one.placed <= one.workload.wanted, "no more pods are placed than wanted");
   ThroughText(ToJson(answer, {}));
@@ -65,11 +66,11 @@ void Templates(std::string_view text) {
 }
 
 void Snapshots(std::string_view text) {
-  const estimator::NodeDescription node = estimator::ReadSnapshot(ParseDocument(text, kMostBytes).View());
+  const snapshot::Snapshot node = snapshot::ReadSnapshot(ParseDocument(text, kMostBytes).View());
   const Json saved = ThroughText(ToJson(node));
-  Expect(ToJson(MustSucceed([&] { return estimator::ReadSnapshot(saved.View()); })) == saved, "a snapshot reads back");
+  Expect(ToJson(MustSucceed([&] { return snapshot::ReadSnapshot(saved.View()); })) == saved, "a snapshot reads back");
   AskFit(node, SomePods());
-  AskBoth(TemplateOf(node), SomePods());
+  AskBoth(estimator::TemplateOf(node), SomePods());
 }
 
 }  // namespace fuzz

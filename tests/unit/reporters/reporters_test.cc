@@ -73,7 +73,9 @@ class ReportersTest : public testing::Test {
       topology::Machine{.sockets = {{0, Ids("0-7")}, {1, Ids("8-15")}},
                         .numa_nodes = {{0, Ids("0-7"), 16 * kGi}, {1, Ids("8-15"), 16 * kGi}}});
   std::shared_ptr<kube::KubeletState> state_ = std::make_shared<kube::KubeletState>();
-  snapshot::Snapshot snapshot_{.has_kubelet = true, .kubelet = state_, .kubelet_config = kube::KubeletConfig()};
+  snapshot::Snapshot snapshot_{.kubelet_presence = snapshot::KubeletPresence::kPresent,
+                               .kubelet = state_,
+                               .kubelet_config = kube::KubeletConfig()};
   Composer composer_{{BuiltIn().begin(), BuiltIn().end()}};
   cnr::Report report_;
 };
@@ -338,7 +340,7 @@ TEST_F(ReportersTest, UnknownReservationsAreNotTakenForNone) {
 TEST_F(ReportersTest, AKubeletThatAppearsUnreadableEndsTheEmptyNode) {
   snapshot_ = {};
   EXPECT_FALSE(Compose().allocations_unknown);
-  snapshot_.has_kubelet = true;
+  snapshot_.kubelet_presence = snapshot::KubeletPresence::kPresent;
   EXPECT_TRUE(Compose().allocations_unknown);
   EXPECT_THAT(Allocatable(0), IsEmpty());
 }

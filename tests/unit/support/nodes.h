@@ -161,16 +161,16 @@ class TestNode {
     return *this;
   }
 
-  estimator::NodeDescription Description() const {
-    estimator::NodeDescription description = estimator::EmptyNode(spec);
-    auto state = std::make_shared<kube::KubeletState>(*description.snapshot.kubelet);
+  snapshot::Snapshot Description() const {
+    snapshot::Snapshot description = estimator::EmptyNode(spec);
+    auto state = std::make_shared<kube::KubeletState>(*description.kubelet);
     state->holders = holders_;
     for (const kube::Holder& holder : holders_) {
       const kube::Holding total = kube::TotalOf(holder);
       for (const kube::MemoryBlock& block : total.memory) Book(block, state->memory);
     }
-    description.snapshot.kubelet = std::move(state);
-    description.snapshot.pods = pods_;
+    description.kubelet = std::move(state);
+    description.pods = pods_;
     return description;
   }
   std::shared_ptr<const estimator::NodeModel> Model() const { return estimator::MakeModel(Description()); }
@@ -202,7 +202,7 @@ class TestNode {
   std::vector<kube::Holder> holders_;
 };
 
-inline estimator::FitAnswer AnswerOn(const estimator::NodeDescription& node, const std::string& manifests,
+inline estimator::FitAnswer AnswerOn(const snapshot::Snapshot& node, const std::string& manifests,
                                      const estimator::FitOptions& options = {}) {
   return estimator::Fit(estimator::MakeModel(node), estimator::ReadWorkloads(manifests), options);
 }
@@ -211,7 +211,7 @@ inline estimator::FitAnswer AnswerOn(const TestNode& node, const std::string& ma
   return AnswerOn(node.Description(), manifests, options);
 }
 
-// On a TestNode or a NodeDescription.
+// On a TestNode or a snapshot::Snapshot.
 template <typename Node>
 estimator::WorkloadFit FitOn(const Node& node, const TestPod& pod) {
   return AnswerOn(node, pod.Manifest()).workloads.front();

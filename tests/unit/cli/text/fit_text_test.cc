@@ -60,12 +60,12 @@ Pod default/new: 0 of 1 placed
 }
 
 TEST(FitText, GivesTheAgeOfRealData) {
-  estimator::NodeDescription node = TestNode().Description();
+  snapshot::Snapshot node = TestNode().Description();
   node.imagined = false;
   const FitAnswer answer = AnswerOn(node, TestPod().Manifest());
-  EXPECT_THAT(FitText(answer, node.snapshot.taken + std::chrono::milliseconds(1500)),
+  EXPECT_THAT(FitText(answer, node.taken + std::chrono::milliseconds(1500)),
               StartsWith("Fits on worker (data 1.5 s old)"));
-  EXPECT_THAT(FitText(answer, node.snapshot.taken + std::chrono::hours(48)),
+  EXPECT_THAT(FitText(answer, node.taken + std::chrono::hours(48)),
               StartsWith("Fits on worker (data 48 h old)"));
 }
 

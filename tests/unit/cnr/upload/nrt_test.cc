@@ -14,7 +14,7 @@ using testing::IsSupersetOf;
 using testing::Pair;
 
 Json NrtOf(const TestNode& node) {
-  const snapshot::Snapshot snapshot = node.Description().snapshot;
+  const snapshot::Snapshot snapshot = node.Description();
   return NrtJson(snapshot, reporters::ReportKubelet(snapshot));
 }
 

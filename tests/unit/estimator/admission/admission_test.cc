@@ -118,10 +118,10 @@ TEST(Admission, UnhealthyDevicesCountTowardThePreferredWidthButAreNotGiven) {
   const TestNode node = TestNode("restricted").Devices(kGpu, 1, {0}).Devices(kGpu, 1, {1});
   const TestPod pod(Limits("example.com/gpu: 2"));
   EXPECT_EQ(Outcome(node, pod), "shared");
-  NodeDescription ailing = node.Description();
-  auto state = std::make_shared<kube::KubeletState>(*ailing.snapshot.kubelet);
+  snapshot::Snapshot ailing = node.Description();
+  auto state = std::make_shared<kube::KubeletState>(*ailing.kubelet);
   state->unhealthy_devices[{kGpu, "broken"}] = {0};
-  ailing.snapshot.kubelet = state;
+  ailing.kubelet = state;
   EXPECT_EQ(Outcome(ailing, pod), kMisaligned);
 }
 
@@ -279,12 +279,12 @@ TEST(KubeletChecks, EachGivesItsOwnReason) {
 }
 
 TEST(KubeletChecks, PressureSparesCriticalPodsAndMemoryPressureAnyWithRequests) {
-  NodeDescription node = TestNode().Description();
-  node.snapshot.node->pressures = {"MemoryPressure"};
+  snapshot::Snapshot node = TestNode().Description();
+  node.node->pressures = {"MemoryPressure"};
   EXPECT_EQ(Outcome(node, TestPod()), "Evicted");
   EXPECT_EQ(Outcome(node, TestPod().Spec("tolerations: [{operator: Exists}]")), "shared");
   EXPECT_EQ(Outcome(node, TestPod(Requests("cpu: 1"))), "shared");
-  node.snapshot.node->pressures = {"DiskPressure"};
+  node.node->pressures = {"DiskPressure"};
   EXPECT_EQ(Outcome(node, TestPod(Requests("cpu: 1"))), "Evicted");
   EXPECT_EQ(Outcome(node, TestPod().Spec("priorityClassName: system-node-critical")), "shared");
 }

@@ -137,8 +137,8 @@ TEST(AdviseEviction, SparesProtectedPodsAndThoseOfNoLowerPriority) {
 }
 
 TEST(AdviseEviction, SparesAPodThatOnlyTheKubeletKnows) {
-  NodeDescription node = TestNode().FreeCpus({0, 0}).Description();
-  node.snapshot.pods.clear();
+  snapshot::Snapshot node = TestNode().FreeCpus({0, 0}).Description();
+  node.pods.clear();
   const FitAnswer answer = AnswerOn(node, TestPod(Guaranteed(1)).Manifest(), {.evict = true, .priority = kHigh});
   EXPECT_THAT(Names(answer.eviction.value()), IsEmpty());
   EXPECT_THAT(answer.eviction->notes, ElementsAre(HasSubstr("a priority below 100")));
@@ -165,8 +165,8 @@ TEST(AdviseEviction, ASearchThatIsCutShortGivesAWorkingSetAndDoesNotCallItSmalle
   const TestPod pod(Requests("cpu: 30, memory: 30Gi"));
   const EvictionAdvice advice = AdviceOn(node, pod);
   EXPECT_FALSE(advice.proven);
-  NodeDescription after = node.Description();
-  for (const Victim& victim : advice.victims) std::erase(after.snapshot.pods, victim.pod);
+  snapshot::Snapshot after = node.Description();
+  for (const Victim& victim : advice.victims) std::erase(after.pods, victim.pod);
   EXPECT_TRUE(FitOn(after, pod).fits());
 }
 

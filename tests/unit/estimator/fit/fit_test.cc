@@ -6,6 +6,8 @@
 
 #include "estimator/fit/audit.h"
 #include "estimator/fit/fit_json.h"
+#include "estimator/node/preparation.h"
+#include "snapshot/format/snapshot_json.h"
 #include "tests/unit/support/nodes.h"
 
 namespace estimator {
@@ -227,39 +229,41 @@ TEST(Caveats, NameEachSettingThatIsNotModelled) {
 }
 
 TEST(Caveats, NameAKubeletOutsideTheCheckedVersions) {
-  NodeDescription node = TestNode().Description();
+  snapshot::Snapshot node = TestNode().Description();
   for (const auto& [version, modelled] :
        {std::pair("v1.31.9", false), {"v1.32.0", true}, {"v1.34.3-eks-1", true}, {"v1.99.0", false}, {"dev", false}}) {
-    node.snapshot.node->kubelet_version = version;
+    node.node->kubelet_version = version;
     EXPECT_EQ(MakeModel(node)->caveats.size(), modelled ? 0U : 1U) << version;
   }
 }
 
 TEST(Fit, IgnoresPodLevelResourcesOnAKubeletThatHasThemOff) {
-  NodeDescription node = TestNode().Description();
-  node.snapshot.node->kubelet_version = "v1.33.1";
+  snapshot::Snapshot node = TestNode().Description();
+  node.node->kubelet_version = "v1.33.1";
   const TestPod pod = TestPod().Spec("resources: {requests: {cpu: 17}}");
   EXPECT_TRUE(FitOn(node, pod).fits());
   EXPECT_THAT(FitOn(node, pod).workload.warnings, ElementsAre(HasSubstr("spec.resources is ignored")));
-  node.snapshot.kubelet_config->feature_gates["PodLevelResources"] = "true";
+  node.kubelet_config->feature_gates["PodLevelResources"] = "true";
   EXPECT_FALSE(FitOn(node, pod).fits());
 }
 
 TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
   const WallTime read = ParseTime("2025-01-01T00:00:00Z");
-  snapshot::Snapshot snapshot = TestNode().Description().snapshot;
+  snapshot::Snapshot snapshot = TestNode().Description();
+  snapshot.imagined = false;
   snapshot.taken = read + std::chrono::seconds(30);
   snapshot.sources = {{snapshot::Source::kKubelet, {{"no socket"}, read}}};
-  const FitAnswer answer = AnswerOn(Describe(snapshot), TestPod().Manifest());
+  const FitAnswer answer = AnswerOn(PrepareForJudging(snapshot), TestPod().Manifest());
   EXPECT_THAT(answer.caveats,
               ElementsAre(HasSubstr("stale: kubelet was last read at 2025-01-01T00:00:00Z: no socket")));
-  EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->description), read + std::chrono::seconds(45)), 45.0);
+  EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->snapshot), read + std::chrono::seconds(45)), 45.0);
   snapshot.sources[0].health.last_success.reset();
-  EXPECT_EQ(KindOfFailure([&] { Describe(snapshot); }), ErrorKind::kUnavailable);
+  EXPECT_EQ(KindOfFailure([&] { PrepareForJudging(snapshot); }), ErrorKind::kUnavailable);
 }
 
 TEST(Caveats, AMachineWithoutAKubeletIsTakenForAnEmptyStrictNode) {
-  const NodeDescription node = Describe({.machine = std::make_shared<const topology::Machine>(MachineOf({}))});
+  const snapshot::Snapshot node =
+      PrepareForJudging({.machine = std::make_shared<const topology::Machine>(MachineOf({}))});
   const FitAnswer answer = AnswerOn(node, TestPod(Guaranteed(5)).Manifest());
   EXPECT_EQ(answer.workloads.front().replicas, 2);
   EXPECT_THAT(answer.caveats, ElementsAre(StartsWith("there is no kubelet")));
@@ -273,7 +277,9 @@ TEST(Caveats, AGuessAtTheKubeletsChoiceOfDevicesIsSaidOnceItMatters) {
               ElementsAre(HasSubstr("picks at random")));
 }
 
-NodeDescription Reread(const NodeDescription& node) { return ReadSnapshot(Json::Parse(ToJson(node).Dump()).View()); }
+snapshot::Snapshot Reread(const snapshot::Snapshot& node) {
+  return snapshot::ReadSnapshot(Json::Parse(ToJson(node).Dump()).View());
+}
 
 TEST(SnapshotFile, GivesTheSameAnswersAsTheNode) {
   TestNode node("restricted",
@@ -286,10 +292,10 @@ TEST(SnapshotFile, GivesTheSameAnswersAsTheNode) {
            {Ids("4,12"), {{"memory", 10 * kGi, {1}}}, {{{kGpu, "device-0"}, {1}}}})
       .Run(TestPod(Requests("cpu: 1"), "ports: [{hostPort: 80}]").Named("web"))
       .Bind(TestPod(Guaranteed(2)).Init(Guaranteed(4)).Named("waiting"));
-  NodeDescription original = node.Description();
+  snapshot::Snapshot original = node.Description();
   original.imagined = false;
   AddCnr(Yaml("spec: {taints: [{key: hot, qosLevel: reclaimed_cores, effect: NoSchedule}]}").View(), original);
-  const NodeDescription copy = Reread(original);
+  const snapshot::Snapshot copy = Reread(original);
   EXPECT_EQ(ToJson(copy), ToJson(original));
   for (const TestPod& pod : {TestPod(Guaranteed(2)), TestPod(Guaranteed(3)), TestPod("", "ports: [{hostPort: 80}]"),
                              TestPod(Guaranteed(2, "8Gi", "example.com/gpu: 2, hugepages-1Gi: 1Gi")),
@@ -326,11 +332,11 @@ TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
 class AuditTest : public testing::Test {
  protected:
   std::vector<Finding> Observe(const TestNode& node) {
-    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(node.Description().snapshot));
+    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(node.Description()));
   }
 
   std::vector<Finding> ObserveRejection(const TestNode& node, const TestPod& pod, const std::string& reason) {
-    snapshot::Snapshot snapshot = TestNode(node).Run(pod).Description().snapshot;
+    snapshot::Snapshot snapshot = TestNode(node).Run(pod).Description();
     auto rejected = std::make_shared<kube::Pod>(*snapshot.pods.back());
     rejected->admitted = false;
     rejected->finished = true;

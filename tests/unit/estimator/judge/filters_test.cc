@@ -1,4 +1,5 @@
 // The scheduler's filters, what a pod goes without, and what one node cannot decide.
+#include "estimator/node/preparation.h"
 #include "kube/objects/pod_json.h"
 #include "tests/unit/support/nodes.h"
 
@@ -65,9 +66,9 @@ TestPod Averse(const std::string& term) {
 TestNode WithDatabase() { return Labelled().Run(TestPod().Named("db").Metadata("labels: {app: db}")); }
 
 TEST(Filters, AreAllListedInTheSchedulersOrder) {
-  NodeDescription node =
+  snapshot::Snapshot node =
       Tainted({{"a", "1", kube::kNoSchedule}}).Run(TestPod("", "ports: [{hostPort: 80}]").Named("web")).Description();
-  node.snapshot.node->unschedulable = true;
+  node.node->unschedulable = true;
   const TestPod pod =
       TestPod(Requests("cpu: 17"), "ports: [{hostPort: 80}]").Spec("nodeName: other, nodeSelector: {zone: b}");
   EXPECT_THAT(FitOn(node, pod).verdict.obstacles,
@@ -80,8 +81,8 @@ TEST(Filters, AreAllListedInTheSchedulersOrder) {
 }
 
 TEST(Filters, ACordonYieldsToATolerationADaemonSetOrTheNodesName) {
-  NodeDescription node = TestNode().Description();
-  node.snapshot.node->unschedulable = true;
+  snapshot::Snapshot node = TestNode().Description();
+  node.node->unschedulable = true;
   EXPECT_FALSE(FitOn(node, TestPod()).fits());
   EXPECT_TRUE(FitOn(node, Tolerating("{key: node.kubernetes.io/unschedulable, operator: Exists}")).fits());
   EXPECT_TRUE(AnswerOn(node, "{kind: DaemonSet, spec: {template: {spec: {containers: [{name: a}]}}}}").fits());
@@ -241,8 +242,8 @@ TEST(Filters, SpreadNeedsItsLabelAndIsOtherwiseNotEvaluated) {
   EXPECT_THAT(FitOn(Labelled(), pod).workload.not_evaluated, ElementsAre(HasSubstr("topology spread")));
 }
 
-NodeDescription WithCnr(const std::string& cnr) {
-  NodeDescription node = TestNode().Description();
+snapshot::Snapshot WithCnr(const std::string& cnr) {
+  snapshot::Snapshot node = TestNode().Description();
   AddCnr(Yaml(cnr).View(), node);
   return node;
 }
@@ -260,7 +261,7 @@ TEST(CnrFilters, ATaintAppliesToItsQosLevelAlone) {
     EXPECT_EQ(Failed(tainted(fields), AtLevel("dedicated_cores")), "") << fields;
     EXPECT_EQ(Failed(tainted(fields), TestPod()), "") << fields;
   }
-  const NodeDescription shared = tainted("qosLevel: shared_cores, effect: NoSchedule");
+  const snapshot::Snapshot shared = tainted("qosLevel: shared_cores, effect: NoSchedule");
   EXPECT_EQ(Failed(shared, TestPod()), "CustomNodeResourceTaints");
   EXPECT_EQ(Failed(shared, Tolerating("{key: hot, operator: Exists}")), "");
   EXPECT_THAT(FitOn(tainted("qosLevel: shared_cores, effect: PreferNoSchedule"), TestPod()).relaxation.tolerated,
@@ -269,7 +270,7 @@ TEST(CnrFilters, ATaintAppliesToItsQosLevelAlone) {
 
 TEST(CnrFilters, ReclaimedResourcesComeFromTheCnrAndBindOnlyTheScheduler) {
   const std::string resource = "resource.katalyst.kubewharf.io/reclaimed_millicpu";
-  NodeDescription node = WithCnr("status: {resources: {allocatable: {" + resource + ": 5k}}}");
+  snapshot::Snapshot node = WithCnr("status: {resources: {allocatable: {" + resource + ": 5k}}}");
   const TestPod pod = AtLevel("reclaimed_cores", Limits(resource + ": 2k"));
   EXPECT_EQ(FitOn(node, pod).replicas, 2);
   const TestPod large = AtLevel("reclaimed_cores", Limits(resource + ": 6k"));
@@ -277,7 +278,7 @@ TEST(CnrFilters, ReclaimedResourcesComeFromTheCnrAndBindOnlyTheScheduler) {
   EXPECT_FALSE(FitOn(node, large).verdict.rejection);
   EXPECT_EQ(Failed(TestNode(), pod), "QoSAwareNodeResourcesFit");
 
-  node.cnr_known = false;
+  node.cnr.reset();
   EXPECT_EQ(Failed(node, large), "");
   EXPECT_THAT(FitOn(node, large).workload.not_evaluated, ElementsAre(HasSubstr("CNR's taints"), HasSubstr(resource)));
 }
@@ -305,8 +306,8 @@ TEST(NotEvaluated, ListsWhatAManifestLeavesToTheCluster) {
 }
 
 TEST(NotEvaluated, ListsLabelsAndPortsWhereTheClusterIsUnknown) {
-  NodeDescription node = TestNode().Description();
-  node.snapshot.node.reset();
+  snapshot::Snapshot node = TestNode().Description();
+  node.node.reset();
   const WorkloadFit fit = FitOn(node, TestPod("", "ports: [{hostPort: 80}]").Spec("nodeSelector: {zone: b}"));
   EXPECT_TRUE(fit.fits());
   EXPECT_THAT(fit.workload.not_evaluated, ElementsAre(StartsWith("node selector"), StartsWith("host ports")));

@@ -7,6 +7,7 @@
 
 #include "estimator/fit/fit.h"
 #include "estimator/node/kubelet_model.h"
+#include "snapshot/format/snapshot_json.h"
 #include "tests/unit/support/values.h"
 
 namespace estimator {
@@ -38,7 +39,7 @@ bool DiffersByChance(const Verdict& verdict, const std::string& reason) {
 
 class Replay {
  public:
-  explicit Replay(JsonView snapshot) : model_(MakeModel(ReadSnapshot(snapshot))), state_(model_->state) {}
+  explicit Replay(JsonView snapshot) : model_(MakeModel(snapshot::ReadSnapshot(snapshot))), state_(model_->state) {}
 
   void Delete(const std::string& name) {
     Remove(*model_, residents_.at(name), state_);

@@ -30,7 +30,7 @@ kube::ResourceList WithoutZeros(kube::ResourceList amounts) {
 }
 
 kube::ResourceList Allocatable(const NodeTemplate& node) {
-  return WithoutZeros(Imagine(node).snapshot.node.value().allocatable);
+  return WithoutZeros(Imagine(node).node.value().allocatable);
 }
 
 std::vector<std::string> PodNames(const NodeTemplate& node) {
@@ -216,10 +216,10 @@ TEST(TemplateAllocatable, NamingOneEvictionSignalDropsTheOthersDefaults) {
 }
 
 TEST(TemplateAllocatable, ReservedMemoryComesFromTheLowestNumaNodes) {
-  const NodeDescription node =
+  const snapshot::Snapshot node =
       Imagine(Read("kubelet: {memoryManagerPolicy: Static, evictionHard: {}, kubeReserved: {memory: 9Gi}}"));
-  EXPECT_EQ(node.snapshot.kubelet->memory.at(0).pools.at("memory").allocatable, 0);
-  EXPECT_EQ(node.snapshot.kubelet->memory.at(1).pools.at("memory").allocatable, 7 * kGi);
+  EXPECT_EQ(node.kubelet->memory.at(0).pools.at("memory").allocatable, 0);
+  EXPECT_EQ(node.kubelet->memory.at(1).pools.at("memory").allocatable, 7 * kGi);
 }
 
 TEST(TemplateCaveats, WhatAKubeletWouldRefuseIsNamed) {
@@ -307,19 +307,19 @@ TEST(TemplateOfARealNode, KeepsOnlyItsDaemonSetAndStaticPods) {
 }
 
 TEST(TemplateOfARealNode, GivesWhatTheNodeGives) {
-  const NodeDescription real = BusyNode().Description();
+  const snapshot::Snapshot real = BusyNode().Description();
   const NodeTemplate node = ThroughAFile(TemplateOf(real));
-  EXPECT_EQ(Allocatable(node), WithoutZeros(real.snapshot.node.value().allocatable));
+  EXPECT_EQ(Allocatable(node), WithoutZeros(real.node.value().allocatable));
   EXPECT_THAT(node.assumptions, IsEmpty());
-  const NodeDescription imagined = Imagine(node);
-  EXPECT_EQ(imagined.snapshot.kubelet->allocatable_cpus, Ids("1-15"));
-  EXPECT_EQ(imagined.snapshot.kubelet->memory.at(0).pools.at("memory").allocatable, 14 * kGi);
-  EXPECT_EQ(imagined.snapshot.kubelet->memory.at(1).pools.at("memory").allocatable, 13 * kGi);
+  const snapshot::Snapshot imagined = Imagine(node);
+  EXPECT_EQ(imagined.kubelet->allocatable_cpus, Ids("1-15"));
+  EXPECT_EQ(imagined.kubelet->memory.at(0).pools.at("memory").allocatable, 14 * kGi);
+  EXPECT_EQ(imagined.kubelet->memory.at(1).pools.at("memory").allocatable, 13 * kGi);
 }
 
 TEST(TemplateOfARealNode, BelievesTheNodeOverItsConfiguration) {
-  NodeDescription real = BusyNode().Description();
-  kube::ResourceList& allocatable = real.snapshot.node.value().allocatable;
+  snapshot::Snapshot real = BusyNode().Description();
+  kube::ResourceList& allocatable = real.node.value().allocatable;
   allocatable["memory"] = kube::Quantity::Bytes(20 * kGi);
   const NodeTemplate node = ThroughAFile(TemplateOf(real));
   EXPECT_EQ(Allocatable(node), WithoutZeros(allocatable));
@@ -327,11 +327,11 @@ TEST(TemplateOfARealNode, BelievesTheNodeOverItsConfiguration) {
 }
 
 TEST(TemplateOfARealNode, LosesItsPassingTroubles) {
-  NodeDescription real = BusyNode().Description();
-  auto state = std::make_shared<kube::KubeletState>(*real.snapshot.kubelet);
+  snapshot::Snapshot real = BusyNode().Description();
+  auto state = std::make_shared<kube::KubeletState>(*real.kubelet);
   state->unhealthy_devices.insert(state->healthy_devices.extract(state->healthy_devices.begin()));
-  real.snapshot.kubelet = state;
-  kube::Node& node = real.snapshot.node.value();
+  real.kubelet = state;
+  kube::Node& node = real.node.value();
   node.allocatable[kGpu] = kube::Quantity::Count(1);
   node.unschedulable = true;
   node.taints = {{"node.kubernetes.io/disk-pressure", "", "NoSchedule"}};
@@ -341,8 +341,8 @@ TEST(TemplateOfARealNode, LosesItsPassingTroubles) {
 }
 
 TEST(TemplateOfARealNode, NeedsTheKubeletsState) {
-  NodeDescription real = BusyNode().Description();
-  real.snapshot.kubelet = nullptr;
+  snapshot::Snapshot real = BusyNode().Description();
+  real.kubelet = nullptr;
   EXPECT_EQ(KindOfFailure([&] { TemplateOf(real); }), ErrorKind::kUnavailable);
 }
 

@@ -21,7 +21,7 @@ class StalenessTest : public testing::Test {
     machine->numa_nodes.push_back({.cpus = topology::CpuSet::Parse("0-3")});
     machine->sockets.push_back({.cpus = topology::CpuSet::Parse("0-3")});
     before_.machine = machine;
-    before_.has_kubelet = true;
+    before_.kubelet_presence = snapshot::KubeletPresence::kPresent;
     before_.kubelet = std::make_shared<kube::KubeletState>();
     before_.kubelet_config.emplace();
     after_ = before_;

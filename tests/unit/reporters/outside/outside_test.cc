@@ -57,7 +57,7 @@ class OutsideContent : public testing::Test {
   }
 
   snapshot::Snapshot snapshot_ =
-      TestNode(kSingleNuma).Run(TestPod(Guaranteed(2)).Named("db"), {.cpus = Ids("0-1")}).Description().snapshot;
+      TestNode(kSingleNuma).Run(TestPod(Guaranteed(2)).Named("db"), {.cpus = Ids("0-1")}).Description();
   Composer composer_{{BuiltIn().begin(), BuiltIn().end()}};
 };
 
@@ -269,7 +269,7 @@ TestPod Binding(const std::string& name, const std::string& value = "true") {
 TEST(NumaBinding, APodWithoutCpusOfTheKubeletRaisesAConditionAndACaveat) {
   const TestNode node = TestNode().Run(Binding("a")).Run(Binding("b"));
   const auto names_them = HasSubstr("numa_binding pod default/a and 1 more");
-  EXPECT_THAT(ReportKubelet(node.Description().snapshot).conditions,
+  EXPECT_THAT(ReportKubelet(node.Description()).conditions,
               Contains(Pair("AllocationsComplete", FieldsAre("False", "PinnedByKatalyst", names_them, ""))));
   EXPECT_THAT(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats, ElementsAre(names_them));
 }
@@ -282,7 +282,7 @@ TEST(NumaBinding, APodThatIsPinnedWaitingFinishedOrNotAskingRaisesNeither) {
                             .Run(finished)
                             .Run(Binding("not-asking", "false"))
                             .Bind(Binding("waiting"));
-  EXPECT_THAT(ReportKubelet(node.Description().snapshot).conditions, Not(Contains(Key("AllocationsComplete"))));
+  EXPECT_THAT(ReportKubelet(node.Description()).conditions, Not(Contains(Key("AllocationsComplete"))));
   EXPECT_THAT(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats, Not(Contains(HasSubstr("numa_binding"))));
 }
 

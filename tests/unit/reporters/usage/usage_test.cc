@@ -83,7 +83,7 @@ TestPod AtLevel(const std::string& name, const std::string& level) {
 class UsageTest : public testing::Test {
  protected:
   Interval During(const Activity& activity) {
-    snapshot_ = node_.Description().snapshot;
+    snapshot_ = node_.Description();
     before_ = {};
     after_ = {.at = before_.at + 10s, .cpu_stall = activity.cpu_stall, .memory_stall = activity.memory_stall};
     for (const auto& [cpus, share] : activity.busy) {
@@ -275,7 +275,7 @@ class MonitorTest : public testing::Test {
     settings.root = settings.cgroup_root = root_.path();
     Work();
     monitor_ = std::make_unique<UsageMonitor>(loop_, settings, [this] { ++changes_; });
-    monitor_->Follow(std::make_shared<const snapshot::Snapshot>(TestNode().Description().snapshot));
+    monitor_->Follow(std::make_shared<const snapshot::Snapshot>(TestNode().Description()));
     Work();
     EXPECT_FALSE(monitor_->ready());
     loop_.Skip();
