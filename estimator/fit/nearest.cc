@@ -32,7 +32,7 @@ class Shrinker {
         trial_(*demand.pod),
         may_pin_(model.managers.static_cpus && demand.qos == kube::QosClass::kGuaranteed &&
                  !demand.pod->HasPodLevelResources()) {
-    kube::ResourceList largest = original_.pod_resources.value_or(kube::Requirements()).requests;
+    kube::ResourceList largest = original_.pod_resources.value_or(kube::RequestsAndLimits()).requests;
     for (const kube::Container& container : original_.containers) kube::RaiseTo(largest, container.resources.requests);
     for (const auto& [resource, amount] : largest) {
       const int64_t step = StepOf(model, demand, resource);
@@ -84,12 +84,12 @@ class Shrinker {
     for (const Cap& cap : caps_) {
       for (kube::Container& container : trial_.containers) Limit(cap, 0, container.resources);
       if (!trial_.pod_resources) continue;
-      const kube::ResourceList containers = kube::ContainerPeak(trial_, &kube::Requirements::requests);
+      const kube::ResourceList containers = kube::ContainerPeak(trial_, &kube::RequestsAndLimits::requests);
       Limit(cap, ToAmount(cap.resource, kube::AmountOf(containers, cap.resource)), *trial_.pod_resources);
     }
   }
 
-  void Limit(const Cap& cap, int64_t floor, kube::Requirements& resources) const {
+  void Limit(const Cap& cap, int64_t floor, kube::RequestsAndLimits& resources) const {
     const auto request = resources.requests.find(cap.resource);
     if (request == resources.requests.end()) return;
     const int64_t wanted = ToAmount(cap.resource, request->second);

@@ -47,7 +47,7 @@ Answer Selects(const kube::PodTerm& term, const kube::Pod& pod) {
   if (!term.pods || !kube::Matches(*term.pods, pod.labels)) return Answer::kNo;
   if (std::ranges::count(term.namespaces, pod.name_space) > 0) return Answer::kYes;
   if (!term.namespace_selector) return Answer::kNo;
-  return Not(Any(*term.namespace_selector, [&](const kube::Requirement& requirement) {
+  return Not(Any(*term.namespace_selector, [&](const kube::LabelRule& requirement) {
     if (requirement.key != "kubernetes.io/metadata.name") return Answer::kUnknown;
     return requirement.Matches({{requirement.key, pod.name_space}}) ? Answer::kNo : Answer::kYes;
   }));

@@ -1,3 +1,4 @@
+// The upstream functions named here are in pkg/apis/core/validation/validation.go, unless another file is given.
 #include "estimator/manifests/validation.h"
 
 #include <fmt/core.h>
@@ -29,6 +30,8 @@ void WarnOfUnknown(JsonView json, const std::set<std::string_view>& known, const
   }
 }
 
+// Mirrors validateContainerResourceName and ValidateResourceQuantityValue, and IsHugePageResourceValueDivisible in
+// pkg/apis/core/helper/helpers.go.
 void CheckAmount(std::string_view resource, JsonView json) {
   const Quantity amount = kube::ReadQuantity(json);
   if (amount < Quantity()) json.Reject("must not be negative");
@@ -43,7 +46,8 @@ void CheckAmount(std::string_view resource, JsonView json) {
   }
 }
 
-void CheckResources(JsonView json, const kube::Requirements& resources) {
+// Mirrors validateResourceRequirements.
+void CheckResources(JsonView json, const kube::RequestsAndLimits& resources) {
   json.RejectUnknownKeys({"requests", "limits", "claims"});
   for (const char* list : {"limits", "requests"}) {
     for (const auto& [resource, amount] : json[list].Members()) CheckAmount(resource, amount);
@@ -65,9 +69,10 @@ void CheckResources(JsonView json, const kube::Requirements& resources) {
   }
 }
 
+// Mirrors validatePodResources, and what validatePodResourceConsistency asks of requests.
 void CheckPodLevel(JsonView json, const kube::Pod& pod) {
   CheckResources(json, *pod.pod_resources);
-  const kube::ResourceList containers = kube::ContainerPeak(pod, &kube::Requirements::requests);
+  const kube::ResourceList containers = kube::ContainerPeak(pod, &kube::RequestsAndLimits::requests);
   for (const auto& [resource, request] : pod.pod_resources->requests) {
     if (resource != kube::kCpu && resource != kube::kMemory && !kube::IsHugepages(resource)) {
       json.Reject(fmt::format("takes cpu, memory and hugepages only, not {}", Excerpt(resource)));
@@ -80,6 +85,7 @@ void CheckPodLevel(JsonView json, const kube::Pod& pod) {
 
 }  // namespace
 
+// Mirrors what ValidatePodSpec asks of containers' names, of resources and of the overhead.
 void CheckSpec(JsonView spec, const kube::Pod& pod) {
   if (spec["containers"].Items().empty()) spec["containers"].Reject("needs at least one container");
   if (pod.containers.size() > kMaxContainers)
@@ -88,8 +94,10 @@ void CheckSpec(JsonView spec, const kube::Pod& pod) {
   auto container = pod.containers.begin();
   for (const char* list : {"initContainers", "containers"}) {
     for (const JsonView json : spec[list].Items()) {
-      if (!names.insert(container->name).second) json["name"].Reject("another container has this name");
-      CheckResources(json["resources"], (container++)->resources);
+      const bool fresh = names.insert(container->name).second;
+      if (!fresh) json["name"].Reject("another container has this name");
+      CheckResources(json["resources"], container->resources);
+      ++container;
     }
   }
   if (pod.pod_resources) CheckPodLevel(spec["resources"], pod);

@@ -46,7 +46,8 @@ void Flatten(size_t document, JsonView json, std::string kind, std::vector<Objec
     return;
   }
   if (!json.IsObject()) json.Reject("expected a Kubernetes object, with apiVersion and kind");
-  kind = (kind.empty() ? json["kind"].Required() : json["kind"]).String(kind);
+  if (kind.empty()) json["kind"].Required();
+  kind = json["kind"].String(kind);
   if (kind.ends_with("List") && (kind == "List" || json["items"].IsArray())) {
     for (const JsonView item : json["items"].Items()) Flatten(document, item, kind.substr(0, kind.size() - 4), objects);
   } else {
@@ -63,20 +64,29 @@ std::string Key(std::string_view kind, const Object& in_namespace_of, std::strin
   return fmt::format("{} {}/{}", kind, in_namespace_of.json["metadata"]["namespace"].String("default"), name);
 }
 
-// A ReplicaSet is named after its Deployment, and a Job after its CronJob, so the one between may be missing.
+// The key of the workload that made `owner`, going by the name that it was given; empty if it looks made by hand. A
+// ReplicaSet is its Deployment's name and the template's hash, and a Job its CronJob's name and a time: see getJobName
+// in pkg/controller/cronjob/cronjob_controllerv2.go.
+std::string KeyOfMaker(JsonView owner, const Object& object) {
+  const std::string kind = owner["kind"].String();
+  const std::string name = owner["name"].String();
+  const size_t dash = name.rfind('-');
+  const std::string stem = name.substr(0, dash);
+  const std::string suffix = dash == std::string::npos ? "" : name.substr(dash + 1);
+  if (kind == "Job" && ParseInteger<uint64_t>(suffix)) return Key("CronJob", object, stem);
+  if (kind == "ReplicaSet" && suffix == object.json["metadata"]["labels"]["pod-template-hash"].String())
+    return Key("Deployment", object, stem);
+  return "";
+}
+
+// The key of the one among `workloads` that owns the object, if only through an owner that the input lacks. Or empty.
 std::string OwnerIn(const std::multiset<std::string>& workloads, const Object& object) {
   for (const JsonView owner : object.json["metadata"]["ownerReferences"].Items()) {
     const std::string kind = owner["kind"].String();
-    const std::string name = owner["name"].String();
-    if (const std::string key = Key(kind, object, name); workloads.contains(key) && kind != object.kind) return key;
-    if (kind != "ReplicaSet" && kind != "Job") continue;
-    const size_t dash = std::min(name.rfind('-'), name.size());
-    const std::string suffix = name.substr(std::min(dash + 1, name.size()));
-    const bool generated = kind == "Job" ? ParseInteger<uint64_t>(suffix).has_value()
-                                         : suffix == object.json["metadata"]["labels"]["pod-template-hash"].String();
-    if (const std::string key = Key(kind == "Job" ? "CronJob" : "Deployment", object, name.substr(0, dash));
-        generated && workloads.contains(key))
-      return key;
+    std::string key = Key(kind, object, owner["name"].String());
+    if (workloads.contains(key) && kind != object.kind) return key;
+    key = KeyOfMaker(owner, object);
+    if (workloads.contains(key)) return key;
   }
   return "";
 }
@@ -86,7 +96,9 @@ std::string WhyPassedOver(const Object& object, const std::multiset<std::string>
   if (!IsWorkload(object)) return "not a kind of workload that is read";
   if (const std::string owner = OwnerIn(owners, object); !owner.empty()) return "counted with " + owner;
   const std::string uid = object.json["metadata"]["uid"].String();
-  return uid.empty() || uids.insert(uid).second ? "" : "it stands twice";
+  if (uids.contains(uid)) return "it stands twice";
+  if (!uid.empty()) uids.insert(uid);
+  return "";
 }
 
 int64_t Count(JsonView json, int64_t fallback) { return json.Exists() ? json.Between(0, INT32_MAX) : fallback; }
@@ -137,7 +149,9 @@ struct Context {
     }
     if (object.kind == "Pod") return;
     const std::string key = Key(object.kind, object, NameOf(object));
-    if (const auto first = owners.lower_bound(key); std::next(first) != owners.end() && *std::next(first) == key)
+    // Not by count(), which for many workloads of one name would take quadratic time.
+    const auto second = std::next(owners.lower_bound(key));
+    if (second != owners.end() && *second == key)
       workload.warnings.emplace_back("another in the input has the same name, and each is counted");
     if (const auto least = least_replicas.find(key); least != least_replicas.end()) {
       workload.wanted = std::max(workload.wanted, least->second);
@@ -152,7 +166,9 @@ void InDocument(const Object& object, const Work& work) {
   try {
     work();
   } catch (const std::runtime_error& error) {
-    Fail("document {} ({}): {}", object.document, Trim(Excerpt(object.kind + " " + NameOf(object))), error.what());
+    // The context is made only now, since an input may have a million objects.
+    const std::string title = Excerpt(object.kind + " " + NameOf(object));
+    throw Error(KindOf(error), ProblemOf(error).Within(fmt::format("document {} ({})", object.document, Trim(title))));
   }
 }
 
@@ -182,8 +198,9 @@ Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
         input.passed_over.push_back({object.kind, NameOf(object), std::move(reason)});
         return;
       }
-      context.Apply(object, input.workloads.emplace_back(Read(object)));
-      pods += input.workloads.back().wanted;
+      Workload& workload = input.workloads.emplace_back(Read(object));
+      context.Apply(object, workload);
+      pods += workload.wanted;
       if (pods > limits.pods) Fail("the input has more than the limit of {} pods", limits.pods);
     });
   }

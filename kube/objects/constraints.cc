@@ -13,7 +13,7 @@ constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecut
 NodeTerm ReadNodeTerm(JsonView json) {
   json.RejectUnknownKeys({"matchExpressions", "matchFields"});
   for (const JsonView field : json["matchFields"].Items()) field["key"].OneOf({"metadata.name"});
-  return {ReadRequirements(json["matchExpressions"]), ReadRequirements(json["matchFields"])};
+  return {ReadLabelRules(json["matchExpressions"]), ReadLabelRules(json["matchFields"])};
 }
 
 int64_t ReadWeight(JsonView json) {
@@ -22,18 +22,22 @@ int64_t ReadWeight(JsonView json) {
   return weight;
 }
 
+// Mirrors applyLabelKeysToLabelSelector in pkg/registry/core/pod/strategy.go.
+void AddRulesOfOwnLabels(JsonView keys, LabelRule::Operator op, JsonView metadata, Selector& selector) {
+  for (const std::string& key : keys.Strings()) {
+    const JsonView value = metadata["labels"][key];
+    if (value.Exists()) selector.push_back({.key = key, .op = op, .values = {value.String()}});
+  }
+}
+
 PodTerm ReadPodTerm(JsonView json, JsonView metadata, const std::string& name_space) {
   PodTerm term{.namespaces = json["namespaces"].Strings(), .topology_key = json["topologyKey"].Required().String()};
   if (json["namespaceSelector"].Exists()) term.namespace_selector = ReadSelector(json["namespaceSelector"]);
   if (term.namespaces.empty() && !term.namespace_selector) term.namespaces = {name_space};
   if (!json["labelSelector"].Exists()) return term;
   Selector& pods = term.pods.emplace(ReadSelector(json["labelSelector"]));
-  for (const auto& [field, op] : {std::pair("matchLabelKeys", Requirement::Operator::kIn),
-                                  {"mismatchLabelKeys", Requirement::Operator::kNotIn}}) {
-    for (const std::string& key : json[field].Strings()) {
-      if (const JsonView value = metadata["labels"][key]; value.Exists()) pods.push_back({key, op, {value.String()}});
-    }
-  }
+  AddRulesOfOwnLabels(json["matchLabelKeys"], LabelRule::Operator::kIn, metadata, pods);
+  AddRulesOfOwnLabels(json["mismatchLabelKeys"], LabelRule::Operator::kNotIn, metadata, pods);
   return term;
 }
 

@@ -1,3 +1,4 @@
+// The upstream functions named here are in staging/src/k8s.io/apimachinery/pkg/util/validation/validation.go.
 #include "kube/objects/names.h"
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 namespace kube {
 namespace {
 
+// Letters and digits, with any of the characters of `between` among them.
 bool IsWord(std::string_view text, std::string_view between) {
   const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
   return !text.empty() && is_alphanumeric(text.front()) && is_alphanumeric(text.back()) &&
@@ -13,6 +15,7 @@ bool IsWord(std::string_view text, std::string_view between) {
                              [&](char c) { return is_alphanumeric(c) || between.find(c) != std::string_view::npos; });
 }
 
+// Mirrors IsDNS1123Subdomain.
 bool IsDomain(std::string_view text) {
   const size_t dot = text.find('.');
   return text.size() <= 253 && IsWord(text.substr(0, dot), "-") &&
@@ -22,12 +25,16 @@ bool IsDomain(std::string_view text) {
 
 }  // namespace
 
+// Mirrors IsValidLabelValue.
 bool IsLabelValue(std::string_view text) { return text.empty() || (text.size() <= 63 && IsWord(text, "-_.")); }
 
+// Mirrors IsQualifiedName.
 bool IsQualifiedName(std::string_view text) {
   const size_t slash = text.find('/');
-  const std::string_view name = text.substr(slash + 1);
-  return !name.empty() && IsLabelValue(name) && (slash == std::string_view::npos || IsDomain(text.substr(0, slash)));
+  const bool has_domain = slash != std::string_view::npos;
+  if (has_domain && !IsDomain(text.substr(0, slash))) return false;
+  const std::string_view name = has_domain ? text.substr(slash + 1) : text;
+  return !name.empty() && IsLabelValue(name);
 }
 
 }  // namespace kube

@@ -4,6 +4,7 @@ namespace kube {
 namespace {
 
 // The most that the pod's containers hold at any one time.
+// Mirrors AggregateContainerRequests in staging/src/k8s.io/component-helpers/resource/helpers.go.
 template <typename AmountsOf>
 ResourceList Peak(const Pod& pod, const AmountsOf& amounts_of) {
   ResourceList running;
@@ -23,6 +24,12 @@ ResourceList Peak(const Pod& pod, const AmountsOf& amounts_of) {
 
 }  // namespace
 
+bool SharedConstraints::operator==(const SharedConstraints& other) const {
+  if (constraints_ == other.constraints_) return true;
+  return constraints_ && other.constraints_ && *constraints_ == *other.constraints_;
+}
+
+// Mirrors PodRequests and determineContainerReqs in staging/src/k8s.io/component-helpers/resource/helpers.go.
 ResourceList EffectiveRequests(const Pod& pod) {
   ResourceList requests = Peak(pod, [&](const Container& container) {
     if (!container.granted_requests) return container.resources.requests;
@@ -37,12 +44,13 @@ ResourceList EffectiveRequests(const Pod& pod) {
   return requests;
 }
 
-ResourceList ContainerPeak(const Pod& pod, ResourceList Requirements::* which) {
+ResourceList ContainerPeak(const Pod& pod, ResourceList RequestsAndLimits::* which) {
   return Peak(pod, [which](const Container& container) { return container.resources.*which; });
 }
 
+// Mirrors PodLimits in the same file, which however sums the limits that there are even if a container has none.
 ResourceList EffectiveLimits(const Pod& pod) {
-  ResourceList limits = ContainerPeak(pod, &Requirements::limits);
+  ResourceList limits = ContainerPeak(pod, &RequestsAndLimits::limits);
   for (const Container& container : pod.containers) {
     for (const char* resource : {kCpu, kMemory}) {
       if (!container.resources.limits.contains(resource)) limits.erase(resource);
@@ -51,15 +59,18 @@ ResourceList EffectiveLimits(const Pod& pod) {
   if (pod.pod_resources) {
     for (const auto& [resource, amount] : pod.pod_resources->limits) limits[resource] = amount;
   }
-  for (auto& [resource, amount] : limits) amount += amount.IsZero() ? Quantity() : AmountOf(pod.overhead, resource);
+  for (auto& [resource, amount] : limits) {
+    if (!amount.IsZero()) amount += AmountOf(pod.overhead, resource);
+  }
   return limits;
 }
 
+// Mirrors GetPodQOS and ComputePodQOS in pkg/apis/core/v1/helper/qos/qos.go.
 QosClass QosOf(const Pod& pod) {
   if (pod.reported_qos) return *pod.reported_qos;
   bool any = false;
   bool guaranteed = true;
-  const auto examine = [&](const Requirements& resources) {
+  const auto examine = [&](const RequestsAndLimits& resources) {
     for (const char* resource : {kCpu, kMemory}) {
       const Quantity request = AmountOf(resources.requests, resource);
       const Quantity limit = AmountOf(resources.limits, resource);

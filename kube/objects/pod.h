@@ -1,11 +1,13 @@
 // The few fields of a pod that the agent uses.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kube/objects/constraints.h"
@@ -19,11 +21,11 @@ inline constexpr int64_t kCriticalPriority = 2'000'000'000;
 inline constexpr const char* kQosLevelAnnotation = "katalyst.kubewharf.io/qos_level";
 inline constexpr const char* kMemoryAnnotation = "katalyst.kubewharf.io/memory_enhancement";
 
-struct Requirements {
+struct RequestsAndLimits {
   ResourceList requests;
   ResourceList limits;
 
-  auto operator<=>(const Requirements&) const = default;
+  auto operator<=>(const RequestsAndLimits&) const = default;
 };
 
 struct Container {
@@ -31,11 +33,33 @@ struct Container {
 
   std::string name;
   Role role = Role::kApp;
-  Requirements resources;
+  RequestsAndLimits resources;
   // During an in-place resize: the larger of what it runs with and what the kubelet has granted.
   std::optional<ResourceList> granted_requests;
 
   auto operator<=>(const Container&) const = default;
+};
+
+// Constraints that the copies of a pod share, or none. It is used like a shared_ptr, but compares what it points to.
+class SharedConstraints {
+ public:
+  SharedConstraints() = default;
+  // NOLINTBEGIN(google-explicit-constructor): it stands in for the pointer.
+  SharedConstraints(std::nullptr_t) {}
+  SharedConstraints(std::shared_ptr<const Constraints> constraints) : constraints_(std::move(constraints)) {}
+  SharedConstraints(std::shared_ptr<Constraints> constraints) : constraints_(std::move(constraints)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  explicit operator bool() const { return constraints_ != nullptr; }
+  const Constraints& operator*() const { return *constraints_; }
+  const Constraints* operator->() const { return constraints_.get(); }
+  const Constraints* get() const { return constraints_.get(); }
+  void reset() { constraints_.reset(); }
+
+  bool operator==(const SharedConstraints& other) const;
+
+ private:
+  std::shared_ptr<const Constraints> constraints_;
 };
 
 struct HostPort {
@@ -57,7 +81,7 @@ struct Pod {
   bool of_daemon_set = false;
 
   std::vector<Container> containers;  // In the order in which they start.
-  std::optional<Requirements> pod_resources;
+  std::optional<RequestsAndLimits> pod_resources;
   ResourceList overhead;
   std::vector<HostPort> host_ports;
   std::vector<PodTerm> anti_affinity;  // Required terms, which also bind pods that come later.
@@ -68,7 +92,7 @@ struct Pod {
   bool volume_claims = false;
   bool resource_claims = false;
   // Null once the kubelet has acknowledged the pod.
-  std::shared_ptr<const Constraints> constraints;
+  SharedConstraints constraints;
 
   std::optional<QosClass> reported_qos;
   uint64_t arrival = 0;       // Rises with the order in which the API server bound pods to the node.
@@ -81,8 +105,9 @@ struct Pod {
 
   const std::string& KubeletUid() const { return static_uid.empty() ? uid : static_uid; }
   std::string FullName() const { return name_space + "/" + name; }
+  // Mirrors IsCriticalPod in pkg/kubelet/types/pod_update.go.
   bool Critical() const { return !static_uid.empty() || priority >= kCriticalPriority; }
-  bool HasPodLevelResources() const { return pod_resources && *pod_resources != Requirements(); }
+  bool HasPodLevelResources() const { return pod_resources && *pod_resources != RequestsAndLimits(); }
   bool operator==(const Pod&) const = default;
 };
 
@@ -94,7 +119,7 @@ ResourceList EffectiveRequests(const Pod& pod);
 // Likewise for limits. CPU or memory is left out where some container may use any amount of it.
 ResourceList EffectiveLimits(const Pod& pod);
 // The most that the containers alone request, or are limited to, at any one time.
-ResourceList ContainerPeak(const Pod& pod, ResourceList Requirements::* which);
+ResourceList ContainerPeak(const Pod& pod, ResourceList RequestsAndLimits::* which);
 
 QosClass QosOf(const Pod& pod);
 std::string_view ToString(QosClass qos);

@@ -9,11 +9,12 @@ namespace {
 
 constexpr const char* kMirrorAnnotation = "kubernetes.io/config.mirror";
 
-Requirements ReadAmounts(JsonView json) {
+RequestsAndLimits ReadAmounts(JsonView json) {
   return {.requests = ReadResourceList(json["requests"]), .limits = ReadResourceList(json["limits"])};
 }
 
-// As in Katalyst, malformed JSON asks for nothing.
+// Mirrors AnnotationsIndicateNUMABinding in pkg/util/qos/mem_enhancement.go of katalyst-core, where malformed JSON asks
+// for nothing too.
 bool AsksForBinding(JsonView annotation) {
   try {
     return annotation.Exists() && Json::Parse(annotation.String())["numa_binding"].String() == "true";
@@ -22,6 +23,7 @@ bool AsksForBinding(JsonView annotation) {
   }
 }
 
+// On the host's network, mirrors defaultHostNetworkPorts in pkg/apis/core/v1/defaults.go.
 void ReadPorts(JsonView list, bool host_network, Pod& pod) {
   for (const JsonView json : list.Items()) {
     int64_t port = json["hostPort"].Integer();
@@ -34,15 +36,18 @@ void ReadPorts(JsonView list, bool host_network, Pod& pod) {
   }
 }
 
+void AddContainer(JsonView json, Container::Role role, JsonView spec, Pod& pod) {
+  std::string name = json["name"].Required().String();
+  pod.containers.push_back({.name = std::move(name), .role = role, .resources = ReadAmounts(json["resources"])});
+  if (role != Container::Role::kInit) ReadPorts(json["ports"], spec["hostNetwork"].Bool(), pod);
+}
+
 void ReadContainers(JsonView spec, Pod& pod) {
-  for (const bool init : {true, false}) {
-    for (const JsonView json : spec[init ? "initContainers" : "containers"].Items()) {
-      Container::Role role = Container::Role::kApp;
-      if (init) role = json["restartPolicy"].String() == "Always" ? Container::Role::kSidecar : Container::Role::kInit;
-      pod.containers.push_back({json["name"].Required().String(), role, ReadAmounts(json["resources"])});
-      if (role != Container::Role::kInit) ReadPorts(json["ports"], spec["hostNetwork"].Bool(), pod);
-    }
+  for (const JsonView json : spec["initContainers"].Items()) {
+    const bool keeps_running = json["restartPolicy"].String() == "Always";
+    AddContainer(json, keeps_running ? Container::Role::kSidecar : Container::Role::kInit, spec, pod);
   }
+  for (const JsonView json : spec["containers"].Items()) AddContainer(json, Container::Role::kApp, spec, pod);
 }
 
 void ReadContainerStatus(JsonView status, Pod& pod) {

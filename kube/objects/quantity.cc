@@ -1,8 +1,10 @@
+// The upstream functions named here are in staging/src/k8s.io/apimachinery/pkg/api/resource/quantity.go.
 #include "kube/objects/quantity.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -24,16 +26,17 @@ std::optional<int> IndexOf(const std::array<std::string_view, Size>& suffixes, s
 
 std::optional<int> ParseExponent(std::string_view suffix) {
   if (!suffix.starts_with('e') && !suffix.starts_with('E')) return std::nullopt;
-  suffix.remove_prefix(suffix.substr(1).starts_with('+') && !suffix.substr(2).starts_with('-') ? 2 : 1);
+  suffix.remove_prefix(1);
+  if (suffix.starts_with('+') && !suffix.starts_with("+-")) suffix.remove_prefix(1);
   return ParseInteger<int>(suffix);
 }
 
 // On decimal digits, since a long fraction times 2^60 fits no integer type.
 void MultiplyBy1024(std::string& digits) {
   int carry = 0;
-  for (size_t i = digits.size(); i-- > 0;) {
-    carry += (digits[i] - '0') * 1024;
-    digits[i] = static_cast<char>('0' + (carry % 10));
+  for (char& digit : std::views::reverse(digits)) {
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + (carry % 10));
     carry /= 10;
   }
   digits.insert(0, std::to_string(carry));
@@ -56,6 +59,7 @@ Wide DivideAwayFromZero(Wide value, int64_t divisor) {
 
 }  // namespace
 
+// Mirrors ParseQuantity.
 Quantity Quantity::Parse(std::string_view text) {
   std::string_view rest = Trim(text);
   const bool negative = rest.starts_with('-');
@@ -71,7 +75,9 @@ Quantity Quantity::Parse(std::string_view text) {
     Fail("\"{}\" is not a quantity: write a number and at most one of the suffixes m, k, M, G, T, Ki, Mi, Gi or Ti",
          Excerpt(text));
   }
-  int64_t exponent = 9 - static_cast<int64_t>(points == 0 ? 0 : number.size() - number.find('.') - 1);
+  const size_t decimals = points == 0 ? 0 : number.size() - number.find('.') - 1;
+  // The power of ten that turns the digits into nanos.
+  int64_t exponent = 9 - static_cast<int64_t>(decimals);
   Family family = Family::kDecimal;
   if (decimal) {
     exponent += (3 * *decimal) - 9;
@@ -86,6 +92,7 @@ Quantity Quantity::Parse(std::string_view text) {
   return {negative ? -nanos : nanos, family};
 }
 
+// Mirrors Quantity.CanonicalizeBytes.
 std::string Quantity::ToString() const {
   if (nanos_ == 0) return "0";
   const bool binary = family_ == Family::kBinary && IsWhole() && (Value() >= 1024 || Value() <= -1024);
@@ -100,14 +107,17 @@ std::string Quantity::ToString() const {
   return fmt::format("{}{}", mantissa, kDecimalSuffixes.at(index));
 }
 
+// Mirrors Quantity.RoundUp.
 Quantity Quantity::RoundedToMilli() const { return {DivideAwayFromZero(nanos_, kMilli) * kMilli, family_}; }
 
+// Mirrors Quantity.Add, in which zero takes the form of what is added to it.
 Quantity& Quantity::operator+=(const Quantity& other) {
   if (nanos_ == 0) family_ = other.family_;
   nanos_ = std::clamp(nanos_ + other.nanos_, -kMaxNanos, kMaxNanos);
   return *this;
 }
 
+// Mirrors Quantity.ScaledValue, but saturates where that overflows.
 int64_t Quantity::In(int64_t nanos_per_unit) const {
   return static_cast<int64_t>(std::clamp<Wide>(DivideAwayFromZero(nanos_, nanos_per_unit), -INT64_MAX, INT64_MAX));
 }

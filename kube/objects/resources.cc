@@ -10,6 +10,7 @@
 
 namespace kube {
 
+// Mirrors HugePageResourceName in pkg/apis/core/v1/helper/helpers.go.
 std::string HugepageResource(topology::Bytes page_size) { return "hugepages-" + Quantity::Bytes(page_size).ToString(); }
 
 topology::Bytes PageSizeOf(std::string_view hugepage_resource) {
@@ -25,6 +26,7 @@ void AddTo(ResourceList& total, const ResourceList& more) {
   for (const auto& [resource, amount] : more) total[resource] += amount;
 }
 
+// Mirrors maxResourceList in staging/src/k8s.io/component-helpers/resource/helpers.go.
 void RaiseTo(ResourceList& list, const ResourceList& floor) {
   for (const auto& [resource, amount] : floor) {
     Quantity& current = list.try_emplace(resource, amount).first->second;

@@ -28,7 +28,8 @@ inline bool IsHugepages(std::string_view resource) { return resource.starts_with
 inline bool IsMeasuredInBytes(std::string_view resource) {
   return resource.ends_with(kMemory) || resource.ends_with("storage") || IsHugepages(resource);
 }
-// Such as a device plugin's.
+// Such as a device plugin's. Mirrors the test of the domain in IsExtendedResourceName, in
+// pkg/apis/core/v1/helper/helpers.go.
 inline bool IsExtended(std::string_view resource) {
   return resource.find('/') != std::string_view::npos && resource.find("kubernetes.io/") == std::string_view::npos;
 }

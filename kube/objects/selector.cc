@@ -1,6 +1,6 @@
 #include "kube/objects/selector.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 namespace kube {
 namespace {
 
-using Operator = Requirement::Operator;
+using Operator = LabelRule::Operator;
 
 constexpr std::array<std::string_view, 6> kOperators = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
 
@@ -19,71 +19,89 @@ std::optional<int64_t> Number(std::string_view text) {
   return ParseInteger<int64_t>(text.substr(text.starts_with('+') ? 1 : 0));
 }
 
-Requirement ReadRequirement(JsonView json) {
+// Mirrors the checks on `values` of ValidateNodeSelectorRequirement in pkg/apis/core/validation/validation.go.
+LabelRule ReadLabelRule(JsonView json) {
   const auto* name = std::ranges::find(kOperators, json["operator"].Required().String());
-  if (name == kOperators.end()) json["operator"].Reject("must be one of " + Join(kOperators, ", "));
-  Requirement requirement{json["key"].Required().String(), static_cast<Operator>(name - kOperators.begin()),
-                          json["values"].Strings()};
-  const size_t count = requirement.values.size();
-  if (requirement.op <= Operator::kNotIn) {
-    if (count == 0) json["values"].Reject(fmt::format("{} needs at least one", *name));
-  } else if (requirement.op >= Operator::kGt) {
-    if (count != 1) json["values"].Reject(fmt::format("{} needs exactly one", *name));
-  } else if (count > 0) {
-    json["values"].Reject(fmt::format("{} takes none", *name));
+  if (name == kOperators.end()) json["operator"].Reject(fmt::format("must be one of {}", fmt::join(kOperators, ", ")));
+  LabelRule rule{.key = json["key"].Required().String(),
+                 .op = static_cast<Operator>(name - kOperators.begin()),
+                 .values = json["values"].Strings()};
+  const size_t count = rule.values.size();
+  switch (rule.op) {
+    case Operator::kIn:
+    case Operator::kNotIn:
+      if (count == 0) json["values"].Reject(fmt::format("{} needs at least one", *name));
+      break;
+    case Operator::kExists:
+    case Operator::kDoesNotExist:
+      if (count > 0) json["values"].Reject(fmt::format("{} takes none", *name));
+      break;
+    case Operator::kGt:
+    case Operator::kLt:
+      if (count != 1) json["values"].Reject(fmt::format("{} needs exactly one", *name));
+      break;
   }
-  return requirement;
+  return rule;
 }
 
-std::string Describe(const Requirement& requirement) {
-  const std::string values = Join(requirement.values, ",");
-  switch (requirement.op) {
-    case Operator::kIn: return fmt::format("{} in ({})", requirement.key, values);
-    case Operator::kNotIn: return fmt::format("{} notin ({})", requirement.key, values);
-    case Operator::kExists: return requirement.key;
-    case Operator::kDoesNotExist: return "!" + requirement.key;
-    default: return fmt::format("{} {} {}", requirement.key, requirement.op == Operator::kGt ? ">" : "<", values);
+std::string RuleText(const LabelRule& rule) {
+  const std::string values = Join(rule.values, ",");
+  switch (rule.op) {
+    case Operator::kIn: return fmt::format("{} in ({})", rule.key, values);
+    case Operator::kNotIn: return fmt::format("{} notin ({})", rule.key, values);
+    case Operator::kExists: return rule.key;
+    case Operator::kDoesNotExist: return "!" + rule.key;
+    default: return fmt::format("{} {} {}", rule.key, rule.op == Operator::kGt ? ">" : "<", values);
   }
 }
 
 }  // namespace
 
-bool Requirement::Matches(const StringMap& labels) const {
+// Mirrors Requirement.Matches in staging/src/k8s.io/apimachinery/pkg/labels/selector.go.
+bool LabelRule::Matches(const StringMap& labels) const {
   const auto label = labels.find(key);
   if (label == labels.end()) return op == Operator::kNotIn || op == Operator::kDoesNotExist;
-  if (op == Operator::kExists || op == Operator::kDoesNotExist) return op == Operator::kExists;
-  if (op == Operator::kIn || op == Operator::kNotIn)
-    return (std::ranges::count(values, label->second) > 0) == (op == Operator::kIn);
+  switch (op) {
+    case Operator::kIn: return std::ranges::count(values, label->second) > 0;
+    case Operator::kNotIn: return std::ranges::count(values, label->second) == 0;
+    case Operator::kExists: return true;
+    case Operator::kDoesNotExist: return false;
+    case Operator::kGt:
+    case Operator::kLt: break;
+  }
   const auto have = Number(label->second);
   const auto bound = Number(values.front());
-  return have && bound && (op == Operator::kGt ? *have > *bound : *have < *bound);
+  if (!have || !bound) return false;
+  return op == Operator::kGt ? *have > *bound : *have < *bound;
 }
 
 bool Matches(const Selector& selector, const StringMap& labels) {
-  return std::ranges::all_of(selector, [&](const Requirement& requirement) { return requirement.Matches(labels); });
+  return std::ranges::all_of(selector, [&](const LabelRule& rule) { return rule.Matches(labels); });
 }
 
 std::string ToString(const Selector& selector) {
   std::vector<std::string> parts(selector.size());
-  std::ranges::transform(selector, parts.begin(), Describe);
+  std::ranges::transform(selector, parts.begin(), RuleText);
   return Join(parts, ", ");
 }
 
-Selector ReadRequirements(JsonView list) { return list.Map(ReadRequirement); }
+Selector ReadLabelRules(JsonView list) { return list.Map(ReadLabelRule); }
 
+// Mirrors LabelSelectorAsSelector in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/helpers.go.
 Selector ReadSelector(JsonView json) {
   json.RejectUnknownKeys({"matchLabels", "matchExpressions"});
-  Selector selector = ReadRequirements(json["matchExpressions"]);
-  for (const auto& [key, value] : json["matchLabels"].StringsByKey()) selector.push_back({key, Operator::kIn, {value}});
+  Selector selector = ReadLabelRules(json["matchExpressions"]);
+  for (const auto& [key, value] : json["matchLabels"].StringsByKey())
+    selector.push_back({.key = key, .op = Operator::kIn, .values = {value}});
   return selector;
 }
 
 Json ToJson(const Selector& selector) {
-  return Json::Object().AddIfAny("matchExpressions", Json::ArrayOf(selector, [](const Requirement& requirement) {
+  return Json::Object().AddIfAny("matchExpressions", Json::ArrayOf(selector, [](const LabelRule& rule) {
                                    return Json::Object()
-                                       .Add("key", requirement.key)
-                                       .Add("operator", kOperators.at(static_cast<size_t>(requirement.op)))
-                                       .AddIfAny("values", Json::ArrayOf(requirement.values));
+                                       .Add("key", rule.key)
+                                       .Add("operator", kOperators.at(static_cast<size_t>(rule.op)))
+                                       .AddIfAny("values", Json::ArrayOf(rule.values));
                                  }));
 }
 

@@ -9,7 +9,8 @@
 
 namespace kube {
 
-struct Requirement {
+// One condition on one label. Kubernetes calls it a requirement.
+struct LabelRule {
   enum class Operator : uint8_t { kIn, kNotIn, kExists, kDoesNotExist, kGt, kLt };
 
   std::string key;
@@ -17,18 +18,18 @@ struct Requirement {
   std::vector<std::string> values;
 
   bool Matches(const StringMap& labels) const;
-  auto operator<=>(const Requirement&) const = default;
+  auto operator<=>(const LabelRule&) const = default;
 };
 
 // All must match, so an empty one matches everything.
-using Selector = std::vector<Requirement>;
+using Selector = std::vector<LabelRule>;
 
 bool Matches(const Selector& selector, const StringMap& labels);
 // As kubectl writes it: "tier in (a,b), !spot".
 std::string ToString(const Selector& selector);
 
 // From a list of {key, operator, values}. Fails on what the API server would refuse.
-Selector ReadRequirements(JsonView list);
+Selector ReadLabelRules(JsonView list);
 // From {matchLabels, matchExpressions}.
 Selector ReadSelector(JsonView json);
 Json ToJson(const Selector& selector);

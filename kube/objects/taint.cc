@@ -8,6 +8,8 @@
 
 namespace kube {
 
+// Mirrors TolerationsTolerateTaint in staging/src/k8s.io/component-helpers/scheduling/corev1/helpers.go, and
+// Toleration.ToleratesTaint in staging/src/k8s.io/api/core/v1/toleration.go.
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
   return std::ranges::any_of(tolerations, [&](const Toleration& one) {
     return (one.key.empty() || one.key == taint.key) && (one.effect.empty() || one.effect == taint.effect) &&
@@ -19,15 +21,16 @@ std::string ToString(const Taint& taint) {
   return taint.key + (taint.value.empty() ? "" : "=") + taint.value + ":" + taint.effect;
 }
 
+// Mirrors parseTaint in pkg/util/taints/taints.go, but needs the effect and takes any key and value.
 Taint ParseTaint(std::string_view text) {
   const size_t colon = std::min(text.rfind(':'), text.size());
   const size_t equals = std::min(text.find('='), colon);
-  const std::string_view effect = text.substr(std::min(colon + 1, text.size()));
+  const std::string_view effect = colon < text.size() ? text.substr(colon + 1) : "";
   if (equals == 0 || (effect != kNoSchedule && effect != kPreferNoSchedule && effect != kNoExecute)) {
     Fail("\"{}\" is no taint: write KEY[=VALUE]:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute", Excerpt(text));
   }
-  return {std::string(text.substr(0, equals)), std::string(text.substr(0, colon).substr(std::min(equals + 1, colon))),
-          std::string(effect)};
+  const std::string_view value = equals < colon ? text.substr(equals + 1, colon - equals - 1) : "";
+  return {.key = std::string(text.substr(0, equals)), .value = std::string(value), .effect = std::string(effect)};
 }
 
 Taint ReadTaint(JsonView json) {
@@ -35,6 +38,7 @@ Taint ReadTaint(JsonView json) {
           json["effect"].Required().OneOf({kNoSchedule, kPreferNoSchedule, kNoExecute})};
 }
 
+// Mirrors the checks on the operator and the effect of ValidateTolerations in pkg/apis/core/validation/validation.go.
 Toleration ReadToleration(JsonView json) {
   Toleration toleration{.key = json["key"].String(),
                         .any_value = json["operator"].OneOf({"Equal", "Exists"}) == "Exists",

@@ -26,7 +26,7 @@ kube::Selector ReadNodeSelector(JsonView json) {
   if (json["matchLabels"].Exists() || json["matchExpressions"].Exists()) return kube::ReadSelector(json);
   kube::Selector selector;
   for (const auto& [key, value] : json.StringsByKey())
-    selector.push_back({key, kube::Requirement::Operator::kIn, {value}});
+    selector.push_back({key, kube::LabelRule::Operator::kIn, {value}});
   return selector;
 }
 
@@ -34,7 +34,7 @@ kube::Selector ReadNodeSelector(JsonView json) {
 bool IsFor(const DropIn& drop_in, const snapshot::Snapshot& snapshot) {
   if (!drop_in.node_name.empty() && drop_in.node_name != snapshot.node_name) return false;
   if (snapshot.node) return kube::Matches(drop_in.nodes, snapshot.node->labels);
-  if (std::ranges::count(drop_in.nodes, kube::kHostnameLabel, &kube::Requirement::key) < std::ssize(drop_in.nodes))
+  if (std::ranges::count(drop_in.nodes, kube::kHostnameLabel, &kube::LabelRule::key) < std::ssize(drop_in.nodes))
     Fail("it has a nodeSelector, and without the cluster's Node the labels are unknown");
   return kube::Matches(drop_in.nodes, {{kube::kHostnameLabel, snapshot.node_name}});
 }

@@ -17,7 +17,7 @@ Json ListOfOne(Json item) {
   return list;
 }
 
-Json AmountsJson(const kube::Requirements& amounts) {
+Json AmountsJson(const kube::RequestsAndLimits& amounts) {
   return Json::Object()
       .AddIfAny("requests", kube::ToJson(amounts.requests))
       .AddIfAny("limits", kube::ToJson(amounts.limits));

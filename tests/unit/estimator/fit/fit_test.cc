@@ -158,7 +158,7 @@ TEST(NearestFit, DoesNotTurnSharedCpusIntoExclusiveOnes) {
 TEST(NearestFit, KeepsAPodLevelRequestAtOrAboveItsContainersSum) {
   const TestPod pod = TestPod(Requests("cpu: 3")).App(Requests("cpu: 3")).Spec("resources: {requests: {cpu: 6}}");
   const kube::Pod nearest = FitOn(TestNode().FreeCpus({4, 0}), pod).nearest.value();
-  EXPECT_LE(kube::ContainerPeak(nearest, &kube::Requirements::requests).at("cpu"),
+  EXPECT_LE(kube::ContainerPeak(nearest, &kube::RequestsAndLimits::requests).at("cpu"),
             nearest.pod_resources->requests.at("cpu"));
 }
 

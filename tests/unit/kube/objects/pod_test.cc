@@ -125,5 +125,17 @@ TEST(ReadPod, UnusedFieldsMakeNoDifference) {
       PodOf("containers: [{name: app}]", started));
 }
 
+TEST(ReadPod, PodsThatAwaitTheKubeletAreComparedByTheirConstraints) {
+  const std::string spec = "containers: [{name: app}], nodeSelector: {disk: ssd}";
+  ASSERT_TRUE(PodOf(spec).constraints);
+  EXPECT_EQ(PodOf(spec), PodOf(spec));
+  EXPECT_NE(PodOf(spec), PodOf("containers: [{name: app}], nodeSelector: {disk: hdd}"));
+
+  Pod without = PodOf(spec);
+  without.constraints = nullptr;
+  EXPECT_NE(PodOf(spec), without);
+  EXPECT_NE(without, PodOf(spec));
+}
+
 }  // namespace
 }  // namespace kube

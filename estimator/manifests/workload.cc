@@ -1,0 +1,80 @@
+#include "estimator/manifests/workload.h"
+
+#include <utility>
+
+#include "base/format/json.h"
+#include "estimator/manifests/defaulting.h"
+#include "estimator/manifests/validation.h"
+#include "kube/objects/pod_json.h"
+
+namespace estimator {
+namespace {
+
+// Only a pod that has been in a cluster has any of these.
+bool IsExported(JsonView metadata, JsonView pod) {
+  return metadata["uid"].Exists() || metadata["resourceVersion"].Exists() || pod["status"]["phase"].Exists();
+}
+
+// What may keep the pod off a node, and that the model cannot judge.
+void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std::vector<std::string>& list) {
+  const auto add_if = [&](bool present, const char* text) {
+    if (present) list.emplace_back(text);
+  };
+  add_if(!spec["topologySpreadConstraints"].Items().empty(),
+         "topology spread constraints: they depend on the other nodes");
+  add_if(pod.numa_binding, "numa_binding: what Katalyst's own allocator would give it");
+  add_if(pod.volume_claims, "volumes: whether its claims are bound, and can be attached here");
+  add_if(pod.resource_claims, "resource claims: whether they can be allocated here");
+  add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(),
+         "runtime class: the overhead, node selector and tolerations that it adds");
+  add_if(metadata["annotations"]["k8s.v1.cni.cncf.io/networks"].Exists(),
+         "Multus networks: the requests that a webhook may add for them");
+  add_if(!spec["schedulingGates"].Items().empty(), "scheduling gates: the pod is not scheduled until they are removed");
+  add_if(spec["schedulerName"].String("default-scheduler") != "default-scheduler",
+         "its own scheduler: any filters beyond the default ones");
+  add_if(spec["securityContext"]["supplementalGroupsPolicy"].String() == "Strict",
+         "supplementalGroupsPolicy: whether the runtime supports it");
+  bool confined = spec["securityContext"]["appArmorProfile"]["type"].String("Unconfined") != "Unconfined";
+  for (const JsonView container : spec["containers"].Items()) {
+    confined = confined || container["securityContext"]["appArmorProfile"]["type"].String("Unconfined") != "Unconfined";
+  }
+  add_if(confined, "AppArmor: whether the node can enforce the profile");
+}
+
+}  // namespace
+
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod) {
+  const JsonView metadata = pod["metadata"];
+  const JsonView spec = pod["spec"].Required();
+  Workload workload{.kind = std::move(kind), .priority_class = spec["priorityClassName"].String()};
+  std::string name_space = owner["namespace"].String();
+  if (name_space.empty()) name_space = "default";
+
+  auto read = std::make_shared<kube::Pod>(kube::ReadPodSpec(metadata, spec, name_space));
+  read->name = owner["name"].Exists() ? owner["name"].Scalar() : owner["generateName"].String("unnamed");
+  read->of_daemon_set = read->of_daemon_set || workload.kind == "DaemonSet";
+  read->anti_affinity = kube::ReadAntiAffinity(metadata, spec, name_space);
+  metadata["annotations"][kube::kQosLevelAnnotation].OneOf(
+      {"shared_cores", "dedicated_cores", "reclaimed_cores", "system_cores"});
+  DefaultPriority(workload.priority_class, *read);
+  DefaultResources(*read);
+  CheckSpec(spec, *read);
+
+  kube::Constraints constraints = kube::ReadConstraints(metadata, spec, name_space);
+  AddDefaultTolerations(workload.kind, spec, constraints.tolerations);
+  if (workload.kind == "Pod" && IsExported(owner, pod)) Unbind(*read, constraints);
+  read->constraints = std::make_shared<const kube::Constraints>(std::move(constraints));
+
+  ListUndecidable(metadata, spec, *read, workload.not_evaluated);
+  workload.warnings = UnknownFields(spec);
+  if (metadata["annotations"]["kubernetes.io/config.mirror"].Exists())
+    workload.warnings.emplace_back("it mirrors a static pod, and is counted like any other pod");
+  if (owner["annotations"]["helm.sh/hook"].Exists())
+    workload.warnings.emplace_back("it is a Helm hook, and is counted although it runs only briefly");
+  const std::string phase = pod["status"]["phase"].String();
+  read->finished = phase == "Succeeded" || phase == "Failed";
+  workload.pod = std::move(read);
+  return workload;
+}
+
+}  // namespace estimator

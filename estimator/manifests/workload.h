@@ -1,0 +1,29 @@
+// One pod or pod template of a manifest.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/format/fwd.h"
+#include "kube/objects/pod.h"
+
+namespace estimator {
+
+struct Workload {
+  std::string kind;
+  int64_t wanted = 1;
+  std::shared_ptr<const kube::Pod> pod;  // As the API server would store it, under the workload's name.
+  std::string priority_class;
+  std::vector<std::string> not_evaluated;
+  std::vector<std::string> warnings;
+
+  std::string Title() const { return kind + " " + pod->FullName(); }
+};
+
+// Reads `pod` with the API server's defaulting, and fails as bad input where its checks on resources would. `owner` is
+// the metadata of the workload, which for a Pod is its own. An exported pod loses its binding.
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod);
+
+}  // namespace estimator
