@@ -66,7 +66,8 @@ void Publisher::Start(Publisher* before) {
     live_ = std::make_unique<reporters::LiveReporters>(loop_, transport_, settings_.live, [this] { Report(); });
   }
   const auto start = [this](std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind) {
-    uploader.emplace(loop_, *client_, kind, view_.node_name, !view_.publishing, [this] { Share(); });
+    const cnr::Uploader::Options options{.kind = kind, .node_name = view_.node_name, .dry_run = !view_.publishing};
+    uploader.emplace(loop_, *client_, options, [this] { Share(); });
   };
   if (client_) start(uploader_, cnr::kCnrKind);
   if (client_ && settings_.publish_nrt) start(nrt_uploader_, cnr::kNrtKind);
@@ -75,7 +76,7 @@ void Publisher::Start(Publisher* before) {
 
 void Publisher::PublishStop() {
   stopping_ = true;
-  uploader_->Hurry();
+  uploader_->FinishQuickly();
   Report();
 }
 
@@ -107,9 +108,9 @@ void Publisher::Report() {
                        FormatTime(std::chrono::system_clock::now()));
   const std::string node_uid = snapshot.node ? snapshot.node->uid : "";
   if (!view_.cnr || report != *view_.report || node_uid != view_.cnr->node_uid) {
-    view_.cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson(report, view_.node_name), node_uid,
-                                                            report.allocations_unknown,
-                                                            snapshot.HasKubelet() && !report.topology_policy});
+    view_.cnr = std::make_shared<const cnr::DesiredObject>(
+        cnr::DesiredObject{cnr::ToJson(report, view_.node_name), node_uid, report.allocations_unknown,
+                           snapshot.HasKubelet() && !report.topology_policy});
     view_.report = std::make_shared<const cnr::Report>(std::move(report));
     if (uploader_) uploader_->Publish(snapshot.node ? view_.cnr : nullptr);
   }
@@ -129,9 +130,9 @@ void Publisher::ReportNrt() {
   const bool current = std::ranges::all_of(
       snapshot.sources, [](const auto& one) { return one.source != snapshot::Source::kKubelet || one.health.Good(); });
   if (!current || !snapshot.kubelet || kubelet == view_.reporters.end() || !kubelet->health.Good()) return;
-  cnr::Wish wish{cnr::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
-  if (nrt_ && nrt_->object == wish.object && nrt_->node_uid == wish.node_uid) return;
-  nrt_uploader_->Publish(nrt_ = std::make_shared<const cnr::Wish>(std::move(wish)));
+  cnr::DesiredObject desired{cnr::NrtJson(snapshot, *kubelet->report), snapshot.node->uid};
+  if (nrt_ && nrt_->object == desired.object && nrt_->node_uid == desired.node_uid) return;
+  nrt_uploader_->Publish(nrt_ = std::make_shared<const cnr::DesiredObject>(std::move(desired)));
 }
 
 void Publisher::Share() {

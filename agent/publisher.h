@@ -23,7 +23,7 @@ class Publisher {
   // conditions and last good content carry over, and it must then be destroyed.
   void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
-  bool HasPublished() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->wish; }
+  bool HasPublished() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->desired; }
   // A later view shows the upload in sync.
   void PublishStop();
 
@@ -44,7 +44,7 @@ class Publisher {
   std::optional<kube::ApiClient> client_;
   reporters::Composer composer_;
   estimator::Audit audit_;
-  std::shared_ptr<const cnr::Wish> nrt_;
+  std::shared_ptr<const cnr::DesiredObject> nrt_;
   View view_;
   ProblemLog problems_;
   bool stopping_ = false;

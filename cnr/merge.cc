@@ -1,3 +1,4 @@
+// The upstream functions named here are in pkg/util/cnr.go of katalyst-core.
 #include "cnr/merge.h"
 
 namespace cnr {
@@ -9,9 +10,12 @@ void AddMissing(Map& into, const Map& from) {
 }
 
 void MergeList(std::optional<kube::ResourceList>& into, const std::optional<kube::ResourceList>& from) {
-  if (from) AddMissing(into ? *into : into.emplace(), *from);
+  if (!from) return;
+  if (!into) into.emplace();
+  AddMissing(*into, *from);
 }
 
+// Mirrors MergeResourcePackages and MergeResourcePools.
 void MergeBundles(Bundles& into, const Bundles& from) {
   for (const auto& [name, source] : from) {
     Bundle& bundle = into[name];
@@ -22,6 +26,7 @@ void MergeBundles(Bundles& into, const Bundles& from) {
   }
 }
 
+// Mirrors MergeResources.
 void MergeResources(Resources& into, const Resources& from) {
   MergeList(into.capacity, from.capacity);
   MergeList(into.allocatable, from.allocatable);
@@ -31,6 +36,7 @@ void MergeResources(Resources& into, const Resources& from) {
 
 }  // namespace
 
+// Mirrors MergeTopologyZone, with MergeAttributes, MergeAllocations and MergeSiblings.
 void Merge(Zone& into, const Zone& from) {
   MergeResources(into.resources, from.resources);
   AddMissing(into.attributes, from.attributes);
@@ -39,6 +45,8 @@ void Merge(Zone& into, const Zone& from) {
   for (const auto& [id, child] : from.children) Merge(into.children[id], child);
 }
 
+// Taints are merged as by MergeTaints. For single values Katalyst lets the last win, in an order that depends on their
+// content. Here the first wins throughout.
 void Merge(Report& into, const Report& from) {
   AddMissing(into.labels, from.labels);
   AddMissing(into.annotations, from.annotations);

@@ -41,7 +41,8 @@ std::optional<kube::ResourceList> ReadAmounts(JsonView json) {
   return json.Exists() ? std::optional(kube::ReadResourceList(json)) : std::nullopt;
 }
 
-// The members of one mapping.
+// The members of one mapping. For a plugin they are found as Go's encoding/json finds them, which is what
+// parseReportFieldToCNR uses, in pkg/agent/resourcemanager/reporter/cnr/cnrreporter.go of katalyst-core.
 class Fields {
  public:
   Fields(JsonView json, Author author, std::initializer_list<std::string_view> known) : json_(json), author_(author) {
@@ -90,8 +91,9 @@ class ReportReader {
   Map List(JsonView list, ReadItem read) const {
     Map map;
     for (const JsonView item : list.Items()) {
-      if (item.Exists() && !map.insert((this->*read)(item)).second && author_ == Author::kPerson)
-        item.Reject("repeats an earlier item of this list");
+      if (!item.Exists()) continue;
+      const bool fresh = map.insert((this->*read)(item)).second;
+      if (!fresh && author_ == Author::kPerson) item.Reject("repeats an earlier item of this list");
     }
     return map;
   }
@@ -122,9 +124,10 @@ class ReportReader {
   std::pair<TaintId, std::string> ReadTaint(JsonView json) const {
     const Fields fields(json, author_, {"key", "value", "effect", "qosLevel", "timeAdded"});
     NonEmpty(fields["effect"]);
-    const TaintId id = InTodaysForm(
-        {NonEmpty(fields["key"]), ReadLevel(fields["qosLevel"]),
-         fields["effect"].OneOf({kube::kNoSchedule, kube::kPreferNoSchedule, kube::kNoExecute, kOldReclaimedEffect})});
+    const TaintId id = InTodaysForm({.key = NonEmpty(fields["key"]),
+                                     .qos_level = ReadLevel(fields["qosLevel"]),
+                                     .effect = fields["effect"].OneOf({kube::kNoSchedule, kube::kPreferNoSchedule,
+                                                                       kube::kNoExecute, kOldReclaimedEffect})});
     if (!id.key.starts_with(kTaintPrefix)) fields["key"].Reject("must begin with " + std::string(kTaintPrefix));
     if (!kube::IsQualifiedName(id.key)) fields["key"].Reject("is not of the form DOMAIN/NAME");
     if (id.qos_level.empty()) fields["qosLevel"].Reject("is missing", "it is such as reclaimed_cores");
@@ -137,7 +140,7 @@ class ReportReader {
     const JsonView status = fields["status"].Required();
     ReadTime(fields["lastHeartbeatTime"]);
     // Unquoted in YAML, True and False are no text.
-    Condition condition{"False", fields["reason"].String(), fields["message"].String()};
+    Condition condition{.status = "False", .reason = fields["reason"].String(), .message = fields["message"].String()};
     if (status.IsString()) {
       NonEmpty(status);
       condition.status = status.OneOf({"True", "False", "Unknown"});
@@ -156,23 +159,27 @@ class ReportReader {
 
   std::pair<std::string, Bundle> ReadPackage(JsonView json) const {
     const Fields fields(json, author_, {"packageName", "allocatable", "attributes"});
-    return {NonEmpty(fields["packageName"]),
-            {.allocatable = ReadAmounts(fields["allocatable"]), .attributes = ReadAttributes(fields["attributes"])}};
+    std::string name = NonEmpty(fields["packageName"]);
+    Bundle package{.allocatable = ReadAmounts(fields["allocatable"]),
+                   .attributes = ReadAttributes(fields["attributes"])};
+    return {std::move(name), std::move(package)};
   }
 
   std::pair<std::string, Bundle> ReadPool(JsonView json) const {
     const Fields fields(json, author_, {"poolName", "minAllocatable", "maxAllocatable", "attributes"});
-    return {NonEmpty(fields["poolName"]),
-            {.least = ReadAmounts(fields["minAllocatable"]),
-             .most = ReadAmounts(fields["maxAllocatable"]),
-             .attributes = ReadAttributes(fields["attributes"])}};
+    std::string name = NonEmpty(fields["poolName"]);
+    Bundle pool{.least = ReadAmounts(fields["minAllocatable"]),
+                .most = ReadAmounts(fields["maxAllocatable"]),
+                .attributes = ReadAttributes(fields["attributes"])};
+    return {std::move(name), std::move(pool)};
   }
 
   Resources ReadResources(JsonView json) const {
     const Fields fields(json, author_, {"capacity", "allocatable", "resourcePackages", "resourcePools"});
-    return {ReadAmounts(fields["capacity"]), ReadAmounts(fields["allocatable"]),
-            List<Bundles>(fields["resourcePackages"], &ReportReader::ReadPackage),
-            List<Bundles>(fields["resourcePools"], &ReportReader::ReadPool)};
+    return {.capacity = ReadAmounts(fields["capacity"]),
+            .allocatable = ReadAmounts(fields["allocatable"]),
+            .packages = List<Bundles>(fields["resourcePackages"], &ReportReader::ReadPackage),
+            .pools = List<Bundles>(fields["resourcePools"], &ReportReader::ReadPool)};
   }
 
   std::pair<std::string, kube::ResourceList> ReadAllocation(JsonView json) const {
@@ -201,10 +208,11 @@ class ReportReader {
       if (!json.Exists()) continue;
       const Fields fields(json, author_,
                           {"type", "name", "resources", "attributes", "allocations", "siblings", "children"});
-      Zone zone{ReadResources(fields["resources"]), ReadAttributes(fields["attributes"]),
-                List<decltype(Zone::allocations)>(fields["allocations"], &ReportReader::ReadAllocation),
-                List<decltype(Zone::siblings)>(fields["siblings"], &ReportReader::ReadSibling),
-                ReadZones(fields["children"], depth + 1)};
+      Zone zone{.resources = ReadResources(fields["resources"]),
+                .attributes = ReadAttributes(fields["attributes"]),
+                .allocations = List<decltype(Zone::allocations)>(fields["allocations"], &ReportReader::ReadAllocation),
+                .siblings = List<decltype(Zone::siblings)>(fields["siblings"], &ReportReader::ReadSibling),
+                .children = ReadZones(fields["children"], depth + 1)};
       const auto [entry, fresh] = zones.try_emplace(ReadZoneId(fields));
       if (!fresh && author_ == Author::kPerson) json.Reject("repeats an earlier item of this list");
       if (fresh) {
@@ -222,9 +230,9 @@ class ReportReader {
   }
 
   Usage ReadUsage(const Fields& fields) const {
-    return {ReadAmounts(fields["genericUsage"]).value_or(kube::ResourceList()),
-            List<decltype(Usage::by_numa)>(fields["numaUsage"], &ReportReader::ReadNumaUsage),
-            fields["podList"].Strings()};
+    return {.total = ReadAmounts(fields["genericUsage"]).value_or(kube::ResourceList()),
+            .by_numa = List<decltype(Usage::by_numa)>(fields["numaUsage"], &ReportReader::ReadNumaUsage),
+            .pods = fields["podList"].Strings()};
   }
 
   std::pair<std::string, Usage> ReadGroup(JsonView json) const {
@@ -235,9 +243,10 @@ class ReportReader {
 
   Metrics ReadMetrics(JsonView json) const {
     const Fields fields(json, author_, {"updateTime", "nodeMetric", "groupMetric"});
-    return {ReadTime(fields["updateTime"].Required()),
-            ReadUsage({fields["nodeMetric"], author_, {"genericUsage", "numaUsage"}}),
-            List<decltype(Metrics::by_level)>(fields["groupMetric"], &ReportReader::ReadGroup)};
+    Metrics metrics{.updated_at = ReadTime(fields["updateTime"].Required())};
+    metrics.node = ReadUsage(Fields(fields["nodeMetric"], author_, {"genericUsage", "numaUsage"}));
+    metrics.by_level = List<decltype(Metrics::by_level)>(fields["groupMetric"], &ReportReader::ReadGroup);
+    return metrics;
   }
 
   Author author_;

@@ -16,7 +16,6 @@ TaintId InTodaysForm(TaintId id);
 
 // Whether they name the same taint. The 2023 CRD stores no QoS level, so a missing one matches any.
 bool Matches(const TaintId& a, const TaintId& b);
-bool HasTaint(const Taints& taints, const TaintId& id);
 
 // Each returns whether anything changed. Adding fails for a key without our prefix.
 bool AddOrUpdateTaint(Taints& taints, const TaintId& id, const std::string& value);

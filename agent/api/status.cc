@@ -24,10 +24,10 @@ Json SourceJson(const snapshot::SourceHealth& one) { return HealthJson(NameOf(on
 
 // Null while there is nothing to compare.
 Json DifferencesJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
-  if (!upload.live || !upload.wish) return {};
+  if (!upload.live || !upload.desired) return {};
   if (upload.in_sync) return Json::Array();
   try {
-    const Json target = kind.target(upload.live->View(), *upload.wish);
+    const Json target = kind.target(upload.live->View(), *upload.desired);
     return Json::ArrayOf(cnr::Differences(upload.live->View(), target.View()), [](const cnr::Difference& difference) {
       const auto side = [](const std::optional<std::string>& value) { return value ? Json(*value) : Json(); };
       return Json::Object()
@@ -61,8 +61,8 @@ Json UploadJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
       .Add("inSync", upload.in_sync && upload.error.empty())
       .Add("writes", upload.writes)
       .AddIfAny("lastWrite", TimeJson(upload.last_write))
-      .AddIfAny("error", upload.error)
-      .AddIfAny("rival", upload.rival)
+      .AddIfAny("error", upload.error.Text())
+      .AddIfAny("rival", upload.competing_writer)
       .Add("differences", DifferencesJson(upload, kind));
 }
 
@@ -72,7 +72,7 @@ std::string WhyNotReady(const View& view) {
   if (!view.snapshot || !view.cnr) return "the agent is still reading its sources";
   if (const Problem problem = WhyIncomplete(*view.snapshot); !problem.empty()) return problem.Text();
   if (view.publishing && view.upload && !view.upload->listed)
-    return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error);
+    return "cnr: " + (view.upload->error.empty() ? "not read yet" : view.upload->error.Text());
   return "";
 }
 
@@ -100,9 +100,9 @@ std::vector<Problem> ProblemsOf(const View& view) {
   }
   for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {cnr::kNrtKind.name, &view.nrt_upload}}) {
     if (!*upload) continue;
-    if (!(*upload)->error.empty()) problems.push_back({(*upload)->error});
-    if (!(*upload)->rival.empty())
-      problems.push_back({fmt::format("{} keeps undoing our writes to the {}", (*upload)->rival, kind),
+    if (!(*upload)->error.empty()) problems.push_back((*upload)->error);
+    if (!(*upload)->competing_writer.empty())
+      problems.push_back({fmt::format("{} keeps undoing our writes to the {}", (*upload)->competing_writer, kind),
                           "stop it, or run with --no-publish"});
   }
   return problems;

@@ -38,7 +38,7 @@ struct View {
   bool publishing = false;
   // Both null until every source has answered or failed. The first is set first.
   std::shared_ptr<const snapshot::Snapshot> snapshot;
-  std::shared_ptr<const cnr::Wish> cnr;
+  std::shared_ptr<const cnr::DesiredObject> cnr;
   std::shared_ptr<const cnr::Report> report;  // The same, as values.
   std::vector<reporters::Outcome> reporters;
   std::optional<cnr::UploadStatus> upload;

@@ -1,6 +1,7 @@
 #include "cli/commands/doctor_cluster.h"
 
 #include "base/error.h"
+#include "cnr/upload/cnr_kind.h"
 #include "cnr/upload/nrt.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"

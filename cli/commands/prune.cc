@@ -3,8 +3,9 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/settings_flags.h"
+#include "cnr/upload/cnr_kind.h"
 #include "cnr/upload/nrt.h"
-#include "cnr/upload/withdrawal.h"
+#include "cnr/upload/patcher.h"
 #include "io/file_lock.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
@@ -39,7 +40,8 @@ void RequireNoPublisher(const agent::Settings& settings) {
 }
 
 // Page by page, since a cluster's objects together may be larger than one answer can be.
-std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const kube::Resource& resource) {
+std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const cnr::ObjectKind& kind) {
+  const kube::Resource& resource = kind.resource;
   std::vector<std::string> names;
   std::string next;
   do {
@@ -47,7 +49,7 @@ std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const kube::R
         client.Send("GET", kube::CollectionPath(resource) + "?limit=40&continue=" + kube::UrlEscape(next)), "list",
         resource);
     for (const JsonView item : page["items"].Items()) {
-      if (cnr::HasOurs(item)) names.push_back(item["metadata"]["name"].String());
+      if (kind.has_ours(item)) names.push_back(item["metadata"]["name"].String());
     }
     next = page["metadata"]["continue"].String();
   } while (!next.empty());
@@ -58,9 +60,9 @@ std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const kube::R
 std::optional<std::string> TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind,
                                       const std::string& name, bool dry_run) {
   Json live = client.Find(kind.resource, name);
-  if (!cnr::HasOurs(live.View())) return "has nothing of the agent's";
-  const Json target = WithdrawnTarget(kind, live.View());
-  const bool shared = cnr::HasOthers(live.View(), target.View());
+  if (!kind.has_ours(live.View())) return "has nothing of the agent's";
+  const Json target = kind.withdrawn_target(live.View());
+  const bool shared = kind.has_others(live.View(), target.View());
   if (dry_run) return shared ? "would lose the agent's part, and keep other writers'" : "would be deleted";
   const std::string path = kube::ObjectPath(kind.resource, name);
   if (!shared) {
@@ -111,8 +113,8 @@ int PruneAll(const PruneFlags& flags) {
     // Most clusters have no NodeResourceTopology, and most agents no right to one.
     if (probe.status == 404 || (probe.status == 403 && kind != &cnr::kCnrKind && !settings.publish_nrt)) continue;
     client.Require(probe, "list", kind->resource);
-    for (const std::string& name : flags.all_nodes ? NamesOfOurs(client, kind->resource)
-                                                   : std::vector{agent::ToObserverSettings(settings).node_name}) {
+    for (const std::string& name :
+         flags.all_nodes ? NamesOfOurs(client, *kind) : std::vector{agent::ToObserverSettings(settings).node_name}) {
       Prune(client, *kind, name, flags.dry_run);
       found = true;
     }

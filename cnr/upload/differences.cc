@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <utility>
+
 #include "base/text.h"
 #include "cnr/report_json.h"
-#include "cnr/upload/target.h"
 #include "kube/objects/quantity.h"
 
 namespace cnr {
@@ -35,23 +37,24 @@ std::map<std::string, JsonView> Parts(JsonView value) {
 bool SameQuantity(JsonView a, JsonView b) {
   try {
     return kube::Quantity::Parse(a.Scalar()) == kube::Quantity::Parse(b.Scalar());
-  } catch (const std::runtime_error&) {
+  } catch (const Error&) {
     return false;
   }
 }
 
-std::optional<std::string> Describe(JsonView value) {
+std::optional<std::string> Shown(JsonView value) {
   if (!value.Exists()) return std::nullopt;
   return Excerpt(value.IsString() ? value.String() : value.Dump(), 120);
 }
 
+// With `descend`, a mapping or list that only one side has is listed part by part.
 void Compare(const std::string& path, JsonView live, JsonView ours, bool descend, std::vector<Difference>& found) {
   if (live == ours) return;
   const auto is_container = [](JsonView value) { return value.IsObject() || value.IsArray(); };
   const bool same_shape = (live.IsObject() && ours.IsObject()) || (live.IsArray() && ours.IsArray());
   const bool lone_container = (is_container(live) && !ours.Exists()) || (is_container(ours) && !live.Exists());
   if (!same_shape && !(descend && lone_container)) {
-    if (!SameQuantity(live, ours)) found.push_back({path, Describe(live), Describe(ours)});
+    if (!SameQuantity(live, ours)) found.push_back({path, Shown(live), Shown(ours)});
     return;
   }
   std::map<std::string, std::pair<JsonView, JsonView>> pairs;

@@ -16,7 +16,7 @@ struct Difference {
   bool operator==(const Difference&) const = default;
 };
 
-// How `live` differs from a Target, for people: list items are paired by what identifies them, and quantities are
+// How `live` differs from a target, for people: list items are paired by what identifies them, and quantities are
 // compared by value. What only one side has is one difference, however much it holds.
 std::vector<Difference> Differences(JsonView live, JsonView target);
 

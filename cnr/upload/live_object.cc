@@ -7,7 +7,8 @@ namespace cnr {
 bool LiveObject::Update(JsonView object, bool deleted) {
   // A custom resource's version is its etcd revision. Were it ever no number, the latest to arrive would count.
   const auto version = ParseInteger<uint64_t>(object["metadata"]["resourceVersion"].String());
-  if (version && (*version < version_ || (*version == version_ && !deleted))) return false;
+  if (version && *version < version_) return false;
+  if (version == version_ && !deleted) return false;
   version_ = version.value_or(0);
   object_ = deleted ? nullptr : std::make_shared<const Json>(object);
   return true;
@@ -16,17 +17,6 @@ bool LiveObject::Update(JsonView object, bool deleted) {
 void LiveObject::Reset(JsonView object) {
   version_ = 0;
   Update(object, !object.Exists());
-}
-
-std::string LiveObject::LastOtherWriter(std::string_view ours) const {
-  std::string writer;
-  std::string latest;
-  for (const JsonView entry : View()["metadata"]["managedFields"].Items()) {
-    if (entry["manager"].String() == ours || entry["time"].String() < latest) continue;
-    writer = entry["manager"].String();
-    latest = entry["time"].String();
-  }
-  return writer;
 }
 
 }  // namespace cnr

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 
 #include "base/format/json.h"
 
@@ -13,15 +12,13 @@ class LiveObject {
  public:
   // Null if it does not exist.
   const std::shared_ptr<const Json>& get() const { return object_; }
+  bool Exists() const { return object_ != nullptr; }
   JsonView View() const { return object_ ? object_->View() : JsonView(); }
 
   // Takes it, unless we have seen the same version or a newer. Returns whether it did.
   bool Update(JsonView object, bool deleted);
   // For a fresh read, which counts even if it seems older: versions start over when etcd is restored.
   void Reset(JsonView object);
-
-  // The field manager other than `ours` that wrote last. Empty if there is none.
-  std::string LastOtherWriter(std::string_view ours) const;
 
  private:
   std::shared_ptr<const Json> object_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "cnr/layout.h"
+#include "cnr/upload/metadata.h"
 
 namespace cnr {
 namespace {
@@ -41,27 +42,50 @@ std::set<kube::PodName> AccountedPods(const snapshot::Snapshot& snapshot) {
 }
 
 // Other writers' attributes stay. All else is ours.
-Json NrtTarget(JsonView live, const Wish& wish) {
-  Json attributes(wish.object["attributes"]);
+Json NrtTargetOf(JsonView live, const Json& ours, Json owners) {
+  Json attributes(ours["attributes"]);
   for (const JsonView attribute : live["attributes"].Items()) {
     const std::string name = attribute["name"].String();
     if (!name.starts_with("topologyManager") && !name.starts_with("nodeTopologyPods")) attributes.Push(Json(attribute));
   }
   return Json::Object()
-      .Add("metadata",
-           Json::Object().Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
+      .Add("metadata", Json::Object().Add("ownerReferences", std::move(owners)))
       .Add("attributes", std::move(attributes))
-      .Add("topologyPolicies", Json(wish.object["topologyPolicies"]))
-      .Add("zones", Json(wish.object["zones"]));
+      .Add("topologyPolicies", Json(ours["topologyPolicies"]))
+      .Add("zones", Json(ours["zones"]));
+}
+
+Json NrtTarget(JsonView live, const DesiredObject& desired) {
+  return NrtTargetOf(live, desired.object, OwnerReferences(live, desired));
+}
+
+bool NrtHasOurs(JsonView live) { return WeWrote(live, {"zones"}) && !live["zones"].Items().empty(); }
+
+Json NrtWithdrawnTarget(JsonView live) {
+  const Json nothing = Json::Object().Add("attributes", Json::Array()).Add("zones", Json::Array());
+  return NrtTargetOf(live, nothing, Json(live["metadata"]["ownerReferences"]));
+}
+
+bool NrtHasOthers(JsonView live, JsonView withdrawn_target) {
+  const JsonView metadata = live["metadata"];
+  const auto parts = {metadata["labels"], metadata["annotations"], metadata["finalizers"],
+                      withdrawn_target["attributes"]};
+  return std::ranges::any_of(parts, [](JsonView part) { return !Json(part).Empty(); });
 }
 
 }  // namespace
 
-const ObjectKind kNrtKind{
-    "NodeResourceTopology",
-    {"topology.node.k8s.io", "v1alpha2", "noderesourcetopologies", "install the one that comes with scheduler-plugins"},
-    NrtTarget};
+const ObjectKind kNrtKind{.name = "NodeResourceTopology",
+                          .resource = {.group = "topology.node.k8s.io",
+                                       .version = "v1alpha2",
+                                       .plural = "noderesourcetopologies",
+                                       .how_to_install = "install the one that comes with scheduler-plugins"},
+                          .target = NrtTarget,
+                          .has_ours = NrtHasOurs,
+                          .withdrawn_target = NrtWithdrawnTarget,
+                          .has_others = NrtHasOthers};
 
+// Mirrors Fingerprint.addHash, Sum and Sign in podfingerprint.go of k8stopologyawareschedwg/podfingerprint.
 std::string PodFingerprint(const std::set<kube::PodName>& pods) {
   std::vector<uint64_t> hashes;
   hashes.reserve(pods.size());

@@ -4,7 +4,8 @@
 #include <set>
 #include <string>
 
-#include "cnr/upload/uploader.h"
+#include "cnr/report.h"
+#include "cnr/upload/object_kind.h"
 #include "snapshot/snapshot.h"
 
 namespace cnr {

@@ -1,5 +1,11 @@
 #include "cnr/upload/patcher.h"
 
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "base/format/merge_patch.h"
 
 namespace cnr {
@@ -7,50 +13,68 @@ namespace {
 
 Part PartOf(std::string_view section) { return section == "status" ? Part::kStatus : Part::kObject; }
 
-// Calls back with each field of that part of the target, and the same field of `object`. A NodeResourceTopology has
-// lists where a CNR has sections, and each is then a field without a name.
-template <typename Visit>
-void ForEachField(Part part, JsonView target, JsonView object, const Visit& visit) {
-  for (const auto& [section, fields] : target.Members()) {
+// What is compared and patched as a whole: a member of a section such as `status`, or all of a top-level list.
+struct TargetField {
+  std::string_view section;
+  std::string_view name;  // Empty for a top-level list.
+  JsonView value;
+
+  std::string Path() const { return fmt::format("{}.{}", section, name); }
+  JsonView In(JsonView object) const { return name.empty() ? object[section] : object[section][name]; }
+};
+
+std::vector<TargetField> FieldsOf(Part part, JsonView target) {
+  std::vector<TargetField> fields;
+  for (const auto& [section, content] : target.Members()) {
     if (PartOf(section) != part) continue;
-    if (!fields.IsObject()) {
-      visit({std::string(section), ""}, fields, object[section]);
+    if (!content.IsObject()) {
+      fields.push_back({.section = section, .value = content});
       continue;
     }
-    for (const auto& [field, value] : fields.Members())
-      visit({std::string(section), std::string(field)}, value, object[section][field]);
+    for (const auto& [name, value] : content.Members())
+      fields.push_back({.section = section, .name = name, .value = value});
   }
+  return fields;
 }
 
 }  // namespace
 
 Json Patcher::Patch(Part part, JsonView live, JsonView target) const {
-  std::map<std::string, Json> sections;
-  const auto add = [&](const Field& field, Json value) {
-    Json& section = sections.try_emplace(field.first, Json::Object()).first->second;
-    field.second.empty() ? section = std::move(value) : section.Add(field.second, std::move(value));
+  std::map<std::string_view, Json> sections;
+  const auto section = [&](std::string_view name) -> Json& {
+    return sections.try_emplace(name, Json::Object()).first->second;
   };
-  ForEachField(part, target, live, [&](const Field& field, JsonView wanted, JsonView current) {
-    if (current == wanted) return;
-    const auto known = alterations_.find(field);
-    if (known == alterations_.end() || known->second.sent.View() != wanted || known->second.stored.View() != current)
-      add(field, MakeMergePatch(current, wanted));
-  });
+  for (const TargetField& field : FieldsOf(part, target)) {
+    const JsonView current = field.In(live);
+    if (current == field.value || WouldStoreAgain(field.Path(), field.value, current)) continue;
+    Json change = MakeMergePatch(current, field.value);
+    if (field.name.empty()) {
+      section(field.section) = std::move(change);
+    } else {
+      section(field.section).Add(field.name, std::move(change));
+    }
+  }
   if (sections.empty()) return {};
-  if (live.Exists()) add({"metadata", "resourceVersion"}, Json(live["metadata"]["resourceVersion"]));
+  if (live.Exists()) section("metadata").Add("resourceVersion", Json(live["metadata"]["resourceVersion"]));
   Json patch = Json::Object();
-  for (auto& [section, fields] : sections) patch.Add(section, std::move(fields));
+  for (auto& [name, content] : sections) patch.Add(name, std::move(content));
   return patch;
 }
 
 void Patcher::Learn(Part part, JsonView target, JsonView stored) {
-  ForEachField(part, target, stored, [&](const Field& field, JsonView sent, JsonView kept) {
-    if (sent == kept) {
-      alterations_.erase(field);
+  for (const TargetField& field : FieldsOf(part, target)) {
+    const JsonView kept = field.In(stored);
+    if (kept == field.value) {
+      alterations_.erase(field.Path());
     } else {
-      alterations_[field] = {Json(sent), Json(kept)};
+      alterations_[field.Path()] = {.sent = Json(field.value), .stored = Json(kept)};
     }
-  });
+  }
+}
+
+bool Patcher::WouldStoreAgain(const std::string& path, JsonView wanted, JsonView current) const {
+  const auto known = alterations_.find(path);
+  return known != alterations_.end() && known->second.sent.View() == wanted && known->second.stored.View() == current;
 }
 
 }  // namespace cnr

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/format/merge_patch.h"
 #include "cnr/conditions.h"
 #include "cnr/report_json.h"
 #include "cnr/taints.h"
+#include "cnr/upload/metadata.h"
 #include "kube/objects/taint.h"
 
 namespace cnr {
@@ -18,26 +22,30 @@ constexpr const char* kMetrics = "nodeMetricStatus";
 
 // A list that several writers share.
 struct SharedList {
+  const char* owned_as;  // The member of kOwnedAnnotation that lists the keys of our items.
   std::string (*key_of)(JsonView item);
   bool (*same)(JsonView live, JsonView ours);
   bool keeps_stored = false;  // A stored item has something that ours lacks.
 };
 
-const SharedList kProperties = {[](JsonView item) { return item["propertyName"].String(); },
-                                [](JsonView live, JsonView ours) { return live == ours; }};
+std::string PropertyKey(JsonView item) { return item["propertyName"].String(); }
+bool SameProperty(JsonView live, JsonView ours) { return live == ours; }
 
-const SharedList kConditions = {
-    [](JsonView item) { return item["type"].String(); },
-    [](JsonView live, JsonView ours) { return SameContent(ReadCondition(live), ReadCondition(ours)); }, true};
+std::string ConditionKey(JsonView item) { return item["type"].String(); }
+bool SameCondition(JsonView live, JsonView ours) { return SameContent(ReadCondition(live), ReadCondition(ours)); }
 
-const SharedList kTaints = {[](JsonView item) {
-                              const TaintId id = InTodaysForm(ReadTaintId(item));
-                              return id.key + ":" + id.effect + ":" + id.qos_level;
-                            },
-                            [](JsonView live, JsonView ours) {
-                              return Matches(ReadTaintId(live), ReadTaintId(ours)) &&
-                                     live["value"].String() == ours["value"].String();
-                            }};
+std::string TaintKey(JsonView item) {
+  const TaintId id = InTodaysForm(ReadTaintId(item));
+  return id.key + ":" + id.effect + ":" + id.qos_level;
+}
+bool SameTaint(JsonView live, JsonView ours) {
+  return Matches(ReadTaintId(live), ReadTaintId(ours)) && live["value"].String() == ours["value"].String();
+}
+
+constexpr SharedList kProperties{.owned_as = "properties", .key_of = PropertyKey, .same = SameProperty};
+constexpr SharedList kTaints{.owned_as = "taints", .key_of = TaintKey, .same = SameTaint};
+constexpr SharedList kConditions{
+    .owned_as = "conditions", .key_of = ConditionKey, .same = SameCondition, .keeps_stored = true};
 
 // The key of a taint that was stored without its QoS level ends in the colon, and stands for any level.
 bool HasKey(const Keys& keys, const std::string& key) {
@@ -63,24 +71,35 @@ Keys ReadOwned(JsonView live, std::string_view kind) {
     const Json owned = Json::Parse(live["metadata"]["annotations"][kOwnedAnnotation].String("{}"));
     const auto keys = owned[kind].Strings();
     return {keys.begin(), keys.end()};
-  } catch (const std::runtime_error&) {
+  } catch (const Error&) {
     return {};
   }
 }
 
 Json NullIfEmpty(Json value) { return value.Empty() ? Json() : std::move(value); }
 
+// `owned` are the keys of the items that we have written before.
 Json MergeList(const SharedList& list, JsonView live, JsonView ours, Keys owned) {
   owned.merge(KeysOf(list, ours));
   std::vector<JsonView> merged;
   std::vector<JsonView> live_ours;
-  for (const JsonView item : live.Items()) (HasKey(owned, list.key_of(item)) ? live_ours : merged).push_back(item);
+  for (const JsonView item : live.Items()) {
+    if (HasKey(owned, list.key_of(item))) {
+      live_ours.push_back(item);
+    } else {
+      merged.push_back(item);
+    }
+  }
   bool changed = false;
   for (const JsonView item : ours.Items()) {
     const auto same = std::ranges::find_if(live_ours, [&](JsonView stored) { return list.same(stored, item); });
-    changed = changed || same == live_ours.end();
-    merged.push_back(same != live_ours.end() && list.keeps_stored ? *same : item);
-    if (same != live_ours.end()) live_ours.erase(same);
+    if (same == live_ours.end()) {
+      changed = true;
+      merged.push_back(item);
+    } else {
+      merged.push_back(list.keeps_stored ? *same : item);
+      live_ours.erase(same);
+    }
   }
   // Another writer's order is no reason to write.
   if (!changed && live_ours.empty()) return Json(live);
@@ -119,9 +138,11 @@ JsonView MetricsTarget(JsonView live, const Json& ours) {
   return reported.Exists() || ReadOwned(live, "fields").contains(kMetrics) ? reported : live["status"][kMetrics];
 }
 
-StringMap MergeMap(JsonView live, JsonView ours, const Keys& owned) {
-  StringMap merged = ours.StringsByKey();
-  for (const auto& [key, value] : live.Members()) {
+// `field` is "labels" or "annotations".
+StringMap MergeMap(const char* field, JsonView live, const Json& ours) {
+  const Keys owned = ReadOwned(live, field);
+  StringMap merged = ours["metadata"][field].StringsByKey();
+  for (const auto& [key, value] : live["metadata"][field].Members()) {
     if (!owned.contains(key)) merged.emplace(key, value.String());
   }
   return merged;
@@ -131,73 +152,74 @@ Json OwnedJson(JsonView live, const Json& ours) {
   // Conditions go in a later request than the annotation, so one stays listed until it has really gone.
   Keys conditions = KeysOf(kConditions, ours["status"]["conditions"]);
   const Keys stored = KeysOf(kConditions, live["status"]["conditions"]);
-  for (const std::string& type : ReadOwned(live, "conditions")) {
+  for (const std::string& type : ReadOwned(live, kConditions.owned_as)) {
     if (stored.contains(type)) conditions.insert(type);
   }
   const bool has_metrics = ours["status"][kMetrics].Exists() ||
                            (live["status"][kMetrics].Exists() && ReadOwned(live, "fields").contains(kMetrics));
   return Json::Object()
       .AddIfAny("annotations", Json::ArrayOf(KeysOf(ours["metadata"]["annotations"])))
-      .AddIfAny("conditions", Json::ArrayOf(conditions))
+      .AddIfAny(kConditions.owned_as, Json::ArrayOf(conditions))
       .AddIfAny("fields", has_metrics ? Json::ArrayOf(std::vector{kMetrics}) : Json())
       .AddIfAny("labels", Json::ArrayOf(KeysOf(ours["metadata"]["labels"])))
-      .AddIfAny("properties", Json::ArrayOf(KeysOf(kProperties, ours["spec"]["nodeResourceProperties"])))
-      .AddIfAny("taints", Json::ArrayOf(KeysOf(kTaints, ours["spec"]["taints"])));
+      .AddIfAny(kProperties.owned_as, Json::ArrayOf(KeysOf(kProperties, ours["spec"]["nodeResourceProperties"])))
+      .AddIfAny(kTaints.owned_as, Json::ArrayOf(KeysOf(kTaints, ours["spec"]["taints"])));
+}
+
+Json MetadataTarget(const StringMap& labels, const StringMap& annotations, Json owners) {
+  return Json::Object()
+      .Add("labels", NullIfEmpty(Json::ObjectOf(labels)))
+      .Add("annotations", NullIfEmpty(Json::ObjectOf(annotations)))
+      .Add("ownerReferences", std::move(owners));
+}
+
+Json SpecTarget(JsonView live, const Json& ours) {
+  const JsonView spec = live["spec"];
+  const Json taints = InStoredForm(spec["taints"], ours["spec"]["taints"]);
+  return Json::Object()
+      .Add("nodeResourceProperties",
+           MergeList(kProperties, spec["nodeResourceProperties"], ours["spec"]["nodeResourceProperties"],
+                     ReadOwned(live, kProperties.owned_as)))
+      .Add("taints", MergeList(kTaints, spec["taints"], taints.View(), ReadOwned(live, kTaints.owned_as)));
+}
+
+Json StatusTarget(JsonView live, const DesiredObject& desired) {
+  const JsonView stored = live["status"];
+  const JsonView ours = desired.object["status"];
+  const bool keep_last_good = desired.allocations_unknown && stored["topologyZone"].Exists();
+  const Json last_good = keep_last_good ? WithoutHeadroom(stored) : Json();
+  const JsonView status = keep_last_good ? last_good.View() : ours;
+  const bool keep_policy = desired.policy_unknown && stored["topologyPolicy"].Exists();
+  return Json::Object()
+      .Add("topologyPolicy", Json(keep_policy ? stored["topologyPolicy"] : status["topologyPolicy"]))
+      .Add("resources", Json(status["resources"]))
+      .Add("topologyZone", Json(status["topologyZone"]))
+      .Add("conditions",
+           MergeList(kConditions, stored["conditions"], ours["conditions"], ReadOwned(live, kConditions.owned_as)))
+      .Add(kMetrics, Json(MetricsTarget(live, desired.object)));
 }
 
 }  // namespace
 
-Json OwnerReferences(JsonView live, const Wish& wish) {
-  if (wish.withdrawing) return Json(live);
-  Json owners = Json::Array();
-  bool controlled = false;
-  for (const JsonView owner : live.Items()) {
-    if (owner["uid"].String() == wish.node_uid) return Json(live);
-    if (owner["kind"].String() == "Node") continue;  // One of the same name that has since been deleted.
-    controlled = controlled || owner["controller"].Bool();
-    owners.Push(Json(owner));
-  }
-  owners.Push(Json::Object()
-                  .Add("apiVersion", "v1")
-                  .Add("kind", "Node")
-                  .Add("name", Json(wish.object["metadata"]["name"]))
-                  .Add("uid", wish.node_uid)
-                  .Add("controller", !controlled)
-                  .Add("blockOwnerDeletion", true));
-  return owners;
+Json Target(JsonView live, const DesiredObject& desired) {
+  const Json& ours = desired.object;
+  StringMap annotations = MergeMap("annotations", live, ours);
+  annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
+  return Json::Object()
+      .Add("metadata", MetadataTarget(MergeMap("labels", live, ours), annotations, OwnerReferences(live, desired)))
+      .Add("spec", SpecTarget(live, ours))
+      .Add("status", StatusTarget(live, desired));
 }
 
-Json Target(JsonView live, const Wish& wish) {
-  const Json& ours = wish.object;
-  const auto map = [&](const char* kind) {
-    return MergeMap(live["metadata"][kind], ours["metadata"][kind], ReadOwned(live, kind));
-  };
-  const auto list = [&](const SharedList& shape, const char* section, const char* field, const char* kind) {
-    return MergeList(shape, live[section][field], ours[section][field], ReadOwned(live, kind));
-  };
-  StringMap annotations = map("annotations");
-  annotations[kOwnedAnnotation] = OwnedJson(live, ours).Dump();
-  if (wish.withdrawing) annotations.erase(kOwnedAnnotation);
-  const bool keep_last_good = wish.allocations_unknown && live["status"]["topologyZone"].Exists();
-  const Json last_good = keep_last_good ? WithoutHeadroom(live["status"]) : Json();
-  const JsonView status = keep_last_good ? last_good.View() : ours["status"];
-  const bool keep_policy = wish.policy_unknown && live["status"]["topologyPolicy"].Exists();
-  const Json taints = InStoredForm(live["spec"]["taints"], ours["spec"]["taints"]);
+Json TargetWithoutOurs(JsonView live, Json status) {
+  const DesiredObject left{.object = Json::Object().Add("status", std::move(status))};
+  StringMap annotations = MergeMap("annotations", live, left.object);
+  annotations.erase(kOwnedAnnotation);
+  Json owners(live["metadata"]["ownerReferences"]);
   return Json::Object()
-      .Add("metadata", Json::Object()
-                           .Add("labels", NullIfEmpty(Json::ObjectOf(map("labels"))))
-                           .Add("annotations", NullIfEmpty(Json::ObjectOf(annotations)))
-                           .Add("ownerReferences", OwnerReferences(live["metadata"]["ownerReferences"], wish)))
-      .Add("spec",
-           Json::Object()
-               .Add("nodeResourceProperties", list(kProperties, "spec", "nodeResourceProperties", "properties"))
-               .Add("taints", MergeList(kTaints, live["spec"]["taints"], taints.View(), ReadOwned(live, "taints"))))
-      .Add("status", Json::Object()
-                         .Add("topologyPolicy", Json((keep_policy ? live["status"] : status)["topologyPolicy"]))
-                         .Add("resources", Json(status["resources"]))
-                         .Add("topologyZone", Json(status["topologyZone"]))
-                         .Add("conditions", list(kConditions, "status", "conditions", "conditions"))
-                         .Add(kMetrics, Json(MetricsTarget(live, ours))));
+      .Add("metadata", MetadataTarget(MergeMap("labels", live, left.object), annotations, std::move(owners)))
+      .Add("spec", SpecTarget(live, left.object))
+      .Add("status", StatusTarget(live, left));
 }
 
 }  // namespace cnr

@@ -1,26 +1,16 @@
-// Fits our report into an object that others write too.
+// Fits our report into a CNR that others write too.
 #pragma once
 
-#include <string>
-
 #include "base/format/json.h"
+#include "cnr/upload/object_kind.h"
 
 namespace cnr {
 
-// What we want the object to say.
-struct Wish {
-  Json object;  // Our report alone, from ToJson.
-  std::string node_uid;
-  bool allocations_unknown = false;  // As in Report.
-  bool policy_unknown = false;       // The stored one is then the last good value.
-  bool withdrawing = false;          // The object is to keep no trace of us.
-};
+// As ObjectKind::target says. Which entries are ours is kept in the annotation kOwnedAnnotation.
+Json Target(JsonView live, const DesiredObject& desired);
 
-// The fields that we write, each as it should be given the `live` object: ours put in, ours that are no longer
-// reported taken out, and other writers' kept. A field that should be absent is there as null. Pure.
-Json Target(JsonView live, const Wish& wish);
-
-// The stored list with the Node in it, so that the garbage collector removes both together.
-Json OwnerReferences(JsonView live, const Wish& wish);
+// The target with no entry of ours and without that annotation. `status` gives the policy, resources and zones, which
+// the annotation does not cover.
+Json TargetWithoutOurs(JsonView live, Json status);
 
 }  // namespace cnr

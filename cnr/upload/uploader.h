@@ -1,94 +1,97 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 
-#include "cnr/report_json.h"
+#include "cnr/upload/cnr_kind.h"
 #include "cnr/upload/live_object.h"
 #include "cnr/upload/patcher.h"
-#include "cnr/upload/target.h"
+#include "cnr/upload/upload_status.h"
+#include "cnr/upload/write_pacer.h"
+#include "cnr/upload/write_retries.h"
 #include "kube/client/watch.h"
 
 namespace cnr {
 
-inline constexpr const char* kFieldManager = "cnr-agent";
-
-// A kind of object of which each node has one, under its own name.
-struct ObjectKind {
-  const char* name;
-  kube::Resource resource;
-  Json (*target)(JsonView live, const Wish& wish);  // As Target is for the CNR.
-};
-
-inline constexpr ObjectKind kCnrKind{"CustomNodeResource", kResource, Target};
-
-struct UploadStatus {
-  bool listed = false;               // The API server has said whether the object exists.
-  std::shared_ptr<const Json> live;  // Null if it does not.
-  std::shared_ptr<const Wish> wish;
-  bool in_sync = false;
-  int64_t writes = 0;
-  int64_t updates = 0;                       // Times that news has got through.
-  std::chrono::duration<double> last_lag{};  // And how long the last took.
-  std::optional<WallTime> last_write;
-  std::string error;
-  std::string rival;  // Set while another writer keeps undoing ours.
-};
-
-// Keeps one node's object in the API server as wished. One request is in flight at a time, and it always carries the
-// newest wish. Nothing is sent while the object is right.
+// Keeps one node's object in the API server as desired. One request is in flight at a time, and it always carries the
+// newest state. Nothing is sent while the object is right. It never gives up.
+//
+// Every state ends in a comparison of the live object with the target, unless this says otherwise:
+//
+//   kIdle        Nothing to write. Left when the desired or the live object changes.
+//   kDue         A comparison is about to come, or comes when the WritePacer lets the next write go.
+//   kWriting     A lost race leads to kRereading, and any other refusal to kBackingOff.
+//   kRereading   Fetching the version that won the race. A failure leads to kBackingOff.
+//   kBackingOff  After races without end, it leads to kRereading.
+//
+// A change does not interrupt the last three, since the comparison that follows them will see it.
 class Uploader {
  public:
-  // With `dry_run` it only watches.
-  Uploader(io::Loop& loop, kube::ApiClient& client, const ObjectKind& kind, std::string node_name, bool dry_run,
-           std::function<void()> on_status);
+  struct Options {
+    ObjectKind kind;
+    std::string node_name;
+    bool dry_run = false;  // It only watches.
+  };
+
+  // `on_status` is called from the loop whenever Status() may have changed.
+  Uploader(io::Loop& loop, kube::ApiClient& client, Options options, std::function<void()> on_status);
 
   // Call it on a change only. Null stops all writing, for as long as the Node is missing.
-  void Publish(std::shared_ptr<const Wish> wish);
-  // Ends every wait, for the last write before an exit.
-  void Hurry();
+  void Publish(std::shared_ptr<const DesiredObject> desired);
+  // For the last writes before an exit. Ends the wait that is under way, be it pacing, backoff or a Retry-After. From
+  // then on nothing is paced, and a failure is retried within 250 ms. A request in flight is still awaited.
+  void FinishQuickly();
 
   UploadStatus Status() const;
 
  private:
+  enum class State : uint8_t { kIdle, kDue, kWriting, kRereading, kBackingOff };
+  // The oldest change of the desired object that has not got through.
+  struct PendingUpdate {
+    Instant since;
+    int64_t writes_before = 0;
+  };
+
   void OnList(const kube::Watch::Items& items);
-  void Wake();
-  void Step();
-  Duration Wait(Part part);
+  void OnEvent(JsonView object, bool deleted);
+  void OnChange();
+
+  void CompareAfter(Duration delay);
+  void Compare();
+  void OnInSync();
+  void NameCompetingWriter();
+
+  void WriteOrWait(Part part, Json target, const Json& patch);
   void Write(Part part, Json target, const Json& patch);
-  void OnWritten(Part part, const Json& target, const io::HttpReply& reply);
-  void OnRefused(Part part, bool created, const io::HttpReply& reply);
+  void OnAccepted(Part part, const Json& target, const io::HttpReply& reply);
+  void OnRefused(const WritePacer::Write& write, const io::HttpReply& reply);
+
   void Reread();
-  void FailAndRetry(std::string error, const io::HttpReply& reply);
+  void OnReread(const std::shared_ptr<const Json>& live_before, const io::HttpReply& reply);
+
+  void ReportAndBackOff(Problem problem, const io::HttpReply& reply);
+  void BackOff(const io::HttpReply& reply, std::function<void()> then);
 
   io::Loop& loop_;
   kube::ApiClient& client_;
-  ObjectKind kind_;
-  std::string node_name_;
-  bool dry_run_;
+  Options options_;
   std::function<void()> on_status_;
 
   LiveObject live_;
   Patcher patcher_;
+  WritePacer pacer_;
+  WriteRetries retries_;
+
+  State state_ = State::kIdle;
+  io::Pending step_;  // The timer or the request that ends the state.
+  bool finishing_ = false;
+  Part first_part_ = Part::kObject;  // The one to compare first.
+  std::optional<PendingUpdate> pending_update_;
   UploadStatus status_;
-  // The parts in which a difference is our own news. In any other, it is somebody's edit to repair.
-  std::set<Part> news_;
-  // The part that completes the last write, and so need not wait: a new object lacks its status, and a condition
-  // that has gone must leave the annotation.
-  std::optional<Part> follow_up_;
-  std::optional<std::pair<Instant, int64_t>> news_since_;  // With the count of writes then.
-  Part first_part_ = Part::kObject;
-  int conflicts_ = 0;
-  bool busy_ = false;  // A request or a backoff is under way.
-  bool hurried_ = false;
-  io::Backoff backoff_ = kube::ApiBackoff();
-  io::RateLimit news_limit_{4, Duration(100)};
-  io::RateLimit repair_limit_{12, std::chrono::seconds(5)};
-  io::Pending step_;
-  io::Pending forget_rival_;
+  io::Pending forget_competing_writer_;
   kube::Watch watch_;
 };
 

@@ -1,22 +1,15 @@
 #include "cnr/upload/withdrawal.h"
 
 #include <algorithm>
+#include <string>
+#include <utility>
+
+#include "cnr/report_json.h"
+#include "cnr/upload/metadata.h"
+#include "cnr/upload/target.h"
 
 namespace cnr {
 namespace {
-
-// Whether the API server's record of who wrote what last has us for the field at that path.
-bool WeWrote(JsonView live, std::initializer_list<std::string_view> path) {
-  return std::ranges::any_of(live["metadata"]["managedFields"].Items(), [&](JsonView entry) {
-    JsonView field = entry["fieldsV1"];
-    for (const std::string_view step : path) {
-      const std::string key = "f:" + std::string(step);
-      if (!field[key].Exists()) return false;
-      field = field[key];
-    }
-    return entry["manager"].String() == kFieldManager;
-  });
-}
 
 Json OthersResources(JsonView live) {
   Json resources = Json::Object();
@@ -46,21 +39,14 @@ Json OthersStatus(JsonView live) {
 
 }  // namespace
 
-bool HasOurs(JsonView live) {
-  return live["metadata"]["annotations"][kOwnedAnnotation].Exists() ||
-         (WeWrote(live, {"zones"}) && !live["zones"].Items().empty());
-}
+bool HasOurs(JsonView live) { return live["metadata"]["annotations"][kOwnedAnnotation].Exists(); }
 
-Json WithdrawnTarget(const ObjectKind& kind, JsonView live) {
-  Json left =
-      Json::Object().Add("status", OthersStatus(live)).Add("attributes", Json::Array()).Add("zones", Json::Array());
-  return kind.target(live, {.object = std::move(left), .withdrawing = true});
-}
+Json WithdrawnTarget(JsonView live) { return TargetWithoutOurs(live, OthersStatus(live)); }
 
-bool HasOthers(JsonView live, JsonView target) {
-  const JsonView metadata = target["status"].Exists() ? target["metadata"] : live["metadata"];
-  const JsonView spec = target["spec"];
-  const JsonView status = target["status"];
+bool HasOthers(JsonView live, JsonView withdrawn_target) {
+  const JsonView metadata = withdrawn_target["metadata"];
+  const JsonView spec = withdrawn_target["spec"];
+  const JsonView status = withdrawn_target["status"];
   const auto parts = {metadata["labels"],
                       metadata["annotations"],
                       live["metadata"]["finalizers"],
@@ -69,8 +55,7 @@ bool HasOthers(JsonView live, JsonView target) {
                       status["conditions"],
                       status["topologyZone"],
                       status["resources"],
-                      status["nodeMetricStatus"],
-                      target["attributes"]};
+                      status["nodeMetricStatus"]};
   // The CRD's default is in lower case.
   const std::string policy = status["topologyPolicy"].String("None");
   return (policy != "None" && policy != "none") ||

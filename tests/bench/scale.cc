@@ -115,13 +115,13 @@ Json Measure(const Sources& sources) {
         kube::Reconcile({files, sources.list, allocatable, snapshot.pods, {}, {}, {}}).state);
   });
   reporters::Composer composer({reporters::BuiltIn().begin(), reporters::BuiltIn().end()});
-  const auto wish_for = [&](const snapshot::Snapshot& node) {
-    return cnr::Wish{cnr::ToJson(composer.Compose(node), node.node_name), "uid"};
+  const auto desired_for = [&](const snapshot::Snapshot& node) {
+    return cnr::DesiredObject{cnr::ToJson(composer.Compose(node), node.node_name), "uid"};
   };
-  const cnr::Wish wish = Timed("report", figures, [&] { return wish_for(snapshot); });
-  Json live = cnr::Target({}, wish_for(sources.empty));
+  const cnr::DesiredObject desired = Timed("report", figures, [&] { return desired_for(snapshot); });
+  Json live = cnr::Target({}, desired_for(sources.empty));
   const std::string patch = Timed("make the patch", figures, [&] {
-    return cnr::Patcher().Patch(cnr::Part::kStatus, live.View(), cnr::Target(live.View(), wish).View()).Dump();
+    return cnr::Patcher().Patch(cnr::Part::kStatus, live.View(), cnr::Target(live.View(), desired).View()).Dump();
   });
   const auto model =
       Timed("make the model", figures, [&] { return estimator::MakeModel(estimator::PrepareForJudging(snapshot)); });

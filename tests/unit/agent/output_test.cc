@@ -26,7 +26,7 @@ auto IsEscaped() {
 View ViewOf(const snapshot::SourceHealth& source) {
   return {.node_name = "worker",
           .snapshot = std::make_shared<const snapshot::Snapshot>(snapshot::Snapshot{.sources = {source}}),
-          .cnr = std::make_shared<const cnr::Wish>(cnr::Wish{cnr::ToJson({}, "worker"), "node-uid"})};
+          .cnr = std::make_shared<const cnr::DesiredObject>(cnr::DesiredObject{cnr::ToJson({}, "worker"), "node-uid"})};
 }
 
 View Healthy() { return ViewOf({Source::kKubelet, {.last_success = WallTime()}}); }
@@ -55,7 +55,7 @@ TEST(Route, APublisherIsNotReadyWithoutItsNodeOrBeforeReadingItsObject) {
   EXPECT_EQ(Get(ViewOf({Source::kNode, {{"no such Node"}, WallTime()}}), "/readyz").status, 503);
   View view = Healthy();
   view.publishing = true;
-  view.upload = {.error = "no CRD"};
+  view.upload = {.error = {"no CRD"}};
   EXPECT_EQ(Message(Get(view, "/readyz")), "cnr: no CRD");
   view.upload = {.listed = true};
   EXPECT_EQ(Get(view, "/readyz").status, 200);
@@ -82,7 +82,7 @@ View BesideAnotherAgent(const std::string& its_policy) {
   view.cluster = std::make_shared<const kube::Cluster>(kube::Cluster{.server = "https://api.test"});
   view.upload = {.listed = true,
                  .live = std::make_shared<const Json>(cnr::ToJson({.topology_policy = its_policy}, "worker")),
-                 .wish = view.cnr};
+                 .desired = view.cnr};
   return view;
 }
 
@@ -98,7 +98,8 @@ TEST(Status, EscapesOtherPeoplesText) {
   View view = BesideAnotherAgent(kHostile);
   view.snapshot = ViewOf({Source::kKubelet, {.error = {kHostile}}}).snapshot;
   view.reporters = {{.name = kHostile, .health = {.error = {kHostile}}}};
-  view.upload.value().error = view.upload.value().rival = kHostile;
+  view.upload.value().error = {kHostile};
+  view.upload.value().competing_writer = kHostile;
   EXPECT_THAT(StatusText(StatusJson(view).View()), IsEscaped());
 }
 

@@ -217,7 +217,8 @@ class PublishedReport : public testing::Test {
   PublishedReport() { Restart(); }
 
   void Restart() {
-    uploader_ = std::make_unique<Uploader>(loop_, client_, kCnrKind, "worker", false, [] {});
+    uploader_ =
+        std::make_unique<Uploader>(loop_, client_, Uploader::Options{.kind = kCnrKind, .node_name = "worker"}, [] {});
   }
 
   // Makes the server prune as the CRD of 2023 does, or stop doing so.
@@ -237,7 +238,7 @@ class PublishedReport : public testing::Test {
   // Returns how many writes that took, until long after.
   int64_t Publish(const Report& report) {
     const int64_t before = uploader_->Status().writes;
-    uploader_->Publish(std::make_shared<const Wish>(Wish{ToJson(report, "worker"), "node-uid"}));
+    uploader_->Publish(std::make_shared<const DesiredObject>(DesiredObject{ToJson(report, "worker"), "node-uid"}));
     server_.Run(2min);
     EXPECT_TRUE(uploader_->Status().in_sync);
     return uploader_->Status().writes - before;

@@ -116,10 +116,9 @@ TEST(Taints, AddUpdateAndRemoveSayWhetherAnythingChanged) {
   EXPECT_FALSE(AddOrUpdateTaint(taints, Busy(), "one"));
   EXPECT_TRUE(AddOrUpdateTaint(taints, Busy(), "two"));
   EXPECT_THAT(taints, ElementsAre(Pair(Busy(), "two")));
-  EXPECT_TRUE(HasTaint(taints, Busy()));
   EXPECT_FALSE(RemoveTaint(taints, Busy("shared_cores")));
   EXPECT_TRUE(RemoveTaint(taints, Busy()));
-  EXPECT_FALSE(HasTaint(taints, Busy()));
+  EXPECT_THAT(taints, IsEmpty());
 }
 
 TEST(Taints, AKeyWithoutOurPrefixIsRefused) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ class FakeApiServer {
 
   std::vector<std::string> log;  // Such as "PATCH status 409".
   Json admission;                // A merge patch that every write of the client's undergoes.
+  std::map<std::string, std::string> refusal_headers;
   // Runs before each write of the client's. It may edit the object, or return a status with which to refuse.
   std::function<long(const io::HttpRequest&)> before_write = [](const io::HttpRequest& /*request*/) { return 0; };
 
@@ -70,7 +72,11 @@ class FakeApiServer {
       const bool status_part = request.url.find("/status") != std::string::npos;
       const long status = Write(request, status_part);
       log.push_back(request.method + (status_part ? " status " : " ") + std::to_string(status));
-      exchange.Reply({.status = status, .body = status < 300 ? object_.Dump() : "{}"});
+      if (status < 300) {
+        exchange.Reply({.status = status, .body = object_.Dump()});
+      } else {
+        exchange.Reply({.status = status, .headers = refusal_headers, .body = "{}"});
+      }
     }
   }
 

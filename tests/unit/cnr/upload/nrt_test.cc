@@ -1,5 +1,6 @@
 #include "cnr/upload/nrt.h"
 
+#include "cnr/upload/uploader.h"
 #include "reporters/builtin/reporter.h"
 #include "tests/unit/support/fake_api_server.h"
 #include "tests/unit/support/nodes.h"
@@ -124,9 +125,9 @@ TEST(Nrt, IsCreatedInOneWriteAndRepairedBesideOtherWritersAttributes) {
   FakeTransport transport;
   FakeApiServer server(loop, transport);
   kube::ApiClient client(loop, transport, {.server = "https://api.test"});
-  Uploader uploader(loop, client, kNrtKind, "worker", false, [] {});
+  Uploader uploader(loop, client, {.kind = kNrtKind, .node_name = "worker"}, [] {});
   const Json ours = NrtOf(TestNode(kSingleNuma));
-  uploader.Publish(std::make_shared<const Wish>(Wish{ours, "node-uid"}));
+  uploader.Publish(std::make_shared<const DesiredObject>(DesiredObject{ours, "node-uid"}));
   server.Run(1min);
   server.Edit(
       Yaml("{zones: [], attributes: [{name: theirs, value: a}, {name: topologyManagerMaxNUMANodes, value: b}]}"));

@@ -23,11 +23,12 @@ Report WithCpus(int cpus) {
 class UploaderTest : public testing::Test {
  protected:
   void Start(bool dry_run = false) {
-    uploader_ = std::make_unique<Uploader>(loop_, client_, kCnrKind, "worker", dry_run, [] {});
+    uploader_ = std::make_unique<Uploader>(
+        loop_, client_, Uploader::Options{.kind = kCnrKind, .node_name = "worker", .dry_run = dry_run}, [] {});
   }
 
   void Publish(const Report& report) {
-    uploader_->Publish(std::make_shared<const Wish>(Wish{ToJson(report, "worker"), "node-uid"}));
+    uploader_->Publish(std::make_shared<const DesiredObject>(DesiredObject{ToJson(report, "worker"), "node-uid"}));
     server_.Run();
   }
 
@@ -87,16 +88,53 @@ TEST_F(UploaderTest, SendsTheFirstOfABurstAtOnceAndCoalescesTheRest) {
   server_.Run(200ms);
   EXPECT_EQ(StoredCpus(), "100");
   EXPECT_LE(server_.log.size(), 5);
-  EXPECT_EQ(uploader_->Status().rival, "");
+  EXPECT_EQ(uploader_->Status().competing_writer, "");
 }
 
-TEST_F(UploaderTest, HurryEndsTheWait) {
+TEST_F(UploaderTest, FinishingEndsThePacing) {
   StartInSync();
   for (int cpus = 2; cpus <= 20; ++cpus) Publish(WithCpus(cpus));
   ASSERT_NE(StoredCpus(), "20");
-  uploader_->Hurry();
+  uploader_->FinishQuickly();
   server_.Run();
   EXPECT_EQ(StoredCpus(), "20");
+}
+
+TEST_F(UploaderTest, FinishingEndsTheWaitAfterARefusal) {
+  StartInSync();
+  server_.refusal_headers = {{"retry-after", "30"}};
+  for (const long refusal : {429, 500, 409}) {
+    Start();
+    server_.before_write = [refusal](const HttpRequest& /*request*/) { return refusal; };
+    Publish(WithCpus(static_cast<int>(refusal)));
+    server_.before_write = [](const HttpRequest& /*request*/) { return 0; };
+    uploader_->FinishQuickly();
+    server_.Run();
+    EXPECT_EQ(StoredCpus(), std::to_string(refusal));
+  }
+}
+
+TEST_F(UploaderTest, ARefusalWhileFinishingIsRetriedSoonButNotInALoop) {
+  StartInSync();
+  server_.refusal_headers = {{"retry-after", "30"}};
+  server_.before_write = [](const HttpRequest& /*request*/) { return 429; };
+  uploader_->FinishQuickly();
+  Publish(WithCpus(2));
+  server_.Run(2s);
+  EXPECT_LE(server_.log.size(), 10);
+  server_.before_write = [](const HttpRequest& /*request*/) { return 0; };
+  server_.Run(500ms);
+  EXPECT_EQ(StoredCpus(), "2");
+}
+
+TEST_F(UploaderTest, ObeysRetryAfterUntilThen) {
+  StartInSync();
+  server_.refusal_headers = {{"retry-after", "30"}};
+  server_.before_write = [](const HttpRequest& /*request*/) { return 429; };
+  Publish(WithCpus(2));
+  Publish(WithCpus(3));
+  server_.Run(29s);
+  EXPECT_THAT(server_.log, ElementsAre("PATCH status 429"));
 }
 
 TEST_F(UploaderTest, RepairsAnEditAndADeletionAtOnce) {
@@ -163,7 +201,7 @@ TEST_F(UploaderTest, AFieldThatTheServerPrunesOrDefaultsCausesNoLoop) {
   }
 }
 
-TEST_F(UploaderTest, NamesARivalAndBacksOffFromIt) {
+TEST_F(UploaderTest, NamesACompetingWriterAndBacksOffFromIt) {
   StartInSync();
   const Json undo = Yaml(R"(
 metadata:
@@ -177,11 +215,11 @@ status: {resources: {capacity: {cpu: '9'}}})");
     server_.Run(100ms);
   }
   EXPECT_LE(server_.log.size(), 20);
-  EXPECT_EQ(uploader_->Status().rival, "other-agent");
+  EXPECT_EQ(uploader_->Status().competing_writer, "other-agent");
 
   server_.Run(1min);
   EXPECT_EQ(StoredCpus(), "1");
-  EXPECT_EQ(uploader_->Status().rival, "");
+  EXPECT_EQ(uploader_->Status().competing_writer, "");
 }
 
 TEST_F(UploaderTest, KeepsTryingThroughAFailureAndThenSendsTheNewest) {
@@ -190,13 +228,13 @@ TEST_F(UploaderTest, KeepsTryingThroughAFailureAndThenSendsTheNewest) {
   Publish(WithCpus(2));
   server_.Run(30s);
   Publish(WithCpus(3));
-  EXPECT_THAT(uploader_->Status().error, HasSubstr("500"));
+  EXPECT_THAT(uploader_->Status().error.Text(), HasSubstr("500"));
   EXPECT_LT(server_.log.size(), 30);
 
   server_.before_write = [](const HttpRequest& /*request*/) { return 0; };
   server_.Run(3s);
   EXPECT_EQ(StoredCpus(), "3");
-  EXPECT_EQ(uploader_->Status().error, "");
+  EXPECT_EQ(uploader_->Status().error.Text(), "");
 }
 
 TEST_F(UploaderTest, ARefusedSpecDoesNotHoldUpTheStatus) {
@@ -209,10 +247,10 @@ TEST_F(UploaderTest, ARefusedSpecDoesNotHoldUpTheStatus) {
   Publish(report);
   server_.Run(1s);
   EXPECT_EQ(StoredCpus(), "2");
-  EXPECT_THAT(uploader_->Status().error, HasSubstr("422"));
+  EXPECT_THAT(uploader_->Status().error.Text(), HasSubstr("422"));
 }
 
-TEST_F(UploaderTest, WithoutAWishADeletedObjectStaysDeleted) {
+TEST_F(UploaderTest, WithNothingDesiredADeletedObjectStaysDeleted) {
   StartInSync();
   uploader_->Publish(nullptr);
   server_.Delete();
