@@ -12,6 +12,8 @@ namespace {
 constexpr int kMaxCgroupDepth = 5;
 
 // "pod1234-ab" under the cgroupfs driver, and "kubepods-burstable-pod1234_ab.slice" under systemd's. Else empty.
+// Mirrors IsPodCgroup in pkg/kubelet/cm/pod_container_manager_linux.go, and ParseSystemdToCgroupName in
+// pkg/kubelet/cm/cgroup_manager_linux.go.
 std::string UidOf(std::string name) {
   if (name.starts_with("pod")) return name.substr(3);
   const size_t at = name.rfind("-pod");
@@ -65,9 +67,9 @@ bool AddByNuma(std::string_view text, std::string_view key, int64_t unit, PodCou
 // A kernel without NUMA, or before 5.10 on version 2, gives only a total. It is taken to be spread evenly.
 bool ReadMemory(const Path& folder, bool unified, const topology::Machine& machine, PodCounters& counters) {
   if (const auto text = ReadAttribute(folder / "memory.numa_stat")) {
-    if (unified) AddByNuma(*text, "shmem", 1, counters);
-    return unified ? AddByNuma(*text, "anon", 1, counters)
-                   : AddByNuma(*text, "hierarchical_anon", getpagesize(), counters);
+    if (!unified) return AddByNuma(*text, "hierarchical_anon", getpagesize(), counters);
+    AddByNuma(*text, "shmem", 1, counters);
+    return AddByNuma(*text, "anon", 1, counters);
   }
   const auto text = ReadAttribute(folder / "memory.stat");
   const auto anonymous = ValueOf(text, unified ? "anon" : "total_rss");
@@ -102,8 +104,10 @@ std::map<std::string, PodCounters> PodCgroups::Read(const std::set<std::string>&
     const auto folder = folders_.find(uid);
     if (folder == folders_.end()) continue;
     const auto cpu = ReadCpuMicroseconds(cpu_root / folder->second, unified);
-    PodCounters counters{cpu.value_or(0)};
-    if (cpu && ReadMemory(memory_root / folder->second, unified, machine, counters)) pods[uid] = std::move(counters);
+    if (!cpu) continue;
+    PodCounters counters{.cpu_microseconds = *cpu};
+    const bool has_memory = ReadMemory(memory_root / folder->second, unified, machine, counters);
+    if (has_memory) pods[uid] = std::move(counters);
   }
   return pods;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <map>
+#include <optional>
 
 #include "cnr/report.h"
 #include "reporters/usage/sample.h"
@@ -16,6 +18,32 @@ struct HeadroomSettings {
   bool operator==(const HeadroomSettings&) const = default;
 };
 
+// The headroom of one resource on one NUMA node. It follows a fall within seconds and a rise slowly, and keeps what is
+// published apart, so that noise causes no write.
+class SmoothedHeadroom {
+ public:
+  // All in the resource's unit: CPUs or bytes.
+  struct Measurement {
+    double unused = 0;    // The target less what other work uses. It may be negative.
+    double ceiling = 0;   // What pods may have of it at all.
+    double capacity = 0;  // Of the NUMA node. The dead band is a part of this.
+  };
+  using Seconds = std::chrono::duration<double>;
+
+  // `rise` is the time constant of a rise.
+  explicit SmoothedHeadroom(Seconds rise) : rise_(rise) {}
+
+  // `elapsed` is the time since the last. Returns whether the published figure is out of date.
+  bool Add(const Measurement& measurement, Seconds elapsed);
+  void Publish() { published_ = smoothed_.value_or(0); }
+  double published() const { return published_; }
+
+ private:
+  Seconds rise_;
+  std::optional<double> smoothed_;
+  double published_ = 0;
+};
+
 // Has memory of past intervals, and no I/O.
 class Headroom {
  public:
@@ -25,16 +53,13 @@ class Headroom {
   cnr::Report Update(const Interval& interval);
 
  private:
-  struct Figure {
-    double smoothed = 0;
-    double published = 0;
+  struct OfNumaNode {
+    SmoothedHeadroom cpus;
+    SmoothedHeadroom bytes;
   };
 
-  // Returns whether it has left its dead band.
-  bool Follow(std::optional<Figure>& figure, double measured, double ceiling, double size, double seconds) const;
-
   HeadroomSettings settings_;
-  std::map<topology::NumaId, std::pair<std::optional<Figure>, std::optional<Figure>>> figures_;  // CPUs and bytes.
+  std::map<topology::NumaId, OfNumaNode> figures_;
 };
 
 }  // namespace reporters

@@ -40,6 +40,10 @@ class UsageMonitor {
  private:
   Sample Take(bool all_pods);
   void Tick();
+  bool MetricsAreDue() const;
+  // Each returns whether a contribution has changed.
+  bool Measure();
+  bool FailAll(const Problem& problem);
   cnr::Report NextMetrics(const Sample& now);
 
   io::Loop& loop_;

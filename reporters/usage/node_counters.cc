@@ -32,13 +32,15 @@ std::map<topology::CpuId, CpuTicks> ReadCpuTicks(const Path& root) {
     if (!line.starts_with("cpu")) break;
     const std::vector<std::string_view> words = Split(line, ' ');
     const auto cpu = ParseInteger<uint16_t>(words.front().substr(3));
-    for (size_t i = 1; cpu && i <= kSteal && i < words.size(); ++i) {
+    if (!cpu) continue;  // The first line is the sum of all.
+    for (size_t i = 1; i <= kSteal && i < words.size(); ++i) {
       const int64_t ticks = ParseInteger<int64_t>(words[i]).value_or(0);
-      cpus[*cpu].all += ticks;
-      cpus[*cpu].idle += i == kIdle || i == kIoWait ? ticks : 0;
+      CpuTicks& counted = cpus[topology::CpuId{*cpu}];
+      counted.all += ticks;
+      if (i == kIdle || i == kIoWait) counted.idle += ticks;
     }
   }
-  if (cpus.empty()) Fail("{} lists no CPU", (root / "proc/stat").string());
+  if (cpus.empty()) FailUnavailable("{} lists no CPU", (root / "proc/stat").string());
   return cpus;
 }
 
@@ -51,11 +53,12 @@ std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const to
     if (machine.numa_nodes.size() == 1 && !MayExist(path)) path = root / "proc/meminfo";
     const std::string text = ReadFile(path);
     const auto free = MeminfoValue(text, "MemFree:");
-    if (!free) Fail("{} has no MemFree", path.string());
+    if (!free) FailUnavailable("{} has no MemFree", path.string());
     const auto cache = [&](std::string_view key) { return MeminfoValue(text, key).value_or(0); };
     const topology::Bytes unused = *free + cache("Inactive(file):");
-    nodes[node.id] = {total, std::max<topology::Bytes>(total - unused, 0),
-                      std::min(unused + cache("Active(file):") + cache("SReclaimable:"), total)};
+    const topology::Bytes available = unused + cache("Active(file):") + cache("SReclaimable:");
+    nodes[node.id] = {
+        .total = total, .used = std::max<topology::Bytes>(total - unused, 0), .available = std::min(available, total)};
   }
   return nodes;
 }
@@ -64,7 +67,8 @@ std::optional<double> ReadStall(const Path& root, const char* resource, std::str
   const auto text = ReadAttribute(root / "proc/pressure" / resource);
   const size_t at = text ? text->find(average) : std::string::npos;
   if (at == std::string::npos) return std::nullopt;
-  return std::strtod(text->substr(at + average.size()).erase(0, 1).c_str(), nullptr);
+  const size_t after_equals_sign = std::min(at + average.size() + 1, text->size());
+  return std::strtod(text->substr(after_equals_sign).c_str(), nullptr);
 }
 
 }  // namespace reporters

@@ -14,7 +14,11 @@ kube::ResourceList AmountsOf(const Load& load) {
 }
 
 void SetUsage(const LoadByNuma& loads, cnr::Usage& usage) {
-  for (const auto& [id, load] : loads) kube::AddTo(usage.total, usage.by_numa[id] = AmountsOf(load));
+  for (const auto& [id, load] : loads) {
+    const kube::ResourceList amounts = AmountsOf(load);
+    usage.by_numa[id] = amounts;
+    kube::AddTo(usage.total, amounts);
+  }
 }
 
 cnr::Usage NodeUsage(const Interval& interval) {
@@ -32,23 +36,33 @@ cnr::Usage NodeUsage(const Interval& interval) {
   return usage;
 }
 
-bool Differ(const kube::ResourceList& a, const kube::ResourceList& b, size_t cpus, topology::Bytes memory) {
-  return a.size() != b.size() || std::ranges::any_of(a, [&](const auto& entry) {
-           const kube::Quantity change = entry.second - kube::AmountOf(b, entry.first);
-           return entry.first == kube::kCpu
-                      ? std::abs(change.MilliValue()) > static_cast<int64_t>(cpus) * 10 * kDeadBandPercent
-                      : std::abs(change.Value()) > memory / 100 * kDeadBandPercent;
-         });
+// The least change that is worth a write, for a NUMA node or a machine of some size.
+struct DeadBand {
+  DeadBand(size_t cpus, topology::Bytes memory)
+      : millicores(static_cast<int64_t>(cpus) * 10 * kDeadBandPercent), bytes(memory / 100 * kDeadBandPercent) {}
+
+  int64_t millicores;
+  topology::Bytes bytes;
+};
+
+bool AmountsDiffer(const kube::ResourceList& a, const kube::ResourceList& b, const DeadBand& band) {
+  if (a.size() != b.size()) return true;
+  return std::ranges::any_of(a, [&](const auto& entry) {
+    const kube::Quantity change = entry.second - kube::AmountOf(b, entry.first);
+    if (entry.first == kube::kCpu) return std::abs(change.MilliValue()) > band.millicores;
+    return std::abs(change.Value()) > band.bytes;
+  });
 }
 
-bool Differ(const cnr::Usage& a, const cnr::Usage& b, const topology::Machine& machine) {
-  return a.pods != b.pods || a.by_numa.size() != b.by_numa.size() ||
-         Differ(a.total, b.total, machine.Cpus().size(), machine.Memory()) ||
-         std::ranges::any_of(machine.numa_nodes, [&](const topology::NumaNode& node) {
-           return a.by_numa.contains(node.id) &&
-                  (!b.by_numa.contains(node.id) ||
-                   Differ(a.by_numa.at(node.id), b.by_numa.at(node.id), node.cpus.size(), node.memory));
-         });
+bool UsagesDiffer(const cnr::Usage& a, const cnr::Usage& b, const topology::Machine& machine) {
+  if (a.pods != b.pods || a.by_numa.size() != b.by_numa.size()) return true;
+  if (AmountsDiffer(a.total, b.total, DeadBand(machine.Cpus().size(), machine.Memory()))) return true;
+  return std::ranges::any_of(machine.numa_nodes, [&](const topology::NumaNode& node) {
+    const int64_t id = node.id;
+    if (!a.by_numa.contains(id)) return false;
+    if (!b.by_numa.contains(id)) return true;
+    return AmountsDiffer(a.by_numa.at(id), b.by_numa.at(id), DeadBand(node.cpus.size(), node.memory));
+  });
 }
 
 }  // namespace
@@ -56,11 +70,11 @@ bool Differ(const cnr::Usage& a, const cnr::Usage& b, const topology::Machine& m
 cnr::Metrics MetricsOf(const Interval& interval) {
   cnr::Metrics metrics{.node = NodeUsage(interval)};
   if (!interval.snapshot.node) return metrics;  // Only the API server knows pods' levels.
+  LoadByNuma idle;
+  for (const topology::NumaNode& node : interval.snapshot.machine->numa_nodes) idle[node.id] = Load();
+  // By level. Nothing once a pod of that level has turned out not to be measured.
   std::map<std::string, std::optional<LoadByNuma>> loads;
-  for (const char* level : cnr::kLevels) {
-    loads[level].emplace();
-    for (const topology::NumaNode& node : interval.snapshot.machine->numa_nodes) (*loads[level])[node.id];
-  }
+  for (const char* level : cnr::kLevels) loads[level] = idle;
   for (const auto& pod : interval.snapshot.pods) {
     const auto level = loads.find(pod->qos_level.empty() ? "shared_cores" : pod->qos_level);
     if (level == loads.end() || !pod->admitted || pod->finished) continue;
@@ -79,10 +93,10 @@ cnr::Metrics MetricsOf(const Interval& interval) {
   return metrics;
 }
 
-bool IsNews(const cnr::Metrics& fresh, const cnr::Metrics& published, const topology::Machine& machine) {
-  return Differ(fresh.node, published.node, machine) ||
+bool DifferNoticeably(const cnr::Metrics& fresh, const cnr::Metrics& published, const topology::Machine& machine) {
+  return UsagesDiffer(fresh.node, published.node, machine) ||
          !std::ranges::equal(fresh.by_level, published.by_level,
-                             [&](const auto& a, const auto& b) { return !Differ(a.second, b.second, machine); });
+                             [&](const auto& a, const auto& b) { return !UsagesDiffer(a.second, b.second, machine); });
 }
 
 }  // namespace reporters

@@ -10,6 +10,6 @@ namespace reporters {
 cnr::Metrics MetricsOf(const Interval& interval);
 
 // Whether they have other pods or figures, or a figure differs by more than 2% of its NUMA node or machine.
-bool IsNews(const cnr::Metrics& fresh, const cnr::Metrics& published, const topology::Machine& machine);
+bool DifferNoticeably(const cnr::Metrics& fresh, const cnr::Metrics& published, const topology::Machine& machine);
 
 }  // namespace reporters

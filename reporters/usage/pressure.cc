@@ -10,28 +10,33 @@ namespace {
 
 constexpr int kCalmSamples = 3;
 // For a kernel without PSI, whose figures mean something else than the settings' thresholds do.
-constexpr Thresholds kBusyCpus{95, 80};
-constexpr Thresholds kFullMemory{95, 90};
+constexpr Thresholds kBusyCpus{.raise = 95, .clear = 80};
+constexpr Thresholds kFullMemory{.raise = 95, .clear = 90};
 
 double PercentTaken(const NumaMemory& memory) {
-  return memory.total > 0
-             ? 100 * static_cast<double>(memory.total - memory.available) / static_cast<double>(memory.total)
-             : 0;
+  if (memory.total <= 0) return 0;
+  return 100 * static_cast<double>(memory.total - memory.available) / static_cast<double>(memory.total);
 }
 
-// An empty message means no pressure.
-void Declare(const char* type, const char* reason, const std::string& message, bool taint, cnr::Report& report) {
-  report.conditions[type] =
-      message.empty() ? cnr::Condition{"False", "NoPressure"} : cnr::Condition{"True", reason, message};
-  if (taint && !message.empty())
-    cnr::AddOrUpdateTaint(report.taints,
-                          {fmt::format("{}{}", cnr::kTaintPrefix, type), cnr::kReclaimedLevel, kube::kNoSchedule}, "");
+cnr::Condition PressureCondition(bool raised, const char* reason, const std::string& message) {
+  if (!raised) return {.status = "False", .reason = "NoPressure"};
+  return {.status = "True", .reason = reason, .message = message};
+}
+
+void Declare(const char* type, const cnr::Condition& condition, const Thresholds& thresholds, cnr::Report& report) {
+  report.conditions[type] = condition;
+  if (!thresholds.taint || condition.status != "True") return;
+  const cnr::TaintId id{.key = fmt::format("{}{}", cnr::kTaintPrefix, type),
+                        .qos_level = cnr::kReclaimedLevel,
+                        .effect = kube::kNoSchedule};
+  cnr::AddOrUpdateTaint(report.taints, id, "");
 }
 
 }  // namespace
 
 bool Pressure::Latch::Update(double percent, const Thresholds& thresholds) {
-  if (percent >= static_cast<double>(calm_samples_due_ > 0 ? thresholds.clear : thresholds.raise)) {
+  const int64_t threshold = calm_samples_due_ > 0 ? thresholds.clear : thresholds.raise;
+  if (percent >= static_cast<double>(threshold)) {
     calm_samples_due_ = kCalmSamples;
   } else if (calm_samples_due_ > 0) {
     --calm_samples_due_;
@@ -40,35 +45,45 @@ bool Pressure::Latch::Update(double percent, const Thresholds& thresholds) {
 }
 
 cnr::Report Pressure::Update(const Interval& interval) {
-  const Sample& now = interval.after;
   cnr::Report report;
+  Declare("CPUPressure", UpdateCpu(interval), settings_.cpu, report);
+  Declare("MemoryPressure", UpdateMemory(interval.after), settings_.memory, report);
+  Declare("NumaMemoryPressure", UpdateNumaMemory(interval.after), settings_.numa_memory, report);
+  return report;
+}
+
+cnr::Condition Pressure::UpdateCpu(const Interval& interval) {
+  if (const std::optional<double>& stall = interval.after.cpu_stall) {
+    const bool raised = cpu_.Update(*stall, settings_.cpu);
+    return PressureCondition(raised, "TasksWaiting", "tasks wait for a CPU much of the time");
+  }
   const topology::CpuSet& shared = interval.shared_cpus();
-  if (now.cpu_stall) {
-    const bool raised = cpu_.Update(*now.cpu_stall, settings_.cpu);
-    Declare("CPUPressure", "TasksWaiting", raised ? "tasks wait for a CPU much of the time" : "", settings_.cpu.taint,
-            report);
-  } else if (!shared.empty() && interval.Covers(shared)) {
-    const bool raised = cpu_.Update(100 * interval.Busy(shared) / static_cast<double>(shared.size()), kBusyCpus);
-    Declare("CPUPressure", "CPUsBusy", raised ? "the shared CPUs are hardly ever idle" : "", settings_.cpu.taint,
-            report);
-  } else {
-    report.conditions["CPUPressure"] = {"Unknown", "NotMeasured"};
+  if (shared.empty() || !interval.Covers(shared)) return {.status = "Unknown", .reason = "NotMeasured"};
+  const bool raised = cpu_.Update(100 * interval.Busy(shared) / static_cast<double>(shared.size()), kBusyCpus);
+  return PressureCondition(raised, "CPUsBusy", "the shared CPUs are hardly ever idle");
+}
+
+cnr::Condition Pressure::UpdateMemory(const Sample& now) {
+  if (now.memory_stall) {
+    const bool raised = memory_.Update(*now.memory_stall, settings_.memory);
+    return PressureCondition(raised, "TasksWaiting", "tasks wait for memory to be reclaimed");
   }
   NumaMemory whole;
-  topology::NumaSet low;
   for (const auto& [id, memory] : now.memory) {
     whole.total += memory.total;
     whole.available += memory.available;
-    if (numa_[id].Update(PercentTaken(memory), settings_.numa_memory)) low.Insert(id);
   }
-  const bool raised = now.memory_stall ? memory_.Update(*now.memory_stall, settings_.memory)
-                                       : memory_.Update(PercentTaken(whole), kFullMemory);
-  const char* message = now.memory_stall ? "tasks wait for memory to be reclaimed" : "little memory is available";
-  Declare("MemoryPressure", now.memory_stall ? "TasksWaiting" : "LowMemory", raised ? message : "",
-          settings_.memory.taint, report);
-  Declare("NumaMemoryPressure", "LowMemory", low.empty() ? "" : "little memory is available on NUMA " + low.ToString(),
-          settings_.numa_memory.taint, report);
-  return report;
+  const bool raised = memory_.Update(PercentTaken(whole), kFullMemory);
+  return PressureCondition(raised, "LowMemory", "little memory is available");
+}
+
+cnr::Condition Pressure::UpdateNumaMemory(const Sample& now) {
+  topology::NumaSet low;
+  for (const auto& [id, memory] : now.memory) {
+    const bool raised = numa_[id].Update(PercentTaken(memory), settings_.numa_memory);
+    if (raised) low.Insert(id);
+  }
+  return PressureCondition(!low.empty(), "LowMemory", "little memory is available on NUMA " + low.ToString());
 }
 
 }  // namespace reporters

@@ -17,9 +17,9 @@ struct Thresholds {
 };
 
 struct PressureSettings {
-  Thresholds cpu{60, 40};          // Of the time in which some task waits for a CPU.
-  Thresholds memory{10, 2};        // Likewise for memory.
-  Thresholds numa_memory{95, 90};  // Of a NUMA node's memory that is not available.
+  Thresholds cpu{.raise = 60, .clear = 40};          // Of the time in which some task waits for a CPU.
+  Thresholds memory{.raise = 10, .clear = 2};        // Likewise for memory.
+  Thresholds numa_memory{.raise = 95, .clear = 90};  // Of a NUMA node's memory that is not available.
 
   bool operator==(const PressureSettings&) const = default;
 };
@@ -35,11 +35,16 @@ class Pressure {
  private:
   class Latch {
    public:
+    // Returns whether the condition is raised.
     bool Update(double percent, const Thresholds& thresholds);
 
    private:
     int calm_samples_due_ = 0;
   };
+
+  cnr::Condition UpdateCpu(const Interval& interval);
+  cnr::Condition UpdateMemory(const Sample& now);
+  cnr::Condition UpdateNumaMemory(const Sample& now);
 
   PressureSettings settings_;
   Latch cpu_;

@@ -45,7 +45,9 @@ std::optional<LoadByNuma> Interval::LoadOf(const kube::Pod& pod) const {
     const topology::CpuSet usable = node.cpus & (pinned == pinned_.end() ? shared_cpus_ : pinned->second);
     // Ticks are coarse, so CPUs that ran the pod may all seem idle.
     const double busy = pinned == pinned_.end() ? shared_busy_.at(node.id) : Busy(usable);
-    weights += load[node.id].cpus = usable.empty() ? 0 : busy + 1e-6;
+    const double weight = usable.empty() ? 0 : busy + 1e-6;
+    load[node.id].cpus = weight;
+    weights += weight;
   }
   for (auto& [id, share] : load) share.cpus = weights > 0 ? cpus * share.cpus / weights : 0;
   for (const auto& [id, bytes] : second->second.memory) {

@@ -123,6 +123,20 @@ auto Are(double first, double second) {
   return ElementsAre(DoubleNear(first, 0.011), DoubleNear(second, 0.011), DoubleNear(first + second, 0.021));
 }
 
+TEST(SmoothedHeadroom, IsOutOfDateOnlyOutsideItsBandOrAboveItsCeiling) {
+  const auto after = [](const SmoothedHeadroom::Measurement& measurement) {
+    SmoothedHeadroom headroom(std::chrono::minutes(5));
+    EXPECT_TRUE(headroom.Add({.unused = 50, .ceiling = 100, .capacity = 100}, std::chrono::seconds(10)));
+    headroom.Publish();
+    return headroom.Add(measurement, std::chrono::hours(24));
+  };
+  EXPECT_FALSE(after({.unused = 45, .ceiling = 100, .capacity = 100}));
+  EXPECT_TRUE(after({.unused = 43, .ceiling = 100, .capacity = 100}));
+  EXPECT_FALSE(after({.unused = 61, .ceiling = 100, .capacity = 100}));
+  EXPECT_TRUE(after({.unused = 63, .ceiling = 100, .capacity = 100}));
+  EXPECT_TRUE(after({.unused = 50, .ceiling = 49, .capacity = 100}));
+}
+
 TEST_F(UsageTest, HeadroomIsTheTargetLessAllButMeasuredReclaimedWork) {
   node_.Run(TestPod().Named("web")).Run(AtLevel("batch", "reclaimed_cores")).Run(AtLevel("unread", "reclaimed_cores"));
   const cnr::Report report =
@@ -210,7 +224,9 @@ TEST_F(UsageTest, MetricsLeaveOutWhatWasNotMeasuredWhole) {
 
 TEST_F(UsageTest, MetricsAreNewsBeyondTwoPercentOrWithOtherPods) {
   const cnr::Metrics published = MetricsOf(During({}));
-  const auto is_news = [&](const Activity& now) { return IsNews(MetricsOf(During(now)), published, MachineOf({})); };
+  const auto is_news = [&](const Activity& now) {
+    return DifferNoticeably(MetricsOf(During(now)), published, MachineOf({}));
+  };
   EXPECT_FALSE(is_news({.busy = {{"0-15", 0.019}}, .used = {320 * kMi, 320 * kMi}}));
   EXPECT_TRUE(is_news({.busy = {{"0-7", 0.021}, {"8-15", 0}}}));
   EXPECT_TRUE(is_news({.used = {0, 335 * kMi}}));
