@@ -3,48 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "cnr/conditions.h"
 #include "cnr/merge.h"
-#include "io/loop.h"
 #include "reporters/gate.h"
+#include "reporters/scheduler_safety.h"
 
 namespace reporters {
 namespace {
 
 constexpr size_t kFailuresNamed = 20;
-
-// An empty list is neither zero nor free, and a missing one would crash Katalyst's scheduler.
-void ForgetAllocatable(cnr::Zones& zones) {
-  for (auto& [id, zone] : zones) {
-    if (id.type == cnr::kNumaZone || id.type == cnr::kL3Zone) zone.resources.allocatable.emplace();
-    ForgetAllocatable(zone.children);
-  }
-}
-
-// Katalyst's scheduler indexes an array by NUMA id, and skips a node whose policy is None.
-void ShieldScheduler(cnr::Report& report) {
-  topology::NumaSet ids;
-  for (const auto& [root, socket] : report.zones) {
-    for (const auto& [id, zone] : socket.children) {
-      if (root.type != cnr::kSocketZone || id.type != cnr::kNumaZone) continue;
-      ids.Insert(ParseInteger<uint16_t>(id.name).value_or(UINT16_MAX));
-    }
-  }
-  unsigned expected = 0;
-  const bool dense = std::ranges::all_of(ids, [&](unsigned id) { return id == expected++; });
-  const std::string policy = report.topology_policy.value_or("None");
-  if (dense || policy == "None") return;
-  report.topology_policy = "None";
-  report.properties["topology_policy"] = {.values = {policy}};
-  cnr::SetCondition(report.conditions, "TopologyPolicyPublished",
-                    {"False", "SparseNumaIds",
-                     fmt::format("the policy is {}, but is published as None: Katalyst's scheduler crashes unless the "
-                                 "NUMA ids under sockets are 0 to n-1, and here they are {}",
-                                 policy, ids.ToString())});
-}
 
 std::chrono::microseconds Since(Instant start) {
   return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
@@ -65,8 +37,14 @@ cnr::Condition HealthCondition(const std::vector<snapshot::SourceHealth>& source
     failures[kFailuresNamed] = fmt::format("and {} more; see `cnr-agent status`", failures.size() - kFailuresNamed);
     failures.resize(kFailuresNamed + 1);
   }
-  return failures.empty() ? cnr::Condition{"True", "AllHealthy"}
-                          : cnr::Condition{"False", reason, Join(failures, " | ")};
+  if (failures.empty()) return {.status = "True", .reason = "AllHealthy"};
+  return {.status = "False", .reason = reason, .message = Join(failures, " | ")};
+}
+
+// The report with its zones where the machine has them. Fails if it names one that the machine lacks.
+std::shared_ptr<const cnr::Report> AlignedReport(const Contribution& outside, const cnr::Zones& built_in) {
+  if (outside.report->zones.empty()) return outside.report;
+  return std::make_shared<const cnr::Report>(Aligned(*outside.report, built_in));
 }
 
 }  // namespace
@@ -75,84 +53,92 @@ Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(repor
   for (const Reporter& reporter : reporters_) outcomes_.push_back({.name = std::string(reporter.name)});
 }
 
-// Content whose zones the machine lacks is a failure like any other: the source's last good content stands.
-std::vector<Contribution> Composer::Placed(std::span<const Contribution> contributions, const cnr::Zones& built_in) {
-  std::vector<Contribution> placed(contributions.begin(), contributions.end());
-  std::map<std::string, Contribution> good;
-  for (Contribution& one : placed) {
-    if (!one.weight || !one.report) continue;
-    std::vector<Contribution> candidates = {one};
-    if (const auto last = last_good_.find(one.name); last != last_good_.end()) candidates.push_back(last->second);
-    one.report.reset();
-    for (const Contribution& candidate : candidates) {
-      try {
-        one.report = candidate.report->zones.empty()
-                         ? candidate.report
-                         : std::make_shared<const cnr::Report>(Aligned(*candidate.report, built_in));
-        one.weight = candidate.weight;
-        good[one.name] = candidate;
-        break;
-      } catch (const std::runtime_error& error) {
-        if (&candidate == candidates.data()) one.health.Failed(ProblemOf(error));
-      }
-    }
+cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<const Contribution> contributions) {
+  cnr::Report merged = RunBuiltIn(snapshot);
+  if (snapshot.kubelet_presence == snapshot::KubeletPresence::kIgnored && snapshot.node) {
+    ForgetAllocatable(merged);
+    merged.conditions["AllocationsComplete"] = {
+        .status = "False", .reason = "KubeletReporterOff", .message = "what pods may have and hold is unknown"};
   }
-  last_good_ = std::move(good);
-  return placed;
+  AddContributions(contributions, merged);
+  if (merged.allocations_unknown) ForgetAllocatable(merged);
+  HidePolicyIfNumaIdsHaveGaps(merged);
+  cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
+  return merged;
 }
 
-void Composer::Add(std::span<const Contribution> contributions, cnr::Report& merged) {
-  // All are placed before any is merged, so that one cannot add to the hardware's zones for the next.
-  const std::vector<Contribution> placed = Placed(contributions, merged.zones);
-  const std::vector<size_t> too_much = TooMuchTogether(placed);
-  for (size_t i = 0; i < placed.size(); ++i) {
+cnr::Report Composer::RunBuiltIn(const snapshot::Snapshot& snapshot) {
+  cnr::Report merged;
+  outcomes_.resize(reporters_.size());
+  for (size_t i = 0; i < reporters_.size(); ++i) {
+    const Reporter& reporter = reporters_[i];
+    Outcome& outcome = outcomes_[i];
     const auto start = std::chrono::steady_clock::now();
-    const Contribution& one = placed[i];
-    Outcome& outcome =
-        outcomes_.emplace_back(Outcome{one.name, one.health, {}, one.report, one.weight.has_value(), one.note});
     try {
-      if (std::ranges::count(too_much, i) > 0)
-        Fail("its content does not fit into the object beside the other reporters'");
-      if (outcome.report) cnr::Merge(merged, *outcome.report);
-    } catch (const std::runtime_error& error) {
+      outcome.report = std::make_shared<const cnr::Report>(reporter.report(snapshot));
+      outcome.health.Succeeded(std::chrono::system_clock::now());
+    } catch (const std::exception& error) {
       outcome.health.Failed(ProblemOf(error));
-      outcome.report.reset();
+      // What it said while there was no kubelet is no account of one that has since appeared.
+      const bool has_last_good = outcome.report && !outcome.report->zones.empty();
+      if (reporter.knows_allocations && !has_last_good) merged.allocations_unknown = true;
     }
+    outcome.duration = Since(start);
+    if (outcome.report) cnr::Merge(merged, *outcome.report);
+  }
+  return merged;
+}
+
+void Composer::AddContributions(std::span<const Contribution> contributions, cnr::Report& merged) {
+  // All are placed before any is merged, so that one cannot add to the hardware's zones for the next.
+  std::vector<Contribution> placed;
+  std::map<std::string, Contribution> good;
+  for (const Contribution& one : contributions) {
+    const bool has_outside_content = one.weight && one.report;
+    placed.push_back(has_outside_content ? Place(one, merged.zones, good) : one);
+  }
+  last_good_ = std::move(good);
+
+  for (const size_t position : TooMuchTogether(placed)) {
+    placed[position].health.Failed({"its content does not fit into the object beside the other reporters'"});
+    placed[position].report.reset();
+  }
+  for (const Contribution& one : placed) {
+    const auto start = std::chrono::steady_clock::now();
+    if (one.report) cnr::Merge(merged, *one.report);
+    Outcome& outcome = outcomes_.emplace_back();
+    outcome.name = one.name;
+    outcome.origin = one.origin;
+    outcome.health = one.health;
+    outcome.report = one.report;
+    outcome.note = one.note;
     outcome.duration = Since(start);
   }
 }
 
-cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<const Contribution> contributions) {
-  cnr::Report merged;
-  outcomes_.resize(reporters_.size());
-  for (size_t i = 0; i < reporters_.size(); ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    std::shared_ptr<const cnr::Report>& report = outcomes_[i].report;
-    try {
-      report = std::make_shared<const cnr::Report>(reporters_[i].report(snapshot));
-      outcomes_[i].health.Succeeded(std::chrono::system_clock::now());
-    } catch (const std::exception& error) {
-      outcomes_[i].health.Failed(ProblemOf(error));
-      // What it said while there was no kubelet is no account of one that has since appeared.
-      if (reporters_[i].knows_allocations && (!report || report->zones.empty())) merged.allocations_unknown = true;
-    }
-    outcomes_[i].duration = Since(start);
-    if (report) cnr::Merge(merged, *report);
+// Content whose zones the machine lacks is a failure like any other: the reporter's last good content stands. Whichever
+// could be placed is added to `good`.
+Contribution Composer::Place(const Contribution& outside, const cnr::Zones& built_in,
+                             std::map<std::string, Contribution>& good) const {
+  Contribution placed = outside;
+  try {
+    placed.report = AlignedReport(outside, built_in);
+    good[outside.name] = outside;
+    return placed;
+  } catch (const Error& error) {
+    placed.health.Failed(error.problem());
+    placed.report.reset();
   }
-  if (snapshot.kubelet_presence == snapshot::KubeletPresence::kIgnored && snapshot.node) {
-    merged.resources.allocatable.emplace();
-    ForgetAllocatable(merged.zones);
-    merged.conditions["AllocationsComplete"] = {"False", "KubeletReporterOff",
-                                                "what pods may have and hold is unknown"};
+  const auto last = last_good_.find(outside.name);
+  if (last == last_good_.end()) return placed;
+  try {
+    placed.report = AlignedReport(last->second, built_in);
+    placed.weight = last->second.weight;
+    good[outside.name] = last->second;
+  } catch (const Error&) {
+    placed.report.reset();  // The machine has changed since.
   }
-  Add(contributions, merged);
-  if (merged.allocations_unknown) {
-    merged.resources.allocatable.emplace();
-    ForgetAllocatable(merged.zones);
-  }
-  ShieldScheduler(merged);
-  cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
-  return merged;
+  return placed;
 }
 
 }  // namespace reporters

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "reporters/builtin/reporter.h"
@@ -11,13 +12,16 @@
 
 namespace reporters {
 
+// How one reporter fared.
 struct Outcome {
   std::string name;
+  Origin origin = Origin::kBuiltIn;
   Health health;
   std::chrono::microseconds duration{};
   std::shared_ptr<const cnr::Report> report;  // What was merged. Null if nothing was.
-  bool outside = false;
   std::string note;
+
+  bool IsOutside() const { return origin != Origin::kBuiltIn; }
 };
 
 // Runs reporters and merges what they say. One that fails is named in a condition, and its last good report stands.
@@ -32,12 +36,14 @@ class Composer {
   const std::vector<Outcome>& outcomes() const { return outcomes_; }
 
  private:
-  std::vector<Contribution> Placed(std::span<const Contribution> contributions, const cnr::Zones& built_in);
-  void Add(std::span<const Contribution> contributions, cnr::Report& merged);
+  cnr::Report RunBuiltIn(const snapshot::Snapshot& snapshot);
+  void AddContributions(std::span<const Contribution> contributions, cnr::Report& merged);
+  Contribution Place(const Contribution& outside, const cnr::Zones& built_in,
+                     std::map<std::string, Contribution>& good) const;
 
   std::vector<Reporter> reporters_;
   std::vector<Outcome> outcomes_;
-  std::map<std::string, Contribution> last_good_;  // By the source's name.
+  std::map<std::string, Contribution> last_good_;  // Outside content as it was given, by its reporter's name.
 };
 
 }  // namespace reporters

@@ -1,6 +1,7 @@
 #include "reporters/contribution.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "cnr/report_json.h"
@@ -8,6 +9,7 @@
 namespace reporters {
 namespace {
 
+// Its own annotations, and what its entries add to the one that lists what is ours.
 size_t AnnotationBytes(const cnr::Report& report) {
   constexpr size_t kPunctuation = 3;
   size_t bytes = 0;
@@ -30,6 +32,12 @@ size_t StoredBytes(const cnr::Report& report) {
 }
 
 }  // namespace
+
+Contribution Failing(std::string name, Origin origin, const Problem& problem) {
+  Contribution contribution{.name = std::move(name), .origin = origin};
+  contribution.health.Failed(problem);
+  return contribution;
+}
 
 void SetOutsideContent(cnr::Report report, Contribution& contribution) {
   Weight weight{.annotations = AnnotationBytes(report)};

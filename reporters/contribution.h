@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,13 +23,20 @@ struct Weight {
   size_t annotations = 0;
 };
 
+// Whose reporter it is. A file or a plugin is a source of its own, so its failure never follows from another's.
+enum class Origin : uint8_t { kBuiltIn, kFile, kPlugin };
+
 struct Contribution {
   std::string name;  // Of its reporter, such as "headroom" or "file:site.yaml".
+  Origin origin = Origin::kBuiltIn;
   Health health;
   std::shared_ptr<const cnr::Report> report;  // Null if it has nothing to say. While it fails, its last good one.
   std::optional<Weight> weight;               // Set for outside content, which is checked before it is merged.
   std::string note;                           // Why it says nothing, where that is no failure.
 };
+
+// One that has nothing to give but its failure.
+Contribution Failing(std::string name, Origin origin, const Problem& problem);
 
 // Makes outside content the contribution's report. Fails, leaving it as it was, if that alone is over a limit.
 void SetOutsideContent(cnr::Report report, Contribution& contribution);

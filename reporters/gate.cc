@@ -16,7 +16,8 @@ void CheckPlaces(cnr::Zones& zones, const cnr::Zones* built_in, bool any_built_i
     if (any_built_in && !known && (id.type == cnr::kSocketZone || id.type == cnr::kNumaZone))
       Fail({.cause = fmt::format("the machine has no {} zone \"{}\" in that place", id.type, Excerpt(id.name)),
             .fix = "see `cnr-agent report`"});
-    if (!known && id.type == cnr::kNumaZone) cnr::AddTo(zone.resources, {kube::ResourceList(), kube::ResourceList()});
+    if (!known && id.type == cnr::kNumaZone)
+      cnr::AddTo(zone.resources, {.capacity = kube::ResourceList(), .allocatable = kube::ResourceList()});
     CheckPlaces(zone.children, known ? &built_in->at(id).children : nullptr, any_built_in);
   }
 }
@@ -32,8 +33,8 @@ std::vector<size_t> TooMuchTogether(std::span<const Contribution> contributions)
   std::vector<size_t> refused;
   Weight total;
   for (const size_t i : outside) {
-    const Weight with{total.all + contributions[i].weight->all,
-                      total.annotations + contributions[i].weight->annotations};
+    const Weight& weight = *contributions[i].weight;
+    const Weight with{.all = total.all + weight.all, .annotations = total.annotations + weight.annotations};
     if (with.all > kMaxOutsideBytes || with.annotations > kMaxAnnotationBytes) {
       refused.push_back(i);
     } else {

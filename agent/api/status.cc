@@ -94,8 +94,7 @@ std::vector<Problem> ProblemsOf(const View& view) {
   const bool sources_fail = !problems.empty();
   for (const reporters::Outcome& outcome : view.reporters) {
     // A built-in reporter that fails for want of a source would only repeat it.
-    const bool own_source = outcome.name.find(':') != std::string::npos;
-    if (!outcome.health.error.empty() && (own_source || !sources_fail))
+    if (!outcome.health.error.empty() && (outcome.IsOutside() || !sources_fail))
       problems.push_back({outcome.health.error.Text(), outcome.name + " is set aside"});
   }
   for (const auto& [kind, upload] : {std::pair("CNR", &view.upload), {cnr::kNrtKind.name, &view.nrt_upload}}) {

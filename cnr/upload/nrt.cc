@@ -96,6 +96,8 @@ std::string PodFingerprint(const std::set<kube::PodName>& pods) {
   return fmt::format("pfp0v001{:016x}", XXH64(hashes.data(), hashes.size() * sizeof(uint64_t), 0));
 }
 
+// The zones are as createNUMANodeList reads them, in pkg/noderesourcetopology/pluginhelpers.go of scheduler-plugins,
+// and the attributes as pkg/noderesourcetopology/nodeconfig/topologymanager.go does.
 Json NrtJson(const snapshot::Snapshot& snapshot, const Report& of_kubelet) {
   Json attributes = Json::Array();
   attributes.Push(NameAndValue("nodeTopologyPodsFingerprint", PodFingerprint(AccountedPods(snapshot))));

@@ -1,29 +1,19 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/folder_watch.h"
 #include "io/pacing.h"
 #include "reporters/contribution.h"
+#include "reporters/outside/drop_in.h"
 #include "snapshot/snapshot.h"
 
 namespace reporters {
-
-// One file of the folder.
-struct DropIn {
-  Contribution contribution;
-  std::optional<WallTime> expires;
-  std::optional<std::chrono::seconds> lifetime;  // From when the file was last written.
-  std::string node_name;                         // Empty: any.
-  kube::Selector nodes;
-};
-
-// The contribution has no name yet. A failure names the field.
-DropIn ParseDropIn(std::string_view text);
 
 // Follows the YAML and JSON files of one folder, which need not exist. A file that turns bad keeps its last content.
 class DropIns {
@@ -35,19 +25,26 @@ class DropIns {
 
  private:
   struct File {
-    DropIn content;
-    std::string error;
-    size_t hash = 0;
+    DropIn content;   // The last good one.
+    size_t hash = 0;  // Of the text that gave it.
     WallTime written;
+    Problem problem;
     io::RateLimit events{200, Duration(50)};
-    Instant quiet_until;
+    Instant ignored_until;  // After too many events.
 
-    std::optional<WallTime> Expiry() const;
+    WallTime Expiry() const { return ExpiryOf(content, written); }
   };
 
+  static Contribution ContributionOf(const std::string& name, const File& file, const snapshot::Snapshot& snapshot);
+
   void OnEvent(std::string_view name);
+  void ScanAfter(Duration delay);
+  void PlanNextScan(WallTime now, bool watching);
   // Each returns whether anything has changed.
   bool Scan();
+  bool UpdateNames();
+  bool Refresh(const Path& path, File& file) const;
+  // Fails, leaving the file as it was, if it cannot be taken.
   bool Read(const Path& path, File& file) const;
 
   io::Loop& loop_;
@@ -55,10 +52,10 @@ class DropIns {
   std::function<void()> on_change_;
   io::FolderWatch watch_;
   std::map<std::string, File, std::less<>> files_;
-  std::string folder_error_;
-  size_t expired_ = 0;
+  Problem folder_problem_;
+  std::ptrdiff_t expired_files_ = 0;
   io::RateLimit scans_{4, Duration(100)};
-  bool scan_due_ = false;
+  bool scan_due_ = false;  // For an event, which further ones need not hasten.
   io::Pending timer_;
 };
 

@@ -1,6 +1,7 @@
 #include "reporters/outside/plugin_cache.h"
 
 #include <fstream>
+#include <utility>
 
 #include "kube/objects/names.h"
 
@@ -11,8 +12,9 @@ std::vector<PluginCache::Entry> PluginCache::Load() const {
   for (const std::string& name : ListFolder(folder_)) {
     try {
       if (!kube::IsLabelValue(name) || !is_regular_file(folder_ / name)) continue;
-      entries.push_back(
-          {name, ReadFile(folder_ / name), std::chrono::file_clock::to_sys(last_write_time(folder_ / name))});
+      const WallTime deadline = std::chrono::file_clock::to_sys(last_write_time(folder_ / name));
+      std::string message = ReadFile(folder_ / name);
+      entries.push_back({.name = name, .message = std::move(message), .deadline = deadline});
     } catch (const std::runtime_error&) {
       Remove(name);
     }

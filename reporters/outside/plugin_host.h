@@ -1,15 +1,19 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "io/folder_watch.h"
+#include "io/http/http.h"
 #include "reporters/contribution.h"
-#include "reporters/outside/plugin_cache.h"
+#include "reporters/outside/plugin_contents.h"
 #include "reporters/outside/plugin_link.h"
+#include "reporters/outside/socket_folder.h"
 
 namespace reporters {
 
@@ -21,50 +25,52 @@ struct PluginSettings {
   bool operator==(const PluginSettings&) const = default;
 };
 
-// Finds the plugins' sockets, and keeps what each plugin said last until its grace period has ended.
+// Keeps a PluginLink to each socket of the plugins' folder, and passes what it hears to the PluginContents.
+//
+// During a rollout several sockets have one name. One of them is the active one, whose failures are the plugin's:
+//
+//   - A socket becomes active when it first registers, and whenever it brings content. Older ones then stand by.
+//   - When the active one fails, those that stand by are greeted again. It is still called too, so it can come back.
+//   - When the active one is removed, the newest of the rest becomes active.
 class PluginHost {
  public:
-  PluginHost(io::Loop& loop, io::Transport& transport, PluginSettings settings, std::function<void()> on_change);
+  // `on_change` is called when Contributions() may have changed.
+  PluginHost(io::Loop& loop, io::Transport& transport, const PluginSettings& settings, std::function<void()> on_change);
 
   // In order of name; then the sockets that could not be registered.
   std::vector<Contribution> Contributions() const;
 
  private:
   struct Socket {
-    std::string identity;  // A new socket at the same path has another.
+    SocketIdentity identity;
     std::unique_ptr<PluginLink> link;
-    std::string error;  // From before it had a name.
-  };
-  struct Plugin {
-    Contribution contribution;
-    Path socket;  // Empty once that has gone.
-    std::optional<size_t> hash;
-    io::Pending withdrawal;
+    std::string name;     // Of its plugin. Empty until it has registered.
+    uint64_t serial = 0;  // Rises with the order in which sockets took their names.
+    bool active = false;
+    Problem problem;  // Why it has no name.
   };
 
-  void Restore(const PluginCache::Entry& entry);
-  void ScanSoon();
-  void Scan();
-  void Connect(const Path& path, Socket& socket);
-  void OnRegistered(const Path& path, const std::string& name);
-  void OnContent(const std::string& name, std::optional<std::string_view> message);
-  void OnFailure(const std::string& name, const std::string& error);
-  void WithdrawAfter(Duration delay, const std::string& name);
+  void OnListing(const SocketListing& listing);
+  void Connect(const Path& path, const SocketIdentity& identity);
+  void OnRegistered(Socket& socket, const std::string& name);
+  void OnContent(Socket& socket, std::string_view message);
+  void OnAlive(const Socket& socket);
+  void OnFailure(Socket& socket, const Problem& problem);
+
+  void Activate(Socket& socket);
+  // For a name that has lost its active socket.
+  void ActivateNewest(const std::string& name);
+  std::vector<Socket*> SocketsNamed(const std::string& name);
 
   io::Loop& loop_;
   io::Transport& transport_;
-  PluginSettings settings_;
+  Path folder_;
   std::function<void()> on_change_;
-  PluginCache cache_;
-  io::FolderWatch watch_;
-  std::map<std::string, Plugin> plugins_;
+  PluginContents contents_;
   std::map<Path, Socket> sockets_;
-  std::vector<Path> folders_;
-  std::string folder_error_;
-  io::RateLimit scans_{4, Duration(250)};
-  bool scan_due_ = false;
-  io::Pending timer_;
-  io::Pending roll_call_;
+  uint64_t last_serial_ = 0;
+  Problem folder_problem_;
+  SocketFolder socket_folder_;
 };
 
 }  // namespace reporters

@@ -1,21 +1,21 @@
 #include "reporters/outside/plugin_link.h"
 
-#include "base/error.h"
+#include <optional>
+#include <utility>
+
+#include "io/http/grpc.h"
 #include "reporters/contribution.h"
 
 namespace reporters {
 namespace {
 
-using io::HttpReply;
-
-constexpr Duration kPollInterval = std::chrono::seconds(5);
 constexpr Duration kFloodPenalty = std::chrono::seconds(30);
-// A socket exists a moment before its server listens.
-constexpr int kQuietGreetings = 4;
-// A message counts once, and once more for each this many bytes.
-constexpr size_t kBytesOfOneMessage = size_t{64} << 10U;
+// A socket exists a moment before its server listens, so only this many in a row are a failure.
+constexpr int kGreetingsToFail = 4;
 
-io::RateLimit FreshAllowance() { return {400, Duration(20)}; }
+constexpr const char* kRegistration = "pluginregistration.Registration";
+constexpr const char* kReporting = "reporterplugin.v1alpha1.ReporterPlugin";
+constexpr const char* kNoMethod = "it has neither of the two methods for reporting";
 
 io::HttpRequest PluginRequest(const Path& socket, const char* service, const char* method,
                               std::string_view message = "") {
@@ -24,140 +24,156 @@ io::HttpRequest PluginRequest(const Path& socket, const char* service, const cha
   return request;
 }
 
-constexpr const char* kRegistration = "pluginregistration.Registration";
-constexpr const char* kReporting = "reporterplugin.v1alpha1.ReporterPlugin";
-
 }  // namespace
 
 PluginLink::PluginLink(io::Loop& loop, io::Transport& transport, Path socket, Handlers handlers)
-    : loop_(loop),
-      transport_(transport),
-      socket_(std::move(socket)),
-      handlers_(std::move(handlers)),
-      traffic_(FreshAllowance()) {
+    : loop_(loop), transport_(transport), socket_(std::move(socket)), handlers_(std::move(handlers)) {
   Greet();
 }
 
-void PluginLink::Stop() {
+void PluginLink::StandBy() {
+  EndCalls();
+  state_ = State::kStandingBy;
+}
+
+void PluginLink::Restart() {
+  EndCalls();
+  backoff_.Reset();
+  Greet();
+}
+
+void PluginLink::EndCalls() {
   step_.reset();
   notice_.reset();
   stream_.reset();
-  frames_ = {};
+  session_.reader.NextStream();
 }
 
+// With Register, mirrors GenerateRegisterPluginFunc and notifyPlugin in
+// pkg/kubelet/pluginmanager/operationexecutor/operation_generator.go, which Katalyst uses too.
 void PluginLink::Greet() {
+  state_ = State::kGreeting;
   io::HttpRequest request = PluginRequest(socket_, kRegistration, "GetInfo");
   request.timeout = std::chrono::seconds(1);
-  step_ = transport_.Send(std::move(request), [this](const HttpReply& reply) {
-    try {
-      OnInfo(ParsePluginInfo(io::GrpcMessage(reply)));
-    } catch (const std::runtime_error& error) {
-      step_ = loop_.After(backoff_.Next(), [this] { Greet(); });
-      if (++greetings_ >= kQuietGreetings)
-        handlers_.on_failure(fmt::format("it does not answer GetInfo: {}", error.what()));
-    }
-  });
+  step_ = transport_.Send(std::move(request), [this](const io::HttpReply& reply) { OnGreeted(reply); });
 }
 
-void PluginLink::OnInfo(const PluginInfo& info) {
-  greetings_ = 0;
-  if (info.foreign) return;
+void PluginLink::OnGreeted(const io::HttpReply& reply) {
+  PluginInfo info;
+  try {
+    info = ParsePluginInfo(io::GrpcMessage(reply));
+  } catch (const Error& error) {
+    step_ = loop_.After(backoff_.Next(), [this] { Greet(); });
+    ++unanswered_greetings_;
+    if (unanswered_greetings_ >= kGreetingsToFail)
+      handlers_.on_failure(error.problem().Within("it does not answer GetInfo"));
+    return;
+  }
+  unanswered_greetings_ = 0;
+  Register(info);
+}
+
+void PluginLink::Register(const PluginInfo& info) {
+  if (info.foreign) {
+    state_ = State::kRefused;
+    return;
+  }
   notice_ = transport_.Send(
-      PluginRequest(socket_, kRegistration, "NotifyRegistrationStatus", RegistrationStatus(info.refusal)),
-      [](const HttpReply& /*reply*/) {});
+      PluginRequest(socket_, kRegistration, "NotifyRegistrationStatus", RegistrationStatus(info.refusal.Text())),
+      [](const io::HttpReply& /*reply*/) {});
   if (!info.refusal.empty()) {
+    state_ = State::kRefused;
     handlers_.on_failure(info.refusal);
     return;
   }
-  name_ = info.name;
-  endpoint_ = info.endpoint.empty() ? socket_ : socket_.parent_path() / info.endpoint;
-  streams_ = polls_ = true;
-  traffic_ = FreshAllowance();
-  handlers_.on_registered();
+  state_ = State::kReporting;
+  session_ = {.endpoint = info.endpoint.empty() ? socket_ : socket_.parent_path() / info.endpoint};
+  handlers_.on_registered(info.name);
   Poll();
 }
 
+// Mirrors remoteEndpointImpl.Run in pkg/agent/resourcemanager/fetcher/plugin/endpoint.go of katalyst-core.
 void PluginLink::OpenStream() {
-  io::HttpRequest request = PluginRequest(endpoint_, kReporting, "ListAndWatchReportContent");
+  io::HttpRequest request = PluginRequest(session_.endpoint, kReporting, "ListAndWatchReportContent");
   request.max_bytes = 16 * kMaxOutsideBytes;
   request.timeout = std::chrono::days(365);
   request.on_data = [this](std::string_view data) { OnStreamData(data); };
-  frames_ = {};
-  stream_ = transport_.Send(std::move(request), [this](const HttpReply& reply) { OnStreamEnd(reply); });
+  session_.reader.NextStream();
+  stream_ = transport_.Send(std::move(request), [this](const io::HttpReply& reply) { OnStreamEnd(reply); });
 }
 
 void PluginLink::OnStreamData(std::string_view data) {
-  std::vector<std::string> messages;
+  std::optional<std::string> message;
   try {
-    messages = frames_.Add(data, kMaxOutsideBytes);
-    for (const std::string& message : messages) {
-      if (traffic_.Wait(loop_.Now()) > Duration::zero())
-        Fail({.cause = "it floods its stream", .fix = "send a few messages a second at most"});
-      for (size_t i = 0; i <= message.size() / kBytesOfOneMessage; ++i) traffic_.Count(loop_.Now());
-    }
-  } catch (const std::runtime_error& error) {
-    StartOver(error.what(), kFloodPenalty);
+    message = session_.reader.Add(data, loop_.Now());
+  } catch (const Error& error) {
+    StartOver(error.problem(), kFloodPenalty);
     return;
   }
-  if (messages.empty()) return;
-  streamed_since_poll_ = true;
-  handlers_.on_content(messages.back());
+  if (!message) return;
+  session_.streamed_since_poll = true;
+  handlers_.on_content(*message);
 }
 
 // A plugin that ends its stream by itself may still be polled, and the stream is opened again at the next poll.
-void PluginLink::OnStreamEnd(const HttpReply& reply) {
+void PluginLink::OnStreamEnd(const io::HttpReply& reply) {
   stream_.reset();
-  streams_ = !io::IsUnimplemented(reply);
-  if (!polls_) {
-    StartOver(streams_ ? "its stream has ended" : "it has neither of the two methods for reporting", backoff_.Next());
+  session_.has_stream = !io::IsUnimplemented(reply);
+  if (!session_.has_poll) {
+    StartOver({session_.has_stream ? "its stream has ended" : kNoMethod}, backoff_.Next());
   } else if (io::IsCutOff(reply)) {
-    StartOver("its stream has broken off", backoff_.Next());
+    StartOver({"its stream has broken off"}, backoff_.Next());
   }
 }
 
+// Mirrors remoteEndpointImpl.GetReportContent in the same file.
 void PluginLink::Poll() {
-  if (streams_ && !stream_) OpenStream();
-  streamed_since_poll_ = false;
-  step_ = transport_.Send(PluginRequest(endpoint_, kReporting, "GetReportContent"),
-                          [this](const HttpReply& reply) { OnPolled(reply); });
+  if (session_.has_stream && !stream_) OpenStream();
+  session_.streamed_since_poll = false;
+  step_ = transport_.Send(PluginRequest(session_.endpoint, kReporting, "GetReportContent"),
+                          [this](const io::HttpReply& reply) { OnPolled(reply); });
 }
 
-void PluginLink::OnPolled(const HttpReply& reply) {
+void PluginLink::OnPolled(const io::HttpReply& reply) {
   step_ = loop_.After(kPollInterval, [this] {
     backoff_.Reset();
     Poll();
   });
   // A plugin without the method is asked all the same: its refusal shows that it lives.
   if (io::IsUnimplemented(reply)) {
-    polls_ = false;
-    if (streams_) {
-      handlers_.on_content(std::nullopt);
+    session_.has_poll = false;
+    if (session_.has_stream) {
+      handlers_.on_alive();
     } else {
-      handlers_.on_failure("it has neither of the two methods for reporting");
+      handlers_.on_failure({kNoMethod});
     }
     return;
   }
   // What came on the stream meanwhile may be newer, and shows that the plugin lives.
-  if (streamed_since_poll_) return;
+  if (session_.streamed_since_poll) return;
   std::string_view message;
   try {
     message = io::GrpcMessage(reply);
-  } catch (const std::runtime_error& error) {
-    const std::string failure = fmt::format("it does not answer GetReportContent: {}", error.what());
-    if (polls_) {
-      handlers_.on_failure(failure);
-    } else {
-      StartOver(failure, backoff_.Next());  // Only a new stream makes it say its content again.
-    }
+  } catch (const Error& error) {
+    OnPollFailed(error.problem().Within("it does not answer GetReportContent"));
     return;
   }
   handlers_.on_content(message);
 }
 
-void PluginLink::StartOver(const std::string& error, Duration delay) {
-  Stop();
+void PluginLink::OnPollFailed(const Problem& problem) {
+  if (session_.has_poll) {
+    handlers_.on_failure(problem);
+  } else {
+    StartOver(problem, backoff_.Next());  // Only a new stream makes it say its content again.
+  }
+}
+
+void PluginLink::StartOver(const Problem& problem, Duration delay) {
+  EndCalls();
+  state_ = State::kGreeting;
   step_ = loop_.After(delay, [this] { Greet(); });
-  handlers_.on_failure(error);
+  handlers_.on_failure(problem);
 }
 
 }  // namespace reporters

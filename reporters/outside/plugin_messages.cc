@@ -17,21 +17,27 @@ namespace {
 // Each costs a tree of its own, and no plugin needs more than one for each field of the object.
 constexpr int kMaxFields = 1024;
 
+// The values of wire::Field::section, and the members of the object that they stand for.
+constexpr int kSpec = 0;
+constexpr int kStatus = 1;
+constexpr int kMetadata = 2;
+constexpr std::array kSections = {"spec", "status", "metadata"};
+
 struct KnownField {
   int section;
   std::string_view name;
 };
 
-constexpr std::array kSections = {"spec", "status", "metadata"};
-constexpr std::array<KnownField, 9> kKnownFields = {{{0, "NodeResourceProperties"},
-                                                     {0, "Taints"},
-                                                     {1, "Resources"},
-                                                     {1, "TopologyZone"},
-                                                     {1, "TopologyPolicy"},
-                                                     {1, "Conditions"},
-                                                     {1, "NodeMetricStatus"},
-                                                     {2, "Labels"},
-                                                     {2, "Annotations"}}};
+// getCNRField, in pkg/agent/resourcemanager/reporter/cnr/cnrreporter.go of katalyst-core, finds these by reflection.
+constexpr std::array kKnownFields = {KnownField{kSpec, "NodeResourceProperties"},
+                                     KnownField{kSpec, "Taints"},
+                                     KnownField{kStatus, "Resources"},
+                                     KnownField{kStatus, "TopologyZone"},
+                                     KnownField{kStatus, "TopologyPolicy"},
+                                     KnownField{kStatus, "Conditions"},
+                                     KnownField{kStatus, "NodeMetricStatus"},
+                                     KnownField{kMetadata, "Labels"},
+                                     KnownField{kMetadata, "Annotations"}};
 
 template <typename Message>
 Message Decode(std::string_view bytes) {
@@ -54,16 +60,18 @@ cnr::Report ReadField(const wire::Field& field) {
 
 }  // namespace
 
+// The check of versions mirrors ValidatePlugin in pkg/agent/resourcemanager/fetcher/manager.go of katalyst-core.
 PluginInfo ParsePluginInfo(std::string_view message) {
   const auto info = Decode<wire::Info>(message);
   const std::array others = {"QoSResourcePlugin", "EvictionPlugin", "DevicePlugin", "CSIPlugin", "DRAPlugin"};
-  PluginInfo result{info.name(), info.endpoint(), "", std::ranges::count(others, info.type()) > 0};
+  PluginInfo result{
+      .name = info.name(), .endpoint = info.endpoint(), .foreign = std::ranges::count(others, info.type()) > 0};
   if (info.type() != "ReporterPlugin") {
-    result.refusal = fmt::format("its type is \"{}\", not ReporterPlugin", Excerpt(Printable(info.type())));
+    result.refusal.cause = fmt::format("its type is \"{}\", not ReporterPlugin", Excerpt(Printable(info.type())));
   } else if (std::ranges::count(info.versions(), "v1alpha1") == 0) {
-    result.refusal = "it does not support the version v1alpha1";
+    result.refusal.cause = "it does not support the version v1alpha1";
   } else if (info.name().empty() || !kube::IsLabelValue(info.name())) {
-    result.refusal = "its name is not up to 63 letters and digits, with - _ . between";
+    result.refusal.cause = "its name is not up to 63 letters and digits, with - _ . between";
   }
   return result;
 }

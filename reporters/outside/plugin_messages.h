@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "cnr/report.h"
 
 namespace reporters {
@@ -11,7 +12,7 @@ namespace reporters {
 struct PluginInfo {
   std::string name;
   std::string endpoint;  // Empty: the same socket.
-  std::string refusal;   // Why it cannot be registered; empty if it can.
+  Problem refusal;       // Why it cannot be registered; empty if it can.
   bool foreign = false;  // Of a type that is another agent's to register.
 };
 

@@ -94,6 +94,15 @@ TEST(Status, ATrialShowsHowTheLiveObjectDiffers) {
   EXPECT_THAT(StatusText(status.View()), AllOf(HasSubstr("live: NumericPodLevel"), HasSubstr("ours: None")));
 }
 
+TEST(Status, WhileASourceFailsOnlyOutsideReportersAddProblemsOfTheirOwn) {
+  View view = ViewOf({Source::kKubelet, {.error = {"no kubelet"}}});
+  view.reporters = {{.name = "built:in", .health = {.error = {"follows from that"}}},
+                    {.name = "site", .origin = reporters::Origin::kFile, .health = {.error = {"bad file"}}}};
+  const std::vector<Problem> problems = ProblemsOf(view);
+  ASSERT_EQ(problems.size(), 2);
+  EXPECT_THAT(problems.back().Text(), HasSubstr("bad file"));
+}
+
 TEST(Status, EscapesOtherPeoplesText) {
   View view = BesideAnotherAgent(kHostile);
   view.snapshot = ViewOf({Source::kKubelet, {.error = {kHostile}}}).snapshot;
