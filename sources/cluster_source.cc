@@ -1,5 +1,8 @@
 #include "sources/cluster_source.h"
 
+#include <string_view>
+#include <utility>
+
 #include "base/error.h"
 #include "kube/objects/pod_json.h"
 
@@ -8,23 +11,14 @@ namespace sources {
 ClusterSource::ClusterSource(io::Loop& loop, kube::ApiClient& client, std::string node_name, Handlers handlers)
     : node_name_(std::move(node_name)),
       handlers_(std::move(handlers)),
-      node_watch_(loop, client, kube::kNodes, "metadata.name=" + node_name_,
-                  {.on_list = [this](const kube::Watch::Items& items) { OnNodeList(items); },
-                   .on_event =
-                       [this](JsonView object, bool deleted) {
-                         SetNode(deleted ? std::nullopt : std::optional(kube::ReadNode(object)));
-                       },
-                   .on_health = handlers_.on_health}),
-      pod_watch_(loop, client, kube::kPods, "spec.nodeName=" + node_name_,
-                 {.on_list = [this](const kube::Watch::Items& items) { OnPodList(items); },
-                  .on_event = [this](JsonView object, bool deleted) { OnPod(object, deleted); },
-                  .on_health = handlers_.on_health}) {}
+      node_watch_(loop, client, kube::kNodes, "metadata.name=" + node_name_, NodeHandlers()),
+      pod_watch_(loop, client, kube::kPods, "spec.nodeName=" + node_name_, PodHandlers()) {}
 
 kube::Pods ClusterSource::pods() const {
-  kube::Pods pods;
-  pods.reserve(pods_.size());
-  for (const auto& [uid, pod] : pods_) pods.push_back(pod);
-  return pods;
+  kube::Pods all;
+  all.reserve(pods_.size());
+  for (const auto& [uid, pod] : pods_) all.push_back(pod);
+  return all;
 }
 
 Health ClusterSource::node_health() const {
@@ -36,44 +30,78 @@ Health ClusterSource::node_health() const {
   return health;
 }
 
-void ClusterSource::OnNodeList(const kube::Watch::Items& items) {
-  SetNode(items.empty() ? std::nullopt : std::optional(kube::ReadNode(Json::Parse(items.front()).View())));
+kube::Watch::Handlers ClusterSource::NodeHandlers() {
+  kube::Watch::Handlers handlers;
+  handlers.read_list = [this](const kube::Watch::Items& items) -> kube::Watch::Reaction {
+    if (items.empty()) return [this] { SetNode(std::nullopt); };
+    const Json object = Json::Parse(items.front());
+    return [this, listed = kube::ReadNode(object.View())] { SetNode(listed); };
+  };
+  handlers.read_event = [this](JsonView object, bool deleted) -> kube::Watch::Reaction {
+    if (deleted) return [this] { SetNode(std::nullopt); };
+    return [this, changed = kube::ReadNode(object)] { SetNode(changed); };
+  };
+  handlers.on_health = handlers_.on_health;
+  return handlers;
 }
 
-void ClusterSource::SetNode(std::optional<kube::Node> node) {
+kube::Watch::Handlers ClusterSource::PodHandlers() {
+  kube::Watch::Handlers handlers;
+  handlers.read_list = [this](const kube::Watch::Items& items) -> kube::Watch::Reaction {
+    return [this, listed = ReadPods(items)] { SetPods(listed); };
+  };
+  handlers.read_event = [this](JsonView object, bool deleted) -> kube::Watch::Reaction {
+    const std::shared_ptr<const kube::Pod> pod = ReadPod(object);
+    if (deleted) return [this, pod] { RemovePod(*pod); };
+    return [this, pod] { SetPod(pod); };
+  };
+  handlers.on_health = handlers_.on_health;
+  return handlers;
+}
+
+void ClusterSource::SetNode(const std::optional<kube::Node>& node) {
   if (node == node_) return;
-  node_ = std::move(node);
+  node_ = node;
   handlers_.on_node();
 }
 
-// A pod's first version tells when it came, and later ones must not change that.
-std::shared_ptr<const kube::Pod> ClusterSource::Read(JsonView object) const {
+// Returns the object that we have if nothing has changed.
+std::shared_ptr<const kube::Pod> ClusterSource::ReadPod(JsonView object) const {
   auto pod = std::make_shared<kube::Pod>(kube::ReadPod(object));
   const auto known = pods_.find(pod->uid);
   if (known == pods_.end()) return pod;
+  // A pod's first version tells when it came, and later ones must not change that.
   pod->arrival = known->second->arrival;
-  return *pod == *known->second ? known->second : pod;
+  if (*pod == *known->second) return known->second;
+  return pod;
 }
 
-void ClusterSource::OnPodList(const kube::Watch::Items& items) {
-  decltype(pods_) listed;
+ClusterSource::PodsByUid ClusterSource::ReadPods(const kube::Watch::Items& items) const {
+  PodsByUid listed;
   for (const std::string_view item : items) {
-    const auto pod = Read(Json::Parse(item).View());
+    const Json object = Json::Parse(item);
+    const std::shared_ptr<const kube::Pod> pod = ReadPod(object.View());
     listed[pod->uid] = pod;
   }
-  pods_ = std::move(listed);
-  handlers_.on_pods(true);
+  return listed;
 }
 
-void ClusterSource::OnPod(JsonView object, bool deleted) {
-  const auto pod = Read(object);
-  if (deleted) {
-    pods_.erase(pod->uid);
-    handlers_.on_deleted(*pod);
-  } else if (std::exchange(pods_[pod->uid], pod) == pod) {
-    return;
-  }
-  handlers_.on_pods(deleted || pod->finished);
+void ClusterSource::SetPods(const PodsByUid& pods) {
+  pods_ = pods;
+  handlers_.on_pods(/*may_have_ended=*/true);
+}
+
+void ClusterSource::SetPod(const std::shared_ptr<const kube::Pod>& pod) {
+  std::shared_ptr<const kube::Pod>& known = pods_[pod->uid];
+  if (known == pod) return;
+  known = pod;
+  handlers_.on_pods(/*may_have_ended=*/pod->finished);
+}
+
+void ClusterSource::RemovePod(const kube::Pod& pod) {
+  pods_.erase(pod.uid);
+  handlers_.on_deleted(pod);
+  handlers_.on_pods(/*may_have_ended=*/true);
 }
 
 }  // namespace sources

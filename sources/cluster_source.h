@@ -26,22 +26,28 @@ class ClusterSource {
 
   // Nothing until it has been read, and while the API server has no such Node.
   const std::optional<kube::Node>& node() const { return node_; }
-  // Sorted by UID.
+  // Sorted by UID. A pod stays the same object until it changes.
   kube::Pods pods() const;
+  // A watch that works, and finds no such Node, is a failure too.
   Health node_health() const;
   const Health& pods_health() const { return pod_watch_.health(); }
 
  private:
-  void OnNodeList(const kube::Watch::Items& items);
-  void SetNode(std::optional<kube::Node> node);
-  std::shared_ptr<const kube::Pod> Read(JsonView object) const;
-  void OnPodList(const kube::Watch::Items& items);
-  void OnPod(JsonView object, bool deleted);
+  using PodsByUid = std::map<std::string, std::shared_ptr<const kube::Pod>>;
+
+  kube::Watch::Handlers NodeHandlers();
+  kube::Watch::Handlers PodHandlers();
+  void SetNode(const std::optional<kube::Node>& node);
+  std::shared_ptr<const kube::Pod> ReadPod(JsonView object) const;
+  PodsByUid ReadPods(const kube::Watch::Items& items) const;
+  void SetPods(const PodsByUid& pods);
+  void SetPod(const std::shared_ptr<const kube::Pod>& pod);
+  void RemovePod(const kube::Pod& pod);
 
   std::string node_name_;
   Handlers handlers_;
   std::optional<kube::Node> node_;
-  std::map<std::string, std::shared_ptr<const kube::Pod>> pods_;  // By UID.
+  PodsByUid pods_;
   kube::Watch node_watch_;
   kube::Watch pod_watch_;
 };

@@ -31,8 +31,8 @@ Uploader::Uploader(io::Loop& loop, kube::ApiClient& client, Options options, std
       options_(std::move(options)),
       on_status_(std::move(on_status)),
       watch_(loop, client, options_.kind.resource, "metadata.name=" + options_.node_name,
-             {.on_list = [this](const kube::Watch::Items& items) { OnList(items); },
-              .on_event = [this](JsonView object, bool deleted) { OnEvent(object, deleted); },
+             {.read_list = [this](const kube::Watch::Items& items) { return ReadList(items); },
+              .read_event = [this](JsonView object, bool deleted) { return ReadEvent(object, deleted); },
               .on_health = on_status_}) {}
 
 void Uploader::Publish(std::shared_ptr<const DesiredObject> desired) {
@@ -55,15 +55,16 @@ UploadStatus Uploader::Status() const {
   return status;
 }
 
-void Uploader::OnList(const kube::Watch::Items& items) {
+kube::Watch::Reaction Uploader::ReadList(const kube::Watch::Items& items) {
   const Json object = items.empty() ? Json() : Json::Parse(items.front());
   live_.Reset(object.View());
   status_.listed = true;
-  OnChange();
+  return [this] { OnChange(); };
 }
 
-void Uploader::OnEvent(JsonView object, bool deleted) {
-  if (live_.Update(object, deleted)) OnChange();
+kube::Watch::Reaction Uploader::ReadEvent(JsonView object, bool deleted) {
+  if (!live_.Update(object, deleted)) return nullptr;
+  return [this] { OnChange(); };
 }
 
 void Uploader::OnChange() {

@@ -55,8 +55,8 @@ class Uploader {
     int64_t writes_before = 0;
   };
 
-  void OnList(const kube::Watch::Items& items);
-  void OnEvent(JsonView object, bool deleted);
+  kube::Watch::Reaction ReadList(const kube::Watch::Items& items);
+  kube::Watch::Reaction ReadEvent(JsonView object, bool deleted);
   void OnChange();
 
   void CompareAfter(Duration delay);

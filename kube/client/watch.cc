@@ -1,8 +1,13 @@
 #include "kube/client/watch.h"
 
+#include <chrono>
+#include <stdexcept>
+#include <utility>
+
 #include "base/error.h"
-#include "base/text.h"
+#include "base/files.h"
 #include "kube/client/paths.h"
+#include "kube/client/watch_event.h"
 
 namespace kube {
 namespace {
@@ -13,12 +18,12 @@ using std::chrono::seconds;
 constexpr Duration kLongestSilence = seconds(65);
 // A watch that ends sooner counts as a failure for the backoff, whatever it brought.
 constexpr Duration kHealthyWatch = seconds(5);
-// How much longer than the failed ones a watch must stay open, to show that their error is over.
-constexpr Duration kProof = seconds(1);
-constexpr int kPassingRefusals = 2;
+
+// The server no longer has our version. That is routine, and never reported.
+constexpr long kGone = 410;
 
 // 504 is the answer to a version that is ahead of the server's, as after a restore of etcd.
-bool CannotResume(long status) { return status == 410 || status == 404 || status == 504; }
+bool CannotResume(long status) { return status == kGone || status == 404 || status == 504; }
 
 }  // namespace
 
@@ -32,6 +37,7 @@ Watch::Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::st
 }
 
 void Watch::List() {
+  state_ = State::kListing;
   // The first list may come from the server's cache, which is cheap. A later one must not go back in time.
   step_ = client_.Send({.url = path_ + (listed_before_ ? "" : "&resourceVersion=0"), .timeout = seconds(30)},
                        [this](const io::HttpReply& reply) { OnList(reply); });
@@ -39,123 +45,134 @@ void Watch::List() {
 
 void Watch::OnList(const io::HttpReply& reply) {
   if (!reply.Ok()) {
-    Retry(RetryDelay(reply, backoff_));
-    Refused(reply);
+    Wait(RetryDelay(reply, backoff_));
+    ReportRefusal(reply);
     return;
   }
+  Reaction reaction;
   try {
-    WithContext(fmt::format("cannot read the list of {}", resource_.plural), [&] {
-      const SplitList list = SplitItems(reply.body);
-      version_ = list.rest["metadata"]["resourceVersion"].Required().String();
-      handlers_.on_list(list.items);
-    });
+    const SplitList list = SplitItems(reply.body);
+    std::string version = list.rest["metadata"]["resourceVersion"].Required().String();
+    reaction = handlers_.read_list(list.items);
+    version_ = std::move(version);
   } catch (const std::runtime_error& error) {
-    version_.clear();
-    Retry(RetryDelay(reply, backoff_));
-    Failed(ProblemOf(error));
+    Wait(RetryDelay(reply, backoff_));
+    ReportFailure(ProblemOf(error).Within(fmt::format("cannot read the list of {}", resource_.plural)));
     return;
   }
   listed_before_ = true;
-  Follow();
+  if (reaction) reaction();
+  Open();
 }
 
-void Watch::Follow() {
-  opened_.reset();
-  followed_from_ = version_;
-  partial_line_.clear();
+void Watch::Open() {
+  state_ = State::kOpening;
+  stream_ = {.first_version = version_};
   const auto lifetime = std::chrono::duration_cast<seconds>(io::RandomBetween(seconds(300), seconds(600)));
-  step_ =
-      client_.Send({.url = fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-                                       path_, lifetime.count(), UrlEscape(version_)),
-                    .timeout = kLongestSilence,
-                    .on_data = [this](std::string_view data) { OnData(data); }},
-                   [this](const io::HttpReply& reply) { OnEnd(reply); });
+  io::HttpRequest request;
+  request.url = fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", path_,
+                            lifetime.count(), UrlEscape(version_));
+  request.timeout = kLongestSilence;
+  request.on_data = [this](std::string_view data) { OnData(data); };
+  step_ = client_.Send(std::move(request), [this](const io::HttpReply& reply) { OnEnd(reply); });
+}
+
+void Watch::OnOpened() {
+  state_ = State::kStreaming;
+  stream_.opened_at = loop_.Now();
+  failures_.OnStreamOpened();
+  if (failures_.on_probation()) probation_ = loop_.After(failures_.ProbationTime(), [this] { ReportSuccess(); });
 }
 
 void Watch::OnData(std::string_view data) {
-  if (!opened_) {
-    opened_ = loop_.Now();
-    if (errors_ > 0) proof_ = loop_.After(2 * longest_in_vain_ + kProof, [this] { Succeeded(); });
+  if (state_ == State::kOpening) OnOpened();
+  for (const std::string& line : stream_.lines.Add(data)) {
+    OnLine(line);
+    if (state_ != State::kStreaming) return;
   }
-  throttled_ = 0;
+  if (stream_.lines.unfinished_bytes() > kMaxFileBytes) {
+    OnUnreadableEvent({.cause = fmt::format("it is larger than {} MiB", kMaxFileBytes >> 20U)});
+  } else if (!failures_.on_probation()) {
+    ReportSuccess();
+  }
+}
+
+void Watch::OnLine(std::string_view line) {
+  using Type = WatchEvent::Type;
+  Reaction reaction;
   try {
-    for (size_t end = data.find('\n'); end != std::string_view::npos; end = data.find('\n')) {
-      const std::string line = std::exchange(partial_line_, {}).append(data.substr(0, end));
-      data.remove_prefix(end + 1);
-      if (!OnEvent(Json::Parse(line))) return;
+    const Json json = Json::Parse(line);
+    const WatchEvent event = ReadWatchEvent(json.View());
+    if (event.type == Type::kError) {
+      reaction = [this, refusal = event.refusal] { OnErrorEvent(refusal); };
+    } else {
+      version_ = event.version;
+      if (event.type != Type::kBookmark) reaction = handlers_.read_event(event.object, event.type == Type::kDeleted);
     }
-    if (partial_line_.append(data).size() > kMaxFileBytes) Fail("it is larger than {} MiB", kMaxFileBytes >> 20U);
   } catch (const std::runtime_error& error) {
-    version_.clear();
-    ++errors_;
-    Retry(backoff_.Next());
-    Failed(ProblemOf(error).Within(fmt::format("cannot read an event about {}", resource_.plural)));
+    OnUnreadableEvent(ProblemOf(error));
     return;
   }
-  if (errors_ == 0) Succeeded();
+  if (reaction) reaction();
 }
 
-bool Watch::OnEvent(const Json& event) {
-  const std::string type = event["type"].String();
-  const JsonView object = event["object"];
-  if (type == "ERROR") {
-    OnError(object);
-    return false;
-  }
-  version_ = object["metadata"]["resourceVersion"].Required().String();
-  if (type != "BOOKMARK") handlers_.on_event(object, type == "DELETED");
-  return true;
-}
-
-// A refusal that comes after the reply has begun.
-void Watch::OnError(JsonView status) {
-  const io::HttpReply reply{
-      .status = status["code"].Integer(500),
-      .headers = {{"retry-after", std::to_string(status["details"]["retryAfterSeconds"].Integer())}},
-      .body = Json(status).Dump()};
-  ResetBackoffIfHealthy();
-  if (version_ == followed_from_)
-    longest_in_vain_ =
-        std::max(longest_in_vain_, std::chrono::ceil<Duration>(loop_.Now() - opened_.value_or(loop_.Now())));
-  const bool lasting = ++errors_ > kPassingRefusals;
+void Watch::OnErrorEvent(const io::HttpReply& refusal) {
+  ResetBackoffIfStreamLasted();
+  const bool brought_nothing = version_ == stream_.first_version;
+  const auto open_for = std::chrono::ceil<Duration>(loop_.Now() - stream_.opened_at);
+  const bool lasting = failures_.CountErrorEvent(brought_nothing ? open_for : Duration::zero());
   // A list is the last thing that an overloaded server needs. Any other error may be bound to our version.
-  if (CannotResume(reply.status) || (lasting && reply.status != 429)) version_.clear();
-  Retry(RetryDelay(reply, backoff_));
-  if (lasting && reply.status != 410) Failed(client_.Explain(reply, "list and watch", resource_));
+  if (CannotResume(refusal.status) || (lasting && refusal.status != 429)) version_.clear();
+  Wait(RetryDelay(refusal, backoff_));
+  if (lasting && refusal.status != kGone) ReportFailure(client_.Explain(refusal, "list and watch", resource_));
+}
+
+// What the event said is lost, so only a list can tell how things stand.
+void Watch::OnUnreadableEvent(const Problem& problem) {
+  version_.clear();
+  failures_.CountUnreadableEvent();
+  Wait(backoff_.Next());
+  ReportFailure(problem.Within(fmt::format("cannot read an event about {}", resource_.plural)));
 }
 
 void Watch::OnEnd(const io::HttpReply& reply) {
-  ResetBackoffIfHealthy();
+  const bool opened = state_ == State::kStreaming;
+  if (opened) ResetBackoffIfStreamLasted();
   if (CannotResume(reply.status)) version_.clear();
-  Retry(RetryDelay(reply, backoff_));
+  Wait(RetryDelay(reply, backoff_));
   // A watch that ends is no failure until the next cannot start.
-  if (!opened_ && reply.status != 410) Refused(reply);
+  if (!opened && reply.status != kGone) ReportRefusal(reply);
 }
 
-void Watch::ResetBackoffIfHealthy() {
-  if (opened_ && loop_.Now() - *opened_ >= kHealthyWatch) backoff_.Reset();
+void Watch::ResetBackoffIfStreamLasted() {
+  if (loop_.Now() - stream_.opened_at >= kHealthyWatch) backoff_.Reset();
 }
 
-void Watch::Retry(Duration delay) {
-  proof_.reset();
-  step_ = loop_.After(delay, [this] { version_.empty() ? List() : Follow(); });
+// Cancels the request that is open, if any.
+void Watch::Wait(Duration delay) {
+  state_ = State::kWaiting;
+  probation_.reset();
+  step_ = loop_.After(delay, [this] {
+    if (version_.empty()) {
+      List();
+    } else {
+      Open();
+    }
+  });
 }
 
-void Watch::Refused(const io::HttpReply& reply) {
-  longest_in_vain_ = {};
-  // A healthy server answers 429 too, while it fills its cache after a start or for a new CRD.
-  if (reply.status == 429 && ++throttled_ <= kPassingRefusals) return;
-  Failed(client_.Explain(reply, "list and watch", resource_));
+void Watch::ReportRefusal(const io::HttpReply& reply) {
+  const bool lasting = failures_.CountRefusal(reply.status);
+  if (lasting) ReportFailure(client_.Explain(reply, "list and watch", resource_));
 }
 
-void Watch::Succeeded() {
-  errors_ = 0;
-  longest_in_vain_ = {};
-  if (health_.Succeeded(std::chrono::system_clock::now())) handlers_.on_health();
-}
-
-void Watch::Failed(const Problem& problem) {
+void Watch::ReportFailure(const Problem& problem) {
   if (health_.Failed(problem)) handlers_.on_health();
+}
+
+void Watch::ReportSuccess() {
+  failures_.OnSuccess();
+  if (health_.Succeeded(std::chrono::system_clock::now())) handlers_.on_health();
 }
 
 }  // namespace kube

@@ -132,6 +132,19 @@ class WatchTest : public testing::Test {
  protected:
   WatchTest() { loop_.Advance(); }
 
+  Watch::Handlers Handlers() {
+    Watch::Handlers handlers;
+    handlers.read_list = [this](const Watch::Items& items) -> Watch::Reaction {
+      const Json first = Json::Parse(items.at(0));
+      return [this, name = NameOf(first.View())] { seen_.push_back("list " + name); };
+    };
+    handlers.read_event = [this](JsonView object, bool deleted) -> Watch::Reaction {
+      return [this, deleted, name = NameOf(object)] { seen_.push_back((deleted ? "delete " : "put ") + name); };
+    };
+    handlers.on_health = [this] { ++health_changes_; };
+    return handlers;
+  }
+
   const std::string& Url() { return transport_.Last().request.url; }
 
   void Reply(io::HttpReply reply) {
@@ -162,17 +175,25 @@ class WatchTest : public testing::Test {
   ApiClient client_{loop_, transport_, {.server = "https://api.test"}};
   std::vector<std::string> seen_;
   int health_changes_ = 0;
-  Watch watch_{
-      loop_,
-      client_,
-      kPods,
-      "spec.nodeName=worker",
-      {.on_list =
-           [this](const Watch::Items& items) { seen_.push_back("list " + NameOf(Json::Parse(items.at(0)).View())); },
-       .on_event = [this](JsonView object,
-                          bool deleted) { seen_.push_back((deleted ? "delete " : "put ") + NameOf(object)); },
-       .on_health = [this] { ++health_changes_; }}};
+  Watch watch_{loop_, client_, kPods, "spec.nodeName=worker", Handlers()};
 };
+
+TEST_F(WatchTest, GoesFromListingThroughOpeningToStreamingAndWaitsAfterEachEnd) {
+  EXPECT_EQ(watch_.state(), Watch::State::kListing);
+  Reply({.failure = "refused"});
+  EXPECT_EQ(watch_.state(), Watch::State::kWaiting);
+  loop_.Skip();
+  EXPECT_EQ(watch_.state(), Watch::State::kListing);
+  List();
+  EXPECT_EQ(watch_.state(), Watch::State::kStreaming);
+  Reply({.status = 200});
+  EXPECT_EQ(watch_.state(), Watch::State::kWaiting);
+  loop_.Skip();
+  EXPECT_EQ(watch_.state(), Watch::State::kOpening);
+  Reply({.status = 504});
+  loop_.Skip();
+  EXPECT_EQ(watch_.state(), Watch::State::kListing);
+}
 
 TEST_F(WatchTest, ListsOnceAndThenOnlyWatches) {
   EXPECT_THAT(Url(), AllOf(StartsWith("https://api.test/api/v1/pods?fieldSelector=spec.nodeName%3Dworker"),
@@ -259,7 +280,11 @@ TEST_F(WatchTest, LastingErrorEventsAreOneFailureThoughEachWatchOpens) {
   for (int i = 0; i < 10; ++i) {
     transport_.Last().Stream(ErrorEvent(500));
     loop_.Skip();
-    i < 2 ? transport_.Last().Stream("") : List();
+    if (i < 2) {
+      transport_.Last().Stream("");
+    } else {
+      List();
+    }
   }
   EXPECT_THAT(watch_.health().error.Text(), HasSubstr("answered 500: no"));
   EXPECT_EQ(health_changes_, 2);
@@ -273,7 +298,11 @@ TEST_F(WatchTest, ErrorEventsThatComeLateAreLastingToo) {
     loop_.Advance(20s);
     transport_.Last().Stream(ErrorEvent(500));
     loop_.Skip();
-    i < 2 ? transport_.Last().Stream("") : List();
+    if (i < 2) {
+      transport_.Last().Stream("");
+    } else {
+      List();
+    }
   }
   EXPECT_THAT(watch_.health().error.Text(), HasSubstr("answered 500: no"));
   EXPECT_EQ(health_changes_, 2);
