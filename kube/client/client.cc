@@ -1,5 +1,10 @@
 #include "kube/client/client.h"
 
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
 #include "base/error.h"
 #include "base/format/json.h"
 #include "base/text.h"
@@ -7,9 +12,29 @@
 namespace kube {
 namespace {
 
+// First waits for credentials, and then for the reply.
 struct Call final : io::Operation {
   io::Pending step;
 };
+
+// Makes a whole URL of the request's path. Under tls-server-name the URL has that name, and the real host is dialled.
+void AddressTo(const Cluster& cluster, io::HttpRequest& request) {
+  std::string base = cluster.server;
+  if (!cluster.server_name.empty()) {
+    const size_t host_start = std::string_view("https://").size();
+    const bool ipv6 = base[host_start] == '[';
+    const size_t host_end = ipv6 ? base.find(']') + 1 : base.find_first_of(":/", host_start);
+    request.dial_host = base.substr(host_start, host_end - host_start);
+    base.replace(host_start, host_end - host_start, UrlHost(cluster.server_name));
+  }
+  request.url.insert(0, base);
+}
+
+void Authenticate(Credential credential, io::HttpRequest& request) {
+  if (!request.tls.authorities.empty()) credential.tls.authorities += "\n" + request.tls.authorities;
+  request.tls = std::move(credential.tls);
+  if (!credential.token.empty()) request.headers.push_back("Authorization: Bearer " + credential.token);
+}
 
 std::string ServerMessage(const io::HttpReply& reply) {
   try {
@@ -35,14 +60,7 @@ ApiClient::ApiClient(io::Loop& loop, io::Transport& transport, Cluster cluster)
     : transport_(transport), cluster_(std::move(cluster)), credentials_(loop, cluster_) {}
 
 io::Pending ApiClient::Send(io::HttpRequest request, io::ReplyHandler on_reply) {
-  std::string base = cluster_.server;
-  if (!cluster_.server_name.empty()) {
-    const size_t start = std::string_view("https://").size();
-    const size_t end = base[start] == '[' ? base.find(']') + 1 : base.find_first_of(":/", start);
-    request.dial_host = base.substr(start, end - start);
-    base.replace(start, end - start, UrlHost(cluster_.server_name));
-  }
-  request.url.insert(0, base);
+  AddressTo(cluster_, request);
   request.proxy = cluster_.proxy;
   request.headers.insert(request.headers.end(), cluster_.impersonation_headers.begin(),
                          cluster_.impersonation_headers.end());
@@ -65,10 +83,8 @@ io::Pending ApiClient::SendWithCredentials(io::HttpRequest request, io::ReplyHan
       on_reply({.failure = credential.failure.Within("cannot get credentials").Text(), .no_credentials = true});
       return;
     }
-    if (!request.tls.authorities.empty()) credential.tls.authorities += "\n" + request.tls.authorities;
-    request.tls = std::move(credential.tls);
     request.headers.emplace_back("Accept: application/json");
-    if (!credential.token.empty()) request.headers.push_back("Authorization: Bearer " + credential.token);
+    Authenticate(std::move(credential), request);
     step = transport_.Send(std::move(request), [this, on_reply = std::move(on_reply)](io::HttpReply reply) {
       if (reply.status == 401) credentials_.Discard();
       on_reply(std::move(reply));

@@ -1,13 +1,15 @@
+// The upstream files that are named here are under staging/src/k8s.io/client-go/.
 #include "kube/client/cluster.h"
-
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/error.h"
+#include "base/format/json.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "kube/client/base64.h"
 
 namespace kube {
 namespace {
@@ -22,28 +24,14 @@ std::string Environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::string DecodeBase64(JsonView json) {
-  const std::string text = json.String();
-  const std::unique_ptr<EVP_ENCODE_CTX, decltype(&EVP_ENCODE_CTX_free)> decoder(EVP_ENCODE_CTX_new(),
-                                                                                EVP_ENCODE_CTX_free);
-  EVP_DecodeInit(decoder.get());
-  std::vector<unsigned char> bytes(text.size() + 1);
-  int body = 0;
-  int tail = 0;
-  if (EVP_DecodeUpdate(decoder.get(), bytes.data(), &body, reinterpret_cast<const unsigned char*>(text.data()),
-                       static_cast<int>(text.size())) < 0 ||
-      EVP_DecodeFinal(decoder.get(), &bytes.at(static_cast<size_t>(body)), &tail) < 0 ||
-      (body + tail == 0 && !text.empty())) {
-    json.Reject("is not base64");
-  }
-  return {bytes.begin(), bytes.begin() + body + tail};
-}
-
-// Relative paths are relative to the kubeconfig that names them.
+// Relative paths are relative to the kubeconfig that names them. Mirrors ResolveLocalPaths in
+// tools/clientcmd/loader.go.
 Path FileAt(JsonView json, const Path& folder) { return json.String().empty() ? Path() : folder / json.String(); }
 
 Secret ReadPem(JsonView entry, const std::string& key, const Path& folder) {
-  if (std::string text = DecodeBase64(entry[key + "-data"]); !text.empty()) return {.text = std::move(text)};
+  const std::string data_key = key + "-data";
+  const JsonView data = entry[data_key];
+  if (!data.String().empty()) return {.text = data.ParseWith(DecodeBase64)};
   return {.file = FileAt(entry[key], folder)};
 }
 
@@ -77,36 +65,49 @@ void ReadServer(JsonView json, const Path& folder, Cluster& cluster) {
   cluster.authorities = ReadPem(json, "certificate-authority", folder);
 }
 
+// What an exec plugin is told of the request, in KUBERNETES_EXEC_INFO.
+Json ExecInfo(const std::string& api_version, const Cluster& cluster, bool with_cluster) {
+  Json spec = Json::Object().Add("interactive", false);
+  if (with_cluster) {
+    spec.Add("cluster", Json::Object()
+                            .Add("server", cluster.server)
+                            .AddIfAny("tls-server-name", cluster.server_name)
+                            .AddIfAny("proxy-url", cluster.proxy.value_or(""))
+                            .AddIfAny("certificate-authority-data", EncodeBase64(cluster.authorities.Read())));
+  }
+  return Json::Object().Add("apiVersion", api_version).Add("kind", "ExecCredential").Add("spec", spec);
+}
+
 ExecPlugin ReadExec(JsonView json, const Path& folder, const Cluster& cluster) {
-  ExecPlugin plugin{.api_version = json["apiVersion"].Required().String(),
-                    .install_hint = json["installHint"].String()};
+  ExecPlugin plugin;
+  plugin.api_version = json["apiVersion"].Required().String();
+  plugin.install_hint = json["installHint"].String();
   if (json["interactiveMode"].String() == "Always")
     json["interactiveMode"].Reject("the agent has no terminal to offer");
   const std::string program = json["command"].Required().String();
-  plugin.command.arguments = {program.find('/') == std::string::npos ? program : (folder / program).string()};
+  const bool from_path = program.find('/') == std::string::npos;
+  plugin.command.arguments = {from_path ? program : (folder / program).string()};
   for (const JsonView argument : json["args"].Items()) plugin.command.arguments.push_back(argument.Scalar());
   for (const JsonView variable : json["env"].Items()) {
     plugin.command.environment.push_back(variable["name"].Required().String() + "=" + variable["value"].Scalar());
   }
-  Json spec = Json::Object().Add("interactive", false);
-  if (json["provideClusterInfo"].Bool()) {
-    const std::string pem = cluster.authorities.Read();
-    std::vector<unsigned char> encoded((pem.size() / 3 * 4) + 5);
-    const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(pem.data()),
-                                     static_cast<int>(pem.size()));
-    spec.Add("cluster",
-             Json::Object()
-                 .Add("server", cluster.server)
-                 .AddIfAny("tls-server-name", cluster.server_name)
-                 .AddIfAny("proxy-url", cluster.proxy.value_or(""))
-                 .AddIfAny("certificate-authority-data", std::string(encoded.begin(), encoded.begin() + size)));
-  }
-  const Json info =
-      Json::Object().Add("apiVersion", plugin.api_version).Add("kind", "ExecCredential").Add("spec", spec);
+  const Json info = ExecInfo(plugin.api_version, cluster, json["provideClusterInfo"].Bool());
   plugin.command.environment.push_back("KUBERNETES_EXEC_INFO=" + info.Dump());
   return plugin;
 }
 
+void ReadImpersonation(JsonView user, Cluster& cluster) {
+  const auto impersonate = [&](std::string_view header, JsonView value) {
+    const std::string text = value.String();
+    if (Printable(text) != text) value.Reject("holds a control character");
+    if (!text.empty()) cluster.impersonation_headers.push_back(fmt::format("Impersonate-{}: {}", header, text));
+  };
+  impersonate("User", user["as"]);
+  impersonate("Uid", user["as-uid"]);
+  for (const JsonView group : user["as-groups"].Items()) impersonate("Group", group);
+}
+
+// Mirrors getUserIdentificationPartialConfig in tools/clientcmd/client_config.go.
 void ReadUser(JsonView json, const Path& folder, Cluster& cluster) {
   for (const char* key : {"username", "password", "auth-provider", "as-user-extra"}) {
     if (!Json(json[key]).Empty())
@@ -118,16 +119,10 @@ void ReadUser(JsonView json, const Path& folder, Cluster& cluster) {
   if (cluster.certificate.empty() != cluster.key.empty())
     json.Reject("needs client-certificate and client-key together");
   if (json["exec"].Exists()) cluster.exec = ReadExec(json["exec"], folder, cluster);
-  const auto impersonate = [&](std::string_view header, JsonView value) {
-    const std::string text = value.String();
-    if (Printable(text) != text) value.Reject("holds a control character");
-    if (!text.empty()) cluster.impersonation_headers.push_back(fmt::format("Impersonate-{}: {}", header, text));
-  };
-  impersonate("User", json["as"]);
-  impersonate("Uid", json["as-uid"]);
-  for (const JsonView group : json["as-groups"].Items()) impersonate("Group", group);
+  ReadImpersonation(json, cluster);
 }
 
+// Mirrors InClusterConfig in rest/config.go.
 std::optional<Cluster> InCluster() {
   const std::string host = Environment("KUBERNETES_SERVICE_HOST");
   if (host.empty()) return std::nullopt;
@@ -140,13 +135,15 @@ std::optional<Cluster> InCluster() {
 
 }  // namespace
 
+// Mirrors ClientConfigLoadingRules.Load in tools/clientcmd/loader.go.
 Cluster ReadKubeconfig(const std::vector<Path>& files) {
   std::vector<Kubeconfig> configs;
   std::string context;
   for (const Path& path : files) {
     const std::string text = ReadFile(path);
     WithContext(path.string(), [&] {
-      configs.push_back({path, ParseDocument(text)});
+      Json content = ParseDocument(text);
+      configs.push_back({.path = path, .content = std::move(content)});
       if (context.empty()) context = configs.back().content["current-context"].Scalar();
     });
   }
@@ -167,6 +164,7 @@ Cluster ReadKubeconfig(const std::vector<Path>& files) {
   return cluster;
 }
 
+// Mirrors NewDefaultClientConfigLoadingRules in tools/clientcmd/loader.go, except that a daemon has no ~/.kube/config.
 std::optional<Cluster> FindCluster(const Path& kubeconfig) {
   if (!kubeconfig.empty()) return ReadKubeconfig({kubeconfig});
   const std::string list = Environment("KUBECONFIG");

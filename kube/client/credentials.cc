@@ -1,11 +1,15 @@
 #include "kube/client/credentials.h"
 
+#include <chrono>
+#include <utility>
+
 #include "base/error.h"
 #include "base/format/json.h"
 #include "base/text.h"
 
 namespace kube {
 
+// One call of Get. It is on its owner's list until it has been answered or cancelled.
 class Credentials::Waiter final : public io::Operation {
  public:
   Waiter(Credentials& owner, Handler handler) : owner_(owner), handler_(std::move(handler)) {
@@ -27,7 +31,8 @@ class Credentials::Waiter final : public io::Operation {
 
 io::Pending Credentials::Get(Handler on_ready) {
   auto waiter = std::make_unique<Waiter>(*this, std::move(on_ready));
-  if (!cluster_.exec || (issued_ && std::chrono::system_clock::now() < issued_->expiry)) {
+  const bool still_valid = issued_ && std::chrono::system_clock::now() < issued_->expiry;
+  if (!cluster_.exec || still_valid) {
     waiter->Answer(Current());
   } else if (!plugin_) {
     const ExecPlugin& plugin = *cluster_.exec;
@@ -56,21 +61,27 @@ Credential Credentials::Current() const {
   }
 }
 
+// Mirrors refreshCredsLocked in staging/src/k8s.io/client-go/plugin/pkg/client/auth/exec/exec.go.
+Credentials::Issued Credentials::ReadIssued(const ExecPlugin& plugin, const io::CommandResult& result) {
+  if (!result.failure.empty())
+    FailUnavailable("{}{}{}", result.failure, plugin.install_hint.empty() ? "" : ". ", plugin.install_hint);
+  const Json answer = Json::Parse(result.output);
+  if (answer["apiVersion"].String() != plugin.api_version) answer["apiVersion"].Reject("is not the kubeconfig's");
+  const JsonView status = answer["status"];
+  Issued issued;
+  issued.credential.token = status["token"].String();
+  issued.credential.tls.certificate = status["clientCertificateData"].String();
+  issued.credential.tls.key = status["clientKeyData"].String();
+  if (issued.credential.token.empty() && issued.credential.tls.key.empty())
+    status.Reject("has no token or certificate");
+  if (status["expirationTimestamp"].Exists()) issued.expiry = status["expirationTimestamp"].ParseWith(ParseTime);
+  return issued;
+}
+
 void Credentials::OnPluginExit(const ExecPlugin& plugin, const io::CommandResult& result) {
   Credential credential;
   try {
-    if (!result.failure.empty())
-      Fail("{}{}{}", result.failure, plugin.install_hint.empty() ? "" : ". ", plugin.install_hint);
-    const Json answer = Json::Parse(result.output);
-    if (answer["apiVersion"].String() != plugin.api_version) answer["apiVersion"].Reject("is not the kubeconfig's");
-    const JsonView status = answer["status"];
-    Issued issued{
-        {.token = status["token"].String(),
-         .tls = {.certificate = status["clientCertificateData"].String(), .key = status["clientKeyData"].String()}}};
-    if (issued.credential.token.empty() && issued.credential.tls.key.empty())
-      status.Reject("has no token or certificate");
-    if (status["expirationTimestamp"].Exists()) issued.expiry = status["expirationTimestamp"].ParseWith(ParseTime);
-    issued_ = std::move(issued);
+    issued_ = ReadIssued(plugin, result);
     credential = Current();
   } catch (const std::runtime_error& error) {
     credential.failure = ProblemOf(error).Within("exec plugin " + plugin.command.arguments.front());

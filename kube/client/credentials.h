@@ -37,6 +37,7 @@ class Credentials {
   };
   class Waiter;
 
+  static Issued ReadIssued(const ExecPlugin& plugin, const io::CommandResult& result);
   Credential Current() const;
   void OnPluginExit(const ExecPlugin& plugin, const io::CommandResult& result);
 

@@ -1,9 +1,9 @@
-// The replies of the kubelet's PodResources API.
+// The replies of the kubelet's PodResources API: List and GetAllocatableResources in
+// pkg/kubelet/apis/podresources/server_v1.go.
 #pragma once
 
 #include <map>
 #include <string>
-#include <string_view>
 
 #include "kube/kubelet/state.h"
 
@@ -12,6 +12,7 @@ namespace kube {
 // The kubelet's active pods, with their app containers and sidecars. It gives no UIDs and no init containers.
 using PodList = std::map<PodName, HoldingByContainer>;
 
+// What the managers have to give, whether or not a pod holds it.
 struct Allocatable {
   topology::CpuSet cpus;
   DeviceMap devices;  // The healthy ones.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace kube {
 namespace {
 
+// Devices are compared by id alone, whatever NUMA nodes each source gives them.
 bool SameHolding(const Holding& a, const Holding& b) {
   const auto id = &DeviceMap::value_type::first;
   return a.cpus == b.cpus && std::ranges::is_permutation(a.memory, b.memory) &&
@@ -20,7 +22,7 @@ bool Agree(const HoldingByContainer& listed, const HoldingByContainer& filed) {
   });
 }
 
-// All that either source shows.
+// All that either source shows. Bytes have no ids by which to tell twice the same, so the files' memory wins.
 HoldingByContainer Combine(const HoldingByContainer& listed, HoldingByContainer filed) {
   for (auto [name, holding] : listed) {
     if (!filed[name].memory.empty()) holding.memory.clear();
@@ -29,32 +31,37 @@ HoldingByContainer Combine(const HoldingByContainer& listed, HoldingByContainer 
   return filed;
 }
 
-// A static pod's is a hash, without dashes.
+// A static pod's is a hash, without dashes: see applyDefaults in pkg/kubelet/config/common.go.
 bool IsFromApi(const std::string& uid) { return uid.find('-') != std::string::npos; }
 
+PodName PodNameOf(const Pod& pod) { return {.name_space = pod.name_space, .name = pod.name}; }
+
+// Each listed pod claims its entries in the files, and then each entry that is left is judged held or gone.
 class Reconciler {
  public:
   explicit Reconciler(const Evidence& evidence) : evidence_(evidence), unclaimed_(evidence.files.Entries()) {
     for (const auto& pod : evidence.api_pods) {
       api_by_uid_[pod->KubeletUid()] = pod.get();
-      api_by_name_[{pod->name_space, pod->name}] = pod.get();
+      api_by_name_[PodNameOf(*pod)] = pod.get();
     }
     for (const auto& [uid, identity] : evidence.remembered) remembered_by_name_.emplace(identity.pod, uid);
   }
 
   Reconciliation Run() && {
-    std::vector<const PodList::value_type*> strangers;
+    std::vector<const PodList::value_type*> unmatched;
     for (const auto& listed : evidence_.list) {
-      if (!ClaimByName(listed.first, listed.second)) strangers.push_back(&listed);
+      const bool claimed = ClaimByName(listed.first, listed.second);
+      if (!claimed) unmatched.push_back(&listed);
     }
-    for (const auto* listed : strangers) ClaimByContent(listed->first, listed->second);
-    for (const auto& [uid, filed] : HoldingsByUid(unclaimed_)) JudgeUnlisted(uid, filed);
+    for (const auto* listed : unmatched) ClaimByContent(listed->first, listed->second);
+    const HoldingsByUid unlisted = unclaimed_;  // Holding an entry takes it out of `unclaimed_`.
+    for (const auto& [uid, filed] : unlisted) JudgeUnlisted(uid, filed);
     for (const auto& [uid, pod] : api_by_uid_) {
       // An exit or a deletion writes no file, so only asking again shows when the kubelet catches up.
-      if (!pod->finished && pod->acknowledged && !evidence_.list.contains({pod->name_space, pod->name}))
-        result_.disputed = true;
+      if (!pod->finished && pod->acknowledged && !evidence_.list.contains(PodNameOf(*pod))) result_.disputed = true;
     }
-    Balance();
+    FillInManagers();
+    CheckAgainstHolders();
     return std::move(result_);
   }
 
@@ -68,6 +75,11 @@ class Reconciler {
   const Pod* ApiPod(const std::string& uid) const {
     const auto pod = api_by_uid_.find(uid);
     return pod == api_by_uid_.end() ? nullptr : pod->second;
+  }
+
+  const Pod* ApiPodNamed(const PodName& name) const {
+    const auto pod = api_by_name_.find(name);
+    return pod == api_by_name_.end() ? nullptr : pod->second;
   }
 
   const Identity* Remembered(const std::string& uid) const {
@@ -89,6 +101,7 @@ class Reconciler {
            (last == filed.end() || last->second.memory.empty());
   }
 
+  // Makes a holder of the pod, unless it holds nothing. Its UID or its name may be unknown, and so empty.
   void Hold(const std::string& uid, const PodName& name, HoldingByContainer containers) {
     const Pod* pod = ApiPod(uid);
     const Identity* known = Remembered(uid);
@@ -100,54 +113,71 @@ class Reconciler {
     std::erase_if(containers, [](const auto& container) { return container.second.empty(); });
     if (!containers.empty()) {
       if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
-      if (!uid.empty() && !name.name.empty()) result_.identities[uid] = {name, api_uid, in_api};
+      if (!uid.empty() && !name.name.empty())
+        result_.identities[uid] = {.pod = name, .api_uid = api_uid, .in_api = in_api};
       result_.state.holders.push_back({.pod = name, .uid = api_uid, .containers = std::move(containers)});
     }
     unclaimed_.erase(uid);
   }
 
   // A name may pass from one pod to the next, so a candidate counts only if its entries are what is listed.
+  // Returns whether one did.
   bool ClaimByName(const PodName& name, const HoldingByContainer& listed) {
     std::vector<std::string> candidates;
-    if (const auto pod = api_by_name_.find(name); pod != api_by_name_.end())
-      candidates.push_back(pod->second->KubeletUid());
+    if (const Pod* pod = ApiPodNamed(name)) candidates.push_back(pod->KubeletUid());
     for (auto [next, end] = remembered_by_name_.equal_range(name); next != end; ++next)
       candidates.push_back(next->second);
     const auto uid =
         std::ranges::find_if(candidates, [&](const std::string& one) { return Agree(listed, Filed(one)); });
     if (uid == candidates.end()) return false;
-    // Before 1.34, List includes finished pods. The phase is the kubelet's own word that they hold nothing.
+    // Before 1.34, List includes finished pods: see useActivePods in pkg/kubelet/apis/podresources/server_v1.go. The
+    // phase is the kubelet's own word that they hold nothing.
     if (!Finished(*uid)) Hold(*uid, name, Filed(*uid));
     return true;
   }
 
   void ClaimByContent(const PodName& name, const HoldingByContainer& listed) {
-    const auto api_pod = api_by_name_.find(name);
-    const std::string api_uid = api_pod == api_by_name_.end() ? "" : api_pod->second->KubeletUid();
-    if (api_uid.empty() && TotalOf(listed).empty()) {
-      idle_strangers_.push_back(&listed);
+    const Pod* pod = ApiPodNamed(name);
+    const std::string uid_by_api = pod == nullptr ? "" : pod->KubeletUid();
+    const bool shows_nothing = TotalOf(listed).empty();
+    if (shows_nothing && uid_by_api.empty()) {
+      listed_without_uid_.push_back(&listed);
       return;
     }
-    const auto match = std::ranges::find_if(unclaimed_, [&](const auto& entry) {
-      return !TotalOf(listed).empty() && ApiPod(entry.first) == nullptr &&
-             !evidence_.remembered.contains(entry.first) && Agree(listed, entry.second);
-    });
-    if (match != unclaimed_.end()) {
-      Hold(std::string(match->first), name, match->second);
-    } else if (api_uid.empty() || !api_pod->second->finished) {
-      result_.disputed = result_.torn = true;
-      const auto remembered = remembered_by_name_.find(name);
-      const bool same_pod = api_uid.empty() && remembered != remembered_by_name_.end() && !Finished(remembered->second);
-      const std::string uid = same_pod ? remembered->second : api_uid;
-      Hold(uid, name, Combine(listed, Filed(uid)));
+    const std::string* match = shows_nothing ? nullptr : UnnamedEntryThatAgrees(listed);
+    if (match != nullptr) {
+      const std::string uid = *match;
+      Hold(uid, name, Filed(uid));
+      return;
     }
+    if (!uid_by_api.empty() && pod->finished) return;
+    // List and the files disagree, so all that either shows is held.
+    result_.disputed = true;
+    result_.torn = true;
+    const std::string uid = uid_by_api.empty() ? RememberedUidOf(name) : uid_by_api;
+    Hold(uid, name, Combine(listed, Filed(uid)));
+  }
+
+  // The UID of an entry that nobody has a name for, and that is just what is listed. Null if there is none.
+  const std::string* UnnamedEntryThatAgrees(const HoldingByContainer& listed) const {
+    for (const auto& [uid, filed] : unclaimed_) {
+      if (ApiPod(uid) == nullptr && Remembered(uid) == nullptr && Agree(listed, filed)) return &uid;
+    }
+    return nullptr;
+  }
+
+  // Empty if no pod had that name, or if it has finished, so that this must be another.
+  std::string RememberedUidOf(const PodName& name) const {
+    const auto remembered = remembered_by_name_.find(name);
+    if (remembered == remembered_by_name_.end() || Finished(remembered->second)) return "";
+    return remembered->second;
   }
 
   // Entries that show in no List even while their pod runs: those of a pod whose init containers alone hold anything.
-  bool MayBelongToStranger(const HoldingByContainer& filed) const {
-    return TotalOf(filed).memory.empty() && std::ranges::any_of(idle_strangers_, [&](const HoldingByContainer* listed) {
-             return Agree(*listed, filed);
-           });
+  bool MayBeOfInitContainers(const HoldingByContainer& filed) const {
+    if (!TotalOf(filed).memory.empty()) return false;
+    return std::ranges::any_of(listed_without_uid_,
+                               [&](const HoldingByContainer* listed) { return Agree(*listed, filed); });
   }
 
   void JudgeUnlisted(const std::string& uid, const HoldingByContainer& filed) {
@@ -155,27 +185,33 @@ class Reconciler {
     const Identity* known = Remembered(uid);
     const bool newer_than_list = !evidence_.uids_before_list.contains(uid);
     PodName name = known == nullptr ? PodName() : known->pod;
-    if (pod != nullptr) name = {pod->name_space, pod->name};
-    // A kubelet that has just started lists no pod until it has heard from the API server. That goes for a pod without
-    // a status too: the last kubelet may have admitted it, and died before it could say so.
-    bool held = pod != nullptr || newer_than_list ||
-                (name.name.empty() && !evidence_.released.contains(uid) && MayBelongToStranger(filed));
+    if (pod != nullptr) name = PodNameOf(*pod);
+
     if (Finished(uid)) {
-      held = false;
       result_.identities[uid] = pod != nullptr ? IdentityOf(*pod) : *known;
-    }
-    if (held) {
-      result_.disputed = result_.disputed || pod != nullptr || newer_than_list;
-      result_.torn = result_.torn || (newer_than_list && pod == nullptr);
+      MarkGone(uid, filed);
+    } else if (pod != nullptr || newer_than_list) {
+      // A kubelet that has just started lists no pod until it has heard from the API server. That goes for a pod
+      // without a status too: the last kubelet may have admitted it, and died before it could say so.
+      result_.disputed = true;
+      // With no pod to compare it with, a new entry may be only the first of its allocation.
+      if (pod == nullptr) result_.torn = true;
+      Hold(uid, name, filed);
+    } else if (name.name.empty() && !evidence_.released.contains(uid) && MayBeOfInitContainers(filed)) {
       Hold(uid, name, filed);
     } else {
-      gone_ += TotalOf(filed);
-      result_.released.insert(uid);
+      MarkGone(uid, filed);
     }
   }
 
+  void MarkGone(const std::string& uid, const HoldingByContainer& filed) {
+    gone_ += TotalOf(filed);
+    result_.released.insert(uid);
+  }
+
   // Takes the pods that are gone off the managers' books, as the kubelet will before it admits the next.
-  void Balance() {
+  // Mirrors removeStaleState in pkg/kubelet/cm/cpumanager/cpu_manager.go, which the memory manager has too.
+  void FillInManagers() {
     KubeletState& state = result_.state;
     std::ranges::sort(state.holders, {}, [](const Holder& holder) { return std::tie(holder.pod, holder.uid); });
     state.static_cpus = evidence_.files.cpu.is_static;
@@ -184,6 +220,12 @@ class Reconciler {
     state.memory = evidence_.files.memory.books;
     for (const MemoryBlock& block : gone_.memory) Release(block, state.memory);
     if (state.static_cpus) state.allocatable_cpus = evidence_.allocatable.cpus;
+  }
+
+  // Compares what the managers have given out with what the holders have. The kubelet writes its pools first and the
+  // entries second, so a difference means an allocation that is half written.
+  void CheckAgainstHolders() {
+    KubeletState& state = result_.state;
     state.ownerless_cpus = state.allocatable_cpus - evidence_.files.cpu.shared_pool - gone_.cpus;
     topology::Bytes ownerless_bytes = 0;
     for (const auto& [id, node] : state.memory) {
@@ -197,15 +239,15 @@ class Reconciler {
         if (!state.healthy_devices.contains(device.first)) state.unhealthy_devices.insert(device);
       }
     }
-    result_.torn = result_.torn || !state.ownerless_cpus.empty() || ownerless_bytes != 0;
+    if (!state.ownerless_cpus.empty() || ownerless_bytes != 0) result_.torn = true;
   }
 
   const Evidence& evidence_;
-  HoldingsByUid unclaimed_;
+  HoldingsByUid unclaimed_;  // The entries in the files that have no holder yet.
   std::map<std::string, const Pod*> api_by_uid_;
   std::map<PodName, const Pod*> api_by_name_;
   std::multimap<PodName, std::string> remembered_by_name_;
-  std::vector<const HoldingByContainer*> idle_strangers_;  // Listed pods that hold nothing visible and have no UID.
+  std::vector<const HoldingByContainer*> listed_without_uid_;  // And with nothing to match an entry by.
   Holding gone_;
   Reconciliation result_;
 };
@@ -214,7 +256,8 @@ class Reconciler {
 
 // A static pod can start again under the same UID.
 Identity IdentityOf(const Pod& pod) {
-  return {{pod.name_space, pod.name}, pod.uid, true, pod.finished && pod.static_uid.empty()};
+  return {
+      .pod = PodNameOf(pod), .api_uid = pod.uid, .in_api = true, .finished = pod.finished && pod.static_uid.empty()};
 }
 
 Reconciliation Reconcile(const Evidence& evidence) { return Reconciler(evidence).Run(); }

@@ -34,7 +34,7 @@ struct Evidence {
   // From the last reconciliation.
   const Identities& remembered;
   const std::set<std::string>& released;
-  bool has_api = false;
+  bool has_api = false;  // There is an API server, though `api_pods` may lag behind it.
 };
 
 struct Reconciliation {

@@ -51,6 +51,12 @@ MemoryNode ReadMemoryNode(JsonView json) {
   return node;
 }
 
+MemoryBlock ReadBlock(JsonView json) {
+  return {.resource = json["type"].Required().String(),
+          .size = ReadBytes(json["size"]),
+          .nodes = ReadNodes(json["numaAffinity"].Required())};
+}
+
 template <typename ReadHolding>
 HoldingsByUid ReadEntries(JsonView json, const ReadHolding& read) {
   HoldingsByUid entries;
@@ -91,12 +97,7 @@ MemoryFile ParseMemoryFile(std::string_view text) {
     file.books[static_cast<topology::NumaId>(id)] = ReadMemoryNode(node);
   }
   if (file.is_static && file.books.empty()) json["machineState"].Reject("lists no NUMA node");
-  file.entries = ReadEntries(json["entries"], [](JsonView blocks) {
-    return Holding{.memory = blocks.Map([](JsonView block) {
-      return MemoryBlock{block["type"].Required().String(), ReadBytes(block["size"]),
-                         ReadNodes(block["numaAffinity"].Required())};
-    })};
-  });
+  file.entries = ReadEntries(json["entries"], [](JsonView blocks) { return Holding{.memory = blocks.Map(ReadBlock)}; });
   return file;
 }
 
@@ -110,7 +111,7 @@ DeviceFile ParseDeviceFile(std::string_view text) {
     Holding& holding = file.entries[entry["PodUID"].Required().String()][entry["ContainerName"].Required().String()];
     const std::string resource = entry["ResourceName"].Required().String();
     for (const auto& [key, ids] : entry["DeviceIDs"].Required().Members()) {
-      const int node = ReadNodeId(key, ids);
+      const int node = ReadNodeId(key, ids);  // -1 for devices without topology.
       for (const std::string& id : ids.Strings()) {
         topology::NumaSet& nodes = holding.devices[{resource, id}];
         if (node >= 0 && std::cmp_less(node, topology::IdSet::kLimit)) nodes.Insert(node);

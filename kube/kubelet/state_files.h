@@ -1,10 +1,12 @@
 // The state files of the kubelet's CPU, memory and device managers. They know UIDs and init containers, but keep
 // pods that are gone. Each parser fails on a format that it does not know, so that unknown is never read as empty.
+// Their checksums are of a Go structure's dump, and are not checked.
 #pragma once
 
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kube/kubelet/pod_resources.h"
 
@@ -38,8 +40,12 @@ struct StateFiles {
   HoldingsByUid Entries() const;
 };
 
+// Mirrors CPUManagerCheckpoint (v2) in pkg/kubelet/cm/cpumanager/state/checkpoint.go.
 CpuFile ParseCpuFile(std::string_view text);
+// Mirrors MemoryManagerCheckpoint in pkg/kubelet/cm/memorymanager/state/checkpoint.go, and NUMANodeState and Block in
+// state.go beside it.
 MemoryFile ParseMemoryFile(std::string_view text);
+// Mirrors Data and PodDevicesEntry in pkg/kubelet/cm/devicemanager/checkpoint/checkpoint.go.
 DeviceFile ParseDeviceFile(std::string_view text);
 
 }  // namespace kube

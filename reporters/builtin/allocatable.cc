@@ -1,6 +1,9 @@
 #include "reporters/builtin/allocatable.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
 
 #include "base/error.h"
 
@@ -19,12 +22,14 @@ bool TrustsConfig(const snapshot::Snapshot& snapshot) {
 }
 
 Quantity Withheld(const snapshot::Snapshot& snapshot, const char* resource, const Quantity& capacity) {
-  if (snapshot.kubelet_config && TrustsConfig(snapshot))
-    return kube::Withheld(*snapshot.kubelet_config, resource, capacity);
-  if (!snapshot.node || !snapshot.node->allocatable.contains(resource)) Fail("the kubelet's reservations are unknown");
+  if (TrustsConfig(snapshot)) return kube::Withheld(*snapshot.kubelet_config, resource, capacity);
+  if (!snapshot.node || !snapshot.node->allocatable.contains(resource))
+    FailUnavailable("the kubelet's reservations are unknown");
   Quantity withheld = AmountOf(snapshot.node->capacity, resource) - AmountOf(snapshot.node->allocatable, resource);
+  if (std::string_view(resource) != kMemory) return withheld;
+  // The Node's allocatable memory also lacks the hugepages, which are no reservation.
   for (const auto& [name, amount] : snapshot.node->capacity) {
-    if (std::string_view(resource) == kMemory && kube::IsHugepages(name)) withheld -= amount;
+    if (kube::IsHugepages(name)) withheld -= amount;
   }
   return withheld;
 }
@@ -41,7 +46,8 @@ std::vector<int64_t> LessShares(std::vector<int64_t> amounts, int64_t total) {
   for (int64_t& amount : amounts) {
     seen += amount;
     const auto due = static_cast<int64_t>(((Wide{total} * seen) + sum - 1) / sum);
-    amount -= due - std::exchange(taken, due);
+    amount -= due - taken;
+    taken = due;
   }
   return amounts;
 }

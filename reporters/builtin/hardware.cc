@@ -26,7 +26,7 @@ void SetIfAny(cnr::Strings& attributes, const char* name, const std::string& val
   if (!value.empty()) attributes[name] = value;
 }
 
-void DescribeDistances(const NumaNode& node, cnr::Zone& zone) {
+void AddDistances(const NumaNode& node, cnr::Zone& zone) {
   std::vector<unsigned> row;
   for (const auto& [other, distance] : node.distances) {
     row.push_back(distance);
@@ -42,7 +42,8 @@ void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) 
   const kube::ResourceList capacity = kube::CapacityOf(node);
   kube::ResourceList allocatable = capacity;
   allocatable[kube::kMemory] = Quantity::Bytes(node.OrdinaryMemory());
-  zone.resources = {capacity, allocatable};
+  zone.resources.capacity = capacity;
+  zone.resources.allocatable = allocatable;
   cnr::AddTo(report.resources, zone.resources);
   SetIfAny(zone.attributes, "cpu_lists", node.cpus.ToString());
   if (const auto sockets = machine.SocketsOf(node.cpus); sockets.size() > 1)
@@ -50,25 +51,30 @@ void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) 
   const auto cores =
       std::ranges::count_if(machine.cores, [&](const auto& core) { return node.cpus.Contains(core.front()); });
   if (cores > 0) zone.attributes["cores"] = std::to_string(cores);
-  DescribeDistances(node, zone);
+  AddDistances(node, zone);
   for (const topology::CpuGroup& cache : machine.l3_groups) {
     const topology::CpuSet cpus = cache.cpus & node.cpus;
     if (cpus.empty()) continue;
-    cnr::L3Zone(zone, cache) = {.resources = {cnr::CpuCount(cpus.size()), cnr::CpuCount(cpus.size())},
-                                .attributes = {{"cpu_lists", cpus.ToString()}}};
+    cnr::Zone& cache_zone = cnr::L3Zone(zone, cache);
+    cache_zone.resources.capacity = cnr::CpuCount(cpus.size());
+    cache_zone.resources.allocatable = cnr::CpuCount(cpus.size());
+    cache_zone.attributes["cpu_lists"] = cpus.ToString();
   }
 }
 
 // A NIC stands under its socket, anything else under its NUMA node. Where that is not known, it stands higher.
 cnr::Zones& LevelOf(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
   const NumaNode* node = device.numa ? machine.FindNuma(*device.numa) : nullptr;
-  if (node != nullptr && device.kind != DeviceKind::kNic) return cnr::NumaZone(zones, machine, *node).children;
-  const auto sockets = machine.SocketsOf(node != nullptr ? node->cpus : machine.Cpus());
-  const bool placed = node != nullptr ? !sockets.empty() : sockets.size() == 1;
-  return placed ? cnr::SocketZone(zones, sockets.front()).children : zones;
+  if (node == nullptr) {
+    const auto sockets = machine.SocketsOf(machine.Cpus());
+    return sockets.size() == 1 ? cnr::SocketZone(zones, sockets.front()).children : zones;
+  }
+  if (device.kind != DeviceKind::kNic) return cnr::NumaZone(zones, machine, *node).children;
+  const auto sockets = machine.SocketsOf(node->cpus);
+  return sockets.empty() ? zones : cnr::SocketZone(zones, sockets.front()).children;
 }
 
-void DescribeNic(const PciDevice& nic, cnr::Zone& zone) {
+void AddNicDetails(const PciDevice& nic, cnr::Zone& zone) {
   zone.attributes["katalyst.kubewharf.io/resource_identifier"] = nic.name;
   if (nic.interfaces.empty()) return;
   zone.attributes["katalyst.kubewharf.io/netns_name"] = "";
@@ -76,20 +82,25 @@ void DescribeNic(const PciDevice& nic, cnr::Zone& zone) {
   if (!port.megabits_per_second) return;
   constexpr const char* kBandwidth = "resource.katalyst.kubewharf.io/net_bandwidth";
   const Quantity speed = Quantity::Count(*port.megabits_per_second);
-  zone.resources = {.capacity = {{{kBandwidth, speed}}}, .allocatable = {{{kBandwidth, port.up ? speed : Quantity()}}}};
+  zone.resources.capacity = kube::ResourceList{{kBandwidth, speed}};
+  zone.resources.allocatable = kube::ResourceList{{kBandwidth, port.up ? speed : Quantity()}};
+}
+
+const char* ZoneTypeOf(DeviceKind kind) {
+  if (kind == DeviceKind::kNic) return "NIC";
+  if (kind == DeviceKind::kGpu) return "GPU";
+  return "Storage";
 }
 
 void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
-  const char* type = device.kind == DeviceKind::kGpu ? "GPU" : "Storage";
-  if (device.kind == DeviceKind::kNic) type = "NIC";
-  cnr::Zone& zone = LevelOf(machine, device, zones)[{type, device.name}];
+  cnr::Zone& zone = LevelOf(machine, device, zones)[{ZoneTypeOf(device.kind), device.name}];
   zone.attributes["pci_address"] = device.address;
   zone.attributes["numa_node"] = device.numa ? std::to_string(*device.numa) : "unknown";
   SetIfAny(zone.attributes, "pci_id", device.model);
   SetIfAny(zone.attributes, "pcie_switch", device.pcie_switch);
   SetIfAny(zone.attributes, "driver", device.driver);
   SetIfAny(zone.attributes, "sriov_functions", Join(device.virtual_functions, ","));
-  if (device.kind == DeviceKind::kNic) DescribeNic(device, zone);
+  if (device.kind == DeviceKind::kNic) AddNicDetails(device, zone);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ using topology::Machine;
 using topology::NumaId;
 using topology::NumaNode;
 
+// Mirrors GenerateTopologyPolicy in katalyst-api's pkg/utils/topology_policy.go.
 std::string PolicyName(const kube::KubeletConfig& config) {
   static const cnr::Strings policies = {{"single-numa-node", "SingleNUMANode"},
                                         {"restricted", "Restricted"},
@@ -31,11 +32,17 @@ std::string PolicyName(const kube::KubeletConfig& config) {
 
 cnr::Condition ConfigCondition(const snapshot::Snapshot& snapshot) {
   const auto& config = snapshot.kubelet_config;
-  if (!config) return {"Unknown", "NotFound", "the topology policy is unknown, and stays as it was, or None"};
-  if (config->confirmed) return {"True", config->from_configz ? "ReadFromKubelet" : "SetInSettings"};
+  if (!config) {
+    return {.status = "Unknown",
+            .reason = "NotFound",
+            .message = "the topology policy is unknown, and stays as it was, or None"};
+  }
+  if (config->confirmed)
+    return {.status = "True", .reason = config->from_configz ? "ReadFromKubelet" : "SetInSettings"};
   const std::string why = snapshot.configz_problem.empty() ? "" : ": " + snapshot.configz_problem.Text();
-  return {"False", "Unconfirmed",
-          fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
+  return {.status = "False",
+          .reason = "Unconfirmed",
+          .message = fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
 }
 
 // Consumers split this in three, so no part may be empty.
@@ -175,7 +182,7 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
   if (const std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty())
-    report.conditions["AllocationsComplete"] = {"False", "PinnedByKatalyst", hidden};
+    report.conditions["AllocationsComplete"] = {.status = "False", .reason = "PinnedByKatalyst", .message = hidden};
   return report;
 }
 

@@ -12,6 +12,7 @@ using kube::Quantity;
 // Katalyst's consumers read -1 as unknown.
 constexpr int64_t kUnknown = -1;
 
+// Mirrors getNetworkBandwidth and getNetworkTopologyProperty in the file that ReportProperties names.
 void AddNetwork(const topology::Machine& machine, cnr::Report& report) {
   int64_t fastest = kUnknown;
   for (const topology::PciDevice& device : machine.devices) {
@@ -33,6 +34,8 @@ void AddNetwork(const topology::Machine& machine, cnr::Report& report) {
 
 }  // namespace
 
+// Mirrors getResourceProperties in katalyst-core's pkg/agent/resourcemanager/fetcher/system/systemplugin.go, and adds
+// to it.
 cnr::Report ReportProperties(const snapshot::Snapshot& snapshot) {
   const topology::Machine& machine = *snapshot.machine;
   const topology::Processor& processor = machine.processor;

@@ -18,6 +18,7 @@ struct Layout {
 };
 
 // In the kubelet's order: by name, depth first, without following links to folders.
+// Mirrors the walk of mergeKubeletConfigurations in cmd/kubelet/app/server.go.
 void AddDropIns(const Path& folder, std::vector<Path>& files) {
   for (const std::string& name : ListFolder(folder)) {
     std::error_code ignored;
@@ -40,13 +41,13 @@ std::vector<Path> FindFiles(const KubeletSettings& settings, const Path& root) {
   if (!settings.config_dir.empty() && !MayExist(settings.config_dir))
     FailWithErrno("cannot list " + settings.config_dir.string());
   if (!settings.config_file.empty() || !settings.config_dir.empty())
-    return FilesOf({settings.config_file, settings.config_dir});
+    return FilesOf({.file = settings.config_file, .drop_ins = settings.config_dir});
   const std::vector<Layout> usual = {
-      {settings.root_dir / "config.yaml", root / "etc/kubernetes/kubelet.conf.d"},
-      {{}, root / "var/lib/rancher/k3s/agent/etc/kubelet.conf.d"},
-      {{}, root / "var/lib/rancher/rke2/agent/etc/kubelet.conf.d"},
-      {root / "etc/kubernetes/kubelet/config.json", root / "etc/kubernetes/kubelet/config.json.d"},
-      {root / "etc/kubernetes/kubelet/kubelet-config.json", {}},
+      {.file = settings.root_dir / "config.yaml", .drop_ins = root / "etc/kubernetes/kubelet.conf.d"},
+      {.drop_ins = root / "var/lib/rancher/k3s/agent/etc/kubelet.conf.d"},
+      {.drop_ins = root / "var/lib/rancher/rke2/agent/etc/kubelet.conf.d"},
+      {.file = root / "etc/kubernetes/kubelet/config.json", .drop_ins = root / "etc/kubernetes/kubelet/config.json.d"},
+      {.file = root / "etc/kubernetes/kubelet/kubelet-config.json"},
   };
   for (const Layout& layout : usual) {
     if (!layout.file.empty() && !MayExist(layout.file)) continue;
@@ -57,6 +58,8 @@ std::vector<Path> FindFiles(const KubeletSettings& settings, const Path& root) {
 
 }  // namespace
 
+// Mirrors loadConfigFile and mergeKubeletConfigurations in cmd/kubelet/app/server.go. The flags that the kubelet then
+// applies, in kubeletConfigFlagPrecedence, are hidden from us.
 std::optional<ConfigFiles> ReadConfigFiles(const KubeletSettings& settings, const Path& root) {
   const std::vector<Path> files = FindFiles(settings, root);
   if (files.empty()) return std::nullopt;

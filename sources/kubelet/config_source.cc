@@ -104,7 +104,7 @@ void ConfigSource::OnReply(const io::HttpReply& reply) {
   on_change_();
 }
 
-// Returns why it could not. The body is what `handle` writes in staging/src/k8s.io/component-base/configz/configz.go.
+// Returns why it could not. The body is what initConfigz registers in cmd/kubelet/app/server.go.
 Problem ConfigSource::AdoptConfigz(const io::HttpReply& reply) {
   if (!reply.Ok()) return ExplainConfigz(reply, settings_.certificate);
   try {

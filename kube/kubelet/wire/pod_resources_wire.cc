@@ -47,8 +47,9 @@ PodList ParsePodList(std::string_view message) {
     for (const wire::Container& container : pod.containers()) {
       Holding holding{.cpus = CpusOf(container.cpus()), .devices = DevicesOf(container.devices())};
       for (const wire::Memory& block : container.memory()) {
-        holding.memory.push_back(
-            {block.resource(), static_cast<topology::Bytes>(block.bytes()), NodesOf(block.topology())});
+        holding.memory.push_back({.resource = block.resource(),
+                                  .size = static_cast<topology::Bytes>(block.bytes()),
+                                  .nodes = NodesOf(block.topology())});
       }
       containers[container.name()] += holding;
     }

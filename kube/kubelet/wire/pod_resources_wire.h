@@ -1,4 +1,5 @@
-// The PodResources API as gRPC carries it.
+// The PodResources API as gRPC carries it. pod_resources.proto mirrors
+// staging/src/k8s.io/kubelet/pkg/apis/podresources/v1/api.proto.
 #pragma once
 
 #include <string_view>
@@ -10,6 +11,7 @@ namespace kube {
 inline constexpr std::string_view kListMethod = "/v1.PodResourcesLister/List";
 inline constexpr std::string_view kAllocatableMethod = "/v1.PodResourcesLister/GetAllocatableResources";
 
+// These fail on bytes that are no such message.
 PodList ParsePodList(std::string_view message);
 Allocatable ParseAllocatable(std::string_view message);
 
