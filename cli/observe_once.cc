@@ -2,6 +2,7 @@
 
 #include "io/event_loop.h"
 #include "io/http/curl_transport.h"
+#include "sources/kubelet/kubelet_files.h"
 
 namespace cli {
 
@@ -14,7 +15,7 @@ std::shared_ptr<const snapshot::Snapshot> ObserveOnce(const agent::Settings& set
   io::EventLoop loop;
   const auto transport = io::MakeCurlTransport(loop);
   std::unique_ptr<kube::ApiClient> client;
-  if (wanted.kubelet && sources::StateSource::AnyTraceOfKubelet(*wanted.kubelet)) {
+  if (wanted.kubelet && sources::AnyTraceOfKubelet(*wanted.kubelet)) {
     if (auto cluster = kube::FindCluster(settings.kubeconfig))
       client = std::make_unique<kube::ApiClient>(loop, *transport, std::move(*cluster));
   }

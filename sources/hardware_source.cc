@@ -1,11 +1,11 @@
 #include "sources/hardware_source.h"
 
-#include <linux/netlink.h>
-#include <sys/socket.h>
+#include <chrono>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
 
-#include <array>
-#include <cerrno>
-
+#include "sources/uevents.h"
 #include "topology/probe/probe.h"
 
 namespace sources {
@@ -16,73 +16,73 @@ constexpr Duration kLookInterval = std::chrono::seconds(30);
 constexpr int kLooksBetweenProbes = 10;
 // Hotplug comes in bursts: a CPU after another, a virtual function after another.
 constexpr Duration kSettle = Duration(100);
-
-// Invalid where the kernel refuses; the timer then finds the changes.
-UniqueFd OpenUevents() {
-  UniqueFd fd(socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT));
-  const sockaddr_nl kernel_events{.nl_family = AF_NETLINK, .nl_groups = 1};
-  if (!fd || bind(fd.get(), reinterpret_cast<const sockaddr*>(&kernel_events), sizeof kernel_events) != 0) return {};
-  return fd;
-}
+constexpr Duration kRetryProbe = std::chrono::seconds(1);
 
 }  // namespace
 
-bool ConcernsHardware(std::string_view uevent) {
-  const std::string_view path = uevent.substr(uevent.find('@') + 1);
-  return path.starts_with("/devices/") && !path.starts_with("/devices/virtual/");
-}
-
-HardwareSource::HardwareSource(io::Loop& loop, Path root, std::function<void()> on_change)
+HardwareSource::HardwareSource(io::Loop& loop, Path root, UniqueFd uevents, std::function<void()> on_change)
     : loop_(loop),
       root_(std::move(root)),
       on_change_(std::move(on_change)),
-      folders_(loop, [this](std::string_view /*name*/) { ProbeSoon(); }),
-      uevents_(OpenUevents()) {
-  machine_ = std::make_shared<const topology::Machine>(topology::Probe(root_));
+      machine_(std::make_shared<const topology::Machine>(topology::Probe(root_))),
+      folders_(loop, [this](std::string_view /*name*/) { OnEvent(); }),
+      uevents_(std::move(uevents)) {
   health_.Succeeded(std::chrono::system_clock::now());
-  if (uevents_)
-    uevents_readable_ = loop_.WhenReady(uevents_.get(), io::Loop::Direction::kRead, [this] { ReadUevents(); });
-  Await();
-}
-
-void HardwareSource::ReadUevents() {
-  std::array<char, 512> start{};
-  const ssize_t size = recv(uevents_.get(), start.data(), start.size() - 1, 0);
-  if (size >= 0 ? ConcernsHardware(start.data()) : errno == ENOBUFS) ProbeSoon();
-}
-
-void HardwareSource::ProbeSoon() {
-  if (!std::exchange(probe_due_, true)) timer_ = loop_.After(kSettle, [this] { ProbeAgain(); });
-}
-
-void HardwareSource::ProbeAgain() {
-  bool news = false;
-  try {
-    // Before the probe, so that a change during it is seen later.
-    look_ = topology::QuickLook(root_, *machine_);
-    topology::Machine machine = topology::Reprobe(root_, *machine_);
-    news = health_.Succeeded(std::chrono::system_clock::now()) || machine != *machine_;
-    if (news) machine_ = std::make_shared<const topology::Machine>(std::move(machine));
-  } catch (const std::runtime_error& error) {
-    news = health_.Failed(ProblemOf(error));
+  if (uevents_) {
+    uevents_readable_ = loop_.WhenReady(uevents_.get(), io::Loop::Direction::kRead, [this] {
+      if (ReceiveHardwareEvent(uevents_)) OnEvent();
+    });
   }
-  Await();
+  AwaitChange();
+}
+
+void HardwareSource::OnEvent() {
+  if (state_ == State::kSettling) return;
+  state_ = State::kSettling;
+  timer_ = loop_.After(kSettle, [this] { Probe(); });
+}
+
+void HardwareSource::Probe() {
+  const bool news = UpdateMachine();
+  AwaitChange();
   if (news) on_change_();
 }
 
-void HardwareSource::Await() {
-  probe_due_ = false;
-  folders_.Watch(topology::FoldersToWatch(root_, *machine_));
-  timer_ = health_.Good() ? loop_.After(kLookInterval, [this] { Look(kLooksBetweenProbes); })
-                          : loop_.After(std::chrono::seconds(1), [this] { ProbeAgain(); });
+// Returns whether the machine or the health has changed.
+bool HardwareSource::UpdateMachine() {
+  try {
+    // Before the probe, so that a change during it is seen later.
+    last_look_ = topology::QuickLook(root_, *machine_);
+    topology::Machine probed = topology::Reprobe(root_, *machine_);
+    const bool recovered = health_.Succeeded(std::chrono::system_clock::now());
+    if (!recovered && probed == *machine_) return false;
+    machine_ = std::make_shared<const topology::Machine>(std::move(probed));
+    return true;
+  } catch (const std::runtime_error& error) {
+    return health_.Failed(ProblemOf(error));
+  }
 }
 
-void HardwareSource::Look(int left) {
-  if (left == 1 || !uevents_ || topology::QuickLook(root_, *machine_) != look_) {
-    ProbeAgain();
+void HardwareSource::AwaitChange() {
+  folders_.Watch(topology::FoldersToWatch(root_, *machine_));
+  if (health_.Good()) {
+    state_ = State::kWatching;
+    LookLater(kLooksBetweenProbes);
   } else {
-    timer_ = loop_.After(kLookInterval, [this, left] { Look(left - 1); });
+    state_ = State::kRetrying;
+    timer_ = loop_.After(kRetryProbe, [this] { Probe(); });
   }
+}
+
+void HardwareSource::LookLater(int looks_until_probe) {
+  timer_ = loop_.After(kLookInterval, [this, looks_until_probe] {
+    const bool due = looks_until_probe == 1 || !uevents_;
+    if (due || topology::QuickLook(root_, *machine_) != last_look_) {
+      Probe();
+    } else {
+      LookLater(looks_until_probe - 1);
+    }
+  });
 }
 
 }  // namespace sources

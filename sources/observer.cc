@@ -1,139 +1,165 @@
 #include "sources/observer.h"
 
 #include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "sources/boot_id.h"
+#include "sources/uevents.h"
 
 namespace sources {
+namespace {
+
+bool SameKubeletAddress(const kube::Node& a, const kube::Node& b) {
+  return a.hostname == b.hostname && a.address == b.address && a.kubelet_port == b.kubelet_port;
+}
+
+}  // namespace
 
 Observer::Observer(io::Loop& loop, io::Transport& transport, kube::ApiClient* client, ObserverSettings settings,
                    Handler on_snapshot)
     : loop_(loop),
       settings_(std::move(settings)),
       on_snapshot_(std::move(on_snapshot)),
-      hardware_(loop, settings_.sysroot, [this] { Changed(); }) {
-  if (client != nullptr) {
-    cluster_ = std::make_unique<ClusterSource>(
-        loop, *client, settings_.node_name,
-        ClusterSource::Handlers{.on_pods = [this](bool may_have_ended) { OnPods(may_have_ended); },
-                                .on_deleted =
-                                    [this](const kube::Pod& pod) {
-                                      if (kubelet_) kubelet_->Remember(pod);
-                                    },
-                                .on_node = [this] { OnNode(); },
-                                .on_health = [this] { Changed(); }});
-  }
+      boot_id_(ReadBootId()),
+      hardware_(loop, settings_.sysroot, OpenUevents(), [this] { OnNewRevision(); }) {
+  const bool has_api = client != nullptr;
+  if (has_api) cluster_ = std::make_unique<ClusterSource>(loop, *client, settings_.node_name, ClusterHandlers());
   if (settings_.kubelet) {
-    config_ = std::make_unique<ConfigSource>(loop, client, *settings_.kubelet, [this] { Changed(); });
-    // A node of a cluster has a kubelet: not finding it is a fault, such as a missing mount.
-    kubelet_ = std::make_unique<StateSource>(
-        loop, transport, *settings_.kubelet, client != nullptr,
-        StateSource::Handlers{.api_pods = [this] { return cluster_ ? cluster_->pods() : kube::Pods(); },
-                              .on_restart =
-                                  [this] {
-                                    config_due_ = true;
-                                    Changed();
-                                  },
-                              .on_change = [this] { Changed(); },
-                              .on_confirmed = [this] { EmitSoon(); }});
+    config_ = std::make_unique<ConfigSource>(loop, client, *settings_.kubelet, [this] { OnNewRevision(); });
+    kubelet_ = std::make_unique<StateSource>(loop, transport, *settings_.kubelet, has_api, KubeletHandlers());
   }
-  Changed();
+  OnNewRevision();
+}
+
+ClusterSource::Handlers Observer::ClusterHandlers() {
+  ClusterSource::Handlers handlers;
+  handlers.on_pods = [this](bool may_have_ended) { OnPods(may_have_ended); };
+  handlers.on_deleted = [this](const kube::Pod& pod) {
+    if (kubelet_) kubelet_->Remember(pod);
+  };
+  handlers.on_node = [this] { OnNode(); };
+  handlers.on_health = [this] { OnNewRevision(); };
+  return handlers;
+}
+
+StateSource::Handlers Observer::KubeletHandlers() {
+  StateSource::Handlers handlers;
+  handlers.api_pods = [this] { return cluster_ ? cluster_->pods() : kube::Pods(); };
+  handlers.on_restart = [this] {
+    config_due_ = true;
+    OnNewRevision();
+  };
+  handlers.on_change = [this] { OnNewRevision(); };
+  handlers.on_confirmed = [this] { UpdateSoon(); };
+  return handlers;
 }
 
 void Observer::OnPods(bool may_have_ended) {
-  if (kubelet_) may_have_ended ? kubelet_->Refresh() : kubelet_->RefreshSoon();
+  if (may_have_ended) {
+    if (kubelet_) kubelet_->Refresh();
+    UpdateSoon();
+    return;
+  }
+  if (kubelet_) kubelet_->RefreshSoon();
   // The kubelet's decision may be the very next event, and the audit needs to see the pod before it.
-  may_have_ended || !started_ ? EmitSoon() : Emit();
+  if (stage_ == Stage::kRunning) {
+    Update();
+  } else {
+    UpdateSoon();
+  }
 }
 
 void Observer::OnNode() {
-  const std::optional<kube::Node>& node = cluster_->node();
-  const auto endpoint = [](const kube::Node& of) { return std::tie(of.hostname, of.address, of.kubelet_port); };
-  if (node && (!last_node_ || endpoint(*node) != endpoint(*last_node_))) config_due_ = true;
-  // A device plugin that dies writes no checkpoint, but changes the Node.
-  if (kubelet_ && node && last_node_ && node->allocatable != last_node_->allocatable) kubelet_->RefreshAllocatable();
-  if (node) last_node_ = node;
-  Changed();
+  if (const std::optional<kube::Node>& node = cluster_->node()) {
+    if (!last_node_ || !SameKubeletAddress(*node, *last_node_)) config_due_ = true;
+    // A device plugin that dies writes no checkpoint, but changes the Node.
+    if (kubelet_ && last_node_ && node->allocatable != last_node_->allocatable) kubelet_->RefreshAllocatable();
+    last_node_ = node;
+  }
+  OnNewRevision();
 }
 
-void Observer::ReadConfigWhenPossible() {
-  if (!config_due_ || !kubelet_ || !kubelet_->health().Tried() || kubelet_->absent()) return;
-  if (cluster_ && !last_node_ && !cluster_->node_health().Tried()) return;
+void Observer::OnNewRevision() {
+  ++revision_;
+  UpdateSoon();
+}
+
+// Through the loop, so that news that comes together makes one snapshot.
+void Observer::UpdateSoon() {
+  if (!update_) update_ = loop_.After({}, [this] { Update(); });
+}
+
+void Observer::Update() {
+  update_.reset();
+  if (stage_ == Stage::kAwaitingPods) AskKubeletOncePodsAreKnown();
+  ReadConfigIfDue();
+  if (stage_ == Stage::kAwaitingSources && AllHaveAnswered()) stage_ = Stage::kRunning;
+  if (stage_ == Stage::kRunning) on_snapshot_(MakeSnapshot());
+}
+
+void Observer::AskKubeletOncePodsAreKnown() {
+  if (cluster_ && !cluster_->pods_health().Tried()) return;
+  stage_ = Stage::kAwaitingSources;
+  if (kubelet_) kubelet_->Refresh();
+}
+
+void Observer::ReadConfigIfDue() {
+  if (!config_due_ || !HasKubelet() || !kubelet_->health().Tried()) return;
+  const bool awaiting_node = cluster_ && !last_node_ && !cluster_->node_health().Tried();
+  if (awaiting_node) return;
   config_due_ = false;
   config_->Refresh(last_node_);
 }
 
-void Observer::Changed() {
-  ++revision_;
-  EmitSoon();
-}
-
-void Observer::EmitSoon() {
-  if (!emit_) emit_ = loop_.After({}, [this] { Emit(); });
-}
-
 std::vector<snapshot::SourceHealth> Observer::Sources() const {
   using snapshot::Source;
-  std::vector<snapshot::SourceHealth> sources = {{Source::kHardware, hardware_.health()}};
-  if (cluster_)
-    sources.insert(sources.end(), {{Source::kNode, cluster_->node_health()}, {Source::kPods, cluster_->pods_health()}});
-  if (kubelet_ && !kubelet_->absent())
-    sources.insert(sources.end(),
-                   {{Source::kKubelet, kubelet_->health()}, {Source::kKubeletConfig, config_->health()}});
-  return sources;
-}
-
-// The kubelet lists healthy devices only. One that has dropped out is unhealthy, and not removed, for as long as the
-// Node's capacity still counts more than are healthy.
-std::shared_ptr<const kube::KubeletState> Observer::WithUnhealthyDevices(const std::optional<kube::Node>& node) {
-  const auto& state = kubelet_->state();
-  if (!state || !node) return state;
-  std::map<std::string, int64_t> healthy;
-  for (const auto& [device, nodes] : state->healthy_devices) ++healthy[device.resource];
-  kube::DeviceMap missing = std::exchange(devices_seen_, state->healthy_devices);
-  std::erase_if(missing, [&](const auto& entry) {
-    const kube::DeviceId& device = entry.first;
-    return state->healthy_devices.contains(device) ||
-           kube::AmountOf(node->capacity, device.resource).Value() <= healthy[device.resource];
-  });
-  if (missing.empty()) return state;
-  devices_seen_.insert(missing.begin(), missing.end());
-  auto completed = std::make_shared<kube::KubeletState>(*state);
-  completed->unhealthy_devices.merge(missing);
-  return completed;
-}
-
-void Observer::Emit() {
-  emit_.reset();
-  // The kubelet is first asked when the pods are known, so that its first state already tells them apart.
-  if (kubelet_ && !kubelet_asked_ && (!cluster_ || cluster_->pods_health().Tried())) {
-    kubelet_asked_ = true;
-    kubelet_->Refresh();
-  }
-  ReadConfigWhenPossible();
-  auto snapshot = std::make_shared<snapshot::Snapshot>();
-  snapshot->sources = Sources();
-  started_ = started_ || std::ranges::all_of(snapshot->sources, [](const auto& one) { return one.health.Tried(); });
-  if (!started_) return;
-  snapshot->node_name = settings_.node_name;
-  snapshot->boot_id = boot_id_;
-  snapshot->revision = revision_;
-  snapshot->taken = std::chrono::system_clock::now();
-  if (!kubelet_) snapshot->kubelet_presence = snapshot::KubeletPresence::kIgnored;
-  snapshot->machine = hardware_.machine();
+  std::vector<snapshot::SourceHealth> all;
+  all.push_back({.source = Source::kHardware, .health = hardware_.health()});
   if (cluster_) {
-    snapshot->node = cluster_->node();
-    snapshot->pods = cluster_->pods();
+    all.push_back({.source = Source::kNode, .health = cluster_->node_health()});
+    all.push_back({.source = Source::kPods, .health = cluster_->pods_health()});
   }
-  if (kubelet_ && !kubelet_->absent()) {
-    snapshot->kubelet_presence = snapshot::KubeletPresence::kPresent;
-    snapshot->kubelet = WithUnhealthyDevices(snapshot->node);
-    snapshot->kubelet_config = config_->config();
-    if (snapshot->kubelet && snapshot->kubelet_config) {
-      snapshot->kubelet_config->static_cpus = snapshot->kubelet->static_cpus;
-      snapshot->kubelet_config->static_memory = snapshot->kubelet->static_memory;
-    }
-    snapshot->configz_problem = config_->configz_problem();
+  if (HasKubelet()) {
+    all.push_back({.source = Source::kKubelet, .health = kubelet_->health()});
+    all.push_back({.source = Source::kKubeletConfig, .health = config_->health()});
   }
-  on_snapshot_(std::move(snapshot));
+  return all;
+}
+
+bool Observer::AllHaveAnswered() const {
+  return std::ranges::all_of(Sources(), [](const snapshot::SourceHealth& one) { return one.health.Tried(); });
+}
+
+std::shared_ptr<const snapshot::Snapshot> Observer::MakeSnapshot() {
+  auto made = std::make_shared<snapshot::Snapshot>();
+  made->node_name = settings_.node_name;
+  made->boot_id = boot_id_;
+  made->revision = revision_;
+  made->taken = std::chrono::system_clock::now();
+  made->sources = Sources();
+  made->machine = hardware_.machine();
+  if (cluster_) {
+    made->node = cluster_->node();
+    made->pods = cluster_->pods();
+  }
+  if (!kubelet_) made->kubelet_presence = snapshot::KubeletPresence::kIgnored;
+  if (HasKubelet()) AddKubelet(*made);
+  return made;
+}
+
+void Observer::AddKubelet(snapshot::Snapshot& snapshot) {
+  snapshot.kubelet_presence = snapshot::KubeletPresence::kPresent;
+  snapshot.kubelet = kubelet_->state();
+  snapshot.kubelet_config = config_->config();
+  snapshot.configz_problem = config_->configz_problem();
+  if (!snapshot.kubelet) return;
+  if (snapshot.node) snapshot.kubelet = unhealthy_devices_.AddTo(snapshot.kubelet, snapshot.node->capacity);
+  // The state files say for certain which managers are static. Flags may overrule the configuration's files.
+  if (snapshot.kubelet_config) {
+    snapshot.kubelet_config->static_cpus = snapshot.kubelet->static_cpus;
+    snapshot.kubelet_config->static_memory = snapshot.kubelet->static_memory;
+  }
 }
 
 }  // namespace sources

@@ -16,6 +16,7 @@
 #include "kube/client/blocking_client.h"
 #include "kube/kubelet/wire/pod_resources_wire.h"
 #include "reporters/composer.h"
+#include "sources/kubelet/kubelet_files.h"
 #include "topology/probe/probe.h"
 
 namespace cli {
@@ -29,7 +30,7 @@ std::string CheckHardware() {
 }
 
 std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
-  const Path socket = kubelet.root_dir / "pod-resources/kubelet.sock";
+  const Path socket = sources::PodResourcesSocket(kubelet);
   try {
     const io::HttpReply reply = io::Fetch(io::GrpcRequest(socket, kube::kListMethod, ""));
     return "it lists " + Counted(std::ssize(kube::ParsePodList(io::GrpcMessage(reply))), "pod");
@@ -88,7 +89,7 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
   const bool probed = checks.Run("hardware", CheckHardware, "give the agent the host's /sys and /proc, readable");
   checks.Run("socket", [&] { return CheckSocketFolder(settings); });
   const auto kubelet = agent::ToObserverSettings(settings).kubelet;
-  const bool expected = kubelet && (in_cluster || sources::StateSource::AnyTraceOfKubelet(*kubelet));
+  const bool expected = kubelet && (in_cluster || sources::AnyTraceOfKubelet(*kubelet));
   if (expected) {
     checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
     checks.Run(

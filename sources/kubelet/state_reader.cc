@@ -1,30 +1,48 @@
 #include "sources/kubelet/state_reader.h"
 
-#include "base/error.h"
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "base/files.h"
+#include "sources/kubelet/kubelet_files.h"
 
 namespace sources {
+namespace {
+
+// On a failure, `content` and `last_text` stay as they were.
+template <typename Content>
+Problem Reread(const Path& path, Content (*parse)(std::string_view), Content& content,
+               std::optional<std::string>& last_text) {
+  try {
+    std::string text = ReadFile(path);
+    // An empty `last_text` stands for a file that was missing. One that is empty must still fail.
+    if (text == last_text && !text.empty()) return {};
+    content = WithContext(path.string(), [&] { return parse(text); });
+    last_text = std::move(text);
+    return {};
+  } catch (const std::runtime_error& error) {
+    return ProblemOf(error);
+  }
+}
+
+}  // namespace
 
 Problem StateReader::Read(bool has_devices) {
-  Problem error;
-  const auto reread = [&](const Path& path, const auto& parse, auto& file, Reading& reading) {
-    try {
-      std::string text = ReadFile(path);
-      if (reading.known && text == reading.text && !text.empty()) return;
-      file = WithContext(path.string(), [&] { return parse(text); });
-      reading = {true, std::move(text)};
-    } catch (const std::runtime_error& failure) {
-      if (error.empty()) error = ProblemOf(failure);
-    }
-  };
-  reread(settings_.root_dir / kCpuFileName, kube::ParseCpuFile, files_.cpu, cpu_);
-  reread(settings_.root_dir / kMemoryFileName, kube::ParseMemoryFile, files_.memory, memory_);
-  if (const Path path = settings_.device_plugin_dir / kDeviceFileName; has_devices || MayExist(path)) {
-    reread(path, kube::ParseDeviceFile, files_.devices, devices_);
-  } else {
-    files_.devices = {};
-    devices_ = {.known = true};
-  }
-  return error;
+  Problem cpus = Reread(settings_.root_dir / kCpuFileName, kube::ParseCpuFile, files_.cpu, cpu_text_);
+  Problem memory = Reread(settings_.root_dir / kMemoryFileName, kube::ParseMemoryFile, files_.memory, memory_text_);
+  Problem devices = ReadDevices(has_devices);
+  if (!cpus.empty()) return cpus;
+  if (!memory.empty()) return memory;
+  return devices;
+}
+
+Problem StateReader::ReadDevices(bool has_devices) {
+  const Path path = settings_.device_plugin_dir / kDeviceFileName;
+  if (has_devices || MayExist(path)) return Reread(path, kube::ParseDeviceFile, files_.devices, device_text_);
+  files_.devices = {};
+  device_text_ = "";
+  return {};
 }
 
 std::set<std::string> StateReader::Uids() const {

@@ -3,7 +3,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
 
 #include "base/error.h"
 #include "kube/kubelet/state_files.h"
@@ -11,34 +10,30 @@
 
 namespace sources {
 
-inline constexpr std::string_view kCpuFileName = "cpu_manager_state";
-inline constexpr std::string_view kMemoryFileName = "memory_manager_state";
-inline constexpr std::string_view kDeviceFileName = "kubelet_internal_checkpoint";
-
 // Reads the three state files, and keeps the last good content of each.
 class StateReader {
  public:
   // `settings` must outlive this.
   explicit StateReader(const KubeletSettings& settings) : settings_(settings) {}
 
-  // Returns the first failure, if any. The kubelet writes no device checkpoint until a plugin registers.
+  // Returns the first failure, if any. The kubelet writes no device checkpoint until a plugin registers, so a missing
+  // one is a failure only if it `has_devices`.
   Problem Read(bool has_devices);
 
   // Null until each has been read once.
-  const kube::StateFiles* files() const { return cpu_.known && memory_.known && devices_.known ? &files_ : nullptr; }
+  const kube::StateFiles* files() const { return cpu_text_ && memory_text_ && device_text_ ? &files_ : nullptr; }
+  // Of the pods that have an entry in any of them.
   std::set<std::string> Uids() const;
 
  private:
-  struct Reading {
-    bool known = false;
-    std::string text;  // Most rounds find it unchanged, and need not parse it again.
-  };
+  Problem ReadDevices(bool has_devices);
 
   const KubeletSettings& settings_;
   kube::StateFiles files_;
-  Reading cpu_;
-  Reading memory_;
-  Reading devices_;
+  // What each was parsed from. Most rounds find it unchanged, and need not parse it again.
+  std::optional<std::string> cpu_text_;
+  std::optional<std::string> memory_text_;
+  std::optional<std::string> device_text_;
 };
 
 }  // namespace sources

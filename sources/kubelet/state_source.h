@@ -1,103 +1,112 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
-#include <string>
 
 #include "base/health.h"
-#include "io/folder_watch.h"
 #include "io/http/http.h"
-#include "io/http/peer_watch.h"
-#include "io/pacing.h"
-#include "kube/kubelet/reconcile.h"
+#include "io/loop.h"
+#include "sources/kubelet/debounced_health.h"
+#include "sources/kubelet/device_plugin_grace.h"
+#include "sources/kubelet/holder_ledger.h"
+#include "sources/kubelet/kubelet_files.h"
+#include "sources/kubelet/kubelet_watch.h"
+#include "sources/kubelet/pod_resources_client.h"
+#include "sources/kubelet/round_scheduler.h"
 #include "sources/kubelet/state_reader.h"
 
 namespace sources {
 
 // Keeps a KubeletState current. Every trigger leads to the same round: call List, read the state files, reconcile.
 // A new allocation needs no confirming, so it is taken from the files at once, ahead of its round.
+// docs/architecture.md has the diagram of its states.
 class StateSource {
  public:
+  // What the rounds so far have come to.
+  enum class Standing : uint8_t {
+    kUnread,      // No round has given a state. The health says why, once one has ended.
+    kAbsent,      // There is no trace of a kubelet, and none is required.
+    kCurrent,     // The last round succeeded. Only now are new allocations taken ahead of their round.
+    kFaltering,   // Rounds have failed for less than a second, which is no news yet.
+    kFailing,     // For longer. The last good state stands.
+    kRecovering,  // Rounds have succeeded again for less than a second.
+  };
+
   struct Handlers {
     std::function<kube::Pods()> api_pods;
-    std::function<void()> on_restart;  // A kubelet has answered on a new socket.
-    std::function<void()> on_change;
+    std::function<void()> on_restart;    // A kubelet has answered on a new socket.
+    std::function<void()> on_change;     // Of the state or the health.
     std::function<void()> on_confirmed;  // A round has found nothing new.
   };
 
-  // `settings` must outlive this. Unless `required`, a machine without any trace of a kubelet is no failure.
-  StateSource(io::Loop& loop, io::Transport& transport, const KubeletSettings& settings, bool required,
+  // `settings` must outlive this. `has_api` says that an API server tells of the pods. A node of a cluster has a
+  // kubelet, so finding no trace of one is then a failure, such as a missing mount.
+  StateSource(io::Loop& loop, io::Transport& transport, const KubeletSettings& settings, bool has_api,
               Handlers handlers);
 
   // Each asks for a round; nothing is read before the first.
-  void Refresh() { WantRound({}); }
+  void Refresh();
   // For when a pod is arriving, and the kubelet is best left to admit it.
   void RefreshSoon();
   // Also asks what is allocatable.
   void RefreshAllocatable();
   // The API server's last word on a pod, which may come and go between two rounds.
-  void Remember(const kube::Pod& deleted) { identities_[deleted.KubeletUid()] = kube::IdentityOf(deleted); }
+  void Remember(const kube::Pod& deleted) { ledger_.Remember(deleted); }
 
-  // The last good state; null before the first, and when there is no kubelet.
-  const std::shared_ptr<const kube::KubeletState>& state() const { return state_; }
+  // The last good state; null while unread or absent.
+  const std::shared_ptr<const kube::KubeletState>& state() const { return ledger_.state(); }
+  Standing standing() const;
   bool absent() const { return absent_; }
-  const Health& health() const { return health_; }
-
-  static bool AnyTraceOfKubelet(const KubeletSettings& settings);
+  const Health& health() const { return health_.health(); }
 
  private:
-  void OnFileEvent(std::string_view name);
-  void Glance();
-  void WantRound(Duration delay);
+  struct RoundResult {
+    Problem problem;
+    bool changed = false;    // The state has, or whether there is a kubelet.
+    bool unsettled = false;  // The sources disagree, and only asking again shows when that ends.
+  };
+
+  void OnKubeletEvent(KubeletEvent event);
+  void TakeNewAllocations();
+
+  // The steps of a round, in order.
   void StartRound();
-  void Call(std::string_view method, std::function<void(std::string_view message)> on_message);
-  void FinishRound();
-  std::string KeepAwaitedDevices();
-  void ReleaseFolderless();
-  kube::Reconciliation ReconcileWith(const kube::StateFiles& files) const;
-  bool Adopt(kube::Reconciliation& result);
-  bool Patient();
-  void EndRound(const std::string& error, bool changed, bool again);
-  void Schedule(bool again);
+  void AskAllocatable();
+  void AskList();
+  void OnCallFailed(const PodResourcesClient::Failure& failure);
+  void OnListed();
+  Problem WhyStillStarting(const kube::StateFiles& files, const KubeletRun& run) const;
+  void NoticeRestart(const KubeletRun& run);
+  void ReconcileRound(const KubeletRun& run, const Problem& file_problem);
+  void EndRound(const RoundResult& result);
+
+  // For what is most likely over in a moment. Ends the round without a result and repeats it, unless the doubt has
+  // already lasted too long. Returns whether it did.
+  bool WaitOutDoubt();
+  Problem ReadFiles();
 
   io::Loop& loop_;
-  io::Transport& transport_;
   const KubeletSettings& settings_;
-  bool required_;
+  bool has_api_;
   Handlers handlers_;
-  Path socket_;
-  io::FolderWatch folders_;
-  io::PeerWatch peer_;
-  bool watching_ = false;
-  bool watching_all_ = false;
 
+  KubeletWatch watch_;
+  RoundScheduler rounds_;
+  PodResourcesClient client_;
   StateReader reader_;
-  kube::Allocatable allocatable_;
-  kube::DeviceMap awaited_devices_;  // The last kubelet's, whose plugins have yet to register with this one.
-  Instant awaited_until_;
-  kube::PodList list_;
-  std::set<std::string> uids_before_list_;
-  kube::Identities identities_;
-  std::set<std::string> released_;
-  std::shared_ptr<const kube::KubeletState> state_;
-  Health health_;
-  bool failing_ = false;  // The last round did. The health follows after a while.
-  Instant turned_at_;
-  Instant reworded_at_;
-  bool absent_ = false;
+  HolderLedger ledger_;
+  DevicePluginGrace plugins_;
+  DebouncedHealth health_;
 
-  bool busy_ = false;
-  std::optional<Instant> wanted_at_;
+  bool absent_ = false;
+  kube::Allocatable allocatable_;
   bool allocatable_stale_ = true;
-  std::optional<std::filesystem::file_time_type> socket_time_;
-  std::optional<Instant> doubting_since_;
-  io::Backoff backoff_{Duration(10), Duration(3000)};
-  // All of the kubelet's clients share 100 calls a second, in bursts of 10.
-  io::RateLimit calls_{5, Duration(20)};
-  io::Pending step_;
-  io::Pending glance_;
+  std::optional<std::filesystem::file_time_type> kubelet_started_;
+  std::optional<Instant> doubting_since_;  // Until a round finds the files whole.
+  io::Pending new_allocations_;
 };
 
 }  // namespace sources

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "kube/kubelet/reconcile.h"
+
+namespace sources {
+
+// What one reconciliation hands to the next: the last List, who each UID was, which are gone, and the state so far.
+class HolderLedger {
+ public:
+  explicit HolderLedger(bool has_api) : has_api_(has_api) {}
+
+  // `uids_before` are those that the state files had before `list` was asked for.
+  void TakeList(kube::PodList list, std::set<std::string> uids_before);
+  // Call after TakeList when the API server shows no pod, or there is none, so that the kubelet is the only witness.
+  // `pod_folders` are sorted UIDs, and prove nothing if there are none.
+  void DoWithoutApiPods(Duration kubelet_age, const std::vector<std::string>& pod_folders);
+  void Remember(const kube::Pod& deleted) { identities_[deleted.KubeletUid()] = kube::IdentityOf(deleted); }
+
+  // By the last List. Nothing is kept of the result until it is adopted.
+  kube::Reconciliation Reconcile(const kube::StateFiles& files, const kube::Allocatable& allocatable,
+                                 const kube::Pods& api_pods) const;
+  // Returns whether the state has changed.
+  bool Adopt(kube::Reconciliation result);
+  void DropState() { state_.reset(); }
+
+  // Null until one is adopted. It stays the same object while it is equal.
+  const std::shared_ptr<const kube::KubeletState>& state() const { return state_; }
+
+ private:
+  bool has_api_;
+  kube::PodList list_;
+  std::set<std::string> uids_before_list_;
+  kube::Identities identities_;
+  std::set<std::string> released_;
+  std::shared_ptr<const kube::KubeletState> state_;
+};
+
+}  // namespace sources
