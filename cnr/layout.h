@@ -12,7 +12,7 @@ Zone& SocketZone(Zones& zones, topology::SocketId id);
 Zone& NumaZone(Zones& zones, const topology::Machine& machine, const topology::NumaNode& node);
 
 // A cache that spans NUMA nodes stands under each, with the CPUs that it has there.
-Zone& L3Zone(Zone& numa, const topology::CpuGroup& cache);
+Zone& L3Zone(Zone& numa, const topology::L3Cache& cache);
 
 kube::ResourceList CpuCount(size_t cpus);
 

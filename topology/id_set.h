@@ -6,32 +6,31 @@
 #include <iterator>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
+
+#include "topology/ids.h"
+#include "topology/number_set.h"
 
 namespace topology {
 
-// The kernel's numbers, never positions: they have gaps, and 0 may be missing.
-using CpuId = unsigned;
-using NumaId = unsigned;
-using SocketId = unsigned;
-
-// A set of CPU or NUMA node ids. Iterates in ascending order.
+// A set of ids of one kind. Iterates in ascending order.
+template <HardwareId Id>
 class IdSet {
  public:
-  // Ids are below this. Linux supports 8,192 CPUs.
-  static constexpr unsigned kLimit = 65536;
+  // The numbers of its ids are below this.
+  static constexpr unsigned kLimit = NumberSet::kLimit;
 
   class Iterator {
    public:
     using iterator_category = std::forward_iterator_tag;
-    using value_type = unsigned;
+    using value_type = Id;
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    Iterator(const IdSet* set, unsigned id) : set_(set), id_(id) {}
-    unsigned operator*() const { return id_; }
+    Iterator(const NumberSet* set, unsigned number) : set_(set), number_(number) {}
+    Id operator*() const { return Id{number_}; }
     Iterator& operator++() {
-      id_ = set_->NextFrom(id_ + 1);
+      number_ = set_->NextFrom(number_ + 1);
       return *this;
     }
     Iterator operator++(int) {
@@ -39,50 +38,63 @@ class IdSet {
       ++*this;
       return before;
     }
-    bool operator==(const Iterator& other) const { return id_ == other.id_; }
+    bool operator==(const Iterator& other) const { return number_ == other.number_; }
 
    private:
-    const IdSet* set_ = nullptr;
-    unsigned id_ = kLimit;
+    const NumberSet* set_ = nullptr;
+    unsigned number_ = kLimit;
   };
 
   IdSet() = default;
-  IdSet(std::initializer_list<unsigned> ids);
+  IdSet(std::initializer_list<Id> ids) {
+    for (const Id id : ids) Insert(id);
+  }
 
   // The kernel's list form, "0-3,8". Empty text is the empty set.
-  static IdSet Parse(std::string_view list);
+  static IdSet Parse(std::string_view list) { return IdSet(NumberSet::Parse(list)); }
   // The kernel's mask form: 32-bit hexadecimal words, highest first, "ff,0000000f".
-  static IdSet ParseMask(std::string_view mask);
-  std::string ToString() const;
+  static IdSet ParseMask(std::string_view mask) { return IdSet(NumberSet::ParseMask(mask)); }
+  std::string ToString() const { return numbers_.ToString(); }
 
-  // Fails for an id that is negative or not below kLimit.
-  void Insert(int64_t id);
-  void Erase(unsigned id);
-  bool Contains(unsigned id) const;
+  // These fail for a number that is negative or not below kLimit. The second is for a number that was just read.
+  void Insert(Id id) { numbers_.Insert(Number(id)); }
+  void InsertNumber(int64_t number) { numbers_.Insert(number); }
+  void Erase(Id id) { numbers_.Erase(Number(id)); }
+
+  bool Contains(Id id) const { return numbers_.Contains(Number(id)); }
   bool Includes(const IdSet& other) const { return CountCommon(other) == other.size(); }
-  size_t CountCommon(const IdSet& other) const;
+  bool Overlaps(const IdSet& other) const { return CountCommon(other) > 0; }
+  size_t CountCommon(const IdSet& other) const { return numbers_.CountCommon(other.numbers_); }
   size_t size() const { return CountCommon(*this); }
-  bool empty() const { return words_.empty(); }
-  unsigned front() const { return NextFrom(0); }
-  Iterator begin() const { return {this, front()}; }
-  Iterator end() const { return {this, kLimit}; }
+  bool empty() const { return numbers_.empty(); }
+  Id front() const { return *begin(); }
+  Iterator begin() const { return {&numbers_, numbers_.NextFrom(0)}; }
+  Iterator end() const { return {&numbers_, kLimit}; }
 
-  IdSet& operator|=(const IdSet& other);
-  IdSet& operator&=(const IdSet& other);
-  IdSet& operator-=(const IdSet& other);
+  IdSet& operator|=(const IdSet& other) {
+    numbers_ |= other.numbers_;
+    return *this;
+  }
+  IdSet& operator&=(const IdSet& other) {
+    numbers_ &= other.numbers_;
+    return *this;
+  }
+  IdSet& operator-=(const IdSet& other) {
+    numbers_ -= other.numbers_;
+    return *this;
+  }
   friend IdSet operator|(IdSet a, const IdSet& b) { return std::move(a |= b); }
   friend IdSet operator&(IdSet a, const IdSet& b) { return std::move(a &= b); }
   friend IdSet operator-(IdSet a, const IdSet& b) { return std::move(a -= b); }
   bool operator==(const IdSet&) const = default;
 
  private:
-  unsigned NextFrom(unsigned id) const;
-  void DropEmptyWords();
+  explicit IdSet(NumberSet numbers) : numbers_(std::move(numbers)) {}
 
-  std::vector<uint64_t> words_;  // The last is never zero, so equal sets have equal words.
+  NumberSet numbers_;
 };
 
-using CpuSet = IdSet;
-using NumaSet = IdSet;
+using CpuSet = IdSet<CpuId>;
+using NumaSet = IdSet<NumaId>;
 
 }  // namespace topology

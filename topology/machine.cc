@@ -12,7 +12,7 @@ Bytes NumaNode::OrdinaryMemory() const {
 
 CpuSet Machine::Cpus() const {
   CpuSet cpus;
-  for (const CpuGroup& socket : sockets) cpus |= socket.cpus;
+  for (const Socket& socket : sockets) cpus |= socket.cpus;
   return cpus;
 }
 
@@ -29,7 +29,7 @@ const NumaNode* Machine::FindNuma(NumaId id) const {
 
 std::vector<SocketId> Machine::SocketsOf(const CpuSet& cpus) const {
   std::vector<SocketId> ids;
-  for (const CpuGroup& socket : sockets) {
+  for (const Socket& socket : sockets) {
     if (socket.cpus.CountCommon(cpus) > 0) ids.push_back(socket.id);
   }
   return ids;

@@ -13,16 +13,18 @@ namespace topology {
 
 using Bytes = int64_t;
 
-// A socket or an L3 cache.
+template <HardwareId Id>
 struct CpuGroup {
-  unsigned id = 0;
+  Id id{};
   CpuSet cpus;
 
   bool operator==(const CpuGroup&) const = default;
 };
+using Socket = CpuGroup<SocketId>;
+using L3Cache = CpuGroup<CacheId>;
 
 struct NumaNode {
-  NumaId id = 0;
+  NumaId id{};
   CpuSet cpus;                           // Those that it owns: each CPU is in exactly one node.
   Bytes memory = 0;                      // Hugepages included.
   std::map<Bytes, int64_t> hugepages;    // Pages by page size. Every node lists every size of the machine.
@@ -69,8 +71,8 @@ struct Processor {
 };
 
 struct Machine {
-  std::vector<CpuGroup> sockets;
-  std::vector<CpuGroup> l3_groups;
+  std::vector<Socket> sockets;
+  std::vector<L3Cache> l3_groups;
   std::vector<CpuSet> cores;  // The threads of each, ordered by lowest thread.
   std::vector<NumaNode> numa_nodes;
   std::vector<PciDevice> devices;

@@ -36,7 +36,7 @@ void AddNumaTable(const Managers& managers, const estimator::Explanation& explan
 Lines GrantLines(const Managers& managers, const WorkloadFit& fit) {
   Lines lines;
   for (size_t i = 0; fit.verdict.fits() && i < fit.workload.pod->containers.size(); ++i) {
-    const estimator::Grant& grant = fit.verdict.admission.grants[i];
+    const estimator::ContainerAllocation& grant = fit.verdict.admission.containers[i];
     lines.push_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name,
                                 grant.cpus.empty() ? "shared CPUs" : "CPUs " + grant.cpus.ToString(),
                                 grant.memory == 0

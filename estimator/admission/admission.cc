@@ -28,22 +28,22 @@ class Peak {
 
 class Admitter {
  public:
-  Admitter(const Managers& managers, Stock& stock, Effort& effort)
+  Admitter(const Managers& managers, FreeResources& stock, Effort& effort)
       : managers_(managers),
         effort_(effort),
         cpus_(managers, stock, result_.held),
         memory_(managers, stock, result_.held),
         devices_(managers, stock, result_.held) {}
 
-  void Serve(const PodAsk& pod, size_t count) {
+  void Serve(const PodRequest& pod, size_t count) {
     Alignment alignment;
     if (managers_.pod_scope)
-      alignment = pod.containers.size() == 1 ? AlignFor(pod.containers.front()) : AlignFor(pod.Whole());
-    result_.grants.reserve(count);
+      alignment = pod.containers.size() == 1 ? AlignFor(pod.containers.front()) : AlignFor(pod.Combined());
+    result_.containers.reserve(count);
     for (size_t i = 0; i < count; ++i) {
-      const Ask& ask = pod.containers[i];
+      const ContainerRequest& ask = pod.containers[i];
       if (!managers_.pod_scope) alignment = AlignFor(ask);
-      Grant grant{.aligned_to = ask.empty() ? 0 : alignment.mask};
+      ContainerAllocation grant{.aligned_to = ask.empty() ? 0 : alignment.mask};
       std::optional<Rejection>& rejection = result_.rejection;
       if (!alignment.admitted)
         rejection = {"TopologyAffinityError", "Resources cannot be allocated with Topology locality"};
@@ -51,7 +51,7 @@ class Admitter {
       if (!rejection) rejection = cpus_.Allocate(ask, alignment.mask, effort_, grant.cpus);
       if (!rejection) rejection = memory_.Allocate(ask, alignment, effort_, grant.memory);
       if (rejection) return;
-      result_.grants.push_back(std::move(grant));
+      result_.containers.push_back(std::move(grant));
     }
   }
 
@@ -73,7 +73,7 @@ class Admitter {
   }
 
  private:
-  Alignment AlignFor(const Ask& ask) {
+  Alignment AlignFor(const ContainerRequest& ask) {
     if (managers_.topology.policy == Policy::kNone) return {};
     std::vector<Hints> hints;
     hints.reserve(ask.devices.size() + 1 + ask.memory.size());
@@ -93,38 +93,39 @@ class Admitter {
 
 }  // namespace
 
-bool PodAsk::empty() const { return std::ranges::all_of(containers, &Ask::empty); }
+bool PodRequest::empty() const { return std::ranges::all_of(containers, &ContainerRequest::empty); }
 
-Ask PodAsk::Whole() const {
-  Ask whole;
+ContainerRequest PodRequest::Combined() const {
+  ContainerRequest whole;
   Peak cpus;
   std::map<size_t, Peak> memory;
   std::map<size_t, Peak> devices;
-  for (const Ask& ask : containers) {
-    cpus.Add(static_cast<int64_t>(ask.cpus), ask.ends);
-    for (const Amount& wanted : ask.memory) memory[wanted.index].Add(wanted.amount, ask.ends);
-    for (const Amount& wanted : ask.devices) devices[wanted.index].Add(wanted.amount, ask.ends);
+  for (const ContainerRequest& ask : containers) {
+    cpus.Add(static_cast<int64_t>(ask.cpus), ask.is_init);
+    for (const ResourceAmount& wanted : ask.memory) memory[wanted.index].Add(wanted.amount, ask.is_init);
+    for (const ResourceAmount& wanted : ask.devices) devices[wanted.index].Add(wanted.amount, ask.is_init);
     if (whole.unpinnable.empty()) whole.unpinnable = ask.unpinnable;
   }
   whole.cpus = static_cast<size_t>(cpus.value());
   for (const auto& [index, peak] : devices) whole.devices.push_back({index, peak.value()});
   for (const auto& [index, peak] : memory) {
     // The memory manager overlooks a type that only init containers and sidecars ask for.
-    const auto asks = [type = index](const Ask& ask) {
-      return ask.app && std::ranges::count(ask.memory, type, &Amount::index) > 0;
+    const auto asks = [type = index](const ContainerRequest& ask) {
+      return ask.is_app && std::ranges::count(ask.memory, type, &ResourceAmount::index) > 0;
     };
     if (std::ranges::any_of(containers, asks)) whole.memory.push_back({index, peak.value()});
   }
   return whole;
 }
 
-Admission Admit(const Managers& managers, const PodAsk& ask, Stock& stock, Effort& effort) {
+Admission Admit(const Managers& managers, const PodRequest& ask, FreeResources& stock, Effort& effort) {
   Admitter admitter(managers, stock, effort);
   admitter.Serve(ask, ask.containers.size());
   return admitter.Finish();
 }
 
-Availability AvailableTo(const Managers& managers, const PodAsk& ask, size_t container, Stock stock, Effort& effort) {
+Availability AvailableTo(const Managers& managers, const PodRequest& ask, size_t container, FreeResources stock,
+                         Effort& effort) {
   Admitter admitter(managers, stock, effort);
   if (container > 0) admitter.Serve(ask, container);
   return admitter.Available();

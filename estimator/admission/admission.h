@@ -8,16 +8,16 @@
 
 namespace estimator {
 
-struct PodAsk {
-  std::vector<Ask> containers;  // In the order in which they start.
+struct PodRequest {
+  std::vector<ContainerRequest> containers;  // In the order in which they start.
 
   // What pod scope aligns at once.
-  Ask Whole() const;
+  ContainerRequest Combined() const;
   bool empty() const;
-  bool operator==(const PodAsk&) const = default;
+  bool operator==(const PodRequest&) const = default;
 };
 
-struct Grant {
+struct ContainerAllocation {
   topology::CpuSet cpus;
   Mask memory = 0;
   Mask aligned_to = 0;
@@ -25,13 +25,14 @@ struct Grant {
 
 struct Admission {
   std::optional<Rejection> rejection;
-  std::vector<Grant> grants;  // For each container that was served; so on a rejection, those before the culprit.
-  Held held;
+  std::vector<ContainerAllocation>
+      containers;  // For each container that was served; so on a rejection, those before the culprit.
+  PodAllocation held;
   bool relied_on_guess = false;  // At the kubelet's choice of devices.
 };
 
 // On success, `stock` is as it will be once the pod has started. After a rejection it is of no use.
-Admission Admit(const Managers& managers, const PodAsk& ask, Stock& stock, Effort& effort);
+Admission Admit(const Managers& managers, const PodRequest& ask, FreeResources& stock, Effort& effort);
 
 struct Availability {
   std::vector<int64_t> cpus;                  // By NUMA node.
@@ -40,6 +41,7 @@ struct Availability {
 };
 
 // What each NUMA node has for the pod's container at that position, once those before it have been served.
-Availability AvailableTo(const Managers& managers, const PodAsk& ask, size_t container, Stock stock, Effort& effort);
+Availability AvailableTo(const Managers& managers, const PodRequest& ask, size_t container, FreeResources stock,
+                         Effort& effort);
 
 }  // namespace estimator

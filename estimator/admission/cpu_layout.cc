@@ -24,14 +24,14 @@ void Link(Units& wholes, const Units& parts) {
 Units Caches(const topology::Machine& machine) {
   std::map<unsigned, CpuSet> by_id;
   CpuSet cached;
-  for (const topology::CpuGroup& cache : machine.l3_groups) {
+  for (const topology::L3Cache& cache : machine.l3_groups) {
     for (const topology::NumaNode& node : machine.numa_nodes) {
       if (cache.cpus.size() == node.cpus.size()) continue;
-      by_id[cache.id] |= cache.cpus & node.cpus;
+      by_id[Number(cache.id)] |= cache.cpus & node.cpus;
       cached |= cache.cpus & node.cpus;
     }
   }
-  for (const topology::CpuGroup& socket : machine.sockets) by_id[socket.id] |= socket.cpus - cached;
+  for (const topology::Socket& socket : machine.sockets) by_id[Number(socket.id)] |= socket.cpus - cached;
   Units caches;
   for (const auto& [id, cpus] : by_id) Add(caches, cpus);
   return caches;
@@ -40,7 +40,7 @@ Units Caches(const topology::Machine& machine) {
 }  // namespace
 
 CpuLayout::CpuLayout(const topology::Machine& machine) : caches(Caches(machine)), cpus(machine.Cpus().size()) {
-  for (const topology::CpuGroup& socket : machine.sockets) Add(outer, socket.cpus);
+  for (const topology::Socket& socket : machine.sockets) Add(outer, socket.cpus);
   for (const topology::NumaNode& node : machine.numa_nodes) Add(inner, node.cpus);
   for (const CpuSet& core : machine.cores) Add(cores, core);
   numa_outside = outer.size() >= inner.size();

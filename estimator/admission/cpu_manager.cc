@@ -15,11 +15,11 @@ int64_t CpuManager::Available(size_t node) const {
   return static_cast<int64_t>(stock_.cpus.CountCommon(cpus) + reusable_.CountCommon(cpus));
 }
 
-void CpuManager::AddHints(const Ask& ask, Effort& effort, std::vector<Hints>& hints) const {
+void CpuManager::AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) const {
   if (ask.cpus == 0) return;
   Hints& ours = hints.emplace_back();
   ours.needs.push_back({.amount = static_cast<int64_t>(ask.cpus)});
-  std::vector<Lot>& supply = ours.needs.front().supply;
+  std::vector<Supply>& supply = ours.needs.front().supply;
   supply.reserve(managers_.nodes());
   // The preferred width is judged on all CPUs, reserved and busy ones too.
   for (size_t node = 0; node < managers_.nodes(); ++node) {
@@ -28,7 +28,7 @@ void CpuManager::AddHints(const Ask& ask, Effort& effort, std::vector<Hints>& hi
     supply.push_back({Bit(node), std::ssize(managers_.numa_cpus[node])});
   }
   ours.preferred_width = Width(NarrowestCovering(ours.open, 0, ours.needs, effort));
-  for (Lot& lot : supply) lot.amount = Available(Lowest(lot.nodes));
+  for (Supply& lot : supply) lot.amount = Available(Lowest(lot.nodes));
   for (size_t node = 0; node < managers_.nodes() && !reusable_.empty(); ++node) {
     if (reusable_.CountCommon(managers_.numa_cpus[node]) > 0) ours.needs.push_back({1, {{Bit(node), 1}}});
   }
@@ -40,7 +40,7 @@ CpuSet CpuManager::Pick(const CpuSet& candidates, size_t count, Effort& effort) 
   return DistributeCpus(managers_.layout, candidates, count, chunk, effort);
 }
 
-std::optional<Rejection> CpuManager::Allocate(const Ask& ask, Mask mask, Effort& effort, CpuSet& granted) {
+std::optional<Rejection> CpuManager::Allocate(const ContainerRequest& ask, Mask mask, Effort& effort, CpuSet& granted) {
   if (ask.cpus == 0) return std::nullopt;
   if (managers_.full_cores_only) {
     const size_t threads = managers_.layout.threads_per_core();
@@ -71,7 +71,7 @@ std::optional<Rejection> CpuManager::Allocate(const Ask& ask, Mask mask, Effort&
   if (granted.size() != ask.cpus) return AllocationFailure("accounting error, not enough CPUs allocated");
   stock_.cpus -= granted;
   held_.cpus |= granted;
-  if (ask.ends) {
+  if (ask.is_init) {
     reusable_ |= granted;
   } else {
     reusable_ -= granted;

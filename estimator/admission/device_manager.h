@@ -11,10 +11,11 @@ namespace estimator {
 // picks among equals at random.
 class DeviceManager {
  public:
-  DeviceManager(const Managers& managers, Stock& stock, Held& held) : managers_(managers), stock_(stock), held_(held) {}
+  DeviceManager(const Managers& managers, FreeResources& stock, PodAllocation& held)
+      : managers_(managers), stock_(stock), held_(held) {}
 
-  void AddHints(const Ask& ask, Effort& effort, std::vector<Hints>& hints);
-  std::optional<Rejection> Allocate(const Ask& ask, Mask mask);
+  void AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints);
+  std::optional<Rejection> Allocate(const ContainerRequest& ask, Mask mask);
 
   // What the next container could have on that NUMA node.
   int64_t Available(size_t resource, size_t node) const;
@@ -28,8 +29,8 @@ class DeviceManager {
             std::vector<int64_t>& taken);
 
   const Managers& managers_;
-  Stock& stock_;
-  Held& held_;
+  FreeResources& stock_;
+  PodAllocation& held_;
   std::vector<int64_t> reusable_;  // By lot.
   bool relied_on_guess_ = false;
 };

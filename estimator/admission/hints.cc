@@ -84,7 +84,7 @@ Mask BestCommon(const TopologyManager& manager, std::span<const Hints> hints, in
 int MostToSpare(Mask mask, Mask candidates, const Need& need) {
   std::array<int64_t, kMaxNumaNodes> loss{};
   int64_t slack = -need.amount;
-  for (const Lot& lot : need.supply) {
+  for (const Supply& lot : need.supply) {
     const Mask nodes = lot.nodes & mask;
     if (nodes != 0) slack += lot.amount;
     if (Width(nodes) == 1) loss.at(Lowest(nodes)) += lot.amount;
@@ -173,7 +173,7 @@ class Intersection {
 
   static bool Supplies(const Hints& hints, Mask node) {
     return std::ranges::any_of(hints.needs, [node](const Need& need) {
-      return need.amount > 0 && std::ranges::any_of(need.supply, [node](const Lot& lot) {
+      return need.amount > 0 && std::ranges::any_of(need.supply, [node](const Supply& lot) {
                return (lot.nodes & node) != 0 && lot.amount > 0;
              });
     });

@@ -8,7 +8,7 @@ Rejection AllocationFailure(const std::string& cause) {
   return {"UnexpectedAdmissionError", "Allocate failed due to " + cause + ", which is unexpected"};
 }
 
-void Return(const Managers& managers, const PinnedMemory& block, Stock& stock) {
+void Release(const Managers& managers, const PinnedMemory& block, FreeResources& stock) {
   int64_t left = block.bytes;
   for (Mask rest = block.nodes; rest != 0; rest &= rest - 1) {
     const size_t node = Lowest(rest);
@@ -20,9 +20,9 @@ void Return(const Managers& managers, const PinnedMemory& block, Stock& stock) {
   }
 }
 
-void Return(const Managers& managers, const Held& held, Stock& stock) {
+void Release(const Managers& managers, const PodAllocation& held, FreeResources& stock) {
   stock.cpus |= held.cpus;
-  for (const PinnedMemory& block : held.memory) Return(managers, block, stock);
+  for (const PinnedMemory& block : held.memory) Release(managers, block, stock);
   for (size_t lot = 0; lot < held.devices.size(); ++lot) stock.devices[lot] += held.devices[lot];
 }
 

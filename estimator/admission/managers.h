@@ -12,7 +12,7 @@
 namespace estimator {
 
 // The devices of one resource that sit on the same NUMA nodes, and so are all alike to the topology manager.
-struct DeviceLot {
+struct DeviceGroup {
   size_t resource = 0;
   Mask nodes = 0;
   int64_t total = 0;  // Unhealthy ones too.
@@ -43,13 +43,13 @@ struct Managers {
   std::vector<std::vector<int64_t>> allocatable_memory;  // By type, then NUMA node.
 
   std::vector<DeviceResource> device_resources;
-  std::vector<DeviceLot> device_lots;
+  std::vector<DeviceGroup> device_groups;
 
   size_t nodes() const { return numa_ids.size(); }
 };
 
 // What is left to give.
-struct Stock {
+struct FreeResources {
   struct MemoryGroup {
     int64_t assignments = 0;
     Mask nodes = 0;
@@ -70,31 +70,31 @@ struct PinnedMemory {
 };
 
 // What one pod has taken from the stock.
-struct Held {
+struct PodAllocation {
   topology::CpuSet cpus;
   std::vector<PinnedMemory> memory;
   std::vector<int64_t> devices;  // By lot; may be empty.
 };
 
 // An amount of the memory type or device resource at that position.
-struct Amount {
+struct ResourceAmount {
   size_t index = 0;
   int64_t amount = 0;
 
-  bool operator==(const Amount&) const = default;
+  bool operator==(const ResourceAmount&) const = default;
 };
 
 // What a container, or in pod scope a pod, asks of the managers.
-struct Ask {
-  size_t cpus = 0;              // Exclusive ones.
-  std::vector<Amount> memory;   // To be pinned. Zero counts as asking.
-  std::vector<Amount> devices;  // Likewise.
-  std::string unpinnable;       // Why the memory manager will fail on it, if it will.
-  bool ends = false;            // An init container, whose share the later ones may reuse.
-  bool app = false;             // Neither that nor a sidecar.
+struct ContainerRequest {
+  size_t cpus = 0;                      // Exclusive ones.
+  std::vector<ResourceAmount> memory;   // To be pinned. Zero counts as asking.
+  std::vector<ResourceAmount> devices;  // Likewise.
+  std::string unpinnable;               // Why the memory manager will fail on it, if it will.
+  bool is_init = false;                 // An init container, whose share the later ones may reuse.
+  bool is_app = false;                  // Neither that nor a sidecar.
 
   bool empty() const { return cpus == 0 && memory.empty() && devices.empty() && unpinnable.empty(); }
-  bool operator==(const Ask&) const = default;
+  bool operator==(const ContainerRequest&) const = default;
 };
 
 struct Rejection {
@@ -105,7 +105,7 @@ struct Rejection {
 Rejection AllocationFailure(const std::string& cause);
 
 // Gives it all back, as the kubelet does when the pod has gone.
-void Return(const Managers& managers, const Held& held, Stock& stock);
-void Return(const Managers& managers, const PinnedMemory& block, Stock& stock);
+void Release(const Managers& managers, const PodAllocation& held, FreeResources& stock);
+void Release(const Managers& managers, const PinnedMemory& block, FreeResources& stock);
 
 }  // namespace estimator

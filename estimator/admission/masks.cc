@@ -7,7 +7,7 @@ namespace {
 
 int64_t Supplied(Mask mask, const Need& need) {
   int64_t sum = 0;
-  for (const Lot& lot : need.supply) sum += (lot.nodes & mask) != 0 ? lot.amount : 0;
+  for (const Supply& lot : need.supply) sum += (lot.nodes & mask) != 0 ? lot.amount : 0;
   return sum;
 }
 
@@ -37,7 +37,7 @@ class Search {
     for (size_t i = 0; i < needs_.size(); ++i) {
       int64_t sum = Supplied(chosen, needs_[i]);
       int left = count;
-      for (const Lot& node : richest_[i]) {
+      for (const Supply& node : richest_[i]) {
         if ((node.nodes & pool) == 0) continue;
         sum += node.amount;
         if (--left == 0) break;
@@ -49,10 +49,10 @@ class Search {
 
   void RankNodes() {
     for (const Need& need : needs_) {
-      std::vector<Lot>& nodes = richest_.emplace_back();
+      std::vector<Supply>& nodes = richest_.emplace_back();
       for (Mask rest = universe_; rest != 0; rest &= rest - 1)
         nodes.push_back({Bit(Lowest(rest)), Supplied(Bit(Lowest(rest)), need)});
-      std::ranges::sort(nodes, std::greater(), &Lot::amount);
+      std::ranges::sort(nodes, std::greater(), &Supply::amount);
     }
   }
 
@@ -60,7 +60,7 @@ class Search {
   std::span<const Need> needs_;
   Effort& effort_;
   const std::function<bool(Mask)>& visit_;
-  std::vector<std::vector<Lot>> richest_;  // For each need.
+  std::vector<std::vector<Supply>> richest_;  // For each need.
 };
 
 }  // namespace

@@ -36,14 +36,14 @@ class Effort {
 };
 
 // An amount that counts toward any mask that has one of its nodes.
-struct Lot {
+struct Supply {
   Mask nodes = 0;
   int64_t amount = 0;
 };
 
 struct Need {
   int64_t amount = 0;
-  std::vector<Lot> supply;
+  std::vector<Supply> supply;
 };
 
 bool Covers(Mask mask, std::span<const Need> needs);

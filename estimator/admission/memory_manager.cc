@@ -24,28 +24,28 @@ int64_t MemoryManager::Reusable(size_t type, Mask mask) const {
 // A node that is in use can be part of a wider mask only if that is the very group that uses it.
 bool MemoryManager::BreaksGroups(Mask mask) const {
   for (Mask rest = Width(mask) > 1 ? mask : 0; rest != 0; rest &= rest - 1) {
-    const Stock::MemoryGroup& group = stock_.groups[Lowest(rest)];
+    const FreeResources::MemoryGroup& group = stock_.groups[Lowest(rest)];
     if (group.assignments > 0 && group.nodes != mask) return true;
   }
   return false;
 }
 
-Hints MemoryManager::HintsFor(const Ask& ask, Effort& effort) const {
+Hints MemoryManager::HintsFor(const ContainerRequest& ask, Effort& effort) const {
   Hints hints;
   hints.needs.reserve(ask.memory.size());
-  for (const Amount& wanted : ask.memory) {
-    Need& need = hints.needs.emplace_back(Need{wanted.amount, std::vector<Lot>(managers_.nodes())});
+  for (const ResourceAmount& wanted : ask.memory) {
+    Need& need = hints.needs.emplace_back(Need{wanted.amount, std::vector<Supply>(managers_.nodes())});
     for (size_t node = 0; node < managers_.nodes(); ++node)
       need.supply[node] = {Bit(node), managers_.allocatable_memory[wanted.index][node]};
   }
   hints.preferred_width = Width(NarrowestCovering(managers_.topology.all_nodes, 0, hints.needs, effort));
   for (size_t i = 0; i < ask.memory.size(); ++i) {
-    for (Lot& lot : hints.needs[i].supply) lot.amount = Free(ask.memory[i].index, lot.nodes);
+    for (Supply& lot : hints.needs[i].supply) lot.amount = Free(ask.memory[i].index, lot.nodes);
   }
   hints.exact.reserve(managers_.nodes());
   for (size_t node = 0; node < managers_.nodes(); ++node) {
     const Mask group = stock_.groups[node].nodes;
-    const auto enough = [&](const Amount& wanted) {
+    const auto enough = [&](const ResourceAmount& wanted) {
       return Free(wanted.index, group) + Reusable(wanted.index, group) >= wanted.amount;
     };
     if (stock_.groups[node].assignments <= 0) {
@@ -58,7 +58,7 @@ Hints MemoryManager::HintsFor(const Ask& ask, Effort& effort) const {
   return hints;
 }
 
-void MemoryManager::AddHints(const Ask& ask, Effort& effort, std::vector<Hints>& hints) const {
+void MemoryManager::AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) const {
   if (ask.memory.empty() || !ask.unpinnable.empty()) return;
   Hints ours = HintsFor(ask, effort);
   // With no mask to offer it gives no opinion, and fails later. Otherwise each type counts as a resource of its own.
@@ -67,12 +67,12 @@ void MemoryManager::AddHints(const Ask& ask, Effort& effort, std::vector<Hints>&
   hints.push_back(std::move(ours));
 }
 
-std::optional<Rejection> MemoryManager::Allocate(const Ask& ask, const Alignment& alignment, Effort& effort,
-                                                 Mask& granted) {
+std::optional<Rejection> MemoryManager::Allocate(const ContainerRequest& ask, const Alignment& alignment,
+                                                 Effort& effort, Mask& granted) {
   if (!ask.unpinnable.empty()) return AllocationFailure("[memorymanager] " + ask.unpinnable);
   if (ask.memory.empty()) return std::nullopt;
   Alignment best = alignment;
-  const auto lacks_free = [&](const Amount& wanted) { return Free(wanted.index, best.mask) < wanted.amount; };
+  const auto lacks_free = [&](const ResourceAmount& wanted) { return Free(wanted.index, best.mask) < wanted.amount; };
   // First it finds a mask if it was given none. Then it widens one that is short, not counting what it could reuse.
   for (const bool widening : {false, true}) {
     if (widening ? std::ranges::none_of(ask.memory, lacks_free) : best.mask != 0) continue;
@@ -92,7 +92,7 @@ std::optional<Rejection> MemoryManager::Allocate(const Ask& ask, const Alignment
     best = {mask, preferred};
   }
   if (BreaksGroups(best.mask)) return AllocationFailure("[memorymanager] preferred hint violates NUMA node allocation");
-  for (const Amount& wanted : ask.memory) Charge({wanted.index, wanted.amount, best.mask}, ask.ends);
+  for (const ResourceAmount& wanted : ask.memory) Charge({wanted.index, wanted.amount, best.mask}, ask.is_init);
   granted = best.mask;
   return std::nullopt;
 }
@@ -122,7 +122,7 @@ void MemoryManager::Charge(const PinnedMemory& block, bool ends) {
 }
 
 void MemoryManager::Start() {
-  for (const PinnedMemory& block : init_blocks_) Return(managers_, block, stock_);
+  for (const PinnedMemory& block : init_blocks_) Release(managers_, block, stock_);
   init_blocks_.clear();
 }
 

@@ -10,10 +10,12 @@ namespace estimator {
 // The static memory manager, during the admission of one pod.
 class MemoryManager {
  public:
-  MemoryManager(const Managers& managers, Stock& stock, Held& held) : managers_(managers), stock_(stock), held_(held) {}
+  MemoryManager(const Managers& managers, FreeResources& stock, PodAllocation& held)
+      : managers_(managers), stock_(stock), held_(held) {}
 
-  void AddHints(const Ask& ask, Effort& effort, std::vector<Hints>& hints) const;
-  std::optional<Rejection> Allocate(const Ask& ask, const Alignment& alignment, Effort& effort, Mask& granted);
+  void AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) const;
+  std::optional<Rejection> Allocate(const ContainerRequest& ask, const Alignment& alignment, Effort& effort,
+                                    Mask& granted);
   // Gives back what the init containers have left, as the kubelet does when a later container starts.
   void Start();
 
@@ -21,15 +23,15 @@ class MemoryManager {
   int64_t Available(size_t type, size_t node) const { return Free(type, Bit(node)) + Reusable(type, Bit(node)); }
 
  private:
-  Hints HintsFor(const Ask& ask, Effort& effort) const;
+  Hints HintsFor(const ContainerRequest& ask, Effort& effort) const;
   int64_t Free(size_t type, Mask mask) const;
   int64_t Reusable(size_t type, Mask mask) const;
   bool BreaksGroups(Mask mask) const;
   void Charge(const PinnedMemory& block, bool ends);
 
   const Managers& managers_;
-  Stock& stock_;
-  Held& held_;
+  FreeResources& stock_;
+  PodAllocation& held_;
   std::vector<PinnedMemory> reusable_;
   std::vector<PinnedMemory> init_blocks_;
 };

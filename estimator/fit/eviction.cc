@@ -51,7 +51,7 @@ class Search {
   // Pods whose removal does the same to this pod's verdict are interchangeable. Empty if it does nothing.
   std::string EffectOf(const Resident& resident) const {
     const Managers& managers = model_.managers;
-    const Ask ask = demand_.ask.Whole();
+    const ContainerRequest ask = demand_.ask.Combined();
     std::string effect;
     if (Repels(resident)) effect += resident.name;
     for (size_t i = 0; i < resident.requests.size(); ++i) {

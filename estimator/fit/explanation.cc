@@ -18,23 +18,23 @@ constexpr int64_t kMilli = 1000;
 // A row, with the way to tell how much of it a pod holds on some nodes.
 struct Pinned {
   NumaRow row;
-  std::function<int64_t(const Held&, Mask)> held;
+  std::function<int64_t(const PodAllocation&, Mask)> held;
 };
 
-int64_t DevicesHeld(const Managers& managers, size_t resource, const Held& held, Mask nodes) {
+int64_t DevicesHeld(const Managers& managers, size_t resource, const PodAllocation& held, Mask nodes) {
   int64_t sum = 0;
   for (size_t i = 0; i < held.devices.size(); ++i) {
-    const DeviceLot& lot = managers.device_lots[i];
+    const DeviceGroup& lot = managers.device_groups[i];
     sum += lot.resource == resource && (lot.nodes & nodes) != 0 ? held.devices[i] : 0;
   }
   return sum;
 }
 
-std::vector<Pinned> PinnedRows(const Managers& managers, const Ask& ask, const Availability& available) {
+std::vector<Pinned> PinnedRows(const Managers& managers, const ContainerRequest& ask, const Availability& available) {
   std::vector<Pinned> rows;
   if (ask.cpus > 0) {
     rows.push_back({{kube::kCpu, static_cast<int64_t>(ask.cpus) * kMilli, available.cpus},
-                    [&managers](const Held& held, Mask nodes) {
+                    [&managers](const PodAllocation& held, Mask nodes) {
                       size_t count = 0;
                       for (; nodes != 0; nodes &= nodes - 1)
                         count += held.cpus.CountCommon(managers.numa_cpus[Lowest(nodes)]);
@@ -42,19 +42,19 @@ std::vector<Pinned> PinnedRows(const Managers& managers, const Ask& ask, const A
                     }});
     for (int64_t& free : rows.back().row.free) free *= kMilli;
   }
-  for (const Amount& wanted : ask.memory) {
+  for (const ResourceAmount& wanted : ask.memory) {
     rows.push_back({{managers.memory_types[wanted.index], wanted.amount, available.memory[wanted.index]},
-                    [wanted](const Held& held, Mask nodes) {
+                    [wanted](const PodAllocation& held, Mask nodes) {
                       int64_t sum = 0;
                       for (const PinnedMemory& block : held.memory)
                         sum += block.type == wanted.index && (block.nodes & nodes) != 0 ? block.bytes : 0;
                       return sum;
                     }});
   }
-  for (const Amount& wanted : ask.devices) {
+  for (const ResourceAmount& wanted : ask.devices) {
     if (!managers.device_resources[wanted.index].has_topology) continue;
     rows.push_back({{managers.device_resources[wanted.index].name, wanted.amount, available.devices[wanted.index]},
-                    [&managers, wanted](const Held& held, Mask nodes) {
+                    [&managers, wanted](const PodAllocation& held, Mask nodes) {
                       return DevicesHeld(managers, wanted.index, held, nodes);
                     }});
   }
@@ -122,7 +122,7 @@ class Explainer {
   std::span<const Resident> newcomers_;
 };
 
-void NoteGroups(const Managers& managers, const Stock& stock, const Explanation& explanation,
+void NoteGroups(const Managers& managers, const FreeResources& stock, const Explanation& explanation,
                 std::vector<std::string>& notes) {
   for (size_t node = 0; node < managers.nodes(); ++node) {
     const Mask group = stock.groups[node].nodes;
@@ -134,7 +134,9 @@ void NoteGroups(const Managers& managers, const Stock& stock, const Explanation&
   const auto spans = [](const NumaRow& row) {
     return kube::IsMeasuredInBytes(row.resource) && row.wanted > std::ranges::max(row.free);
   };
-  const auto alone = [](const Stock::MemoryGroup& group) { return group.assignments > 0 && Width(group.nodes) == 1; };
+  const auto alone = [](const FreeResources::MemoryGroup& group) {
+    return group.assignments > 0 && Width(group.nodes) == 1;
+  };
   if (managers.topology.policy != Policy::kSingleNumaNode && std::ranges::any_of(explanation.table, spans) &&
       std::ranges::any_of(stock.groups, alone)) {
     notes.emplace_back("a NUMA node that holds memory for a pod on its own cannot share in memory that spans nodes");
@@ -149,8 +151,8 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
   const auto& refusal = verdict.admission.rejection;
   const bool misaligned = refusal && refusal->reason == "TopologyAffinityError";
   const bool of_container = refusal && !(misaligned && managers.pod_scope);
-  const size_t culprit = of_container ? verdict.admission.grants.size() : 0;
-  const Ask ask = of_container ? demand.ask.containers[culprit] : demand.ask.Whole();
+  const size_t culprit = of_container ? verdict.admission.containers.size() : 0;
+  const ContainerRequest ask = of_container ? demand.ask.containers[culprit] : demand.ask.Combined();
   Effort effort(kEffortForOnePod);
   Explainer explainer(model, newcomers);
   Explanation& result = explainer.result;
@@ -179,12 +181,12 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
 std::optional<std::string> CrossSwitchWarning(const NodeModel& model, const Demand& demand, const Verdict& verdict) {
   if (model.free_devices.empty()) return std::nullopt;
   Mask nodes = 0;
-  for (const Grant& grant : verdict.admission.grants) nodes |= grant.aligned_to;
-  const Ask ask = demand.ask.Whole();
+  for (const ContainerAllocation& grant : verdict.admission.containers) nodes |= grant.aligned_to;
+  const ContainerRequest ask = demand.ask.Combined();
   std::map<topology::DeviceKind, std::map<std::string, const topology::PciDevice*>> by_switch;
   for (const LocatedDevice& device : model.free_devices) {
     const bool wanted = std::ranges::any_of(
-        ask.devices, [&](const Amount& one) { return one.index == device.resource && one.amount > 0; });
+        ask.devices, [&](const ResourceAmount& one) { return one.index == device.resource && one.amount > 0; });
     if (wanted && (nodes == 0 || device.nodes == 0 || (device.nodes & nodes) != 0))
       by_switch[device.pci->kind].emplace(device.pci->pcie_switch, device.pci);
   }

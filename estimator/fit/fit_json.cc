@@ -13,13 +13,14 @@ Json ContainersJson(const Managers& managers, const WorkloadFit& fit) {
   Json list = Json::Array();
   for (size_t i = 0; !fit.verdict.rejection && i < fit.workload.pod->containers.size(); ++i) {
     const kube::Container& container = fit.workload.pod->containers[i];
-    const Grant& grant = fit.verdict.admission.grants[i];
-    list.Push(Json::Object()
-                  .Add("name", container.name)
-                  .Add("role", kube::ToString(container.role))
-                  .Add("cpus", grant.cpus.ToString())
-                  .Add("memoryNodes", Json::ArrayOf(IdsOf(managers, grant.memory)))
-                  .Add("alignedTo", Json::ArrayOf(IdsOf(managers, grant.aligned_to))));
+    const ContainerAllocation& grant = fit.verdict.admission.containers[i];
+    list.Push(
+        Json::Object()
+            .Add("name", container.name)
+            .Add("role", kube::ToString(container.role))
+            .Add("cpus", grant.cpus.ToString())
+            .Add("memoryNodes", Json::ArrayOf(IdsOf(managers, grant.memory), topology::Number<topology::NumaId>))
+            .Add("alignedTo", Json::ArrayOf(IdsOf(managers, grant.aligned_to), topology::Number<topology::NumaId>)));
   }
   return list;
 }
@@ -45,7 +46,7 @@ Json ShortageJson(const Shortage& shortage) {
   const auto amount = [&](int64_t value) { return AmountJson(shortage.resource, value); };
   return Json::Object()
       .Add("resource", shortage.resource)
-      .Add("numaNode", shortage.numa_node ? Json(*shortage.numa_node) : Json())
+      .Add("numaNode", shortage.numa_node ? Json(Number(*shortage.numa_node)) : Json())
       .Add("wanted", amount(shortage.wanted))
       .Add("free", amount(shortage.free))
       .Add("short", amount(shortage.wanted - shortage.free))
@@ -63,7 +64,7 @@ Json ExplanationJson(const Managers& managers, const Explanation& explanation) {
   for (size_t node = 0; node < managers.nodes() && !explanation.table.empty(); ++node) {
     Json free = Json::Object();
     for (const NumaRow& row : explanation.table) free.Add(row.resource, AmountJson(row.resource, row.free[node]));
-    nodes.Push(Json::Object().Add("id", managers.numa_ids[node]).Add("free", std::move(free)));
+    nodes.Push(Json::Object().Add("id", Number(managers.numa_ids[node])).Add("free", std::move(free)));
   }
   return Json::Object()
       .AddIfAny("container", explanation.container)

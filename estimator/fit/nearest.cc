@@ -18,7 +18,7 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
   if (kube::IsHugepages(resource)) return kube::PageSizeOf(resource);
   if (kube::IsMeasuredInBytes(resource)) return int64_t{1} << 20U;
   if (resource != kube::kCpu) return 1;
-  if (std::ranges::none_of(demand.ask.containers, &Ask::cpus)) return 10;
+  if (std::ranges::none_of(demand.ask.containers, &ContainerRequest::cpus)) return 10;
   return 1000 * static_cast<int64_t>(model.managers.full_cores_only ? model.managers.layout.threads_per_core() : 1);
 }
 

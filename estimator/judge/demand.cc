@@ -5,7 +5,7 @@
 namespace estimator {
 namespace {
 
-void AskForMemory(const Managers& managers, const kube::ResourceList& requests, Ask& ask) {
+void AskForMemory(const Managers& managers, const kube::ResourceList& requests, ContainerRequest& ask) {
   for (const auto& [resource, amount] : requests) {
     if (resource != kube::kMemory && !kube::IsHugepages(resource)) continue;
     const auto type = std::ranges::find(managers.memory_types, resource);
@@ -19,8 +19,9 @@ void AskForMemory(const Managers& managers, const kube::ResourceList& requests, 
   }
 }
 
-Ask AskOf(const Managers& managers, const kube::Container& container, bool pinned) {
-  Ask ask{.ends = container.role == kube::Container::Role::kInit, .app = container.role == kube::Container::Role::kApp};
+ContainerRequest AskOf(const Managers& managers, const kube::Container& container, bool pinned) {
+  ContainerRequest ask{.is_init = container.role == kube::Container::Role::kInit,
+                       .is_app = container.role == kube::Container::Role::kApp};
   const kube::Quantity cpu = kube::AmountOf(container.resources.requests, kube::kCpu);
   if (pinned && managers.static_cpus && cpu.IsWhole()) ask.cpus = static_cast<size_t>(ToAmount("", cpu));
   if (pinned && managers.static_memory) AskForMemory(managers, container.resources.requests, ask);

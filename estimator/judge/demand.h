@@ -14,7 +14,7 @@ struct Demand {
   kube::QosClass qos = kube::QosClass::kBestEffort;
   std::vector<int64_t> requests;  // By node resource.
   kube::ResourceList lacking;     // Requests for what the node does not have at all.
-  PodAsk ask;
+  PodRequest ask;
 };
 
 Demand DemandOf(const NodeModel& model, const kube::Pod& pod);

@@ -91,7 +91,7 @@ void AddResidents(NodeModel& model) {
       continue;
     }
     AddResident(model, {pod->FullName(), pod, RequestAmounts(model, kube::EffectiveRequests(*pod)),
-                        holder ? HeldOf(model.managers, kubelet, kube::TotalOf(*holder.mapped())) : Held()});
+                        holder ? HeldOf(model.managers, kubelet, kube::TotalOf(*holder.mapped())) : PodAllocation()});
   }
   for (const auto& [uid, holder] : holders) {
     AddResident(model, {holder->pod.name.empty() ? "the pod with UID " + holder->uid
@@ -152,7 +152,7 @@ std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
 }
 
 void Remove(const NodeModel& model, const Resident& resident, NodeState& state) {
-  Return(model.managers, resident.held, state.stock);
+  Release(model.managers, resident.held, state.stock);
   for (size_t i = 0; i < resident.requests.size(); ++i) state.requested[i] -= resident.requests[i];
   std::erase(state.pods, resident.pod.get());
 }

@@ -30,12 +30,12 @@ struct Resident {
   std::string name;
   std::shared_ptr<const kube::Pod> pod;  // Null if only the kubelet knows it.
   std::vector<int64_t> requests;         // By node resource.
-  Held held;
+  PodAllocation held;
 };
 
 // What changes as pods come and go.
 struct NodeState {
-  Stock stock;
+  FreeResources stock;
   std::vector<int64_t> requested;      // By node resource.
   std::vector<const kube::Pod*> pods;  // Replicas of one pod stand once.
 };

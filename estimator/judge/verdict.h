@@ -15,7 +15,7 @@ struct Verdict {
   std::vector<Obstacle> obstacles;     // None for a pod that names this node, since it bypasses the scheduler.
   std::optional<Rejection> rejection;  // Were it bound here all the same.
   Admission admission;
-  Stock stock_after;  // Of use only if the kubelet admits it.
+  FreeResources stock_after;  // Of use only if the kubelet admits it.
   bool preempts = false;
 
   bool fits() const { return obstacles.empty() && !rejection && !preempts; }
@@ -38,7 +38,7 @@ class Placer {
   NodeState& state_;
   const Demand& demand_;
   int placed_ = 0;
-  Stock trial_;
+  FreeResources trial_;
 };
 
 }  // namespace estimator

@@ -28,8 +28,8 @@ size_t ResourceOf(const Managers& managers, const kube::DeviceId& device) {
 size_t LotOf(const Managers& managers, const kube::DeviceMap::value_type& device) {
   const size_t resource = ResourceOf(managers, device.first);
   const Mask nodes = MaskOf(managers, device.second);
-  return Position(managers.device_lots,
-                  [&](const DeviceLot& lot) { return lot.resource == resource && lot.nodes == nodes; });
+  return Position(managers.device_groups,
+                  [&](const DeviceGroup& lot) { return lot.resource == resource && lot.nodes == nodes; });
 }
 
 void AddDevices(const kube::DeviceMap& devices, bool healthy, Managers& managers) {
@@ -39,8 +39,9 @@ void AddDevices(const kube::DeviceMap& devices, bool healthy, Managers& managers
     managers.device_resources[resource].has_topology |= !device.second.empty();
     managers.device_resources[resource].any_healthy |= healthy;
     const size_t lot = LotOf(managers, device);
-    if (lot == managers.device_lots.size()) managers.device_lots.push_back({resource, MaskOf(managers, device.second)});
-    ++managers.device_lots[lot].total;
+    if (lot == managers.device_groups.size())
+      managers.device_groups.push_back({resource, MaskOf(managers, device.second)});
+    ++managers.device_groups[lot].total;
   }
 }
 
@@ -94,8 +95,8 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   return managers;
 }
 
-Stock StockOf(const Managers& managers, const kube::KubeletState& state) {
-  Stock stock{.devices = std::vector<int64_t>(managers.device_lots.size())};
+FreeResources StockOf(const Managers& managers, const kube::KubeletState& state) {
+  FreeResources stock{.devices = std::vector<int64_t>(managers.device_groups.size())};
   for (const topology::CpuSet& cpus : managers.numa_cpus)
     stock.cpus |= cpus & (state.allocatable_cpus - state.ownerless_cpus);
   for (const std::string& type : managers.memory_types) {
@@ -115,8 +116,8 @@ Stock StockOf(const Managers& managers, const kube::KubeletState& state) {
   return stock;
 }
 
-Held HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding) {
-  Held held;
+PodAllocation HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding) {
+  PodAllocation held;
   for (const topology::CpuSet& cpus : managers.numa_cpus) held.cpus |= cpus & holding.cpus;
   for (const kube::MemoryBlock& block : holding.memory) {
     const size_t type =
@@ -126,7 +127,7 @@ Held HeldOf(const Managers& managers, const kube::KubeletState& state, const kub
   for (const auto& [device, nodes] : holding.devices) {
     const auto healthy = state.healthy_devices.find(device);
     if (healthy == state.healthy_devices.end()) continue;
-    held.devices.resize(managers.device_lots.size());
+    held.devices.resize(managers.device_groups.size());
     ++held.devices[LotOf(managers, *healthy)];
   }
   return held;

@@ -11,8 +11,8 @@ namespace estimator {
 
 // The snapshot must have the kubelet's state and configuration.
 Managers ManagersOf(const snapshot::Snapshot& snapshot);
-Stock StockOf(const Managers& managers, const kube::KubeletState& state);
-Held HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding);
+FreeResources StockOf(const Managers& managers, const kube::KubeletState& state);
+PodAllocation HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding);
 
 Mask MaskOf(const Managers& managers, const topology::NumaSet& nodes);
 std::vector<topology::NumaId> IdsOf(const Managers& managers, Mask mask);

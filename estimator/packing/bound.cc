@@ -61,7 +61,7 @@ void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const
   }
 }
 
-void BoundByNuma(const Managers& managers, const Stock& stock, std::span<const Item> items,
+void BoundByNuma(const Managers& managers, const FreeResources& stock, std::span<const Item> items,
                  std::span<const int64_t> counts, Prover& prover) {
   std::vector<std::string> names = {kube::kCpu};
   names.insert(names.end(), managers.memory_types.begin(), managers.memory_types.end());

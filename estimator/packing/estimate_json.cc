@@ -33,8 +33,8 @@ Json PlannedJson(const Estimate& estimate, const PlannedNodes& nodes) {
   std::vector<Json> numa;
   numa.reserve(nodes.usage.numa.size());
   for (size_t i = 0; i < nodes.usage.numa.size(); ++i) {
-    numa.push_back(
-        Json::Object({{"id", estimate.model->managers.numa_ids[i]}, {"resources", UsesJson(nodes.usage.numa[i])}}));
+    numa.push_back(Json::Object(
+        {{"id", Number(estimate.model->managers.numa_ids[i])}, {"resources", UsesJson(nodes.usage.numa[i])}}));
   }
   std::vector<Json> pods;
   pods.reserve(nodes.pods.size());

@@ -7,15 +7,16 @@ namespace {
 
 size_t RowSize(const Managers& managers) { return 1 + managers.memory_types.size() + managers.device_resources.size(); }
 
-void AddAligned(const Managers& managers, const Ask& ask, size_t cpus_at_once, bool with_memory, NumaAmounts& part) {
+void AddAligned(const Managers& managers, const ContainerRequest& ask, size_t cpus_at_once, bool with_memory,
+                NumaAmounts& part) {
   const auto holds_them = [&](const topology::CpuSet& cpus) { return cpus.size() >= cpus_at_once; };
   if (managers.topology.policy == Policy::kRestricted) {
     if (std::ranges::any_of(managers.numa_cpus, holds_them)) part[0] += static_cast<int64_t>(ask.cpus);
     return;
   }
   part[0] += static_cast<int64_t>(ask.cpus);
-  for (const Amount& wanted : ask.memory) part[1 + wanted.index] += with_memory ? wanted.amount : 0;
-  for (const Amount& wanted : ask.devices) {
+  for (const ResourceAmount& wanted : ask.memory) part[1 + wanted.index] += with_memory ? wanted.amount : 0;
+  for (const ResourceAmount& wanted : ask.devices) {
     if (managers.device_resources[wanted.index].has_topology)
       part[1 + managers.memory_types.size() + wanted.index] += wanted.amount;
   }
@@ -23,27 +24,27 @@ void AddAligned(const Managers& managers, const Ask& ask, size_t cpus_at_once, b
 
 }  // namespace
 
-std::vector<NumaAmounts> FreeByNuma(const Managers& managers, const Stock& stock) {
+std::vector<NumaAmounts> FreeByNuma(const Managers& managers, const FreeResources& stock) {
   std::vector rows(managers.nodes(), NumaAmounts(RowSize(managers)));
   const size_t types = managers.memory_types.size();
   for (size_t node = 0; node < rows.size(); ++node) {
     rows[node][0] = static_cast<int64_t>(stock.cpus.CountCommon(managers.numa_cpus[node]));
     for (size_t type = 0; type < types; ++type) rows[node][1 + type] = stock.memory[(type * rows.size()) + node];
     for (size_t i = 0; i < stock.devices.size(); ++i) {
-      const DeviceLot& lot = managers.device_lots[i];
+      const DeviceGroup& lot = managers.device_groups[i];
       if ((lot.nodes & Bit(node)) != 0) rows[node][1 + types + lot.resource] += stock.devices[i];
     }
   }
   return rows;
 }
 
-std::vector<NumaAmounts> AlignedParts(const Managers& managers, const PodAsk& ask) {
+std::vector<NumaAmounts> AlignedParts(const Managers& managers, const PodRequest& ask) {
   std::vector<NumaAmounts> parts;
   if (managers.topology.policy < Policy::kRestricted || ask.empty()) return parts;
   const bool together = managers.pod_scope && ask.containers.size() > 1;
-  const size_t pods_cpus = together ? ask.Whole().cpus : 0;
-  for (const Ask& container : ask.containers) {
-    if (container.ends) continue;
+  const size_t pods_cpus = together ? ask.Combined().cpus : 0;
+  for (const ContainerRequest& container : ask.containers) {
+    if (container.is_init) continue;
     if (parts.empty() || !together) parts.emplace_back(RowSize(managers));
     // Where the memory manager has no mask for a whole pod, it may still find one for each container.
     AddAligned(managers, container, together ? pods_cpus : container.cpus, !together, parts.back());

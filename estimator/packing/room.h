@@ -12,10 +12,10 @@ namespace estimator {
 // Exclusive CPUs, then each type of pinned memory, then each device resource.
 using NumaAmounts = std::vector<int64_t>;
 
-std::vector<NumaAmounts> FreeByNuma(const Managers& managers, const Stock& stock);
+std::vector<NumaAmounts> FreeByNuma(const Managers& managers, const FreeResources& stock);
 
 // The parts of the pod that are each certain to be given on a single NUMA node, and that it holds for life.
-std::vector<NumaAmounts> AlignedParts(const Managers& managers, const PodAsk& ask);
+std::vector<NumaAmounts> AlignedParts(const Managers& managers, const PodRequest& ask);
 
 // What a node has free or a pod needs: amounts for the whole node, followed by a row of amounts for each NUMA node.
 class Room {

@@ -21,10 +21,10 @@ ByNuma Within(ByNuma amounts, int64_t total) {
 }
 
 // A device on several NUMA nodes counts on the lowest.
-ByNuma Devices(const Managers& managers, const Stock* stock, const std::string& resource) {
+ByNuma Devices(const Managers& managers, const FreeResources* stock, const std::string& resource) {
   ByNuma amounts(managers.nodes());
-  for (size_t i = 0; i < managers.device_lots.size(); ++i) {
-    const DeviceLot& lot = managers.device_lots[i];
+  for (size_t i = 0; i < managers.device_groups.size(); ++i) {
+    const DeviceGroup& lot = managers.device_groups[i];
     if (lot.nodes != 0 && managers.device_resources[lot.resource].name == resource)
       amounts[Lowest(lot.nodes)] += stock != nullptr ? stock->devices[i] : lot.total;
   }
@@ -32,7 +32,7 @@ ByNuma Devices(const Managers& managers, const Stock* stock, const std::string& 
 }
 
 // What no pod has pinned; with no stock, on a node without pods.
-ByNuma Unpinned(const NodeModel& model, const Stock* stock, const NodeResource& resource) {
+ByNuma Unpinned(const NodeModel& model, const FreeResources* stock, const NodeResource& resource) {
   const Managers& managers = model.managers;
   const snapshot::Snapshot& snapshot = model.snapshot;
   if (kube::IsExtended(resource.name)) return Devices(managers, stock, resource.name);

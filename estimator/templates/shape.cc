@@ -11,8 +11,9 @@
 namespace estimator {
 namespace {
 
-using topology::CpuGroup;
+using topology::L3Cache;
 using topology::Machine;
+using topology::NumaId;
 using topology::NumaNode;
 
 constexpr int64_t kMaxCpus = 8192;
@@ -25,14 +26,14 @@ unsigned Distance(const Shape& shape, int64_t from, int64_t to) {
 
 template <typename Groups>
 void AddTo(Groups& groups, int64_t id, const topology::CpuSet& core) {
-  if (id == std::ssize(groups)) groups.push_back({static_cast<unsigned>(id)});
+  if (id == std::ssize(groups)) groups.push_back({static_cast<decltype(Groups::value_type::id)>(id)});
   groups.back().cpus |= core;
 }
 
 bool SameCpus(const Machine& a, const Machine& b) {
   const auto same_node = [](const NumaNode& x, const NumaNode& y) { return x.id == y.id && x.cpus == y.cpus; };
   return a.sockets == b.sockets && a.cores == b.cores && std::ranges::equal(a.numa_nodes, b.numa_nodes, same_node) &&
-         (a.l3_groups.empty() || std::ranges::equal(a.l3_groups, b.l3_groups, {}, &CpuGroup::cpus, &CpuGroup::cpus));
+         (a.l3_groups.empty() || std::ranges::equal(a.l3_groups, b.l3_groups, {}, &L3Cache::cpus, &L3Cache::cpus));
 }
 
 std::optional<Shape> ShapeOf(const Machine& machine) {
@@ -42,7 +43,7 @@ std::optional<Shape> ShapeOf(const Machine& machine) {
                     .cores_per_numa = std::ssize(machine.cores) / nodes,
                     .threads = std::ssize(machine.cores.front()),
                     .l3_per_numa = std::max<int64_t>(std::ssize(machine.l3_groups) / nodes, 1),
-                    .adjacent_threads = machine.cores.front().Contains(1) && machine.cores.size() > 1};
+                    .adjacent_threads = machine.cores.front().Contains(topology::CpuId{1}) && machine.cores.size() > 1};
   try {
     return SameCpus(machine, MachineOf(shape)) ? std::optional(shape) : std::nullopt;
   } catch (const std::runtime_error&) {
@@ -80,8 +81,8 @@ void ReadDistances(JsonView json, Machine& machine) {
   const size_t nodes = machine.numa_nodes.size();
   const std::vector<JsonView> rows = ReadPerNuma(json, nodes);
   for (NumaNode& node : machine.numa_nodes) {
-    const std::vector<JsonView> row = ReadPerNuma(rows[node.id], nodes);
-    for (auto& [other, distance] : node.distances) distance = static_cast<unsigned>(row[other].Between(0, 255));
+    const std::vector<JsonView> row = ReadPerNuma(rows[Number(node.id)], nodes);
+    for (auto& [other, distance] : node.distances) distance = static_cast<unsigned>(row[Number(other)].Between(0, 255));
   }
 }
 
@@ -99,13 +100,14 @@ Machine MachineOf(const Shape& shape) {
   for (int64_t core = 0; core < cores; ++core) {
     topology::CpuSet& cpus = machine.cores.emplace_back();
     for (int64_t thread = 0; thread < shape.threads; ++thread)
-      cpus.Insert(shape.adjacent_threads ? (core * shape.threads) + thread : (thread * cores) + core);
+      cpus.InsertNumber(shape.adjacent_threads ? (core * shape.threads) + thread : (thread * cores) + core);
     AddTo(machine.sockets, core / (cores / shape.sockets), cpus);
     AddTo(machine.numa_nodes, core / shape.cores_per_numa, cpus);
     AddTo(machine.l3_groups, core * shape.l3_per_numa / shape.cores_per_numa, cpus);
   }
   for (NumaNode& node : machine.numa_nodes) {
-    for (unsigned other = 0; other < nodes; ++other) node.distances[other] = Distance(shape, node.id, other);
+    for (unsigned other = 0; other < nodes; ++other)
+      node.distances[NumaId{other}] = Distance(shape, Number(node.id), other);
   }
   return machine;
 }
@@ -168,9 +170,10 @@ Machine ReadShortMachine(JsonView json) {
   const auto memory = ReadPerNuma(json["memoryPerNuma"].Required(), machine.numa_nodes.size());
   const auto hugepages = ReadPerNuma(json["hugepagesPerNuma"], machine.numa_nodes.size());
   for (NumaNode& node : machine.numa_nodes) {
-    node.memory = snapshot::ReadSize(memory[node.id]);
-    if (node.memory > 0 && node.memory < 1 << 20) memory[node.id].Reject("is below 1Mi", "give a unit, as in 64Gi");
-    node.hugepages = snapshot::ReadHugepages(hugepages[node.id], node.memory);
+    node.memory = snapshot::ReadSize(memory[Number(node.id)]);
+    if (node.memory > 0 && node.memory < 1 << 20)
+      memory[Number(node.id)].Reject("is below 1Mi", "give a unit, as in 64Gi");
+    node.hugepages = snapshot::ReadHugepages(hugepages[Number(node.id)], node.memory);
   }
   if (json["distances"].Exists()) ReadDistances(json["distances"], machine);
   return machine;

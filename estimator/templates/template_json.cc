@@ -21,7 +21,7 @@ Json DevicesJson(const kube::DeviceMap& devices) {
     return Json::Object()
         .Add("resource", lot.first.first)
         .Add("count", lot.second)
-        .AddIfAny("numaNodes", Json::ArrayOf(lot.first.second));
+        .AddIfAny("numaNodes", Json::ArrayOf(lot.first.second, topology::Number<topology::NumaId>));
   });
 }
 

@@ -107,7 +107,7 @@ Json ToJson(const KubeletConfig& config) {
                   .AddIfAny("systemReserved", ToJson(config.system_reserved))
                   .Add("evictionHard", Json::ObjectOf(config.eviction_hard));
   json.AddIfAny("reservedMemory", Json::ArrayOf(config.reserved_memory, [](const auto& node) {
-                  return Json::Object().Add("numaNode", node.first).Add("limits", ToJson(node.second));
+                  return Json::Object().Add("numaNode", Number(node.first)).Add("limits", ToJson(node.second));
                 }));
   return json;
 }

@@ -26,7 +26,7 @@ bool IsStatic(JsonView policy, std::string_view on, std::string_view off) {
 
 topology::NumaSet ReadNodes(JsonView json) {
   topology::NumaSet nodes;
-  for (const JsonView id : json.Items()) nodes.Insert(id.Integer());
+  for (const JsonView id : json.Items()) nodes.InsertNumber(id.Integer());
   return nodes;
 }
 
@@ -114,7 +114,7 @@ DeviceFile ParseDeviceFile(std::string_view text) {
       const int node = ReadNodeId(key, ids);  // -1 for devices without topology.
       for (const std::string& id : ids.Strings()) {
         topology::NumaSet& nodes = holding.devices[{resource, id}];
-        if (node >= 0 && std::cmp_less(node, topology::IdSet::kLimit)) nodes.Insert(node);
+        if (node >= 0 && std::cmp_less(node, topology::NumaSet::kLimit)) nodes.InsertNumber(node);
       }
     }
   }

@@ -1,4 +1,6 @@
 // The zones of the machine, as if nothing were reserved or running.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -16,10 +18,7 @@ using topology::PciDevice;
 
 template <typename Numbers>
 std::string CommaList(const Numbers& numbers) {
-  std::vector<std::string> words;
-  words.reserve(numbers.size());
-  for (const unsigned number : numbers) words.push_back(std::to_string(number));
-  return Join(words, ",");
+  return fmt::format("{}", fmt::join(numbers, ","));
 }
 
 void SetIfAny(cnr::Strings& attributes, const char* name, const std::string& value) {
@@ -32,7 +31,7 @@ void AddDistances(const NumaNode& node, cnr::Zone& zone) {
     row.push_back(distance);
     // As in Katalyst, siblings are the nodes that are no farther than the node itself.
     if (other != node.id && distance <= node.distances.at(node.id))
-      zone.siblings[{cnr::kNumaZone, std::to_string(other)}];
+      zone.siblings[{cnr::kNumaZone, std::to_string(Number(other))}];
   }
   SetIfAny(zone.attributes, "numa_distance", CommaList(row));
 }
@@ -52,7 +51,7 @@ void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) 
       std::ranges::count_if(machine.cores, [&](const auto& core) { return node.cpus.Contains(core.front()); });
   if (cores > 0) zone.attributes["cores"] = std::to_string(cores);
   AddDistances(node, zone);
-  for (const topology::CpuGroup& cache : machine.l3_groups) {
+  for (const topology::L3Cache& cache : machine.l3_groups) {
     const topology::CpuSet cpus = cache.cpus & node.cpus;
     if (cpus.empty()) continue;
     cnr::Zone& cache_zone = cnr::L3Zone(zone, cache);
@@ -95,7 +94,7 @@ const char* ZoneTypeOf(DeviceKind kind) {
 void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
   cnr::Zone& zone = LevelOf(machine, device, zones)[{ZoneTypeOf(device.kind), device.name}];
   zone.attributes["pci_address"] = device.address;
-  zone.attributes["numa_node"] = device.numa ? std::to_string(*device.numa) : "unknown";
+  zone.attributes["numa_node"] = device.numa ? std::to_string(Number(*device.numa)) : "unknown";
   SetIfAny(zone.attributes, "pci_id", device.model);
   SetIfAny(zone.attributes, "pcie_switch", device.pcie_switch);
   SetIfAny(zone.attributes, "driver", device.driver);
@@ -108,7 +107,7 @@ void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zone
 cnr::Report ReportHardware(const snapshot::Snapshot& snapshot) {
   const Machine& machine = *snapshot.machine;
   cnr::Report report;
-  for (const topology::CpuGroup& socket : machine.sockets) {
+  for (const topology::Socket& socket : machine.sockets) {
     cnr::SocketZone(report.zones, socket.id).attributes["cpu_lists"] = socket.cpus.ToString();
   }
   for (const NumaNode& node : machine.numa_nodes) AddNuma(machine, node, report);

@@ -19,14 +19,15 @@ void AddNetwork(const topology::Machine& machine, cnr::Report& report) {
     for (const topology::NetworkInterface& port : device.interfaces) {
       const int64_t speed = port.megabits_per_second.value_or(kUnknown);
       if (port.up) fastest = std::max(fastest, speed);
-      report.properties["topology"].values.push_back(Json::Object()
-                                                         .Add("Name", port.name)
-                                                         .Add("IfIndex", port.index.value_or(kUnknown))
-                                                         .Add("Speed", speed)
-                                                         .Add("NumaNode", device.numa ? *device.numa : kUnknown)
-                                                         .Add("Enable", port.up)
-                                                         .Add("PCIAddr", device.address)
-                                                         .Dump());
+      report.properties["topology"].values.push_back(
+          Json::Object()
+              .Add("Name", port.name)
+              .Add("IfIndex", port.index.value_or(kUnknown))
+              .Add("Speed", speed)
+              .Add("NumaNode", device.numa ? int64_t{Number(*device.numa)} : kUnknown)
+              .Add("Enable", port.up)
+              .Add("PCIAddr", device.address)
+              .Dump());
     }
   }
   report.properties["nbw"].quantity = Quantity::Count(fastest);

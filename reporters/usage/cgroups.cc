@@ -58,8 +58,8 @@ bool AddByNuma(std::string_view text, std::string_view key, int64_t unit, PodCou
   for (const std::string_view word : words) {
     const size_t equals = word.find('=');
     if (!word.starts_with('N') || equals == std::string_view::npos) continue;
-    if (const auto id = ParseInteger<topology::NumaId>(word.substr(1, equals - 1)))
-      counters.memory[*id] += ParseInteger<int64_t>(word.substr(equals + 1)).value_or(0) * unit;
+    if (const auto id = ParseInteger<unsigned>(word.substr(1, equals - 1)))
+      counters.memory[topology::NumaId{*id}] += ParseInteger<int64_t>(word.substr(equals + 1)).value_or(0) * unit;
   }
   return !words.empty();
 }

@@ -16,7 +16,7 @@ kube::ResourceList AmountsOf(const Load& load) {
 void SetUsage(const LoadByNuma& loads, cnr::Usage& usage) {
   for (const auto& [id, load] : loads) {
     const kube::ResourceList amounts = AmountsOf(load);
-    usage.by_numa[id] = amounts;
+    usage.by_numa[Number(id)] = amounts;
     kube::AddTo(usage.total, amounts);
   }
 }
@@ -30,7 +30,7 @@ cnr::Usage NodeUsage(const Interval& interval) {
   SetUsage(loads, usage);
   for (const topology::NumaNode& node : machine.numa_nodes) {
     if (interval.Covers(node.cpus)) continue;
-    usage.by_numa[node.id].erase(kube::kCpu);
+    usage.by_numa[Number(node.id)].erase(kube::kCpu);
     usage.total.erase(kube::kCpu);
   }
   return usage;
@@ -58,7 +58,7 @@ bool UsagesDiffer(const cnr::Usage& a, const cnr::Usage& b, const topology::Mach
   if (a.pods != b.pods || a.by_numa.size() != b.by_numa.size()) return true;
   if (AmountsDiffer(a.total, b.total, DeadBand(machine.Cpus().size(), machine.Memory()))) return true;
   return std::ranges::any_of(machine.numa_nodes, [&](const topology::NumaNode& node) {
-    const int64_t id = node.id;
+    const int64_t id = Number(node.id);
     if (!a.by_numa.contains(id)) return false;
     if (!b.by_numa.contains(id)) return true;
     return AmountsDiffer(a.by_numa.at(id), b.by_numa.at(id), DeadBand(node.cpus.size(), node.memory));

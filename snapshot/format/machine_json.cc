@@ -15,6 +15,7 @@ namespace {
 
 using topology::CpuGroup;
 using topology::CpuSet;
+using topology::NumaId;
 using topology::NumaNode;
 using topology::PciDevice;
 
@@ -22,13 +23,16 @@ using topology::PciDevice;
 constexpr size_t kMostCpus = 8192;
 constexpr std::array<std::string_view, 3> kKinds = {"NIC", "GPU", "Storage"};
 
-Json GroupJson(const CpuGroup& group) { return Json::Object().Add("id", group.id).Add("cpus", group.cpus.ToString()); }
+template <typename Id>
+Json GroupJson(const CpuGroup<Id>& group) {
+  return Json::Object().Add("id", Number(group.id)).Add("cpus", group.cpus.ToString());
+}
 
 Json NumaJson(const NumaNode& node) {
   Json hugepages = Json::Object();
   for (const auto& [size, pages] : node.hugepages) hugepages.Add(kube::Quantity::Bytes(size).ToString(), pages);
   return Json::Object()
-      .Add("id", node.id)
+      .Add("id", Number(node.id))
       .Add("cpus", node.cpus.ToString())
       .Add("memory", kube::Quantity::Bytes(node.memory).ToString())
       .AddIfAny("hugepages", std::move(hugepages))
@@ -41,21 +45,23 @@ Json DeviceJson(const PciDevice& device) {
       .Add("address", device.address)
       .Add("name", device.name)
       .AddIfAny("uuid", device.uuid)
-      .AddIfAny("numaNode", device.numa ? Json(*device.numa) : Json())
+      .AddIfAny("numaNode", device.numa ? Json(Number(*device.numa)) : Json())
       .AddIfAny("pcieSwitch", device.pcie_switch)
       .AddIfAny("virtualFunctions", Json::ArrayOf(device.virtual_functions));
 }
 
 unsigned ReadId(JsonView json) { return static_cast<unsigned>(json.Required().Between(0, INT32_MAX)); }
 
-CpuGroup ReadGroup(JsonView json) {
+template <typename Id>
+CpuGroup<Id> ReadGroup(JsonView json) {
   json.RejectUnknownKeys({"id", "cpus"});
-  return {ReadId(json["id"]), ReadIds(json["cpus"].Required())};
+  return {Id{ReadId(json["id"])}, ReadCpus(json["cpus"].Required())};
 }
 
-NumaNode ReadNuma(JsonView json, const std::vector<unsigned>& all_ids) {
+NumaNode ReadNuma(JsonView json, const std::vector<NumaId>& all_ids) {
   json.RejectUnknownKeys({"id", "cpus", "memory", "hugepages", "distances"});
-  NumaNode node{.id = ReadId(json["id"]), .cpus = ReadIds(json["cpus"]), .memory = ReadSize(json["memory"].Required())};
+  NumaNode node{
+      .id = NumaId{ReadId(json["id"])}, .cpus = ReadCpus(json["cpus"]), .memory = ReadSize(json["memory"].Required())};
   node.hugepages = ReadHugepages(json["hugepages"], node.memory);
   const std::vector<unsigned> row = json["distances"].Map(ReadId);
   if (!row.empty() && row.size() != all_ids.size()) json["distances"].Reject("needs one for each NUMA node");
@@ -72,7 +78,7 @@ PciDevice ReadDevice(JsonView json) {
                    .pcie_switch = json["pcieSwitch"].String(),
                    .uuid = json["uuid"].String(),
                    .virtual_functions = json["virtualFunctions"].Strings()};
-  if (json["numaNode"].Exists()) device.numa = ReadId(json["numaNode"]);
+  if (json["numaNode"].Exists()) device.numa = NumaId{ReadId(json["numaNode"])};
   return device;
 }
 
@@ -97,7 +103,9 @@ void RequireAscendingIds(JsonView json, const Items& items) {
 
 }  // namespace
 
-topology::IdSet ReadIds(JsonView json) { return json.ParseWith(topology::IdSet::Parse); }
+CpuSet ReadCpus(JsonView json) { return json.ParseWith(CpuSet::Parse); }
+
+topology::NumaSet ReadNumaNodes(JsonView json) { return json.ParseWith(topology::NumaSet::Parse); }
 
 topology::Bytes ReadSize(JsonView json) {
   const topology::Bytes bytes = kube::ReadQuantity(json).Value();
@@ -121,9 +129,9 @@ std::map<topology::Bytes, int64_t> ReadHugepages(JsonView json, topology::Bytes 
 
 Json ToJson(const topology::Machine& machine) {
   return Json::Object()
-      .Add("sockets", Json::ArrayOf(machine.sockets, GroupJson))
+      .Add("sockets", Json::ArrayOf(machine.sockets, GroupJson<topology::SocketId>))
       .Add("numaNodes", Json::ArrayOf(machine.numa_nodes, NumaJson))
-      .AddIfAny("l3Groups", Json::ArrayOf(machine.l3_groups, GroupJson))
+      .AddIfAny("l3Groups", Json::ArrayOf(machine.l3_groups, GroupJson<topology::CacheId>))
       .Add("cores", Json::ArrayOf(machine.cores, &CpuSet::ToString))
       .AddIfAny("pciDevices", Json::ArrayOf(machine.devices, DeviceJson));
 }
@@ -135,16 +143,16 @@ topology::Machine ReadMachine(JsonView json) {
       json[list].Reject(fmt::format("has more than the limit of {} entries", kMostCpus));
   }
   const auto ids = json["numaNodes"].Map(
-      [](JsonView node) { return static_cast<unsigned>(node["id"].Required().Between(0, CpuSet::kLimit - 1)); });
-  topology::Machine machine{.sockets = json["sockets"].Map(ReadGroup),
-                            .l3_groups = json["l3Groups"].Map(ReadGroup),
-                            .cores = json["cores"].Map(ReadIds),
+      [](JsonView node) { return static_cast<NumaId>(node["id"].Required().Between(0, CpuSet::kLimit - 1)); });
+  topology::Machine machine{.sockets = json["sockets"].Map(ReadGroup<topology::SocketId>),
+                            .l3_groups = json["l3Groups"].Map(ReadGroup<topology::CacheId>),
+                            .cores = json["cores"].Map(ReadCpus),
                             .numa_nodes = json["numaNodes"].Map([&](JsonView node) { return ReadNuma(node, ids); }),
                             .devices = json["pciDevices"].Map(ReadDevice)};
   const CpuSet all = machine.Cpus();
   if (all.empty()) json["sockets"].Reject("must hold at least one CPU");
   if (all.size() > kMostCpus) json["sockets"].Reject(fmt::format("hold more than the limit of {} CPUs", kMostCpus));
-  RequirePartition(json["sockets"], machine.sockets, &CpuGroup::cpus, all);
+  RequirePartition(json["sockets"], machine.sockets, &topology::Socket::cpus, all);
   RequirePartition(json["numaNodes"], machine.numa_nodes, &NumaNode::cpus, all);
   RequirePartition(json["cores"], machine.cores, std::identity(), all);
   RequireAscendingIds(json["sockets"], machine.sockets);

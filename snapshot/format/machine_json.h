@@ -12,7 +12,8 @@ Json ToJson(const topology::Machine& machine);
 topology::Machine ReadMachine(JsonView json);
 
 // From "0-3,8", or a lone number.
-topology::IdSet ReadIds(JsonView json);
+topology::CpuSet ReadCpus(JsonView json);
+topology::NumaSet ReadNumaNodes(JsonView json);
 // A quantity of memory.
 topology::Bytes ReadSize(JsonView json);
 // Pages by size, {2Mi: 512}, of one NUMA node with that much memory.

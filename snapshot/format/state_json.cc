@@ -17,7 +17,8 @@ Json DevicesJson(const kube::DeviceMap& devices) {
 kube::DeviceMap ReadDevices(JsonView json) {
   kube::DeviceMap devices;
   for (const auto& [resource, ids] : json.Members()) {
-    for (const auto& [id, nodes] : ids.Members()) devices[{std::string(resource), std::string(id)}] = ReadIds(nodes);
+    for (const auto& [id, nodes] : ids.Members())
+      devices[{std::string(resource), std::string(id)}] = ReadNumaNodes(nodes);
   }
   return devices;
 }
@@ -45,10 +46,10 @@ kube::Holder ReadHolder(JsonView json) {
   holder.pod = {.name_space = json["namespace"].String(), .name = json["name"].String()};
   holder.uid = json["uid"].String();
   kube::Holding& total = holder.containers[""];
-  total.cpus = ReadIds(json["cpus"]);
+  total.cpus = ReadCpus(json["cpus"]);
   total.memory = json["memory"].Map([](JsonView block) {
     return kube::MemoryBlock{block["resource"].Required().String(), ReadSize(block["bytes"].Required()),
-                             ReadIds(block["numaNodes"].Required())};
+                             ReadNumaNodes(block["numaNodes"].Required())};
   });
   total.devices = ReadDevices(json["devices"]);
   return holder;
@@ -56,7 +57,7 @@ kube::Holder ReadHolder(JsonView json) {
 
 Json MemoryNodeJson(const kube::MemoryBooks::value_type& entry) {
   return Json::Object()
-      .Add("numaNode", entry.first)
+      .Add("numaNode", Number(entry.first))
       .Add("assignments", entry.second.assignments)
       .Add("group", entry.second.group.ToString())
       .Add("pools", Json::ObjectOf(entry.second.pools, [](const kube::MemoryPool& pool) {
@@ -82,8 +83,8 @@ kube::KubeletState ReadKubeletState(JsonView json) {
   json.RejectUnknownKeys({"staticCpus", "allocatableCpus", "ownerlessCpus", "staticMemory", "memory", "healthyDevices",
                           "unhealthyDevices", "holders"});
   kube::KubeletState state{.static_cpus = json["staticCpus"].Required().Bool(),
-                           .allocatable_cpus = ReadIds(json["allocatableCpus"]),
-                           .ownerless_cpus = ReadIds(json["ownerlessCpus"]),
+                           .allocatable_cpus = ReadCpus(json["allocatableCpus"]),
+                           .ownerless_cpus = ReadCpus(json["ownerlessCpus"]),
                            .static_memory = json["staticMemory"].Required().Bool(),
                            .healthy_devices = ReadDevices(json["healthyDevices"]),
                            .unhealthy_devices = ReadDevices(json["unhealthyDevices"]),
@@ -92,7 +93,7 @@ kube::KubeletState ReadKubeletState(JsonView json) {
     kube::MemoryNode& node =
         state.memory[static_cast<topology::NumaId>(item["numaNode"].Required().Between(0, UINT16_MAX))];
     node = {.assignments = item["assignments"].Between(INT32_MIN, INT32_MAX),
-            .group = ReadIds(item["group"].Required())};
+            .group = ReadNumaNodes(item["group"].Required())};
     for (const auto& [resource, pool] : item["pools"].Members()) {
       node.pools[std::string(resource)] = {ReadSize(pool["allocatable"].Required()), ReadSize(pool["used"].Required())};
     }

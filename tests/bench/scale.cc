@@ -35,11 +35,12 @@ Json BooksJson(const kube::KubeletState& empty, const std::vector<int64_t>& pods
   for (const auto& [id, node] : empty.memory) {
     const Json pool = Json::Object()
                           .Add("allocatable", node.pools.at("memory").allocatable)
-                          .Add("reserved", pods_by_node[id] * kPodBytes);
-    books.Add(std::to_string(id), Json::Object()
-                                      .Add("numberOfAssignments", pods_by_node[id])
-                                      .Add("cells", Json::ArrayOf(node.group))
-                                      .Add("memoryMap", Json::Object().Add("memory", pool)));
+                          .Add("reserved", pods_by_node[Number(id)] * kPodBytes);
+    books.Add(std::to_string(Number(id)),
+              Json::Object()
+                  .Add("numberOfAssignments", pods_by_node[Number(id)])
+                  .Add("cells", Json::ArrayOf(node.group, topology::Number<topology::NumaId>))
+                  .Add("memoryMap", Json::Object().Add("memory", pool)));
   }
   return books;
 }
@@ -54,7 +55,7 @@ Sources SourcesOf(unsigned times) {
   Json cpus = Json::Object();
   Json memory = Json::Object();
   for (unsigned i = 0; i < 110 * times; ++i) {
-    const topology::NumaId numa = i / (24 * times);
+    const unsigned numa = i / (24 * times);
     const topology::CpuId cpu = (shared & sources.empty.machine->numa_nodes[numa].cpus).front();
     const std::string name = fmt::format("resident-{}", i);
     const std::string uid = fmt::format("{:08x}-0000-4000-8000-000000000000", i);
@@ -66,8 +67,9 @@ Sources SourcesOf(unsigned times) {
             {{"name": "app", "resources": {{"requests": {2}, "limits": {2}}}}}]}},
             "status": {{"phase": "Running", "startTime": "2026-01-01T00:00:00Z"}}}})",
         name, uid, amounts));
-    sources.list[{"default", name}]["app"] = {.cpus = {cpu}, .memory = {{"memory", kPodBytes, {numa}}}};
-    cpus.Add(uid, Json::Object().Add("app", std::to_string(cpu)));
+    sources.list[{"default", name}]["app"] = {.cpus = {cpu},
+                                              .memory = {{"memory", kPodBytes, {topology::NumaId{numa}}}}};
+    cpus.Add(uid, Json::Object().Add("app", std::to_string(Number(cpu))));
     const Json block =
         Json::Object().Add("type", "memory").Add("size", kPodBytes).Add("numaAffinity", Json::Array({numa}));
     memory.Add(uid, Json::Object().Add("app", Json::Array({block})));

@@ -30,8 +30,8 @@ void Quantities(std::string_view text) {
 }
 
 void CpuLists(std::string_view text) {
-  const auto set = text.starts_with('x') ? topology::IdSet::ParseMask(text.substr(1)) : topology::IdSet::Parse(text);
-  Expect(MustSucceed([&] { return topology::IdSet::Parse(set.ToString()); }) == set, "a list reads back");
+  const auto set = text.starts_with('x') ? topology::CpuSet::ParseMask(text.substr(1)) : topology::CpuSet::Parse(text);
+  Expect(MustSucceed([&] { return topology::CpuSet::Parse(set.ToString()); }) == set, "a list reads back");
   Expect(std::distance(set.begin(), set.end()) == std::ssize(set), "the size is the number of ids");
 }
 

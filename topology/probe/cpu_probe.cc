@@ -50,7 +50,7 @@ Processor ReadProcessor(const Path& root) {
 }  // namespace
 
 Machine ProbeCpus(const Path& root) {
-  Machine machine = CpusOf(Load(root));
+  Machine machine = CpuTopologyOf(Load(root));
   machine.processor = ReadProcessor(root);
   return machine;
 }

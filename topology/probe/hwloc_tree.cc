@@ -10,21 +10,36 @@ namespace topology {
 namespace {
 
 // Groups keep the kernel's ids where it gives each its own, and are otherwise numbered by their lowest CPU's rank.
-std::vector<CpuGroup> Groups(const Hwloc& hwloc, hwloc_obj_type_t type) {
-  std::vector<CpuGroup> groups;
-  std::set<unsigned> ids;
-  for (hwloc_obj_t object = nullptr; (object = hwloc_get_next_obj_by_type(hwloc.get(), type, object)) != nullptr;) {
+template <HardwareId Id>
+std::vector<CpuGroup<Id>> Groups(const Hwloc& hwloc, hwloc_obj_type_t type) {
+  std::vector<CpuGroup<Id>> groups;
+  std::set<unsigned> known_ids;
+  for (const hwloc_obj* object : ObjectsOf(hwloc, type)) {
     if (hwloc_bitmap_iszero(object->cpuset) != 0) continue;
-    groups.push_back({object->os_index, CpusOf(object)});
-    if (object->os_index != HWLOC_UNKNOWN_INDEX) ids.insert(object->os_index);
+    groups.push_back({Id{object->os_index}, CpusOf(object)});
+    if (object->os_index != HWLOC_UNKNOWN_INDEX) known_ids.insert(object->os_index);
   }
-  if (ids.size() == groups.size()) {
-    std::ranges::sort(groups, {}, &CpuGroup::id);
-  } else {
-    std::ranges::sort(groups, {}, [](const CpuGroup& group) { return group.cpus.front(); });
-    for (unsigned rank = 0; rank < groups.size(); ++rank) groups[rank].id = rank;
-  }
+  const bool keep_ids = known_ids.size() == groups.size();
+  std::ranges::sort(groups, {}, [keep_ids](const CpuGroup<Id>& group) {
+    return keep_ids ? Number(group.id) : Number(group.cpus.front());
+  });
+  if (keep_ids) return groups;
+  for (unsigned rank = 0; rank < groups.size(); ++rank) groups[rank].id = Id{rank};
   return groups;
+}
+
+// A CPU that the kernel puts in no core is a core of its own.
+std::vector<CpuSet> Cores(const Hwloc& hwloc, const CpuSet& online) {
+  std::vector<CpuSet> cores;
+  CpuSet coreless = online;
+  for (const hwloc_obj* object : ObjectsOf(hwloc, HWLOC_OBJ_CORE)) {
+    CpuSet threads = CpusOf(object);
+    coreless -= threads;
+    if (!threads.empty()) cores.push_back(std::move(threads));
+  }
+  for (const CpuId cpu : coreless) cores.push_back({cpu});
+  std::ranges::sort(cores, {}, &CpuSet::front);
+  return cores;
 }
 
 }  // namespace
@@ -41,30 +56,34 @@ Hwloc StartHwloc(unsigned long more_flags) {
   return {raw, hwloc_topology_destroy};
 }
 
+std::vector<hwloc_obj*> ObjectsOf(const Hwloc& hwloc, hwloc_obj_type_t type) {
+  std::vector<hwloc_obj*> objects;
+  hwloc_obj* object = hwloc_get_next_obj_by_type(hwloc.get(), type, nullptr);
+  while (object != nullptr) {
+    objects.push_back(object);
+    object = hwloc_get_next_obj_by_type(hwloc.get(), type, object);
+  }
+  return objects;
+}
+
 CpuSet CpusOf(const hwloc_obj* object) {
   CpuSet cpus;
   for (int cpu = hwloc_bitmap_first(object->cpuset); cpu >= 0; cpu = hwloc_bitmap_next(object->cpuset, cpu)) {
-    cpus.Insert(cpu);
+    cpus.InsertNumber(cpu);
   }
   return cpus;
 }
 
-Machine CpusOf(const Hwloc& hwloc) {
+Machine CpuTopologyOf(const Hwloc& hwloc) {
   const CpuSet online = CpusOf(hwloc_get_root_obj(hwloc.get()));
   Machine machine;
-  machine.sockets = Groups(hwloc, HWLOC_OBJ_PACKAGE);
-  if (machine.sockets.empty()) machine.sockets = {{0, online}};
+  machine.sockets = Groups<SocketId>(hwloc, HWLOC_OBJ_PACKAGE);
+  if (machine.sockets.empty()) machine.sockets = {Socket{.id = SocketId{0}, .cpus = online}};
   if (const CpuSet lost = online - machine.Cpus(); !lost.empty()) {
     Fail("the kernel gives no socket for the online CPUs {}", lost.ToString());
   }
-  machine.l3_groups = Groups(hwloc, HWLOC_OBJ_L3CACHE);
-  CpuSet coreless = online;
-  for (CpuGroup& core : Groups(hwloc, HWLOC_OBJ_CORE)) {
-    coreless -= core.cpus;
-    machine.cores.push_back(std::move(core.cpus));
-  }
-  for (const CpuId cpu : coreless) machine.cores.push_back({cpu});
-  std::ranges::sort(machine.cores, {}, &CpuSet::front);
+  machine.l3_groups = Groups<CacheId>(hwloc, HWLOC_OBJ_L3CACHE);
+  machine.cores = Cores(hwloc, online);
   return machine;
 }
 

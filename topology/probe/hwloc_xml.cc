@@ -12,7 +12,8 @@ namespace {
 // The first page size is the ordinary one.
 NumaNode ReadNuma(const hwloc_obj& object) {
   const auto& memory = object.attr->numanode;
-  NumaNode node{.id = object.os_index, .cpus = CpusOf(&object), .memory = static_cast<Bytes>(memory.local_memory)};
+  NumaNode node{
+      .id = NumaId{object.os_index}, .cpus = CpusOf(&object), .memory = static_cast<Bytes>(memory.local_memory)};
   for (size_t i = 1; i < memory.page_types_len; ++i)
     node.hugepages[static_cast<Bytes>(memory.page_types[i].size)] = static_cast<int64_t>(memory.page_types[i].count);
   return node;
@@ -21,8 +22,7 @@ NumaNode ReadNuma(const hwloc_obj& object) {
 // A node's cpuset means "near", so a CPU goes to the lowest of the nodes that are near the fewest.
 std::vector<NumaNode> ReadNumaNodes(const Hwloc& hwloc) {
   std::vector<NumaNode> nodes;
-  for (hwloc_obj_t at = nullptr; (at = hwloc_get_next_obj_by_type(hwloc.get(), HWLOC_OBJ_NUMANODE, at)) != nullptr;)
-    nodes.push_back(ReadNuma(*at));
+  for (const hwloc_obj* object : ObjectsOf(hwloc, HWLOC_OBJ_NUMANODE)) nodes.push_back(ReadNuma(*object));
   std::ranges::sort(nodes, {}, [](const NumaNode& node) { return std::pair(node.cpus.size(), node.id); });
   CpuSet owned;
   for (NumaNode& node : nodes) {
@@ -40,21 +40,22 @@ void ReadDistances(const Hwloc& hwloc, std::vector<NumaNode>& nodes) {
   if (matrix == nullptr) return;
   const std::span objects(matrix->objs, matrix->nbobjs);
   for (size_t from = 0; objects.size() == nodes.size() && from < objects.size(); ++from) {
-    const auto node = std::ranges::find(nodes, objects[from]->os_index, &NumaNode::id);
+    const auto node = std::ranges::find(nodes, NumaId{objects[from]->os_index}, &NumaNode::id);
     for (size_t to = 0; to < objects.size(); ++to)
-      node->distances[objects[to]->os_index] = static_cast<unsigned>(matrix->values[(from * objects.size()) + to]);
+      node->distances[NumaId{objects[to]->os_index}] =
+          static_cast<unsigned>(matrix->values[(from * objects.size()) + to]);
   }
   hwloc_distances_release(hwloc.get(), matrix);
 }
 
 void ReadGpus(const Hwloc& hwloc, Machine& machine) {
   constexpr unsigned kDisplayClass = 0x03;
-  for (hwloc_obj_t at = nullptr; (at = hwloc_get_next_pcidev(hwloc.get(), at)) != nullptr;) {
-    const auto& pci = at->attr->pcidev;
+  for (hwloc_obj* device : ObjectsOf(hwloc, HWLOC_OBJ_PCI_DEVICE)) {
+    const auto& pci = device->attr->pcidev;
     if (pci.class_id >> 8U != kDisplayClass) continue;
     PciDevice& gpu = machine.devices.emplace_back(
         PciDevice{.kind = DeviceKind::kGpu, .model = fmt::format("{:04x}:{:04x}", pci.vendor_id, pci.device_id)});
-    const CpuSet near = CpusOf(hwloc_get_non_io_ancestor_obj(hwloc.get(), at));
+    const CpuSet near = CpusOf(hwloc_get_non_io_ancestor_obj(hwloc.get(), device));
     for (const NumaNode& node : machine.numa_nodes) {
       if (!near.empty() && node.cpus.Includes(near)) gpu.numa = node.id;
     }
@@ -76,7 +77,7 @@ Machine ReadHwlocXml(const std::string& text) {
           .fix = "write it with `lstopo --whole-io --export-xml-flags v2 FILE.xml`, or without the flags before hwloc "
                  "3, and leave it unedited"});
   }
-  Machine machine = CpusOf(hwloc);
+  Machine machine = CpuTopologyOf(hwloc);
   machine.numa_nodes = ReadNumaNodes(hwloc);
   ReadDistances(hwloc, machine.numa_nodes);
   ReadGpus(hwloc, machine);

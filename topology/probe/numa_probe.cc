@@ -21,7 +21,7 @@ std::optional<unsigned> NumberIn(std::string_view name, std::string_view prefix,
 NumaSet NodesIn(const Path& folder) {
   NumaSet ids;
   for (const std::string& name : ListFolder(folder)) {
-    if (const auto id = NumberIn(name, "node")) ids.Insert(*id);
+    if (const auto id = NumberIn(name, "node")) ids.InsertNumber(*id);
   }
   return ids;
 }
@@ -96,7 +96,7 @@ void SettleContestedCpus(const Path& root, std::vector<NumaNode>& nodes) {
 
 // CPUs whose node is offline use another's memory: count them with a node of their socket, else with the lowest.
 void AdoptOrphanCpus(const Machine& machine, std::vector<NumaNode>& nodes) {
-  for (const CpuGroup& socket : machine.sockets) {
+  for (const Socket& socket : machine.sockets) {
     CpuSet orphans = socket.cpus;
     for (const NumaNode& node : nodes) orphans -= node.cpus;
     const auto local =
@@ -123,7 +123,7 @@ std::vector<NumaNode> ProbeNumaNodes(const Path& root, const Machine& machine) {
   const NumaSet ids = NodesIn(root / kNodeFolder);
   const CpuSet online = machine.Cpus();
   if (ids.empty()) {
-    return {{.id = 0,
+    return {{.id = NumaId{0},
              .cpus = online,
              .memory = ReadMemTotal(root / "proc/meminfo"),
              .hugepages = ReadHugepages(MachineHugepageFolder(root))}};

@@ -15,7 +15,7 @@ Message Decode(std::string_view bytes) {
 
 topology::CpuSet CpusOf(const google::protobuf::RepeatedField<int64_t>& ids) {
   topology::CpuSet cpus;
-  for (const int64_t id : ids) cpus.Insert(id);
+  for (const int64_t id : ids) cpus.InsertNumber(id);
   return cpus;
 }
 
@@ -23,7 +23,7 @@ topology::CpuSet CpusOf(const google::protobuf::RepeatedField<int64_t>& ids) {
 topology::NumaSet NodesOf(const wire::Topology& topology) {
   topology::NumaSet nodes;
   for (const auto& node : topology.nodes()) {
-    if (node.id() >= 0 && node.id() < topology::IdSet::kLimit) nodes.Insert(node.id());
+    if (node.id() >= 0 && node.id() < topology::NumaSet::kLimit) nodes.InsertNumber(node.id());
   }
   return nodes;
 }

@@ -65,13 +65,13 @@ class ReportersTest : public testing::Test {
 
   void StaticMemory(int64_t used_on_0, int64_t used_on_1) {
     state_->static_memory = true;
-    state_->memory[0].pools["memory"] = {15 * kGi, used_on_0};
-    state_->memory[1].pools["memory"] = {16 * kGi, used_on_1};
+    state_->memory[0_numa].pools["memory"] = {15 * kGi, used_on_0};
+    state_->memory[1_numa].pools["memory"] = {16 * kGi, used_on_1};
   }
 
   std::shared_ptr<topology::Machine> machine_ = std::make_shared<topology::Machine>(
-      topology::Machine{.sockets = {{0, Ids("0-7")}, {1, Ids("8-15")}},
-                        .numa_nodes = {{0, Ids("0-7"), 16 * kGi}, {1, Ids("8-15"), 16 * kGi}}});
+      topology::Machine{.sockets = {{0_socket, Ids("0-7")}, {1_socket, Ids("8-15")}},
+                        .numa_nodes = {{0_numa, Ids("0-7"), 16 * kGi}, {1_numa, Ids("8-15"), 16 * kGi}}});
   std::shared_ptr<kube::KubeletState> state_ = std::make_shared<kube::KubeletState>();
   snapshot::Snapshot snapshot_{.kubelet_presence = snapshot::KubeletPresence::kPresent,
                                .kubelet = state_,
@@ -81,10 +81,10 @@ class ReportersTest : public testing::Test {
 };
 
 TEST_F(ReportersTest, PlacesCachesAndDevicesInTheTree) {
-  machine_->l3_groups = {{0, Ids("0-7")}, {1, Ids("8-15")}};
-  machine_->devices = {{DeviceKind::kNic, "0000:01:00.0", "eth0", 1},
-                       {DeviceKind::kGpu, "0000:02:00.0", "-a", 0},
-                       {DeviceKind::kStorage, "0000:03:00.0", "nvme0", 1},
+  machine_->l3_groups = {{0_cache, Ids("0-7")}, {1_cache, Ids("8-15")}};
+  machine_->devices = {{DeviceKind::kNic, "0000:01:00.0", "eth0", 1_numa},
+                       {DeviceKind::kGpu, "0000:02:00.0", "-a", 0_numa},
+                       {DeviceKind::kStorage, "0000:03:00.0", "nvme0", 1_numa},
                        {DeviceKind::kGpu, "0000:04:00.0", "-nowhere"}};
   EXPECT_THAT(Paths(Compose().zones),
               ElementsAre("GPU-nowhere", "Socket0", "Socket0/Numa0", "Socket0/Numa0/GPU-a",
@@ -102,22 +102,22 @@ TEST_F(ReportersTest, WithoutAKubeletOnlyHugepagesAreSetAside) {
 }
 
 TEST_F(ReportersTest, GivesDistancesAndAsSiblingsOnlyNodesAsNearAsItself) {
-  machine_->numa_nodes.push_back({2, {}, kGi});
-  machine_->numa_nodes[0].distances = {{0, 10}, {1, 21}, {2, 10}};
+  machine_->numa_nodes.push_back({2_numa, {}, kGi});
+  machine_->numa_nodes[0].distances = {{0_numa, 10}, {1_numa, 21}, {2_numa, 10}};
   Compose();
   EXPECT_THAT(Numa(0, 0).attributes, Contains(Pair("numa_distance", "10,21,10")));
   EXPECT_THAT(Numa(0, 0).siblings, ElementsAre(testing::Key(cnr::ZoneId{"Numa", "2"})));
 }
 
 TEST_F(ReportersTest, ANicWhoseLinkIsDownHasNoBandwidthToGive) {
-  machine_->devices = {{.name = "eth0", .numa = 0, .interfaces = {{"eth0", 2, 25000, false}}}};
+  machine_->devices = {{.name = "eth0", .numa = 0_numa, .interfaces = {{"eth0", 2, 25000, false}}}};
   const cnr::Resources& nic = Compose().zones.at({"Socket", "0"}).children.at({"NIC", "eth0"}).resources;
   EXPECT_EQ(nic.capacity, Amounts("resource.katalyst.kubewharf.io/net_bandwidth: 25000"));
   EXPECT_EQ(nic.allocatable, Amounts("resource.katalyst.kubewharf.io/net_bandwidth: 0"));
 }
 
 TEST_F(ReportersTest, ANodeOverTwoSocketsStandsOnceUnderTheLowest) {
-  machine_->numa_nodes = {{0, Ids("0-15"), 16 * kGi}};
+  machine_->numa_nodes = {{0_numa, Ids("0-15"), 16 * kGi}};
   EXPECT_THAT(Paths(Compose().zones), ElementsAre("Socket0", "Socket0/Numa0", "Socket1"));
   EXPECT_THAT(Numa(0, 0).attributes, Contains(Pair("sockets", "0,1")));
   EXPECT_EQ(report_.resources.capacity, Amounts("cpu: 16, memory: 16Gi"));
@@ -125,13 +125,13 @@ TEST_F(ReportersTest, ANodeOverTwoSocketsStandsOnceUnderTheLowest) {
 
 // Sockets and NUMA nodes stay as they are: a Machine has them sorted.
 TEST_F(ReportersTest, TheOrderOfCachesCoresDevicesAndPodsChangesNoByte) {
-  machine_->numa_nodes = {{0, Ids("0-15"), 16 * kGi}};
+  machine_->numa_nodes = {{0_numa, Ids("0-15"), 16 * kGi}};
   StaticCpus("0-15");
   for (unsigned i = 0; i < 8; ++i) {
-    const topology::CpuSet threads = {2 * i, (2 * i) + 1};
+    const topology::CpuSet threads = {topology::CpuId{2 * i}, topology::CpuId{(2 * i) + 1}};
     machine_->cores.push_back(threads);
-    machine_->l3_groups.push_back({i, threads});
-    machine_->devices.push_back({DeviceKind::kGpu, std::to_string(i), std::to_string(i), 0});
+    machine_->l3_groups.push_back({topology::CacheId{i}, threads});
+    machine_->devices.push_back({DeviceKind::kGpu, std::to_string(i), std::to_string(i), 0_numa});
     state_->holders.push_back(Holder(std::to_string(i), {threads}));
   }
   const std::string first = cnr::ToJson(Compose(), "worker").Dump();
@@ -146,7 +146,8 @@ TEST_F(ReportersTest, TheOrderOfCachesCoresDevicesAndPodsChangesNoByte) {
 }
 
 TEST_F(ReportersTest, NodesWithoutMemoryAreZonesWithAllTheirCpus) {
-  machine_->numa_nodes = {{0, Ids("0-3"), kGi}, {1, Ids("4-7"), 0}, {2, Ids("8-11"), kGi}, {3, Ids("12-15"), 0}};
+  machine_->numa_nodes = {
+      {0_numa, Ids("0-3"), kGi}, {1_numa, Ids("4-7"), 0}, {2_numa, Ids("8-11"), kGi}, {3_numa, Ids("12-15"), 0}};
   Configure("kubeReserved: {memory: 100Mi}");
   EXPECT_THAT(Paths(Compose().zones),
               ElementsAre("Socket0", "Socket0/Numa0", "Socket0/Numa1", "Socket1", "Socket1/Numa2", "Socket1/Numa3"));
@@ -157,8 +158,8 @@ TEST_F(ReportersTest, NodesWithoutMemoryAreZonesWithAllTheirCpus) {
 }
 
 TEST_F(ReportersTest, NodesWithoutCpusStandAtTheRootAndLeaveThePolicyAlone) {
-  machine_->numa_nodes.push_back({8, {}, 4 * kGi});
-  machine_->numa_nodes.push_back({250, {}, 4 * kGi});
+  machine_->numa_nodes.push_back({8_numa, {}, 4 * kGi});
+  machine_->numa_nodes.push_back({250_numa, {}, 4 * kGi});
   Configure("topologyManagerPolicy: restricted");
   EXPECT_THAT(Paths(Compose().zones),
               ElementsAre("Numa250", "Numa8", "Socket0", "Socket0/Numa0", "Socket1", "Socket1/Numa1"));
@@ -169,7 +170,7 @@ TEST_F(ReportersTest, NodesWithoutCpusStandAtTheRootAndLeaveThePolicyAlone) {
 }
 
 TEST_F(ReportersTest, SparseIdsUnderSocketsMoveThePolicyToAProperty) {
-  machine_->numa_nodes[1].id = 8;
+  machine_->numa_nodes[1].id = 8_numa;
   Configure("topologyManagerPolicy: single-numa-node");
   EXPECT_THAT(Paths(Compose().zones), Contains("Socket1/Numa8"));
   EXPECT_EQ(report_.topology_policy, "None");
@@ -201,7 +202,7 @@ TEST_F(ReportersTest, AConfigurationFromFilesIsMarkedUnconfirmed) {
 }
 
 TEST_F(ReportersTest, AllocatableIsNetOfReservationsButNotOfPods) {
-  machine_->l3_groups = {{0, Ids("0-3")}, {1, Ids("4-7")}};
+  machine_->l3_groups = {{0_cache, Ids("0-3")}, {1_cache, Ids("4-7")}};
   StaticCpus("2-15");
   StaticMemory(kGi, 0);
   state_->holders = {Holder("web", {Ids("3,7-10"), {{"memory", kGi, Ids("0")}}})};
@@ -285,15 +286,16 @@ TEST_F(ReportersTest, ADefaultKubeletsZonesShareItsReservations) {
 }
 
 TEST_F(ReportersTest, UnevenSharesAddUpExactly) {
-  machine_->numa_nodes = {{0, Ids("0-2"), (3 * kGi) + 7}, {1, Ids("3-7"), kGi - 4}, {2, Ids("8-15"), (7 * kGi) - 3}};
+  machine_->numa_nodes = {
+      {0_numa, Ids("0-2"), (3 * kGi) + 7}, {1_numa, Ids("3-7"), kGi - 4}, {2_numa, Ids("8-15"), (7 * kGi) - 3}};
   Configure("{kubeReserved: {cpu: 71m, memory: 1000003}, evictionHard: {}}");
   const kube::ResourceList total = {{"cpu", Quantity::Milli(15929)}, {"memory", Quantity::Bytes((11 * kGi) - 1000003)}};
   EXPECT_EQ(Compose().resources.allocatable, total);
 }
 
 TEST_F(ReportersTest, ADefaultKubeletAlsoWithholdsHugepages) {
-  machine_->sockets = {{0, Ids("0-7")}};
-  machine_->numa_nodes = {{0, Ids("0-7"), Quantity::Parse("15917356Ki").Value(), {{kGi, 6}}}};
+  machine_->sockets = {{0_socket, Ids("0-7")}};
+  machine_->numa_nodes = {{0_numa, Ids("0-7"), Quantity::Parse("15917356Ki").Value(), {{kGi, 6}}}};
   Configure("systemReserved: {cpu: 3, memory: 6144Mi}");
   Compose();
   EXPECT_EQ(Allocatable(0), Amounts("cpu: 5, memory: 3232044Ki, hugepages-1Gi: 6Gi"));

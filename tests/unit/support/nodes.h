@@ -36,20 +36,22 @@ inline topology::Machine MachineOf(const MachineShape& shape) {
   topology::Machine machine;
   const unsigned with_cpus = shape.sockets * shape.numa_per_socket;
   for (unsigned id = 0; id < with_cpus + shape.numa_without_cpus; ++id)
-    machine.numa_nodes.push_back({.id = id, .memory = shape.memory, .hugepages = shape.hugepages});
+    machine.numa_nodes.push_back({.id = topology::NumaId{id}, .memory = shape.memory, .hugepages = shape.hugepages});
   for (topology::NumaNode& from : machine.numa_nodes) {
     for (unsigned to = 0; to < machine.numa_nodes.size(); ++to)
-      from.distances[to] = from.id / shape.numa_per_socket == to / shape.numa_per_socket ? 12 : 32;
+      from.distances[topology::NumaId{to}] =
+          Number(from.id) / shape.numa_per_socket == to / shape.numa_per_socket ? 12 : 32;
     from.distances[from.id] = 10;
   }
-  const auto add = [](std::vector<topology::CpuGroup>& groups, unsigned id, const topology::CpuSet& cpus) {
-    if (id == groups.size()) groups.push_back({id});
+  const auto add = []<typename Id>(std::vector<topology::CpuGroup<Id>>& groups, unsigned id,
+                                   const topology::CpuSet& cpus) {
+    if (id == groups.size()) groups.push_back({Id{id}});
     groups[id].cpus |= cpus;
   };
   const unsigned cores = with_cpus * shape.cores;
   for (unsigned core = 0; core < cores; ++core) {
     topology::CpuSet& cpus = machine.cores.emplace_back();
-    for (unsigned thread = 0; thread < shape.threads; ++thread) cpus.Insert(core + (thread * cores));
+    for (unsigned thread = 0; thread < shape.threads; ++thread) cpus.InsertNumber(core + (thread * cores));
     machine.numa_nodes[core / shape.cores].cpus |= cpus;
     add(machine.sockets, core / shape.cores / shape.numa_per_socket, cpus);
     if (shape.cores_per_cache > 0) add(machine.l3_groups, core / shape.cores_per_cache, cpus);

@@ -17,7 +17,14 @@
 #include "topology/id_set.h"
 
 namespace topology {
-inline void PrintTo(const IdSet& set, std::ostream* out) { *out << '{' << set.ToString() << '}'; }
+template <HardwareId Id>
+void PrintTo(const IdSet<Id>& set, std::ostream* out) {
+  *out << '{' << set.ToString() << '}';
+}
+template <HardwareId Id>
+std::ostream& operator<<(std::ostream& out, Id id) {
+  return out << Number(id);
+}
 }  // namespace topology
 
 inline void PrintTo(const Problem& problem, std::ostream* out) { *out << problem.Text(); }
@@ -33,7 +40,25 @@ inline constexpr int64_t kGi = int64_t{1} << 30U;
 
 inline Json Yaml(std::string_view text) { return ParseDocument(text); }
 
-inline topology::IdSet Ids(std::string_view list) { return topology::IdSet::Parse(list); }
+constexpr topology::CpuId operator""_cpu(unsigned long long id) { return static_cast<topology::CpuId>(id); }
+constexpr topology::NumaId operator""_numa(unsigned long long id) { return static_cast<topology::NumaId>(id); }
+constexpr topology::SocketId operator""_socket(unsigned long long id) { return static_cast<topology::SocketId>(id); }
+constexpr topology::CacheId operator""_cache(unsigned long long id) { return static_cast<topology::CacheId>(id); }
+
+// A list such as "0-3,8", which stands for a set of CPUs or of NUMA nodes, whichever is wanted.
+class Ids {
+ public:
+  explicit Ids(std::string_view list) : list_(list) {}
+
+  template <topology::HardwareId Id>
+  operator topology::IdSet<Id>() const {  // NOLINT(google-explicit-constructor)
+    return topology::IdSet<Id>::Parse(list_);
+  }
+  friend void PrintTo(const Ids& ids, std::ostream* out) { *out << '{' << ids.list_ << '}'; }
+
+ private:
+  std::string list_;
+};
 
 // From "cpu: 2, memory: 1Gi".
 inline kube::ResourceList Amounts(const std::string& pairs) {

@@ -82,10 +82,11 @@ TEST(Nrt, ThePolicyIsGivenInBothForms) {
 
 TEST(Nrt, AvailableIsLessByWhatPodsHoldAndNotByWhatTheyRequest) {
   TestNode node(kSingleNuma, kStaticMemory);
-  node.Devices(kGpu, 2, {1}).Devices(kNic, 1, {});
+  node.Devices(kGpu, 2, Ids("1")).Devices(kNic, 1, {});
   // The third CPU was its init container's.
-  node.Run(TestPod(Guaranteed(2, "2Gi", "example.com/gpu: 1")).Init(Guaranteed(3)).Named("db"),
-           {.cpus = Ids("8-10"), .memory = {{"memory", 2 * kGi, {1}}}, .devices = {{{kGpu, "device-0"}, {1}}}});
+  node.Run(
+      TestPod(Guaranteed(2, "2Gi", "example.com/gpu: 1")).Init(Guaranteed(3)).Named("db"),
+      {.cpus = Ids("8-10"), .memory = {{"memory", 2 * kGi, Ids("1")}}, .devices = {{{kGpu, "device-0"}, Ids("1")}}});
   node.Run(TestPod(Requests("cpu: 4, memory: 4Gi")).Named("shared"));
   const Json nrt = NrtOf(node);
   EXPECT_THAT(Figures(nrt, "cpu"), ElementsAre("8 8 8", "8 8 5"));
@@ -96,7 +97,7 @@ TEST(Nrt, AvailableIsLessByWhatPodsHoldAndNotByWhatTheyRequest) {
 
 TEST(Nrt, MemoryOnSeveralNodesIsChargedOnce) {
   TestNode node("restricted", kStaticMemory);
-  node.Run(TestPod(Guaranteed("500m", "20Gi")), {.memory = {{"memory", 20 * kGi, {0, 1}}}});
+  node.Run(TestPod(Guaranteed("500m", "20Gi")), {.memory = {{"memory", 20 * kGi, Ids("0,1")}}});
   EXPECT_THAT(Figures(NrtOf(node), "memory"), ElementsAre("16Gi 16Gi 0", "16Gi 16Gi 12Gi"));
 }
 

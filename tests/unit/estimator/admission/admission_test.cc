@@ -20,8 +20,8 @@ std::string Outcome(const Node& node, const TestPod& pod) {
   const Verdict& verdict = answer.workloads.front().verdict;
   if (verdict.rejection) return verdict.rejection->reason;
   std::vector<std::string> parts;
-  parts.reserve(verdict.admission.grants.size());
-  for (const Grant& grant : verdict.admission.grants) {
+  parts.reserve(verdict.admission.containers.size());
+  for (const ContainerAllocation& grant : verdict.admission.containers) {
     parts.push_back(fmt::format("{}{}{}", grant.cpus.empty() ? "shared" : grant.cpus.ToString(),
                                 grant.memory == 0 ? "" : "@",
                                 fmt::join(IdsOf(answer.model->managers, grant.memory), ",")));
@@ -49,7 +49,7 @@ TEST(Admission, ReplicasAreCountedByNumaNode) {
 }
 
 TEST(Admission, RestrictedNeedsEveryResourceToPreferTheSameNodes) {
-  const TestNode node = TestNode("restricted").Devices(kGpu, 4, {0}).Devices(kGpu, 4, {1});
+  const TestNode node = TestNode("restricted").Devices(kGpu, 4, Ids("0")).Devices(kGpu, 4, Ids("1"));
   for (const auto& [cpu, outcome] : {std::pair("4", kMisaligned), {"12", "0-11"}, {"3500m", "shared"}})
     EXPECT_EQ(Outcome(node, TestPod(Guaranteed(cpu, "1Gi", "example.com/gpu: 6"))), outcome) << cpu;
 }
@@ -75,7 +75,7 @@ TEST(Admission, AnInitContainerTiesTheAppToItsNumaNodeInContainerScope) {
 
 TEST(Admission, AnInitContainersShareIsReusedButASidecarsIsNot) {
   for (const char* scope : {"", kPodScope}) {
-    const TestNode node = TestNode(kSingleNuma, scope).FreeCpus({4, 0}).Devices(kGpu, 1, {0});
+    const TestNode node = TestNode(kSingleNuma, scope).FreeCpus({4, 0}).Devices(kGpu, 1, Ids("0"));
     EXPECT_EQ(Outcome(node, TestPod(Guaranteed(2)).Init(Guaranteed(4))), "4-7 4-5");
     EXPECT_EQ(Outcome(node, TestPod(Guaranteed(2)).Sidecar(Guaranteed(2))), "4-5 6-7");
     EXPECT_EQ(Outcome(node, TestPod(Guaranteed(2)).Sidecar(Guaranteed(4))), kMisaligned);
@@ -108,19 +108,19 @@ TEST(Admission, StorageIsCheckedForTheNodeAsAWhole) {
 
 TEST(Admission, ADeviceBindsThePodOnlyIfItHasATopology) {
   const TestPod pod(Guaranteed(4, "1Gi", "example.com/nic: 1"));
-  EXPECT_EQ(Outcome(TestNode(kSingleNuma).FreeCpus({1, 8}).Devices(kNic, 4, {0}), pod), kMisaligned);
+  EXPECT_EQ(Outcome(TestNode(kSingleNuma).FreeCpus({1, 8}).Devices(kNic, 4, Ids("0")), pod), kMisaligned);
   EXPECT_EQ(Outcome(TestNode(kSingleNuma).FreeCpus({1, 8}).Devices(kNic, 4, {}), pod), "8-11");
-  EXPECT_EQ(Outcome(TestNode(kSingleNuma).FreeCpus({1, 8}).Devices(kNic, 4, {0, 1}), pod), "8-11");
-  EXPECT_EQ(Outcome(TestNode(kSingleNuma).Devices(kNic, 4, {1}), pod), "8-11");
+  EXPECT_EQ(Outcome(TestNode(kSingleNuma).FreeCpus({1, 8}).Devices(kNic, 4, Ids("0, 1")), pod), "8-11");
+  EXPECT_EQ(Outcome(TestNode(kSingleNuma).Devices(kNic, 4, Ids("1")), pod), "8-11");
 }
 
 TEST(Admission, UnhealthyDevicesCountTowardThePreferredWidthButAreNotGiven) {
-  const TestNode node = TestNode("restricted").Devices(kGpu, 1, {0}).Devices(kGpu, 1, {1});
+  const TestNode node = TestNode("restricted").Devices(kGpu, 1, Ids("0")).Devices(kGpu, 1, Ids("1"));
   const TestPod pod(Limits("example.com/gpu: 2"));
   EXPECT_EQ(Outcome(node, pod), "shared");
   snapshot::Snapshot ailing = node.Description();
   auto state = std::make_shared<kube::KubeletState>(*ailing.kubelet);
-  state->unhealthy_devices[{kGpu, "broken"}] = {0};
+  state->unhealthy_devices[{kGpu, "broken"}] = Ids("0");
   ailing.kubelet = state;
   EXPECT_EQ(Outcome(ailing, pod), kMisaligned);
 }
@@ -134,9 +134,9 @@ TEST(Admission, TheClosestNodesWinOnlyWhenAskedFor) {
 
 TEST(Admission, NumaNodesKeepTheKernelsIds) {
   TestNode node(kSingleNuma, kStaticMemory);
-  node.spec.machine.numa_nodes[0].id = 2;
-  node.spec.machine.numa_nodes[1].id = 252;
-  EXPECT_EQ(Outcome(node.Devices(kGpu, 1, {252}), TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1"))), "8-9@252");
+  node.spec.machine.numa_nodes[0].id = 2_numa;
+  node.spec.machine.numa_nodes[1].id = 252_numa;
+  EXPECT_EQ(Outcome(node.Devices(kGpu, 1, Ids("252")), TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1"))), "8-9@252");
 }
 
 TEST(CpuChoice, FollowsTheShapeAndTheOptions) {
@@ -209,7 +209,7 @@ TEST(MemoryPinning, SpansNodesWhereThePolicyAllows) {
 }
 
 TEST(MemoryPinning, AGroupGivesOnlyAsAWholeUntilItsLastPodHasGone) {
-  const kube::Holding wide{.memory = {{"memory", 20 * kGi, {0, 1}}}};
+  const kube::Holding wide{.memory = {{"memory", 20 * kGi, Ids("0,1")}}};
   EXPECT_EQ(Outcome(TestNode("none", kStaticMemory).Run(Memory("20Gi"), wide), Memory("1Gi")), "shared@0,1");
   const TestNode node = TestNode("restricted", kStaticMemory).Run(Memory("20Gi"), wide);
   EXPECT_EQ(Outcome(node, Memory("1Gi")), kMisaligned);
@@ -221,7 +221,7 @@ TEST(MemoryPinning, AGroupGivesOnlyAsAWholeUntilItsLastPodHasGone) {
   Effort effort(kEffortForOnePod);
   const Verdict verdict = Judge(*model, state, DemandOf(*model, pod), effort);
   ASSERT_TRUE(verdict.fits());
-  EXPECT_EQ(verdict.admission.grants.at(0).memory, Bit(0));
+  EXPECT_EQ(verdict.admission.containers.at(0).memory, Bit(0));
 }
 
 TEST(MemoryPinning, AnInitContainersMemoryIsReusedAndTheRestGivenBack) {
@@ -328,7 +328,7 @@ TEST(ManyNumaNodes, CpusAndMemoryOfDifferentWidthsAreMergedExactly) {
   const FitAnswer answer = AnswerOn(WideNode("best-effort", kClosestOf34, {.numa_per_socket = 17, .cores = 6}),
                                     TestPod(Guaranteed(8)).Manifest());
   EXPECT_THAT(answer.caveats, IsEmpty());
-  EXPECT_EQ(answer.workloads.front().verdict.admission.grants.at(0).aligned_to, Bit(0) | Bit(1));
+  EXPECT_EQ(answer.workloads.front().verdict.admission.containers.at(0).aligned_to, Bit(0) | Bit(1));
   EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
 }
 

@@ -40,7 +40,7 @@ class HintDice {
 bool Suffices(Mask mask, const std::vector<Need>& needs) {
   return std::ranges::all_of(needs, [mask](const Need& need) {
     int64_t lacking = need.amount;
-    for (const Lot& lot : need.supply) {
+    for (const Supply& lot : need.supply) {
       if ((lot.nodes & mask) != 0) lacking -= lot.amount;
     }
     return lacking <= 0;

@@ -67,7 +67,7 @@ TestNode RandomNode(std::mt19937& random) {
   const std::string policy(kube::kTopologyPolicies.at(random() % 4));
   TestNode node(policy, random() % 2 == 0 ? kPodScope : "", {.cores = 4, .threads = 2});
   node.spec.config.static_memory = random() % 2 == 0;
-  node.Devices(kGpu, 2, {0}).Devices(kGpu, 1, {1});
+  node.Devices(kGpu, 2, Ids("0")).Devices(kGpu, 1, Ids("1"));
   for (int i = 0; i < 9; ++i) {
     const char* priority = random() % 6 == 0 ? "priority: 100" : "priority: 1";
     node.Bind(RandomPod(random, 1).Named(fmt::format("p{}", i)).Spec(priority));
@@ -102,7 +102,7 @@ TEST(AdviseEviction, FindsAsFewPodsAsTryingEverySetDoes) {
 TEST(AdviseEviction, ClearsTheNumaNodeThatCostsTheFewestPods) {
   TestNode node(kSingleNuma);
   for (const auto& [name, cpus] : {std::pair("a", "0-1"), {"b", "2-3"}, {"c", "4-5"}, {"d", "8-12"}, {"e", "13"}})
-    node.Run(TestPod(Guaranteed(Ids(cpus).size())).Named(name), {Ids(cpus)});
+    node.Run(TestPod(Guaranteed(topology::CpuSet::Parse(cpus).size())).Named(name), {Ids(cpus)});
   EXPECT_THAT(Names(AdviceOn(node, TestPod(Guaranteed(7)))), ElementsAre("d"));
 }
 

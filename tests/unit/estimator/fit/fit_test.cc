@@ -33,7 +33,7 @@ TEST(Fit, PlacesWorkloadsOneAfterAnotherAndHeadlinesTheFirstThatFails) {
   ASSERT_THAT(placed, ElementsAre(1, 2, 1, 0));
   EXPECT_FALSE(answer.fits());
   EXPECT_EQ(answer.headline, 1U);
-  EXPECT_EQ(answer.workloads[2].verdict.admission.grants.at(0).cpus, Ids("5-7"));
+  EXPECT_EQ(answer.workloads[2].verdict.admission.containers.at(0).cpus, Ids("5-7"));
   EXPECT_THAT(answer.workloads[1].explanation->shortages.at(0).holders,
               ElementsAre(FieldsAre("Deployment default/b", 8000), FieldsAre("Pod default/a", 5000)));
 }
@@ -47,7 +47,7 @@ TEST(Fit, AWorkloadScaledToZeroFitsAndTakesNothing) {
 }
 
 TEST(Fit, CountsReplicasAndSaysWhatStopsTheNext) {
-  const TestNode node = TestNode(kSingleNuma, "maxPods: 20").Devices(kGpu, 3, {0});
+  const TestNode node = TestNode(kSingleNuma, "maxPods: 20").Devices(kGpu, 3, Ids("0"));
   const std::string apart =
       "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
       "[{labelSelector: {}, topologyKey: kubernetes.io/hostname}]}}";
@@ -96,14 +96,14 @@ TEST(Fit, OnlyTheFirstHundredWorkloadsAreExplained) {
 }
 
 TEST(Explain, SaysWhatIsShortOnWhichNumaNodeAndWhoHoldsIt) {
-  const TestNode node = TestNode(kSingleNuma).FreeCpus({3, 6}).Devices(kGpu, 2, {0});
+  const TestNode node = TestNode(kSingleNuma).FreeCpus({3, 6}).Devices(kGpu, 2, Ids("0"));
   const Explanation explanation = *FitOn(node, TestPod(Guaranteed(5, "1Gi", "example.com/gpu: 1"))).explanation;
   EXPECT_EQ(explanation.container, "app");
   EXPECT_THAT(explanation.table,
               ElementsAre(FieldsAre("cpu", 5000, ElementsAre(3000, 6000)), FieldsAre(kGpu, 1, ElementsAre(2, 0))));
   EXPECT_THAT(explanation.shortages,
-              ElementsAre(FieldsAre("cpu", 0U, 5000, 3000, ElementsAre(FieldsAre("default/busy-0", 5000)), 0U),
-                          FieldsAre(kGpu, 1U, 1, 0, IsEmpty(), 0U)));
+              ElementsAre(FieldsAre("cpu", 0_numa, 5000, 3000, ElementsAre(FieldsAre("default/busy-0", 5000)), 0U),
+                          FieldsAre(kGpu, 1_numa, 1, 0, IsEmpty(), 0U)));
   EXPECT_THAT(explanation.notes, ElementsAre(HasSubstr("the container wants on one NUMA node")));
 }
 
@@ -142,7 +142,8 @@ TEST(NearestFit, CutsOnlyWhatIsShortAndNoMoreThanItMust) {
   EXPECT_EQ(nearest(TestNode(kSingleNuma).FreeCpus({3, 5}), Guaranteed(6)), Amounts("cpu: 5, memory: 1Gi"));
   EXPECT_EQ(nearest(TestNode(kSingleNuma, kStaticMemory), Guaranteed(2, "20Gi")), Amounts("cpu: 2, memory: 16Gi"));
   EXPECT_EQ(nearest(TestNode(), Requests("cpu: 20, memory: 40Gi")), Amounts("cpu: 16, memory: 32Gi"));
-  EXPECT_EQ(nearest(TestNode().Devices(kGpu, 3, {0}), Limits("example.com/gpu: 4")), Amounts("example.com/gpu: 3"));
+  EXPECT_EQ(nearest(TestNode().Devices(kGpu, 3, Ids("0")), Limits("example.com/gpu: 4")),
+            Amounts("example.com/gpu: 3"));
   EXPECT_EQ(
       nearest(TestNode("none", "cpuManagerPolicyOptions: {full-pcpus-only: true}", {.threads = 2}), Guaranteed(3)),
       Amounts("cpu: 4, memory: 1Gi"));
@@ -173,7 +174,7 @@ TEST(NearestFit, FitsWhenItIsAskedAboutAndKeepsItsQosClass) {
     };
     TestNode node(std::string(kube::kTopologyPolicies.at(seed % 4)),
                   fmt::format("{}, {}", kStaticMemory, seed % 8 < 4 ? kPodScope : ""));
-    node.Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1}).Bind(TestPod(resources()).Named("first"));
+    node.Devices(kGpu, 2, Ids("0")).Devices(kGpu, 2, Ids("1")).Bind(TestPod(resources()).Named("first"));
     TestPod pod(resources());
     if (random() % 2 == 0) pod.Init(resources());
     if (random() % 2 == 0) pod.App(resources());
@@ -196,13 +197,13 @@ TestNode WithSwitches(const std::vector<kube::DeviceId>& taken) {
       node.spec.machine.devices.push_back({.kind = gpu ? topology::DeviceKind::kGpu : topology::DeviceKind::kNic,
                                            .address = "address-" + name,
                                            .name = name,
-                                           .numa = 0,
+                                           .numa = 0_numa,
                                            .pcie_switch = "switch" + number});
-      node.spec.devices[{gpu ? kGpu : kNic, name}] = {0};
+      node.spec.devices[{gpu ? kGpu : kNic, name}] = Ids("0");
     }
   }
   for (const kube::DeviceId& device : taken)
-    node.Run(TestPod(Limits(device.resource + ": 1")).Named("has-" + device.id), {.devices = {{device, {0}}}});
+    node.Run(TestPod(Limits(device.resource + ": 1")).Named("has-" + device.id), {.devices = {{device, Ids("0")}}});
   return node;
 }
 
@@ -270,7 +271,7 @@ TEST(Caveats, AMachineWithoutAKubeletIsTakenForAnEmptyStrictNode) {
 }
 
 TEST(Caveats, AGuessAtTheKubeletsChoiceOfDevicesIsSaidOnceItMatters) {
-  const TestNode node = TestNode("best-effort").Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1});
+  const TestNode node = TestNode("best-effort").Devices(kGpu, 2, Ids("0")).Devices(kGpu, 2, Ids("1"));
   const std::string three = TestPod(Limits("example.com/gpu: 3")).Manifest();
   EXPECT_THAT(AnswerOn(node, three).caveats, IsEmpty());
   EXPECT_THAT(AnswerOn(node, three + TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1")).Manifest()).caveats,
@@ -287,9 +288,9 @@ TEST(SnapshotFile, GivesTheSameAnswersAsTheNode) {
                             kStaticMemory, kPodScope),
                 {.cores = 4, .threads = 2, .hugepages = {{kGi, 2}}});
   node.spec.taints = {{"busy", "", kube::kPreferNoSchedule}};
-  node.Devices(kGpu, 2, {1})
+  node.Devices(kGpu, 2, Ids("1"))
       .Run(TestPod(Guaranteed(2, "10Gi", "example.com/gpu: 1")).Named("pinned").Spec("priority: 3"),
-           {Ids("4,12"), {{"memory", 10 * kGi, {1}}}, {{{kGpu, "device-0"}, {1}}}})
+           {Ids("4,12"), {{"memory", 10 * kGi, Ids("1")}}, {{{kGpu, "device-0"}, Ids("1")}}})
       .Run(TestPod(Requests("cpu: 1"), "ports: [{hostPort: 80}]").Named("web"))
       .Bind(TestPod(Guaranteed(2)).Init(Guaranteed(4)).Named("waiting"));
   snapshot::Snapshot original = node.Description();

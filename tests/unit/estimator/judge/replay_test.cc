@@ -19,10 +19,11 @@ Json Decision(const NodeModel& model, const kube::Pod& pod, const Verdict& verdi
   Json cpus = Json::Object();
   Json memory = Json::Object();
   for (size_t i = 0; i < pod.containers.size(); ++i) {
-    const Grant& grant = verdict.admission.grants.at(i);
+    const ContainerAllocation& grant = verdict.admission.containers.at(i);
     cpus.AddIfAny(pod.containers[i].name, grant.cpus.ToString());
     if (pod.containers[i].role != kube::Container::Role::kInit)
-      memory.AddIfAny(pod.containers[i].name, Json::ArrayOf(IdsOf(model.managers, grant.memory)));
+      memory.AddIfAny(pod.containers[i].name,
+                      Json::ArrayOf(IdsOf(model.managers, grant.memory), topology::Number<topology::NumaId>));
   }
   return Json::Object().Add("reason", "").Add("cpus", std::move(cpus)).Add("memory", std::move(memory));
 }

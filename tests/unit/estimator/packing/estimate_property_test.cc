@@ -42,8 +42,8 @@ NodeTemplate RandomNode(Dice& dice) {
   node.spec.config.static_cpus = !dice.OneIn(8);
   const unsigned numa_nodes = shape.sockets * shape.numa_per_socket;
   for (unsigned id = 0; id < numa_nodes; ++id)
-    node.Devices(kGpu, static_cast<int>(dice.From(id == 0 ? 1 : 0, 3)), {id});
-  node.Devices(kNic, 2, dice.Of<topology::NumaSet>({{}, {0}, {0, numa_nodes - 1}}));
+    node.Devices(kGpu, static_cast<int>(dice.From(id == 0 ? 1 : 0, 3)), {topology::NumaId{id}});
+  node.Devices(kNic, 2, dice.Of<topology::NumaSet>({{}, {0_numa}, {0_numa, topology::NumaId{numa_nodes - 1}}}));
   if (dice.OneIn(4)) node.Devices(kNic, 1, {});
   NodeTemplate made{.spec = node.spec};
   if (dice.OneIn(3)) made.pods = {AsResident(TestPod(Guaranteed(dice.Of({"2", "300m"}))).Read(), "resident")};
@@ -88,7 +88,7 @@ struct Question {
   NodeTemplate node;
   std::string manifests;
 
-  Estimate Ask() const { return EstimateNodes(node, ReadWorkloads(manifests)); }
+  Estimate ContainerRequest() const { return EstimateNodes(node, ReadWorkloads(manifests)); }
   std::string Text() const { return ToJson(node).Dump() + "\n" + manifests; }
 };
 
@@ -189,7 +189,7 @@ TEST(EstimateProperty, EveryPodIsAccountedForOnNoFewerNodesThanTheBound) {
   for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
     const Question question = LargeQuestion(seed);
     SCOPED_TRACE(question.Text());
-    const Estimate estimate = question.Ask();
+    const Estimate estimate = question.ContainerRequest();
     std::map<const kube::Pod*, int64_t> pods;
     int64_t nodes = 0;
     for (const PlannedNodes& group : estimate.plan) {
@@ -226,7 +226,7 @@ TEST(EstimateProperty, EveryNodeOfAPlanAdmitsItsPodsInOrder) {
   int64_t admitted = 0;
   for (unsigned seed = 2000; seed < 2300; ++seed) {
     const Question question = LargeQuestion(seed);
-    const Estimate estimate = question.Ask();
+    const Estimate estimate = question.ContainerRequest();
     for (const PlannedNodes& nodes : estimate.plan) {
       NodeState state = NewNode(estimate);
       for (const kube::Pod* pod : PodsOn(estimate, nodes)) {
@@ -275,7 +275,7 @@ TEST(EstimateProperty, TheOptimumLiesBetweenTheBoundAndTheCountAndTheCountIsNear
   double tight_bounds = 0;
   for (unsigned seed = 4000; distances.size() < 1000; ++seed) {
     const Question question = RandomQuestion(seed, 6 + (seed % 2), 2, true);
-    const Estimate estimate = question.Ask();
+    const Estimate estimate = question.ContainerRequest();
     for (const Unplaced& one : estimate.unplaced)
       ASSERT_FALSE(With(*estimate.model, NewNode(estimate), *one.workload.pod)) << question.Text();
     if (estimate.placed < 4) continue;

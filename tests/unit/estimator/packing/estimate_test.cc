@@ -127,7 +127,7 @@ TEST(Estimate, InitContainersSidecarsAndOverheadCountInAPodsSize) {
 }
 
 TEST(Estimate, DevicesAndHugepagesCountInAPodsSize) {
-  const TestNode node = TestNode("none", "", {.sockets = 1, .hugepages = {{kGi, 8}}}).Devices(kGpu, 8, {0});
+  const TestNode node = TestNode("none", "", {.sockets = 1, .hugepages = {{kGi, 8}}}).Devices(kGpu, 8, Ids("0"));
   for (const auto& [resource, unit] : {std::pair(kGpu, ""), {"hugepages-1Gi", "Gi"}}) {
     std::string pods;
     for (const int amount : {3, 5})
@@ -166,7 +166,7 @@ TEST(Estimate, AMillionReplicasMakeAShortPlan) {
 }
 
 TEST(Estimate, WhatIsStrandedIsToldForEachNumaNode) {
-  const TestNode node = TestNode(kSingleNuma).Devices(kGpu, 2, {0}).Devices(kGpu, 2, {1});
+  const TestNode node = TestNode(kSingleNuma).Devices(kGpu, 2, Ids("0")).Devices(kGpu, 2, Ids("1"));
   const Json answer = Answer(On({.spec = node.spec}, TestPod(Guaranteed(5, "1Gi", "example.com/gpu: 1")).Manifest()));
   const JsonView nodes = answer["plan"].Items().at(0);
   const auto numa = [&](size_t id) { return nodes["numaNodes"].Items().at(id)["resources"]; };

@@ -10,8 +10,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Pair;
-using topology::CpuGroup;
 using topology::Machine;
+using topology::Socket;
 
 // A valid template of 2 x 4 CPUs and 2 x 8Gi, with `changes` merged in.
 NodeTemplate Read(const std::string& changes) {
@@ -42,9 +42,10 @@ std::vector<std::string> PodNames(const NodeTemplate& node) {
 TEST(TemplateShape, FirstThreadsComeFirstUnlessTheyAreAdjacent) {
   Shape shape{.sockets = 2, .numa_per_socket = 2, .cores_per_numa = 2, .threads = 2, .l3_per_numa = 2};
   const Machine machine = estimator::MachineOf(shape);
-  EXPECT_THAT(machine.sockets, ElementsAre(CpuGroup{0, Ids("0-3,8-11")}, CpuGroup{1, Ids("4-7,12-15")}));
+  EXPECT_THAT(machine.sockets, ElementsAre(Socket{0_socket, Ids("0-3,8-11")}, Socket{1_socket, Ids("4-7,12-15")}));
   EXPECT_EQ(machine.numa_nodes.at(1).cpus, Ids("2-3,10-11"));
-  EXPECT_THAT(machine.numa_nodes.at(1).distances, ElementsAre(Pair(0, 12), Pair(1, 10), Pair(2, 32), Pair(3, 32)));
+  EXPECT_THAT(machine.numa_nodes.at(1).distances,
+              ElementsAre(Pair(0_numa, 12), Pair(1_numa, 10), Pair(2_numa, 32), Pair(3_numa, 32)));
   EXPECT_EQ(machine.l3_groups.at(7).cpus, Ids("7,15"));
   shape.adjacent_threads = true;
   EXPECT_EQ(estimator::MachineOf(shape).cores.at(1), Ids("2-3"));
@@ -112,13 +113,14 @@ TEST(TemplateFile, APodKeepsAllThatBearsOnOthers) {
 
 TEST(TemplateFile, AMachineThatNoShapeDescribesIsListedInFull) {
   const std::vector<std::pair<const char*, void (*)(Machine&)>> changes = {
-      {"a node without CPUs", [](Machine& m) { m.numa_nodes.push_back({.id = 2, .memory = kGi}); }},
-      {"sparse node ids", [](Machine& m) { m.numa_nodes[1].id = 8; }},
-      {"sparse socket ids", [](Machine& m) { m.sockets[1].id = 36; }},
+      {"a node without CPUs", [](Machine& m) { m.numa_nodes.push_back({.id = 2_numa, .memory = kGi}); }},
+      {"sparse node ids", [](Machine& m) { m.numa_nodes[1].id = 8_numa; }},
+      {"sparse socket ids", [](Machine& m) { m.sockets[1].id = 36_socket; }},
       {"one node over both sockets", [](Machine& m) { m.numa_nodes = {{.cpus = m.Cpus(), .memory = kGi}}; }},
       {"swapped nodes", [](Machine& m) { std::swap(m.numa_nodes[0].cpus, m.numa_nodes[1].cpus); }},
-      {"cores of two kinds", [](Machine& m) { m.cores = {Ids("0,4"), Ids("1,5"), {2}, {3}, {6}, {7}}; }},
-      {"one cache for both nodes", [](Machine& m) { m.l3_groups = {{0, m.Cpus()}}; }}};
+      {"cores of two kinds",
+       [](Machine& m) { m.cores = {Ids("0,4"), Ids("1,5"), Ids("2"), Ids("3"), Ids("6"), Ids("7")}; }},
+      {"one cache for both nodes", [](Machine& m) { m.l3_groups = {{0_cache, m.Cpus()}}; }}};
   for (const auto& [what, change] : changes) {
     Machine machine = ::MachineOf({.cores = 2, .threads = 2});
     for (topology::NumaNode& node : machine.numa_nodes) node.distances.clear();
@@ -218,8 +220,8 @@ TEST(TemplateAllocatable, NamingOneEvictionSignalDropsTheOthersDefaults) {
 TEST(TemplateAllocatable, ReservedMemoryComesFromTheLowestNumaNodes) {
   const snapshot::Snapshot node =
       Imagine(Read("kubelet: {memoryManagerPolicy: Static, evictionHard: {}, kubeReserved: {memory: 9Gi}}"));
-  EXPECT_EQ(node.kubelet->memory.at(0).pools.at("memory").allocatable, 0);
-  EXPECT_EQ(node.kubelet->memory.at(1).pools.at("memory").allocatable, 7 * kGi);
+  EXPECT_EQ(node.kubelet->memory.at(0_numa).pools.at("memory").allocatable, 0);
+  EXPECT_EQ(node.kubelet->memory.at(1_numa).pools.at("memory").allocatable, 7 * kGi);
 }
 
 TEST(TemplateCaveats, WhatAKubeletWouldRefuseIsNamed) {
@@ -238,10 +240,10 @@ TEST(TemplateCaveats, WhatAKubeletWouldRefuseIsNamed) {
 TEST(TemplateOfHardware, GpusOfKnownMakersBecomeDevices) {
   Machine machine = ::MachineOf({});
   const auto gpu = topology::DeviceKind::kGpu;
-  machine.devices = {{.kind = gpu, .numa = 1, .model = "10de:20b0"},
+  machine.devices = {{.kind = gpu, .numa = 1_numa, .model = "10de:20b0"},
                      {.kind = gpu, .model = "1002:740f"},
-                     {.kind = gpu, .numa = 0, .model = "1a03:2000"},
-                     {.kind = topology::DeviceKind::kNic, .numa = 0, .model = "10de:0373"}};
+                     {.kind = gpu, .numa = 0_numa, .model = "1a03:2000"},
+                     {.kind = topology::DeviceKind::kNic, .numa = 0_numa, .model = "10de:0373"}};
   EXPECT_THAT(ToJson(TemplateOf(machine, "box"))["devices"],
               IsJson("[{resource: amd.com/gpu, count: 1}, {resource: nvidia.com/gpu, count: 1, numaNodes: [1]}]"));
 }
@@ -283,7 +285,7 @@ TestNode BusyNode() {
                 "memoryManagerPolicy: Static, reservedSystemCPUs: '0', kubeReserved: {memory: 1Gi}, "
                 "reservedMemory: [{numaNode: 1, limits: {memory: 1Gi}}]",
                 {.hugepages = {{kGi, 2}}});
-  node.Devices(kGpu, 2, {1});
+  node.Devices(kGpu, 2, Ids("1"));
   const auto daemon = [](const char* name, const std::string& resources) {
     return TestPod(resources).Named(name).Metadata("ownerReferences: [{kind: DaemonSet, controller: true}]").Read();
   };
@@ -313,8 +315,8 @@ TEST(TemplateOfARealNode, GivesWhatTheNodeGives) {
   EXPECT_THAT(node.assumptions, IsEmpty());
   const snapshot::Snapshot imagined = Imagine(node);
   EXPECT_EQ(imagined.kubelet->allocatable_cpus, Ids("1-15"));
-  EXPECT_EQ(imagined.kubelet->memory.at(0).pools.at("memory").allocatable, 14 * kGi);
-  EXPECT_EQ(imagined.kubelet->memory.at(1).pools.at("memory").allocatable, 13 * kGi);
+  EXPECT_EQ(imagined.kubelet->memory.at(0_numa).pools.at("memory").allocatable, 14 * kGi);
+  EXPECT_EQ(imagined.kubelet->memory.at(1_numa).pools.at("memory").allocatable, 13 * kGi);
 }
 
 TEST(TemplateOfARealNode, BelievesTheNodeOverItsConfiguration) {

@@ -102,7 +102,7 @@ TEST(StateFiles, ReadsTheMemoryManagers) {
       {"memory":{"total":100,"systemReserved":10,"allocatable":90,"reserved":30,"free":60}}}},
     "entries":{"uid":{"app":[{"numaAffinity":[8,9],"type":"memory","size":30}]}}})");
   EXPECT_TRUE(file.is_static);
-  const MemoryBooks books = {{8, {.pools = {{"memory", {90, 30}}}, .assignments = 1, .group = Ids("8-9")}}};
+  const MemoryBooks books = {{8_numa, {.pools = {{"memory", {90, 30}}}, .assignments = 1, .group = Ids("8-9")}}};
   EXPECT_EQ(file.books, books);
   EXPECT_THAT(file.entries.at("uid").at("app").memory, ElementsAre(MemoryBlock{"memory", 30, Ids("8-9")}));
 }

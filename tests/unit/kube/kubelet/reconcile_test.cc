@@ -135,11 +135,12 @@ TEST_F(ReconcileTest, AHeldDeviceThatIsNoLongerAllocatableIsUnhealthy) {
 TEST_F(ReconcileTest, MemoryOfAPodThatIsGoneLeavesTheBooksAndDissolvesItsGroup) {
   files_.memory = {
       .is_static = true,
-      .books = {{0, {{{"memory", {80, 80}}}, 1, Ids("0-1")}}, {1, {{{"memory", {90, 5}}}, 1, Ids("0-1")}}}};
+      .books = {{0_numa, {{{"memory", {80, 80}}}, 1, Ids("0-1")}}, {1_numa, {{{"memory", {90, 5}}}, 1, Ids("0-1")}}}};
   files_.memory.entries["gone"]["app"].memory = {{"memory", 85, Ids("0-1")}};
   uids_before_list_ = {"gone"};
   EXPECT_THAT(Round(), IsEmpty());
-  const MemoryBooks empty = {{0, {{{"memory", {80, 0}}}, 0, Ids("0")}}, {1, {{{"memory", {90, 0}}}, 0, Ids("1")}}};
+  const MemoryBooks empty = {{0_numa, {{{"memory", {80, 0}}}, 0, Ids("0")}},
+                             {1_numa, {{{"memory", {90, 0}}}, 0, Ids("1")}}};
   EXPECT_EQ(last_.state.memory, empty);
   EXPECT_TRUE(Settled());
 }
@@ -201,14 +202,14 @@ TEST_F(ReconcileTest, AnAllocationIsWholeOnceItsMemoryIsWritten) {
   pod.acknowledged = false;
   pod.reported_qos = QosClass::kGuaranteed;
   pod.containers = {{.name = "app"}};
-  files_.memory = {.is_static = true, .books = {{0, {}}}};
+  files_.memory = {.is_static = true, .books = {{0_numa, {}}}};
   InFiles("uid", "app", "1-2");
   uids_before_list_.clear();
   Round();
   EXPECT_TRUE(last_.torn);
 
   files_.memory.entries["uid"]["app"].memory = {{"memory", kGi, Ids("0")}};
-  files_.memory.books[0].pools["memory"].used = kGi;
+  files_.memory.books[0_numa].pools["memory"].used = kGi;
   EXPECT_THAT(Round(), ElementsAre("db/uid:1-2"));
   EXPECT_FALSE(last_.torn) << "though no List has shown it yet";
 }

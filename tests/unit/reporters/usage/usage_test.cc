@@ -41,8 +41,9 @@ TEST(PodCgroups, ReadsBothVersionsUnderBothDrivers) {
                fmt::format("anon N0={} N1={}\nfile N0=90 N1=0\nshmem N0=0 N1={}\nanon_thp N0=9 N1=9\n", 2 * page, page,
                            2 * page));
     for (const char* version : {"v1", "v2"}) {
-      EXPECT_THAT(PodCgroups(root.path() / version).Read({"12-ab", "missing"}, MachineOf({})),
-                  ElementsAre(Pair("12-ab", FieldsAre(7000, ElementsAre(Pair(0, 2 * page), Pair(1, 3 * page))))))
+      EXPECT_THAT(
+          PodCgroups(root.path() / version).Read({"12-ab", "missing"}, MachineOf({})),
+          ElementsAre(Pair("12-ab", FieldsAre(7000, ElementsAre(Pair(0_numa, 2 * page), Pair(1_numa, 3 * page))))))
           << version << " " << pod;
     }
   }
@@ -58,7 +59,8 @@ TEST(PodCgroups, FollowsPodsAndSpreadsATotalOverTheNodesThatHaveMemory) {
   root.Write("kubepods/poda/cpu.stat", "usage_usec 1\n");
   EXPECT_THAT(cgroups.Read({"a"}, machine), IsEmpty());
   root.Write("kubepods/poda/memory.stat", "anon 600\nfile 9000\nshmem 200\n");
-  EXPECT_THAT(cgroups.Read({"a"}, machine).at("a").memory, ElementsAre(Pair(0, 400), Pair(1, 0), Pair(2, 400)));
+  EXPECT_THAT(cgroups.Read({"a"}, machine).at("a").memory,
+              ElementsAre(Pair(0_numa, 400), Pair(1_numa, 0), Pair(2_numa, 400)));
   root.Remove("kubepods/poda");
   EXPECT_THAT(cgroups.Read({"a"}, machine), IsEmpty());
 }
@@ -73,7 +75,7 @@ struct Activity {
 };
 
 PodCounters Using(int64_t cpus, Bytes first = 0, Bytes second = 0) {
-  return {cpus * 10'000'000, {{0, first}, {1, second}}};
+  return {cpus * 10'000'000, {{0_numa, first}, {1_numa, second}}};
 }
 
 TestPod AtLevel(const std::string& name, const std::string& level) {
@@ -87,13 +89,13 @@ class UsageTest : public testing::Test {
     before_ = {};
     after_ = {.at = before_.at + 10s, .cpu_stall = activity.cpu_stall, .memory_stall = activity.memory_stall};
     for (const auto& [cpus, share] : activity.busy) {
-      for (const topology::CpuId cpu : Ids(cpus)) {
+      for (const topology::CpuId cpu : topology::CpuSet::Parse(cpus)) {
         before_.cpus[cpu] = {500, 500};
         after_.cpus[cpu] = {500 + std::llround(1000 * (1 - share)), 1500};
       }
     }
     for (const unsigned id : {0U, 1U})
-      after_.memory[id] = {16 * kGi, activity.used[id], (16 * kGi) - activity.used[id]};
+      after_.memory[topology::NumaId{id}] = {16 * kGi, activity.used[id], (16 * kGi) - activity.used[id]};
     after_.pods = activity.pods;
     for (const auto& [uid, counters] : activity.pods) before_.pods[uid];
     return {snapshot_, before_, after_};

@@ -65,8 +65,8 @@ std::string TwoSocketsAndAnExpander() {
 
 TEST(HwlocXml, ReadsEveryCpuEvenIfTheWriterWasConfinedToSome) {
   const Machine machine = ReadHwlocXml(TwoSocketsAndAnExpander());
-  EXPECT_THAT(machine.sockets, ElementsAre(CpuGroup{0, Ids("0-1,4-5")}, CpuGroup{1, Ids("2-3,6-7")}));
-  EXPECT_EQ(machine.l3_groups, machine.sockets);
+  EXPECT_THAT(machine.sockets, ElementsAre(Socket{0_socket, Ids("0-1,4-5")}, Socket{1_socket, Ids("2-3,6-7")}));
+  EXPECT_THAT(machine.l3_groups, ElementsAre(L3Cache{0_cache, Ids("0-1,4-5")}, L3Cache{1_cache, Ids("2-3,6-7")}));
   EXPECT_THAT(machine.cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
 }
 
@@ -79,9 +79,9 @@ TEST(HwlocXml, MayComeFromWindows) {
 TEST(HwlocXml, ANodeThatIsOnlyNearCpusOwnsNone) {
   const std::vector<NumaNode> nodes = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes;
   ASSERT_EQ(nodes.size(), 3);
-  EXPECT_EQ(std::tuple(nodes[0].id, nodes[0].cpus, nodes[0].memory), std::tuple(0U, Ids("0-1,4-5"), 16 * kGi));
-  EXPECT_EQ(std::tuple(nodes[1].id, nodes[1].cpus, nodes[1].memory), std::tuple(1U, Ids("2-3,6-7"), 8 * kGi));
-  EXPECT_EQ(std::tuple(nodes[2].id, nodes[2].cpus, nodes[2].memory), std::tuple(2U, CpuSet(), 64 * kGi));
+  EXPECT_EQ(std::tuple(nodes[0].id, nodes[0].cpus, nodes[0].memory), std::tuple(0_numa, Ids("0-1,4-5"), 16 * kGi));
+  EXPECT_EQ(std::tuple(nodes[1].id, nodes[1].cpus, nodes[1].memory), std::tuple(1_numa, Ids("2-3,6-7"), 8 * kGi));
+  EXPECT_EQ(std::tuple(nodes[2].id, nodes[2].cpus, nodes[2].memory), std::tuple(2_numa, CpuSet(), 64 * kGi));
 }
 
 TEST(HwlocXml, ANodeOfTheWholeMachineLeavesTheCpusToNearerOnes) {
@@ -101,22 +101,22 @@ TEST(HwlocXml, OrdinaryPagesAreNoHugepages) {
 
 TEST(HwlocXml, DistancesAreByIdWhateverTheMatrixsOrder) {
   const std::vector<NumaNode> nodes = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes;
-  EXPECT_THAT(nodes.at(0).distances, ElementsAre(Pair(0, 10), Pair(1, 21), Pair(2, 14)));
-  EXPECT_THAT(nodes.at(1).distances, ElementsAre(Pair(0, 22), Pair(1, 10), Pair(2, 25)));
-  EXPECT_THAT(nodes.at(2).distances, ElementsAre(Pair(0, 15), Pair(1, 24), Pair(2, 10)));
+  EXPECT_THAT(nodes.at(0).distances, ElementsAre(Pair(0_numa, 10), Pair(1_numa, 21), Pair(2_numa, 14)));
+  EXPECT_THAT(nodes.at(1).distances, ElementsAre(Pair(0_numa, 22), Pair(1_numa, 10), Pair(2_numa, 25)));
+  EXPECT_THAT(nodes.at(2).distances, ElementsAre(Pair(0_numa, 15), Pair(1_numa, 24), Pair(2_numa, 10)));
 }
 
 TEST(HwlocXml, OnlyGpusAreReadEachWithItsNumaNodeIfItHasOne) {
   EXPECT_THAT(ReadHwlocXml(TwoSocketsAndAnExpander()).devices,
-              ElementsAre(PciDevice{.kind = DeviceKind::kGpu, .numa = 1, .model = "10de:20b0"},
+              ElementsAre(PciDevice{.kind = DeviceKind::kGpu, .numa = 1_numa, .model = "10de:20b0"},
                           PciDevice{.kind = DeviceKind::kGpu, .model = "1a03:2000"}));
 }
 
 TEST(HwlocXml, WhatTheFileLacksIsEmpty) {
   const Machine machine =
       ReadHwlocXml(Document(0x1, Numa(0, 0xff, kGi) + Core(0, 1) + Core(1, 1) + Core(2, 1) + Core(3, 1)));
-  EXPECT_THAT(machine.sockets, ElementsAre(CpuGroup{0, Ids("0-7")}));
-  EXPECT_THAT(machine.numa_nodes, ElementsAre(NumaNode{.id = 0, .cpus = Ids("0-7"), .memory = kGi}));
+  EXPECT_THAT(machine.sockets, ElementsAre(Socket{0_socket, Ids("0-7")}));
+  EXPECT_THAT(machine.numa_nodes, ElementsAre(NumaNode{.id = 0_numa, .cpus = Ids("0-7"), .memory = kGi}));
   EXPECT_THAT(machine.l3_groups, IsEmpty());
   EXPECT_THAT(machine.devices, IsEmpty());
 }

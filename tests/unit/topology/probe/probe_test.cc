@@ -18,12 +18,12 @@ using testing::Pair;
 
 std::string Mask(const CpuSet& cpus) {
   std::array<unsigned, 4> words{};
-  for (const CpuId cpu : cpus) words.at(cpu / 32) |= 1U << (cpu % 32);
+  for (const CpuId cpu : cpus) words.at(Number(cpu) / 32) |= 1U << (Number(cpu) % 32);
   return fmt::format("{:08x},{:08x},{:08x},{:08x}\n", words[3], words[2], words[1], words[0]);
 }
 
 Path CpuFolder(CpuId cpu) { return fmt::format("sys/devices/system/cpu/cpu{}", cpu); }
-Path NodeFolder(NumaId id) { return fmt::format("sys/devices/system/node/node{}", id); }
+Path NodeFolder(unsigned id) { return fmt::format("sys/devices/system/node/node{}", id); }
 
 // "id:cpus" for each.
 template <typename Groups>
@@ -43,8 +43,8 @@ class ProbeTest : public testing::Test {
   }
 
   // Each CPU is a core of its own, until Core says otherwise.
-  void Socket(SocketId id, std::string_view list) {
-    for (const CpuId cpu : Ids(list)) {
+  void Socket(unsigned id, std::string_view list) {
+    for (const CpuId cpu : CpuSet::Parse(list)) {
       root_.Write(CpuFolder(cpu) / "online", "1\n");
       root_.Write(CpuFolder(cpu) / "topology/physical_package_id", fmt::format("{}\n", id));
       root_.Write(CpuFolder(cpu) / "topology/package_cpus", Mask(Ids(list)));
@@ -62,7 +62,7 @@ class ProbeTest : public testing::Test {
   }
 
   void L3(unsigned id, std::string_view list) const {
-    for (const CpuId cpu : Ids(list)) {
+    for (const CpuId cpu : CpuSet::Parse(list)) {
       const Path cache = CpuFolder(cpu) / "cache/index3";
       root_.Write(cache / "id", fmt::format("{}\n", id));
       root_.Write(cache / "level", "3\n");
@@ -72,13 +72,13 @@ class ProbeTest : public testing::Test {
     }
   }
 
-  void Node(NumaId id, std::string_view list, Bytes memory) const {
+  void Node(unsigned id, std::string_view list, Bytes memory) const {
     root_.Write(NodeFolder(id) / "cpulist", fmt::format("{}\n", list));
     root_.Write(NodeFolder(id) / "cpumap", Mask(Ids(list)));
     root_.Write(NodeFolder(id) / "meminfo", fmt::format("Node {} MemTotal:       {} kB\n", id, memory / 1024));
   }
 
-  void Hugepages(NumaId id, Bytes size, int pages) const {
+  void Hugepages(unsigned id, Bytes size, int pages) const {
     root_.Write(NodeFolder(id) / fmt::format("hugepages/hugepages-{}kB/nr_hugepages", size / 1024),
                 fmt::format("{}\n", pages));
   }
@@ -121,7 +121,7 @@ TEST_F(ProbeTest, FindsSocketsCachesCoresAndDistances) {
   EXPECT_THAT(Layout(machine.l3_groups), ElementsAre("0:0,2", "1:1,3", "4:4-7"));
   EXPECT_THAT(machine.cores, ElementsAre(Ids("0,2"), Ids("1,3"), Ids("4,6"), Ids("5,7")));
   ASSERT_THAT(Layout(machine.numa_nodes), ElementsAre("0:0-3", "1:4-7"));
-  EXPECT_THAT(machine.numa_nodes[1].distances, ElementsAre(Pair(0, 21), Pair(1, 10)));
+  EXPECT_THAT(machine.numa_nodes[1].distances, ElementsAre(Pair(0_numa, 21), Pair(1_numa, 10)));
   EXPECT_EQ(machine.Memory(), 16 * kGi);
 }
 
@@ -150,7 +150,7 @@ TEST_F(ProbeTest, ANodeOverTwoSocketsStandsOnce) {
   Node(0, "0-7", 8 * kGi);
   const Machine machine = Probed();
   EXPECT_THAT(Layout(machine.numa_nodes), ElementsAre("0:0-7"));
-  EXPECT_THAT(machine.SocketsOf(Ids("0-7")), ElementsAre(0, 1));
+  EXPECT_THAT(machine.SocketsOf(Ids("0-7")), ElementsAre(0_socket, 1_socket));
 }
 
 TEST_F(ProbeTest, NodesWithoutMemoryKeepTheirCpus) {
@@ -168,7 +168,7 @@ TEST_F(ProbeTest, NodesWithoutMemoryKeepTheirCpus) {
 TEST_F(ProbeTest, MemoryOnlyNodesOwnNoneOfTheCpusNearThem) {
   Socket(0, "0-63");
   Socket(1, "64-127");
-  for (NumaId id = 0; id < 8; ++id) {
+  for (unsigned id = 0; id < 8; ++id) {
     Node(id, fmt::format("{}-{}", id * 16, (id * 16) + 15), 32 * kGi);
     Node(id + 8, "", 16 * kGi);
     root_.Link(NodeFolder(id + 8) / fmt::format("access0/initiators/node{}", id), fmt::format("../../../node{}", id));
@@ -177,15 +177,15 @@ TEST_F(ProbeTest, MemoryOnlyNodesOwnNoneOfTheCpusNearThem) {
   ASSERT_EQ(machine.numa_nodes.size(), 16);
   EXPECT_EQ(machine.Cpus().size(), 128);
   for (const NumaNode& node : machine.numa_nodes) {
-    EXPECT_EQ(node.cpus.size(), node.id < 8 ? 16 : 0) << node.id;
-    EXPECT_EQ(node.memory, (node.id < 8 ? 32 : 16) * kGi) << node.id;
+    EXPECT_EQ(node.cpus.size(), node.id < 8_numa ? 16 : 0) << node.id;
+    EXPECT_EQ(node.memory, (node.id < 8_numa ? 32 : 16) * kGi) << node.id;
   }
 }
 
 TEST_F(ProbeTest, LeavesOutOfflineCpus) {
   Socket(0, "0-1,3-4,6-7");
   Socket(1, "8-15");
-  for (const CpuId cpu : {2U, 5U}) root_.Write(CpuFolder(cpu) / "online", "0\n");
+  for (const CpuId cpu : {2_cpu, 5_cpu}) root_.Write(CpuFolder(cpu) / "online", "0\n");
   Node(0, "0-7", kGi);
   Node(1, "8-15", kGi);
   const Machine machine = Probed();
@@ -202,13 +202,13 @@ TEST_F(ProbeTest, KeepsSparseIdsInNumericOrder) {
   const Machine machine = Probed();
   EXPECT_THAT(Layout(machine.sockets), ElementsAre("3:0-3"));
   ASSERT_THAT(Layout(machine.numa_nodes), ElementsAre("8:0-1", "72:2-3"));
-  EXPECT_THAT(machine.numa_nodes[0].distances, ElementsAre(Pair(8, 10), Pair(72, 40)));
+  EXPECT_THAT(machine.numa_nodes[0].distances, ElementsAre(Pair(8_numa, 10), Pair(72_numa, 40)));
 }
 
 TEST_F(ProbeTest, ACpuThatTwoNodesClaimGoesWhereItsLinkPoints) {
   TwoSockets();
   Node(0, "0-4", 8 * kGi);
-  root_.Link(CpuFolder(4) / "node1", "../../node/node1");
+  root_.Link(CpuFolder(4_cpu) / "node1", "../../node/node1");
   EXPECT_THAT(Layout(Probed().numa_nodes), ElementsAre("0:0-3", "1:4-7"));
 }
 
@@ -220,7 +220,7 @@ TEST_F(ProbeTest, AKernelWithoutNumaHasOneNodeWithEverything) {
   ASSERT_THAT(Layout(machine.numa_nodes), ElementsAre("0:0-3"));
   EXPECT_EQ(machine.numa_nodes[0].memory, 4 * kGi);
   EXPECT_THAT(machine.numa_nodes[0].hugepages, ElementsAre(Pair(2 * kMi, 16)));
-  EXPECT_EQ(machine.devices.at(0).numa, 0);
+  EXPECT_EQ(machine.devices.at(0).numa, 0_numa);
 }
 
 TEST_F(ProbeTest, ARootWithoutSysfsIsAnError) {
@@ -243,7 +243,7 @@ TEST_F(ProbeTest, DescribesANicByItsInterface) {
   const PciDevice expected{.kind = DeviceKind::kNic,
                            .address = "0000:3b:00.0",
                            .name = "eth0",
-                           .numa = 1,
+                           .numa = 1_numa,
                            .model = "8086:00a1",
                            .driver = "ice",
                            .interfaces = {{"eth0", 2, 25000, true}}};
@@ -307,7 +307,7 @@ TEST_F(ProbeTest, ADeviceWithoutANodeIsPlacedByItsCpusOrNotAtAll) {
   root_.Write(Pci("0000:00:02.0", "020000", "8086", -1) / "local_cpus", "ff\n");
   Pci("0000:00:03.0", "020000", "8086", 9);
   const auto devices = Probed().devices;
-  EXPECT_EQ(devices.at(0).numa, 1);
+  EXPECT_EQ(devices.at(0).numa, 1_numa);
   EXPECT_EQ(devices.at(1).numa, std::nullopt);
   EXPECT_EQ(devices.at(2).numa, std::nullopt);
 }
@@ -330,9 +330,9 @@ TEST_F(ProbeTest, ReprobeSeesNewHugepagesAndDevices) {
 TEST_F(ProbeTest, ReprobeSeesACpuGoOffline) {
   TwoSockets();
   const Machine before = Probed();
-  root_.Remove(CpuFolder(7) / "topology");
-  root_.Write(CpuFolder(7) / "online", "0\n");
-  online_.Erase(7);
+  root_.Remove(CpuFolder(7_cpu) / "topology");
+  root_.Write(CpuFolder(7_cpu) / "online", "0\n");
+  online_.Erase(7_cpu);
   Socket(1, "4-6");
   const Machine after = Reprobe(root_.path(), before);
   EXPECT_THAT(Layout(after.sockets), ElementsAre("0:0-3", "1:4-6"));

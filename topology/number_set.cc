@@ -1,4 +1,4 @@
-#include "topology/id_set.h"
+#include "topology/number_set.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,16 +11,12 @@ namespace {
 
 constexpr unsigned kWordBits = 64;
 
-uint64_t Bit(unsigned id) { return uint64_t{1} << (id % kWordBits); }
+uint64_t Bit(unsigned number) { return uint64_t{1} << (number % kWordBits); }
 
 }  // namespace
 
-IdSet::IdSet(std::initializer_list<unsigned> ids) {
-  for (const unsigned id : ids) Insert(id);
-}
-
-IdSet IdSet::Parse(std::string_view list) {
-  IdSet set;
+NumberSet NumberSet::Parse(std::string_view list) {
+  NumberSet set;
   for (const std::string_view range : Split(list, ',')) {
     const size_t dash = range.find('-');
     const auto first = ParseInteger<unsigned>(range.substr(0, dash));
@@ -28,32 +24,27 @@ IdSet IdSet::Parse(std::string_view list) {
     if (!first || !last || *first > *last || *last >= kLimit) {
       Fail("\"{}\" is not a list of ids below {}, such as 0-3,8", Excerpt(list), kLimit);
     }
-    set.Insert(*last);
-    for (unsigned id = *first; id < *last;) {
-      const bool whole_word = id % kWordBits == 0 && *last - id >= kWordBits;
-      set.words_[id / kWordBits] |= whole_word ? ~uint64_t{0} : Bit(id);
-      id += whole_word ? kWordBits : 1;
-    }
+    set.InsertRange(*first, *last);
   }
   return set;
 }
 
-IdSet IdSet::ParseMask(std::string_view mask) {
-  IdSet set;
+NumberSet NumberSet::ParseMask(std::string_view mask) {
+  NumberSet set;
   const auto words = Split(mask, ',');
   for (size_t i = 0; i < words.size(); ++i) {
     const auto word = ParseInteger<uint32_t>(words[words.size() - 1 - i], 16);
     if (!word) Fail("\"{}\" is not a hexadecimal mask", Excerpt(mask));
-    for (uint32_t bits = *word; bits != 0; bits &= bits - 1) {
-      set.Insert((static_cast<int64_t>(i) * 32) + std::countr_zero(bits));
+    for (unsigned bit = 0; bit < 32; ++bit) {
+      if (((*word >> bit) & 1U) != 0) set.Insert((static_cast<int64_t>(i) * 32) + bit);
     }
   }
   return set;
 }
 
-std::string IdSet::ToString() const {
+std::string NumberSet::ToString() const {
   std::string list;
-  for (unsigned first = front(); first != kLimit;) {
+  for (unsigned first = NextFrom(0); first != kLimit;) {
     unsigned last = first;
     while (Contains(last + 1)) ++last;
     if (!list.empty()) list += ',';
@@ -64,24 +55,33 @@ std::string IdSet::ToString() const {
   return list;
 }
 
-void IdSet::Insert(int64_t id) {
-  if (id < 0 || id >= kLimit) Fail("id {} is not between 0 and {}", id, kLimit - 1);
-  const size_t word = static_cast<size_t>(id) / kWordBits;
+void NumberSet::Insert(int64_t number) {
+  if (number < 0 || number >= kLimit) Fail("id {} is not between 0 and {}", number, kLimit - 1);
+  const size_t word = static_cast<size_t>(number) / kWordBits;
   if (word >= words_.size()) words_.resize(word + 1);
-  words_[word] |= Bit(static_cast<unsigned>(id));
+  words_[word] |= Bit(static_cast<unsigned>(number));
 }
 
-void IdSet::Erase(unsigned id) {
-  if (!Contains(id)) return;
-  words_[id / kWordBits] &= ~Bit(id);
+void NumberSet::InsertRange(unsigned first, unsigned last) {
+  Insert(last);  // Makes room for all of them.
+  for (unsigned number = first; number < last;) {
+    const bool whole_word = number % kWordBits == 0 && last - number >= kWordBits;
+    words_[number / kWordBits] |= whole_word ? ~uint64_t{0} : Bit(number);
+    number += whole_word ? kWordBits : 1;
+  }
+}
+
+void NumberSet::Erase(unsigned number) {
+  if (!Contains(number)) return;
+  words_[number / kWordBits] &= ~Bit(number);
   DropEmptyWords();
 }
 
-bool IdSet::Contains(unsigned id) const {
-  return id / kWordBits < words_.size() && (words_[id / kWordBits] & Bit(id)) != 0;
+bool NumberSet::Contains(unsigned number) const {
+  return number / kWordBits < words_.size() && (words_[number / kWordBits] & Bit(number)) != 0;
 }
 
-size_t IdSet::CountCommon(const IdSet& other) const {
+size_t NumberSet::CountCommon(const NumberSet& other) const {
   size_t count = 0;
   for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
     // Counting is a call on a baseline x86-64, and most words of a core or a cache are empty.
@@ -90,28 +90,28 @@ size_t IdSet::CountCommon(const IdSet& other) const {
   return count;
 }
 
-IdSet& IdSet::operator|=(const IdSet& other) {
+NumberSet& NumberSet::operator|=(const NumberSet& other) {
   words_.resize(std::max(words_.size(), other.words_.size()));
   for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];
   return *this;
 }
 
-IdSet& IdSet::operator&=(const IdSet& other) {
+NumberSet& NumberSet::operator&=(const NumberSet& other) {
   words_.resize(std::min(words_.size(), other.words_.size()));
   for (size_t i = 0; i < words_.size(); ++i) words_[i] &= other.words_[i];
   DropEmptyWords();
   return *this;
 }
 
-IdSet& IdSet::operator-=(const IdSet& other) {
+NumberSet& NumberSet::operator-=(const NumberSet& other) {
   for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) words_[i] &= ~other.words_[i];
   DropEmptyWords();
   return *this;
 }
 
-unsigned IdSet::NextFrom(unsigned id) const {
-  uint64_t from = ~(Bit(id) - 1);
-  for (unsigned word = id / kWordBits; word < words_.size(); ++word, from = ~uint64_t{0}) {
+unsigned NumberSet::NextFrom(unsigned number) const {
+  uint64_t from = ~(Bit(number) - 1);
+  for (unsigned word = number / kWordBits; word < words_.size(); ++word, from = ~uint64_t{0}) {
     if (const uint64_t bits = words_[word] & from; bits != 0) {
       return (word * kWordBits) + static_cast<unsigned>(std::countr_zero(bits));
     }
@@ -119,7 +119,7 @@ unsigned IdSet::NextFrom(unsigned id) const {
   return kLimit;
 }
 
-void IdSet::DropEmptyWords() {
+void NumberSet::DropEmptyWords() {
   while (!words_.empty() && words_.back() == 0) words_.pop_back();
 }
 
