@@ -1,38 +1,39 @@
 // The stage of the kubelet's admission in which the topology manager aligns a pod and the managers allocate to it.
+// This folder models Kubernetes 1.32 to 1.34, quirks included.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "estimator/admission/effort.h"
 #include "estimator/admission/managers.h"
+#include "estimator/admission/rejection.h"
+#include "estimator/admission/request.h"
 
 namespace estimator {
 
-struct PodRequest {
-  std::vector<ContainerRequest> containers;  // In the order in which they start.
-
-  // What pod scope aligns at once.
-  ContainerRequest Combined() const;
-  bool empty() const;
-  bool operator==(const PodRequest&) const = default;
-};
-
 struct ContainerAllocation {
-  topology::CpuSet cpus;
-  Mask memory = 0;
-  Mask aligned_to = 0;
+  topology::CpuSet cpus;  // Exclusive ones.
+  Mask memory = 0;        // Where its memory is pinned.
+  Mask aligned_to = 0;    // The topology manager's mask; 0 if there is none, or the container asks for nothing.
 };
 
 struct Admission {
   std::optional<Rejection> rejection;
-  std::vector<ContainerAllocation>
-      containers;  // For each container that was served; so on a rejection, those before the culprit.
+  // For each container that was served. On a rejection, those before the one that failed.
+  std::vector<ContainerAllocation> containers;
   PodAllocation held;
-  bool relied_on_guess = false;  // At the kubelet's choice of devices.
+  bool relied_on_guess = false;  // At which devices the kubelet picked for an earlier container or pod.
 };
 
-// On success, `stock` is as it will be once the pod has started. After a rejection it is of no use.
-Admission Admit(const Managers& managers, const PodRequest& ask, FreeResources& stock, Effort& effort);
+// What the kubelet's managers would give a new pod, or why they would reject it. Pure; callable from any thread.
+//
+// If the pod is admitted, `free` is left as it will be once the pod has started. After a rejection it is half changed,
+// so pass a copy. If `effort` is exhausted afterwards, the result and `free` mean nothing: the kubelet may admit a pod
+// that this rejects, reject one that this admits, or put it elsewhere.
+Admission Admit(const Managers& managers, const PodRequest& pod, FreeResources& free, Effort& effort);
 
 struct Availability {
   std::vector<int64_t> cpus;                  // By NUMA node.
@@ -40,8 +41,9 @@ struct Availability {
   std::vector<std::vector<int64_t>> devices;  // By resource, then NUMA node.
 };
 
-// What each NUMA node has for the pod's container at that position, once those before it have been served.
-Availability AvailableTo(const Managers& managers, const PodRequest& ask, size_t container, FreeResources stock,
+// What each NUMA node has for the pod's container at that position, once those before it have been served. It includes
+// what the container could reuse.
+Availability AvailableTo(const Managers& managers, const PodRequest& pod, size_t container, FreeResources free,
                          Effort& effort);
 
 }  // namespace estimator

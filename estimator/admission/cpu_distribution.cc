@@ -1,7 +1,12 @@
+#include "estimator/admission/cpu_distribution.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "estimator/admission/cpu_packing.h"
 
@@ -9,18 +14,22 @@ namespace estimator {
 namespace {
 
 using topology::CpuSet;
+using CpusByNode = std::vector<size_t>;  // By position in CpuLayout::numa_nodes.
+
+constexpr int64_t kStepsForCombination = 4;
 
 // Behaves as a Go slice does under append. The kubelet keeps its best combination without copying it, so later ones
 // overwrite part of it wherever they share an array. It then allocates from the overwritten one, and so must we.
-class Slice {
+class GoSlice {
  public:
-  Slice With(size_t node) const {
-    Slice longer = *this;
+  GoSlice Append(size_t node) const {
+    GoSlice longer = *this;
     if (!array_ || size_ == array_->size()) {
       longer.array_ = std::make_shared<std::vector<size_t>>(std::max<size_t>(1, 2 * size_));
       std::ranges::copy(nodes(), longer.array_->begin());
     }
-    (*longer.array_)[longer.size_++] = node;
+    (*longer.array_)[size_] = node;
+    ++longer.size_;
     return longer;
   }
   std::span<const size_t> nodes() const { return array_ ? std::span(*array_).first(size_) : std::span<const size_t>(); }
@@ -30,19 +39,26 @@ class Slice {
   size_t size_ = 0;
 };
 
+// Visits `chosen` with each choice of `count` more of `nodes`, until `visit` returns false. Returns whether it never
+// did. Mirrors iterateCombinations.
 template <typename Visit>
-bool ForEachCombination(std::span<const size_t> nodes, size_t count, const Slice& chosen, const Visit& visit) {
+bool ForEachCombination(std::span<const size_t> nodes, size_t count, const GoSlice& chosen, const Visit& visit) {
   if (count == 0) return visit(chosen);
   for (size_t i = 0; i + count <= nodes.size(); ++i) {
-    if (!ForEachCombination(nodes.subspan(i + 1), count - 1, chosen.With(nodes[i]), visit)) return false;
+    if (!ForEachCombination(nodes.subspan(i + 1), count - 1, chosen.Append(nodes[i]), visit)) return false;
   }
   return true;
 }
 
-struct Plan {
+size_t DivideUp(size_t a, size_t b) { return ((a - 1) / b) + 1; }
+
+double RoundToThousandths(double value) { return std::round(value * 1000) / 1000; }
+
+// A way to distribute the CPUs. As it starts out, it stands for "there is none".
+struct Distribution {
   double imbalance = std::numeric_limits<double>::max();
-  Slice sharing;    // The nodes that each give an equal share.
-  Slice remainder;  // Those that give the rest, a chunk at a time.
+  GoSlice sharing;    // The nodes that each give an equal share.
+  GoSlice remainder;  // Those that give the rest, a chunk at a time.
 };
 
 class Distributor {
@@ -57,95 +73,118 @@ class Distributor {
     for (const CpuLayout::Unit& node : layout.numa_nodes()) free_.push_back(candidates.CountCommon(node.cpus));
   }
 
-  CpuSet Distribute() {
-    const auto divide_up = [](size_t a, size_t b) { return ((a - 1) / b) + 1; };
+  CpuSet Distribute() const {
+    // These bounds mirror rangeNUMANodesNeededToSatisfy.
     const size_t chunks = count_ / chunk_;
-    const size_t fewest = divide_up(chunks, divide_up(divide_up(layout_.cpus, chunk_), free_.size()));
-    for (size_t width = fewest; width <= std::min(chunks, order_.size()) && !effort_.exhausted(); ++width) {
-      Plan best;
-      ForEachCombination(order_, width, {}, [&](const Slice& nodes) {
-        if (best.imbalance == 0 || !effort_.Spend(4)) return false;
-        if (Plan plan = Evaluate(nodes); plan.imbalance < best.imbalance) best = std::move(plan);
-        return true;
-      });
-      if (!best.sharing.nodes().empty()) return Carry(best);
+    const size_t chunks_per_node = DivideUp(DivideUp(layout_.cpus, chunk_), free_.size());
+    const size_t fewest_nodes = DivideUp(chunks, chunks_per_node);
+    const size_t most_nodes = std::min(chunks, order_.size());
+    for (size_t width = fewest_nodes; width <= most_nodes && !effort_.exhausted(); ++width) {
+      const Distribution best = BestOfWidth(width);
+      if (!best.sharing.nodes().empty()) return TakeCpus(best);
     }
-    return PackCpus(layout_, candidates_, count_, false);
+    return PackCpus(layout_, candidates_, count_, /*by_cache=*/false);
   }
 
  private:
-  size_t Share(size_t width) const { return count_ / width / chunk_ * chunk_; }
+  size_t ShareAmong(const GoSlice& sharing) const { return count_ / sharing.nodes().size() / chunk_ * chunk_; }
+  size_t RestAfter(const GoSlice& sharing) const { return count_ - (ShareAmong(sharing) * sharing.nodes().size()); }
 
-  // The standard deviation, with the kubelet's rounding.
-  double Imbalance(const std::vector<size_t>& free) const {
-    const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
-    const auto count = static_cast<double>(order_.size());
+  // Mirrors mean and standardDeviation, with their rounding.
+  double Imbalance(const CpusByNode& free) const {
+    const auto nodes = static_cast<double>(order_.size());
     double sum = 0;
     for (const size_t node : order_) sum += static_cast<double>(free[node]);
-    const double mean = rounded(sum / count);
+    const double mean = RoundToThousandths(sum / nodes);
     double squares = 0;
-    for (const size_t node : order_)
-      squares += (static_cast<double>(free[node]) - mean) * (static_cast<double>(free[node]) - mean);
-    return rounded(std::sqrt(squares / count));
+    for (const size_t node : order_) {
+      const double deviation = static_cast<double>(free[node]) - mean;
+      squares += deviation * deviation;
+    }
+    return RoundToThousandths(std::sqrt(squares / nodes));
   }
 
-  // Takes `rest` from the nodes in turn. False if they run out.
-  template <typename Take>
-  bool DealOut(size_t rest, std::span<const size_t> nodes, std::vector<size_t>& free, const Take& take) const {
-    for (size_t before = 0; rest > 0 && rest != before;) {
-      before = rest;
-      for (const size_t node : nodes) {
+  // Takes `rest` out of `free`, a chunk from each node in turn, and tells `on_chunk` of each. False if they run out.
+  template <typename OnChunk>
+  bool DealOut(size_t rest, const GoSlice& nodes, CpusByNode& free, const OnChunk& on_chunk) const {
+    while (rest > 0) {
+      const size_t before = rest;
+      for (const size_t node : nodes.nodes()) {
         if (rest == 0 || free[node] < chunk_) continue;
         free[node] -= chunk_;
         rest -= chunk_;
-        take(node);
+        on_chunk(node);
       }
+      if (rest == before) return false;
     }
-    return rest == 0;
+    return true;
   }
 
-  Plan Evaluate(const Slice& sharing) const {
-    const size_t share = Share(sharing.nodes().size());
+  Distribution BestOfWidth(size_t width) const {
+    Distribution best;
+    ForEachCombination(order_, width, GoSlice(), [&](const GoSlice& sharing) {
+      if (best.imbalance == 0 || !effort_.Spend(kStepsForCombination)) return false;
+      if (!CanGive(sharing)) return true;
+      Distribution candidate = BestAmong(sharing);
+      if (candidate.imbalance < best.imbalance) best = std::move(candidate);
+      return true;
+    });
+    return best;
+  }
+
+  // Whether each of the nodes has its share, and together they have enough whole chunks.
+  bool CanGive(const GoSlice& sharing) const {
+    const size_t share = ShareAmong(sharing);
     size_t chunks = 0;
     for (const size_t node : sharing.nodes()) {
-      if (free_[node] < share) return {};
+      if (free_[node] < share) return false;
       chunks += free_[node] / chunk_;
     }
-    if (chunks * chunk_ < count_) return {};
-    std::vector<size_t> after = free_;
+    return chunks * chunk_ >= count_;
+  }
+
+  // With those nodes sharing, tries each subset of them for the rest, the largest subsets first.
+  Distribution BestAmong(const GoSlice& sharing) const {
+    const size_t share = ShareAmong(sharing);
+    CpusByNode after_shares = free_;
     std::vector<size_t> with_more;
     for (const size_t node : sharing.nodes()) {
-      after[node] -= share;
-      if (after[node] >= chunk_) with_more.push_back(node);
+      after_shares[node] -= share;
+      if (after_shares[node] >= chunk_) with_more.push_back(node);
     }
-    const size_t rest = count_ - (share * sharing.nodes().size());
-    if (rest == 0) return {Imbalance(after), sharing};
-    Plan best{.sharing = sharing};
+    const size_t rest = RestAfter(sharing);
+    if (rest == 0) return {.imbalance = Imbalance(after_shares), .sharing = sharing};
+
+    Distribution best{.sharing = sharing};
     for (size_t width = with_more.size(); width >= 1; --width) {
-      ForEachCombination(with_more, width, {}, [&](const Slice& nodes) {
-        std::vector<size_t> left = after;
-        if (DealOut(rest, nodes.nodes(), left, [](size_t) {}) && Imbalance(left) < best.imbalance)
-          best = {Imbalance(left), sharing, nodes};
-        return effort_.Spend(4);
+      ForEachCombination(with_more, width, GoSlice(), [&](const GoSlice& remainder) {
+        CpusByNode left = after_shares;
+        const bool enough = DealOut(rest, remainder, left, [](size_t /*node*/) {});
+        if (enough && Imbalance(left) < best.imbalance) {
+          best.imbalance = Imbalance(left);
+          best.remainder = remainder;
+        }
+        return effort_.Spend(kStepsForCombination);
       });
     }
     return best;
   }
 
-  // An overwritten plan may name a node that is too short. The result is then too small, and the kubelet fails.
-  CpuSet Carry(const Plan& plan) {
+  // An overwritten slice may name a node that is too short. The result is then too small, and the kubelet fails.
+  CpuSet TakeCpus(const Distribution& distribution) const {
     CpuSet taken;
     const auto take = [&](size_t node, size_t count) {
-      taken |= PackCpus(layout_, (candidates_ & layout_.numa_nodes()[node].cpus) - taken, count, false);
+      const CpuSet left_there = (candidates_ & layout_.numa_nodes()[node].cpus) - taken;
+      taken |= PackCpus(layout_, left_there, count, /*by_cache=*/false);
     };
-    const size_t share = Share(plan.sharing.nodes().size());
-    for (const size_t node : plan.sharing.nodes()) {
-      if (free_[node] < share) continue;
-      free_[node] -= share;
+    CpusByNode free = free_;
+    const size_t share = ShareAmong(distribution.sharing);
+    for (const size_t node : distribution.sharing.nodes()) {
+      if (free[node] < share) continue;
+      free[node] -= share;
       take(node, share);
     }
-    DealOut(count_ - (share * plan.sharing.nodes().size()), plan.remainder.nodes(), free_,
-            [&](size_t node) { take(node, chunk_); });
+    DealOut(RestAfter(distribution.sharing), distribution.remainder, free, [&](size_t node) { take(node, chunk_); });
     return taken;
   }
 
@@ -154,14 +193,14 @@ class Distributor {
   size_t count_;
   size_t chunk_;
   Effort& effort_;
-  std::vector<size_t> order_;
-  std::vector<size_t> free_;  // By NUMA node.
+  std::vector<size_t> order_;  // The nodes that have candidates.
+  CpusByNode free_;
 };
 
 }  // namespace
 
 CpuSet DistributeCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, size_t chunk, Effort& effort) {
-  if (count == 0 || count % chunk != 0) return PackCpus(layout, candidates, count, false);
+  if (count == 0 || count % chunk != 0) return PackCpus(layout, candidates, count, /*by_cache=*/false);
   return Distributor(layout, candidates, count, chunk, effort).Distribute();
 }
 

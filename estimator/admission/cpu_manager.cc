@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "estimator/admission/cpu_distribution.h"
 #include "estimator/admission/cpu_packing.h"
 
 namespace estimator {
@@ -12,15 +13,16 @@ using topology::CpuSet;
 
 int64_t CpuManager::Available(size_t node) const {
   const CpuSet& cpus = managers_.numa_cpus[node];
-  return static_cast<int64_t>(stock_.cpus.CountCommon(cpus) + reusable_.CountCommon(cpus));
+  return static_cast<int64_t>(free_.cpus.CountCommon(cpus) + reusable_.CountCommon(cpus));
 }
 
-void CpuManager::AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) const {
-  if (ask.cpus == 0) return;
+void CpuManager::AddHints(const ContainerRequest& request, Effort& effort, std::vector<Hints>& hints) const {
+  if (request.cpus == 0) return;
   Hints& ours = hints.emplace_back();
-  ours.needs.push_back({.amount = static_cast<int64_t>(ask.cpus)});
+  ours.needs.push_back({.amount = static_cast<int64_t>(request.cpus)});
   std::vector<Supply>& supply = ours.needs.front().supply;
   supply.reserve(managers_.nodes());
+
   // The preferred width is judged on all CPUs, reserved and busy ones too.
   for (size_t node = 0; node < managers_.nodes(); ++node) {
     if (managers_.numa_cpus[node].empty()) continue;
@@ -28,55 +30,73 @@ void CpuManager::AddHints(const ContainerRequest& ask, Effort& effort, std::vect
     supply.push_back({Bit(node), std::ssize(managers_.numa_cpus[node])});
   }
   ours.preferred_width = Width(NarrowestCovering(ours.open, 0, ours.needs, effort));
-  for (Supply& lot : supply) lot.amount = Available(Lowest(lot.nodes));
-  for (size_t node = 0; node < managers_.nodes() && !reusable_.empty(); ++node) {
-    if (reusable_.CountCommon(managers_.numa_cpus[node]) > 0) ours.needs.push_back({1, {{Bit(node), 1}}});
+
+  // What is accepted is judged on the available ones, and must include every reusable one.
+  for (Supply& on_node : supply) on_node.amount = Available(Lowest(on_node.nodes));
+  if (reusable_.empty()) return;
+  for (const size_t node : NodesIn(ours.open)) {
+    if (reusable_.Overlaps(managers_.numa_cpus[node])) ours.needs.push_back(NeedOneOf(Bit(node)));
   }
 }
 
-CpuSet CpuManager::Pick(const CpuSet& candidates, size_t count, Effort& effort) const {
+std::optional<Rejection> CpuManager::Allocate(const ContainerRequest& container, Mask mask, Effort& effort,
+                                              CpuSet& given) {
+  if (container.cpus == 0) return std::nullopt;
+  if (auto rejection = CheckFullCores(container.cpus)) return rejection;
+  if (auto rejection = Choose(container.cpus, mask, effort, given)) return rejection;
+  free_.cpus -= given;
+  held_.cpus |= given;
+  // Mirrors updateCPUsToReuse.
+  if (container.is_init) {
+    reusable_ |= given;
+  } else {
+    reusable_ -= given;
+  }
+  return std::nullopt;
+}
+
+// Mirrors the two checks that Allocate makes under full-pcpus-only. Reusable CPUs do not count in the second.
+std::optional<Rejection> CpuManager::CheckFullCores(size_t count) const {
+  if (!managers_.full_cores_only) return std::nullopt;
+  const size_t threads = managers_.layout.threads_per_core();
+  if (count % threads != 0) {
+    return Rejection{.reason = "SMTAlignmentError",
+                     .message = fmt::format("SMT Alignment Error: requested {} cpus not multiple cpus per core = {}",
+                                            count, threads)};
+  }
+  // Mirrors GetAvailablePhysicalCPUs.
+  const size_t physical = free_.cpus.size() - free_.cpus.CountCommon(managers_.reserved_cores);
+  if (count <= physical) return std::nullopt;
+  return Rejection{.reason = "SMTAlignmentError",
+                   .message = fmt::format("SMT Alignment Error: not enough free physical CPUs: available physical CPUs "
+                                          "= {}, requested CPUs = {}, CPUs per core = {}",
+                                          physical, count, threads)};
+}
+
+// Mirrors allocateCPUs and getAlignedCPUs.
+std::optional<Rejection> CpuManager::Choose(size_t count, Mask mask, Effort& effort, CpuSet& chosen) const {
+  const CpuSet candidates = free_.cpus | reusable_;
+  CpuSet aligned;
+  for (const size_t node : NodesIn(mask)) aligned |= managers_.numa_cpus[node];
+  aligned &= candidates;
+  const size_t inside = std::min(count, aligned.size());
+  const size_t outside = count - inside;
+  if (candidates.size() < count) {
+    // The kubelet notices only after it has taken the aligned ones, so its message leaves those out.
+    return AllocationFailure(fmt::format("not enough cpus available to satisfy request: requested={}, available={}",
+                                         outside, candidates.size() - inside));
+  }
+  chosen = TakeByTopology(aligned, inside, effort);
+  if (chosen.size() == inside && outside > 0) chosen |= TakeByTopology(candidates - chosen, outside, effort);
+  if (chosen.size() != count) return AllocationFailure("accounting error, not enough CPUs allocated");
+  return std::nullopt;
+}
+
+// Mirrors takeByTopology.
+CpuSet CpuManager::TakeByTopology(const CpuSet& candidates, size_t count, Effort& effort) const {
   if (!managers_.distribute_across_numa) return PackCpus(managers_.layout, candidates, count, managers_.align_by_cache);
   const size_t chunk = managers_.full_cores_only ? managers_.layout.threads_per_core() : 1;
   return DistributeCpus(managers_.layout, candidates, count, chunk, effort);
-}
-
-std::optional<Rejection> CpuManager::Allocate(const ContainerRequest& ask, Mask mask, Effort& effort, CpuSet& granted) {
-  if (ask.cpus == 0) return std::nullopt;
-  if (managers_.full_cores_only) {
-    const size_t threads = managers_.layout.threads_per_core();
-    const size_t physical = stock_.cpus.size() - stock_.cpus.CountCommon(managers_.reserved_cores);
-    if (ask.cpus % threads != 0) {
-      return Rejection{
-          "SMTAlignmentError",
-          fmt::format("SMT Alignment Error: requested {} cpus not multiple cpus per core = {}", ask.cpus, threads)};
-    }
-    if (ask.cpus > physical) {
-      return Rejection{"SMTAlignmentError",
-                       fmt::format("SMT Alignment Error: not enough free physical CPUs: available physical CPUs = {}, "
-                                   "requested CPUs = {}, CPUs per core = {}",
-                                   physical, ask.cpus, threads)};
-    }
-  }
-  const CpuSet candidates = stock_.cpus | reusable_;
-  CpuSet aligned;
-  for (Mask rest = mask; rest != 0; rest &= rest - 1) aligned |= managers_.numa_cpus[Lowest(rest)];
-  aligned &= candidates;
-  const size_t inside = std::min(ask.cpus, aligned.size());
-  if (candidates.size() < ask.cpus) {
-    return AllocationFailure(fmt::format("not enough cpus available to satisfy request: requested={}, available={}",
-                                         ask.cpus - inside, candidates.size() - inside));
-  }
-  granted = Pick(aligned, inside, effort);
-  if (granted.size() == inside && inside < ask.cpus) granted |= Pick(candidates - granted, ask.cpus - inside, effort);
-  if (granted.size() != ask.cpus) return AllocationFailure("accounting error, not enough CPUs allocated");
-  stock_.cpus -= granted;
-  held_.cpus |= granted;
-  if (ask.is_init) {
-    reusable_ |= granted;
-  } else {
-    reusable_ -= granted;
-  }
-  return std::nullopt;
 }
 
 }  // namespace estimator

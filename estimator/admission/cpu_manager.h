@@ -1,30 +1,39 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "estimator/admission/managers.h"
+#include "estimator/admission/rejection.h"
+#include "estimator/admission/request.h"
 
 namespace estimator {
 
-// The static CPU manager, during the admission of one pod.
+// The static CPU manager, during the admission of one pod. Mirrors pkg/kubelet/cm/cpumanager/policy_static.go.
 class CpuManager {
  public:
-  CpuManager(const Managers& managers, FreeResources& stock, PodAllocation& held)
-      : managers_(managers), stock_(stock), held_(held) {}
+  // It moves CPUs from `free` to `held`. All three must outlive it.
+  CpuManager(const Managers& managers, FreeResources& free, PodAllocation& held)
+      : managers_(managers), free_(free), held_(held) {}
 
-  void AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) const;
-  std::optional<Rejection> Allocate(const ContainerRequest& ask, Mask mask, Effort& effort, topology::CpuSet& granted);
+  // Appends one entry, or none for a request without exclusive CPUs. Mirrors generateCPUTopologyHints.
+  void AddHints(const ContainerRequest& request, Effort& effort, std::vector<Hints>& hints) const;
+  // Sets `given` to the container's CPUs: from the mask's nodes as far as they go, and then from any. Mirrors Allocate.
+  std::optional<Rejection> Allocate(const ContainerRequest& container, Mask mask, Effort& effort,
+                                    topology::CpuSet& given);
 
   // What the next container could have on that NUMA node.
   int64_t Available(size_t node) const;
 
  private:
-  topology::CpuSet Pick(const topology::CpuSet& candidates, size_t count, Effort& effort) const;
+  std::optional<Rejection> CheckFullCores(size_t count) const;
+  std::optional<Rejection> Choose(size_t count, Mask mask, Effort& effort, topology::CpuSet& chosen) const;
+  topology::CpuSet TakeByTopology(const topology::CpuSet& candidates, size_t count, Effort& effort) const;
 
   const Managers& managers_;
-  FreeResources& stock_;
+  FreeResources& free_;
   PodAllocation& held_;
-  topology::CpuSet reusable_;
+  topology::CpuSet reusable_;  // Those of init containers that no lasting container has taken over.
 };
 
 }  // namespace estimator

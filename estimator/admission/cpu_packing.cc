@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace estimator {
 namespace {
@@ -9,44 +10,40 @@ namespace {
 using topology::CpuSet;
 using Units = std::vector<CpuLayout::Unit>;
 
-struct Ranked {
-  size_t free = 0;
+struct RankedUnit {
+  size_t free = 0;  // How many of its CPUs were free when it was ranked.
   size_t index = 0;
 
-  auto operator<=>(const Ranked&) const = default;
+  auto operator<=>(const RankedUnit&) const = default;
 };
-using Order = std::vector<Ranked>;
+using Order = std::vector<RankedUnit>;
 
-class Packer {
+// Mirrors cpuAccumulator. Like it, each step works out its order when it starts, and not again.
+class CpuAccumulator {
  public:
-  Packer(const CpuLayout& layout, CpuSet candidates, size_t count)
-      : layout_(layout), free_(std::move(candidates)), need_(count) {}
+  CpuAccumulator(const CpuLayout& layout, CpuSet candidates, size_t count)
+      : layout_(layout), free_(std::move(candidates)), missing_(count) {}
 
-  // The kubelet works out the order at the start of each step, and not again within it.
   CpuSet Pack(bool by_cache) && {
-    for (const Units* level : {&layout_.outer, &layout_.inner}) {
-      if (std::ranges::none_of(*level, [&](const auto& unit) { return unit.size <= need_; })) continue;
-      // A NUMA node is whole by its own size, a socket or core by the machine's average.
-      const size_t average = level == &layout_.sockets() ? layout_.cpus / level->size() : 0;
-      TakeWhole(*level, level == &layout_.outer ? OuterOrder() : InnerOrder(), average);
+    if (layout_.numa_outside) {
+      TakeWholeNumaNodes();
+      TakeWholeSockets();
+    } else {
+      TakeWholeSockets();
+      TakeWholeNumaNodes();
     }
-    if (by_cache && need_ > 0) TakeByCache();
-    if (need_ > 0 && need_ >= layout_.threads_per_core()) TakeWholeCores();
-    for (const Ranked& core : need_ > 0 ? CoreOrder() : Order()) {
-      for (const topology::CpuId cpu : layout_.cores[core.index].cpus) {
-        if (need_ > 0 && free_.Contains(cpu)) Take({cpu});
-      }
-      if (need_ == 0) break;
-    }
+    if (by_cache) TakeByCache();
+    TakeWholeCores();
+    TakeThreads();
     return std::move(taken_);
   }
 
   Order NumaOrder() const { return layout_.numa_outside ? OuterOrder() : InnerOrder(); }
 
  private:
-  // Appends those of the units that have free CPUs: fewest first, then by id.
+  // Appends those of the units that have free CPUs: fewest first, then by id. Mirrors sort.
   template <typename Indexes>
-  void Rank(const Units& units, const Indexes& indexes, Order& order) const {
+  void AppendRanked(const Units& units, const Indexes& indexes, Order& order) const {
     const auto start = std::ssize(order);
     order.reserve(order.size() + std::ranges::size(indexes));
     for (const size_t index : indexes) {
@@ -55,97 +52,136 @@ class Packer {
     std::sort(order.begin() + start, order.end());
   }
 
-  Order PartsOrder(const Units& wholes, const Order& order, const Units& parts) const {
-    Order result;
-    for (const Ranked& whole : order) Rank(parts, wholes[whole.index].parts, result);
-    return result;
+  // The parts of the first whole, ranked among themselves, then those of the second, and so on.
+  Order PartsOrder(const Units& wholes, const Order& of_wholes, const Units& parts) const {
+    Order order;
+    for (const RankedUnit& whole : of_wholes) AppendRanked(parts, wholes[whole.index].parts, order);
+    return order;
   }
 
   Order OuterOrder() const {
     Order order;
-    Rank(layout_.outer, std::views::iota(size_t{0}, layout_.outer.size()), order);
+    AppendRanked(layout_.outer, std::views::iota(size_t{0}, layout_.outer.size()), order);
     return order;
   }
   Order InnerOrder() const { return PartsOrder(layout_.outer, OuterOrder(), layout_.inner); }
+  // Mirror sortAvailableSockets and sortAvailableCores.
+  Order SocketOrder() const { return layout_.numa_outside ? InnerOrder() : OuterOrder(); }
   Order CoreOrder() const { return PartsOrder(layout_.inner, InnerOrder(), layout_.cores); }
 
+  // Mirrors sortAvailableUncoreCaches.
   Order CacheOrder() const {
     Order order;
-    for (const Ranked& node : NumaOrder()) {
-      const CpuSet here = free_ & layout_.numa_nodes()[node.index].cpus;
+    for (const RankedUnit& node : NumaOrder()) {
+      const CpuSet free_here = free_ & layout_.numa_nodes()[node.index].cpus;
       std::vector<size_t> caches;
       for (size_t i = 0; i < layout_.caches.size(); ++i) {
-        if (here.CountCommon(layout_.caches[i].cpus) > 0) caches.push_back(i);
+        if (free_here.Overlaps(layout_.caches[i].cpus)) caches.push_back(i);
       }
-      Rank(layout_.caches, caches, order);
+      AppendRanked(layout_.caches, caches, order);
     }
     return order;
   }
 
   void Take(const CpuSet& cpus) {
-    need_ -= cpus.size();
+    missing_ -= cpus.size();
     free_ -= cpus;
     taken_ |= cpus;
   }
 
-  void TakeWhole(const Units& units, const Order& order, size_t average) {
-    for (const Ranked& ranked : order) {
+  // Where none is, the ranking can be spared.
+  bool AnySmallEnough(const Units& units) const {
+    return std::ranges::any_of(units, [&](const CpuLayout::Unit& unit) { return unit.size <= missing_; });
+  }
+
+  void TakeThoseAllFree(const Units& units, const Order& order) {
+    for (const RankedUnit& ranked : order) {
       const CpuLayout::Unit& unit = units[ranked.index];
-      if (ranked.free == (average > 0 ? average : unit.size) && unit.size <= need_) Take(unit.cpus);
+      if (ranked.free == unit.size && unit.size <= missing_) Take(unit.cpus);
     }
   }
 
-  // Whole cores all have as many free CPUs, so they come in order of id and need no ranking.
+  // Mirrors takeFullNUMANodes.
+  void TakeWholeNumaNodes() {
+    if (AnySmallEnough(layout_.numa_nodes())) TakeThoseAllFree(layout_.numa_nodes(), NumaOrder());
+  }
+
+  // Mirrors takeFullSockets. isSocketFree compares with the machine's average, and not with the socket's own size.
+  void TakeWholeSockets() {
+    if (!AnySmallEnough(layout_.sockets())) return;
+    for (const RankedUnit& ranked : SocketOrder()) {
+      const CpuLayout::Unit& socket = layout_.sockets()[ranked.index];
+      if (ranked.free == layout_.cpus_per_socket() && socket.size <= missing_) Take(socket.cpus);
+    }
+  }
+
+  // Mirrors takeUncoreCache and takeFullUncore.
+  void TakeByCache() {
+    if (missing_ == 0) return;
+    for (const RankedUnit& cache : CacheOrder()) {
+      if (missing_ >= layout_.cpus_per_cache()) TakeThoseAllFree(layout_.caches, CacheOrder());
+      if (missing_ > 0) TakePartOfCache(layout_.caches[cache.index].cpus);
+      if (missing_ == 0) return;
+    }
+  }
+
+  // Mirrors takePartialUncore: the cache's lowest cores, and only if their free threads are just what is missing.
+  void TakePartOfCache(const CpuSet& cache) {
+    const size_t threads = layout_.threads_per_core();
+    const CpuSet free_here = free_ & cache;
+    size_t cores_wanted = (missing_ + threads - 1) / threads;
+    CpuSet cpus;
+    for (const CpuLayout::Unit& core : layout_.cores) {
+      if (cores_wanted == 0) break;
+      if (!free_here.Overlaps(core.cpus)) continue;
+      cpus |= free_ & core.cpus;
+      --cores_wanted;
+    }
+    // An odd count leaves the last thread free.
+    if (missing_ % 2 == 1 && threads > 1 && cpus.size() > missing_) cpus.Erase(*std::ranges::max_element(cpus));
+    if (cpus.size() == missing_) Take(cpus);
+  }
+
+  // Mirrors takeFullCores. Whole cores all have as many free CPUs, so they come in order of id and need no ranking.
   void TakeWholeCores() {
     const size_t threads = layout_.threads_per_core();
-    for (const Ranked& inner : InnerOrder()) {
+    if (missing_ < threads) return;
+    for (const RankedUnit& inner : InnerOrder()) {
       for (const size_t index : layout_.inner[inner.index].parts) {
         const CpuLayout::Unit& core = layout_.cores[index];
-        if (core.size <= need_ && free_.CountCommon(core.cpus) == threads) Take(core.cpus);
-        if (need_ < threads) return;
+        if (core.size <= missing_ && free_.CountCommon(core.cpus) == threads) Take(core.cpus);
+        if (missing_ < threads) return;
       }
     }
   }
 
-  void TakeByCache() {
-    for (const Ranked& cache : CacheOrder()) {
-      if (need_ >= layout_.cpus / layout_.caches.size()) TakeWhole(layout_.caches, CacheOrder(), 0);
-      if (need_ > 0) TakeFromCache(layout_.caches[cache.index].cpus);
-      if (need_ == 0) return;
+  // Mirrors takeRemainingCPUs and sortAvailableCPUsPacked.
+  void TakeThreads() {
+    if (missing_ == 0) return;
+    for (const RankedUnit& core : CoreOrder()) {
+      for (const topology::CpuId cpu : layout_.cores[core.index].cpus) {
+        if (free_.Contains(cpu)) Take({cpu});
+        if (missing_ == 0) return;
+      }
     }
-  }
-
-  // Its lowest cores, and only if their free threads are just what is needed.
-  void TakeFromCache(const CpuSet& cache) {
-    const size_t threads = layout_.threads_per_core();
-    const CpuSet here = free_ & cache;
-    size_t cores = (need_ + threads - 1) / threads;
-    CpuSet cpus;
-    for (const CpuLayout::Unit& core : layout_.cores) {
-      if (cores == 0) break;
-      if (here.CountCommon(core.cpus) == 0) continue;
-      cpus |= free_ & core.cpus;
-      --cores;
-    }
-    if (need_ % 2 == 1 && threads > 1 && cpus.size() > need_) cpus.Erase(*std::ranges::max_element(cpus));
-    if (cpus.size() == need_) Take(cpus);
   }
 
   const CpuLayout& layout_;
   CpuSet free_;
-  size_t need_;
+  size_t missing_;
   CpuSet taken_;
 };
 
 }  // namespace
 
 CpuSet PackCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, bool by_cache) {
-  return count == 0 ? CpuSet() : Packer(layout, candidates, count).Pack(by_cache);
+  if (count == 0) return {};
+  return CpuAccumulator(layout, candidates, count).Pack(by_cache);
 }
 
 std::vector<size_t> NumaOrder(const CpuLayout& layout, const CpuSet& candidates) {
   std::vector<size_t> indexes;
-  for (const Ranked& node : Packer(layout, candidates, 0).NumaOrder()) indexes.push_back(node.index);
+  for (const RankedUnit& node : CpuAccumulator(layout, candidates, 0).NumaOrder()) indexes.push_back(node.index);
   return indexes;
 }
 

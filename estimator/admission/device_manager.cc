@@ -9,75 +9,99 @@ namespace estimator {
 int64_t DeviceManager::Available(size_t resource, size_t node) const {
   int64_t sum = 0;
   for (size_t i = 0; i < managers_.device_groups.size(); ++i) {
-    const DeviceGroup& lot = managers_.device_groups[i];
-    if (lot.resource == resource && (lot.nodes & Bit(node)) != 0) sum += stock_.devices[i] + Reusable(i);
+    const DeviceGroup& group = managers_.device_groups[i];
+    if (group.resource == resource && HasNode(group.nodes, node)) sum += free_.devices[i] + Reusable(i);
   }
   return sum;
 }
 
-void DeviceManager::AddHints(const ContainerRequest& ask, Effort& effort, std::vector<Hints>& hints) {
-  for (const ResourceAmount& wanted : ask.devices) {
+bool DeviceManager::IsGuessed(size_t resource) const { return std::ranges::count(free_.guessed_devices, resource) > 0; }
+
+// Mirrors generateDeviceTopologyHints in topology_hints.go. The preferred width is judged on all devices. What is
+// accepted is judged on the available ones, and must reach every reusable one.
+Hints DeviceManager::HintsFor(const ResourceAmount& wanted, Effort& effort) const {
+  Hints hints{.open = managers_.topology.all_nodes};
+  hints.needs.push_back({.amount = wanted.amount});
+  Need of_installed{.amount = wanted.amount};
+  for (size_t i = 0; i < managers_.device_groups.size(); ++i) {
+    const DeviceGroup& group = managers_.device_groups[i];
+    if (group.resource != wanted.index || group.nodes == 0) continue;
+    of_installed.supply.push_back({group.nodes, group.total});
+    hints.needs.front().supply.push_back({group.nodes, free_.devices[i] + Reusable(i)});
+    if (Reusable(i) > 0) hints.needs.push_back(NeedOneOf(group.nodes));
+  }
+  hints.preferred_width = Width(NarrowestCovering(hints.open, 0, std::span(&of_installed, 1), effort));
+  return hints;
+}
+
+void DeviceManager::AddHints(const ContainerRequest& request, Effort& effort, std::vector<Hints>& hints) {
+  for (const ResourceAmount& wanted : request.devices) {
     if (!managers_.device_resources[wanted.index].has_topology) continue;
-    relied_on_guess_ = relied_on_guess_ || std::ranges::count(stock_.guessed_devices, wanted.index) > 0;
-    Hints& ours = hints.emplace_back(Hints{.open = managers_.topology.all_nodes, .needs = {{wanted.amount}}});
-    Need installed{wanted.amount};
-    for (size_t i = 0; i < managers_.device_groups.size(); ++i) {
-      const DeviceGroup& lot = managers_.device_groups[i];
-      if (lot.resource != wanted.index || lot.nodes == 0) continue;
-      installed.supply.push_back({lot.nodes, lot.total});
-      ours.needs.front().supply.push_back({lot.nodes, stock_.devices[i] + Reusable(i)});
-      if (Reusable(i) > 0) ours.needs.push_back({1, {{lot.nodes, 1}}});
-    }
-    ours.preferred_width = Width(NarrowestCovering(ours.open, 0, {&installed, 1}, effort));
+    if (IsGuessed(wanted.index)) relied_on_guess_ = true;
+    hints.push_back(HintsFor(wanted, effort));
   }
 }
 
+// Moves up to the wanted amount out of the groups whose nodes are `eligible`, and returns how many are still missing.
 template <typename Filter>
-void DeviceManager::Take(size_t resource, std::vector<int64_t>& from, const Filter& eligible, int64_t& need,
-                         std::vector<int64_t>& taken) {
-  if (need == 0) return;
-  int lots = 0;
+int64_t DeviceManager::Move(const ResourceAmount& wanted, const Filter& eligible, CountByGroup& from,
+                            CountByGroup& to) {
+  int64_t missing = wanted.amount;
+  if (missing == 0) return 0;
+  int eligible_groups = 0;
   bool any_left = false;
   for (size_t i = 0; i < from.size(); ++i) {
-    const DeviceGroup& lot = managers_.device_groups[i];
-    if (lot.resource != resource || from[i] == 0 || !eligible(lot.nodes)) continue;
-    const int64_t count = std::min(need, from[i]);
+    const DeviceGroup& group = managers_.device_groups[i];
+    if (group.resource != wanted.index || from[i] == 0 || !eligible(group.nodes)) continue;
+    const int64_t count = std::min(missing, from[i]);
     from[i] -= count;
-    taken[i] += count;
-    need -= count;
-    ++lots;
-    any_left = any_left || from[i] > 0;
+    to[i] += count;
+    missing -= count;
+    ++eligible_groups;
+    if (from[i] > 0) any_left = true;
   }
-  if (lots > 1 && any_left && std::ranges::count(stock_.guessed_devices, resource) == 0)
-    stock_.guessed_devices.push_back(resource);
+  const bool kubelet_had_a_choice = eligible_groups > 1 && any_left;
+  if (kubelet_had_a_choice && !IsGuessed(wanted.index)) free_.guessed_devices.push_back(wanted.index);
+  return missing;
 }
 
-std::optional<Rejection> DeviceManager::Allocate(const ContainerRequest& ask, Mask mask) {
-  if (ask.devices.empty()) return std::nullopt;
-  const size_t lots = managers_.device_groups.size();
-  reusable_.resize(lots);
-  held_.devices.resize(lots);
-  std::vector<int64_t> reused(lots);
-  std::vector<int64_t> fresh(lots);
-  for (const ResourceAmount& wanted : ask.devices) {
-    const DeviceResource& resource = managers_.device_resources[wanted.index];
-    if (!resource.any_healthy)
-      return AllocationFailure("no healthy devices present; cannot allocate unhealthy devices " + resource.name);
-    int64_t need = wanted.amount;
-    Take(wanted.index, reusable_, [](Mask) { return true; }, need, reused);
-    const int64_t beyond_reuse = need;
-    Take(wanted.index, stock_.devices, [mask](Mask nodes) { return (nodes & mask) != 0; }, need, fresh);
-    Take(wanted.index, stock_.devices, [mask](Mask nodes) { return mask != 0 && nodes != 0; }, need, fresh);
-    Take(wanted.index, stock_.devices, [](Mask) { return true; }, need, fresh);
-    if (need > 0) {
-      return AllocationFailure(
-          fmt::format("requested number of devices unavailable for {}. Requested: {}, Available: {}", resource.name,
-                      beyond_reuse, beyond_reuse - need));
-    }
+// Mirrors devicesToAllocate and filterByAffinity in manager.go: reusable devices first, then those on the mask's nodes,
+// then those on other nodes, and last those that name none. Without a mask, all free devices are alike.
+std::optional<Rejection> DeviceManager::Take(const ResourceAmount& wanted, Mask mask, Taken& taken) {
+  const DeviceResource& resource = managers_.device_resources[wanted.index];
+  if (!resource.any_healthy)
+    return AllocationFailure("no healthy devices present; cannot allocate unhealthy devices " + resource.name);
+  const auto anywhere = [](Mask /*nodes*/) { return true; };
+  const auto on_the_mask = [mask](Mask nodes) { return (nodes & mask) != 0; };
+  const auto on_some_node = [](Mask nodes) { return nodes != 0; };
+
+  ResourceAmount missing = wanted;
+  missing.amount = Move(missing, anywhere, reusable_, taken.reused);
+  const int64_t beyond_reuse = missing.amount;
+  if (mask != 0) {
+    missing.amount = Move(missing, on_the_mask, free_.devices, taken.fresh);
+    missing.amount = Move(missing, on_some_node, free_.devices, taken.fresh);
   }
-  for (size_t i = 0; i < lots; ++i) {
-    held_.devices[i] += fresh[i];
-    if (ask.is_init) reusable_[i] += reused[i] + fresh[i];
+  missing.amount = Move(missing, anywhere, free_.devices, taken.fresh);
+  if (missing.amount <= 0) return std::nullopt;
+  return AllocationFailure(fmt::format("requested number of devices unavailable for {}. Requested: {}, Available: {}",
+                                       resource.name, beyond_reuse, beyond_reuse - missing.amount));
+}
+
+std::optional<Rejection> DeviceManager::Allocate(const ContainerRequest& container, Mask mask) {
+  if (container.devices.empty()) return std::nullopt;
+  const size_t groups = managers_.device_groups.size();
+  reusable_.resize(groups);
+  held_.devices.resize(groups);
+  Taken taken;
+  taken.reused.resize(groups);
+  taken.fresh.resize(groups);
+  for (const ResourceAmount& wanted : container.devices) {
+    if (auto rejection = Take(wanted, mask, taken)) return rejection;
+  }
+  for (size_t i = 0; i < groups; ++i) {
+    held_.devices[i] += taken.fresh[i];
+    if (container.is_init) reusable_[i] += taken.reused[i] + taken.fresh[i];
   }
   return std::nullopt;
 }

@@ -4,26 +4,25 @@
 
 namespace estimator {
 
-Rejection AllocationFailure(const std::string& cause) {
-  return {"UnexpectedAdmissionError", "Allocate failed due to " + cause + ", which is unexpected"};
-}
-
-void Release(const Managers& managers, const PinnedMemory& block, FreeResources& stock) {
+// Mirrors RemoveContainer in pkg/kubelet/cm/memorymanager/policy_static.go.
+void Release(const Managers& managers, const PinnedMemory& block, FreeResources& free) {
   int64_t left = block.bytes;
-  for (Mask rest = block.nodes; rest != 0; rest &= rest - 1) {
-    const size_t node = Lowest(rest);
-    if (--stock.groups[node].assignments == 0) stock.groups[node].nodes = Bit(node);
-    int64_t& free = stock.memory[(block.type * managers.nodes()) + node];
-    const int64_t freed = std::min(left, managers.allocatable_memory[block.type][node] - free);
-    free += freed;
+  for (const size_t node : NodesIn(block.nodes)) {
+    FreeResources::MemoryGroup& group = free.groups[node];
+    --group.assignments;
+    if (group.assignments == 0) group.nodes = Bit(node);
+
+    int64_t& free_here = free.memory[managers.MemoryIndex(block.type, node)];
+    const int64_t freed = std::min(left, managers.allocatable_memory[block.type][node] - free_here);
+    free_here += freed;
     left -= freed;
   }
 }
 
-void Release(const Managers& managers, const PodAllocation& held, FreeResources& stock) {
-  stock.cpus |= held.cpus;
-  for (const PinnedMemory& block : held.memory) Release(managers, block, stock);
-  for (size_t lot = 0; lot < held.devices.size(); ++lot) stock.devices[lot] += held.devices[lot];
+void Release(const Managers& managers, const PodAllocation& allocation, FreeResources& free) {
+  free.cpus |= allocation.cpus;
+  for (const PinnedMemory& block : allocation.memory) Release(managers, block, free);
+  for (size_t group = 0; group < allocation.devices.size(); ++group) free.devices[group] += allocation.devices[group];
 }
 
 }  // namespace estimator

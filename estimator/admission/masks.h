@@ -1,60 +1,62 @@
-// Sets of NUMA nodes as the topology manager sees them, and searching them without listing every subset.
+// Sets of NUMA nodes as the topology manager sees them: BitMask in pkg/kubelet/cm/topologymanager/bitmask/bitmask.go.
+// A `size_t node` in this folder is a position among the machine's NUMA nodes in order of id, and never a NumaId.
 #pragma once
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <span>
-#include <vector>
+#include <iterator>
 
 namespace estimator {
 
-// Bit i is the machine's i-th NUMA node in order of id, so masks compare as the kubelet's do.
+// Bit i is the node at position i. The kubelet's bits are ids, but the order is the same, so masks compare alike.
 using Mask = uint64_t;
 inline constexpr size_t kMaxNumaNodes = 64;
 
 inline Mask Bit(size_t node) { return Mask{1} << node; }
+inline bool HasNode(Mask mask, size_t node) { return (mask & Bit(node)) != 0; }
+// How many nodes it has.
 inline int Width(Mask mask) { return std::popcount(mask); }
+// The mask must not be empty.
 inline size_t Lowest(Mask mask) { return static_cast<size_t>(std::countr_zero(mask)); }
 inline bool Within(Mask part, Mask whole) { return (part & ~whole) == 0; }
 
-// Bounds a search by a count of steps and not by a clock, so that the same question always gets the same answer.
-class Effort {
- public:
-  explicit Effort(int64_t steps) : left_(steps) {}
+// Fewer nodes, or as many and lower ones. Mirrors IsNarrowerThan.
+inline bool IsNarrower(Mask a, Mask b) { return Width(a) == Width(b) ? a < b : Width(a) < Width(b); }
 
-  // False once it is used up.
-  bool Spend(int64_t steps = 1) {
-    left_ -= steps;
-    return left_ >= 0;
-  }
-  int64_t left() const { return left_; }
-  bool exhausted() const { return left_ < 0; }
+// The positions of a mask's nodes, lowest first: `for (const size_t node : NodesIn(mask))`.
+class NodesIn {
+ public:
+  class Iterator {
+   public:
+    using iterator_category = std::forward_iterator_tag;
+    using value_type = size_t;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(Mask rest) : rest_(rest) {}
+    size_t operator*() const { return Lowest(rest_); }
+    Iterator& operator++() {
+      rest_ &= rest_ - 1;  // Clears the lowest bit.
+      return *this;
+    }
+    Iterator operator++(int) {
+      const Iterator before = *this;
+      ++*this;
+      return before;
+    }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    Mask rest_ = 0;
+  };
+
+  explicit NodesIn(Mask mask) : first_(mask) {}
+  Iterator begin() const { return first_; }
+  static Iterator end() { return {}; }
 
  private:
-  int64_t left_;
+  Iterator first_;
 };
-
-// An amount that counts toward any mask that has one of its nodes.
-struct Supply {
-  Mask nodes = 0;
-  int64_t amount = 0;
-};
-
-struct Need {
-  int64_t amount = 0;
-  std::vector<Supply> supply;
-};
-
-bool Covers(Mask mask, std::span<const Need> needs);
-
-// Visits, in ascending order, each mask of `width` nodes within `universe` that covers the needs, until `visit`
-// returns false or the effort is used up. Branches that cannot cover are never entered.
-void ForEachCovering(Mask universe, int width, std::span<const Need> needs, Effort& effort,
-                     const std::function<bool(Mask)>& visit);
-
-// The narrowest, and of those the smallest, mask between `required` and `universe` that covers the needs; 0 if none.
-// Once the effort is used up it is some covering mask.
-Mask NarrowestCovering(Mask universe, Mask required, std::span<const Need> needs, Effort& effort);
 
 }  // namespace estimator

@@ -1,5 +1,6 @@
 // The searches among NUMA masks, against listing every mask and every combination of them as the kubelet does.
 #include "estimator/admission/hints.h"
+#include "estimator/admission/topology_manager.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
