@@ -86,7 +86,7 @@ add_room(estimator/judge PURE FAST USES estimator-node)
 add_room(estimator/fit PURE USES estimator-judge estimator-manifests)
 add_room(estimator/templates PURE USES estimator-node estimator-manifests snapshot-format)
 add_room(estimator/templates/gce PURE USES estimator-templates)
-add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates)
+add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates LINKS Boost::headers)
 
 add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::prometheus)
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)

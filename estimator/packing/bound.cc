@@ -7,85 +7,124 @@
 #include <set>
 
 #include "estimator/judge/affinity.h"
+#include "estimator/packing/numa_amounts.h"
 
 namespace estimator {
 namespace {
 
 __extension__ using Wide = __int128;
-using Sizes = std::vector<std::pair<int64_t, int64_t>>;  // Each with its count.
 
-class Prover {
- public:
-  void Offer(Wide things, Wide on_each_node, const auto& reason) {
-    if (on_each_node <= 0) return;
-    const auto nodes = static_cast<int64_t>((things + on_each_node - 1) / on_each_node);
-    if (nodes > best.nodes) best = {nodes, reason()};
-  }
+// So many pods or containers that each want that amount of a resource.
+struct SizeAndCount {
+  int64_t size = 0;
+  int64_t count = 0;
 
-  // Two arguments: the sizes' sum needs so many nodes, and a bin holds only so many of each size and above.
-  void OfferSizes(Sizes sizes, const std::vector<int64_t>& bins, const std::string& resource, const char* parts) {
-    std::ranges::sort(sizes, std::greater());
-    const auto text = [&](Wide amount) {
-      return kube::Rounded(resource, ToQuantity(resource, static_cast<int64_t>(std::min<Wide>(amount, INT64_MAX))));
-    };
-    Wide sum = 0;
-    Wide capacity = 0;
-    for (const auto& [size, count] : sizes) sum += Wide{size} * count;
-    for (const int64_t bin : bins) capacity += bin;
-    Offer(sum, capacity,
-          [&] { return fmt::format("{}: {} is wanted, and a node has {}", resource, text(sum), text(capacity)); });
-    int64_t as_large = 0;
-    for (const auto& entry : sizes) {
-      as_large += entry.second;
-      int64_t slots = 0;
-      for (const int64_t bin : bins) slots += bin / entry.first;
-      Offer(as_large, slots, [&] {
-        return fmt::format("{}: {} {} want {} or more, and a node holds {}", resource, as_large, parts,
-                           text(entry.first), slots);
-      });
-    }
-  }
-
-  Bound best;
+  auto operator<=>(const SizeAndCount&) const = default;
 };
 
-void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
-                 std::span<const int64_t> counts, Prover& prover) {
-  for (size_t r = 0; r < model.resources.size(); ++r) {
-    Sizes sizes;
-    for (size_t i = 0; i < items.size(); ++i) {
-      if (counts[i] > 0 && items[i].demand.requests[r] > 0) sizes.emplace_back(items[i].demand.requests[r], counts[i]);
-    }
-    const NodeResource& resource = model.resources[r];
-    if (resource.known) prover.OfferSizes(sizes, {resource.allocatable - empty.requested[r]}, resource.name, "pods");
+// One resource seen as bin packing: each thing must go whole into one bin, and every node has the same bins.
+struct BinProblem {
+  std::string resource;
+  const char* things = "";  // What to call them.
+  std::vector<SizeAndCount> sizes;
+  std::vector<int64_t> bins;
+};
+
+// Keeps the bound if it is the highest so far. Its reason is written only then.
+template <typename WriteReason>
+void RaiseBound(Wide wanted, Wide on_each_node, const WriteReason& reason, Bound& bound) {
+  if (on_each_node <= 0) return;
+  const auto nodes = static_cast<int64_t>((wanted + on_each_node - 1) / on_each_node);
+  if (nodes > bound.nodes) bound = {.nodes = nodes, .reason = reason()};
+}
+
+std::string AmountText(const std::string& resource, Wide amount) {
+  return kube::Rounded(resource, ToQuantity(resource, static_cast<int64_t>(std::min<Wide>(amount, INT64_MAX))));
+}
+
+// The sum of the sizes needs so many nodes.
+void BoundBySum(const BinProblem& problem, Bound& bound) {
+  Wide sum = 0;
+  for (const SizeAndCount& entry : problem.sizes) sum += Wide{entry.size} * entry.count;
+  Wide capacity = 0;
+  for (const int64_t bin : problem.bins) capacity += bin;
+  const auto reason = [&] {
+    return fmt::format("{}: {} is wanted, and a node has {}", problem.resource, AmountText(problem.resource, sum),
+                       AmountText(problem.resource, capacity));
+  };
+  RaiseBound(sum, capacity, reason, bound);
+}
+
+// A bin holds only so many things of each size and above.
+void BoundByCount(BinProblem problem, Bound& bound) {
+  std::ranges::sort(problem.sizes, std::greater());
+  int64_t as_large = 0;
+  for (const SizeAndCount& entry : problem.sizes) {
+    as_large += entry.count;
+    int64_t slots = 0;
+    for (const int64_t bin : problem.bins) slots += bin / entry.size;
+    const auto reason = [&] {
+      return fmt::format("{}: {} {} want {} or more, and a node holds {}", problem.resource, as_large, problem.things,
+                         AmountText(problem.resource, entry.size), slots);
+    };
+    RaiseBound(as_large, slots, reason, bound);
   }
 }
 
-void BoundByNuma(const Managers& managers, const FreeResources& stock, std::span<const Item> items,
-                 std::span<const int64_t> counts, Prover& prover) {
-  std::vector<std::string> names = {kube::kCpu};
-  names.insert(names.end(), managers.memory_types.begin(), managers.memory_types.end());
-  for (const DeviceResource& resource : managers.device_resources) names.push_back(resource.name);
-  const auto unit = [](size_t column) { return column == 0 ? 1000 : 1; };
-  std::vector<Sizes> sizes(names.size());
+void BoundByBins(BinProblem problem, Bound& bound) {
+  BoundBySum(problem, bound);
+  BoundByCount(std::move(problem), bound);
+}
+
+// The node is one bin.
+void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
+                 std::span<const int64_t> counts, Bound& bound) {
+  for (size_t r = 0; r < model.resources.size(); ++r) {
+    const NodeResource& resource = model.resources[r];
+    if (!resource.known) continue;
+    BinProblem problem{.resource = resource.name, .things = "pods"};
+    problem.bins.push_back(resource.allocatable - empty.requested[r]);
+    for (size_t i = 0; i < items.size(); ++i) {
+      const int64_t request = items[i].demand.requests[r];
+      if (counts[i] > 0 && request > 0) problem.sizes.push_back({.size = request, .count = counts[i]});
+    }
+    BoundByBins(std::move(problem), bound);
+  }
+}
+
+// Each NUMA node is a bin, for what must be aligned to one.
+void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<const Item> items,
+                 std::span<const int64_t> counts, Bound& bound) {
+  std::vector<BinProblem> by_column(ColumnCount(managers));
+  by_column[kCpuColumn].resource = kube::kCpu;
+  for (size_t type = 0; type < managers.memory_types.size(); ++type)
+    by_column[MemoryColumn(type)].resource = managers.memory_types[type];
+  for (size_t resource = 0; resource < managers.device_resources.size(); ++resource)
+    by_column[DeviceColumn(managers, resource)].resource = managers.device_resources[resource].name;
+
+  // Rows count whole CPUs, and reasons are written from millicores.
+  const auto amount_in = [](const NumaAmounts& row, size_t column) {
+    return column == kCpuColumn ? row[column] * 1000 : row[column];
+  };
   for (size_t i = 0; i < items.size(); ++i) {
+    if (counts[i] <= 0) continue;
     for (const NumaAmounts& part : AlignedParts(managers, items[i].demand.ask)) {
-      for (size_t c = 0; c < part.size(); ++c) {
-        if (counts[i] > 0 && part[c] > 0) sizes[c].emplace_back(part[c] * unit(c), counts[i]);
+      for (size_t column = 0; column < part.size(); ++column) {
+        if (part[column] > 0) by_column[column].sizes.push_back({.size = amount_in(part, column), .count = counts[i]});
       }
     }
   }
-  const std::vector<NumaAmounts> free = FreeByNuma(managers, stock);
-  for (size_t c = 0; c < names.size(); ++c) {
-    std::vector<int64_t> bins(free.size());
-    std::ranges::transform(free, bins.begin(), [&](const NumaAmounts& row) { return row[c] * unit(c); });
-    prover.OfferSizes(sizes[c], bins, names[c],
-                      managers.pod_scope ? "pods aligned to a NUMA node" : "containers aligned to a NUMA node");
+  const std::vector<NumaAmounts> free_rows = FreeByNuma(managers, free);
+  for (size_t column = 0; column < by_column.size(); ++column) {
+    BinProblem& problem = by_column[column];
+    problem.things = managers.pod_scope ? "pods aligned to a NUMA node" : "containers aligned to a NUMA node";
+    for (const NumaAmounts& row : free_rows) problem.bins.push_back(amount_in(row, column));
+    BoundByBins(std::move(problem), bound);
   }
 }
 
 // Pods of which no two can share a node.
-void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> counts, Prover& prover) {
+void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> counts, Bound& bound) {
   std::map<kube::HostPort, int64_t> by_port;
   std::map<kube::PodTerm, int64_t> by_term;
   for (size_t i = 0; i < items.size(); ++i) {
@@ -96,23 +135,26 @@ void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> coun
       if (term.topology_key == kube::kHostnameLabel && Selects(term, pod) == Answer::kYes) by_term[term] += counts[i];
     }
   }
-  for (const auto& entry : by_port)
-    prover.Offer(entry.second, 1,
-                 [&] { return fmt::format("{} pods want the host port {}", entry.second, entry.first.port); });
-  for (const auto& entry : by_term)
-    prover.Offer(entry.second, 1, [&] { return fmt::format("{} pods may not share a node", entry.second); });
+  for (const auto& entry : by_port) {
+    const auto reason = [&] { return fmt::format("{} pods want the host port {}", entry.second, entry.first.port); };
+    RaiseBound(entry.second, 1, reason, bound);
+  }
+  for (const auto& entry : by_term) {
+    const auto reason = [&] { return fmt::format("{} pods may not share a node", entry.second); };
+    RaiseBound(entry.second, 1, reason, bound);
+  }
 }
 
 }  // namespace
 
 Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
                  std::span<const int64_t> counts) {
-  Prover prover;
-  if (std::ranges::any_of(counts, std::identity())) prover.best = {1, "a pod needs a node"};
-  BoundByNode(model, empty, items, counts, prover);
-  BoundByNuma(model.managers, empty.stock, items, counts, prover);
-  BoundByExclusion(items, counts, prover);
-  return prover.best;
+  Bound bound;
+  if (std::ranges::any_of(counts, std::identity())) bound = {.nodes = 1, .reason = "a pod needs a node"};
+  BoundByNode(model, empty, items, counts, bound);
+  BoundByNuma(model.managers, empty.stock, items, counts, bound);
+  BoundByExclusion(items, counts, bound);
+  return bound;
 }
 
 }  // namespace estimator

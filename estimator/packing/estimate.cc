@@ -13,7 +13,7 @@
 namespace estimator {
 namespace {
 
-struct Sorted {
+struct WorkloadsByKind {
   std::vector<Workload> daemon_sets;
   std::vector<Workload> others;
 };
@@ -48,16 +48,16 @@ Workload InAnyZone(const NodeModel& model, Workload workload) {
   return workload;
 }
 
-Sorted SortOut(const NodeModel& model, const Input& input, std::vector<PassedOver>& passed_over) {
-  Sorted sorted;
+WorkloadsByKind SortOut(const NodeModel& model, const Input& input, std::vector<PassedOver>& passed_over) {
+  WorkloadsByKind sorted;
   for (const Workload& workload : input.workloads) {
     if (workload.pod->finished) {
       passed_over.push_back({workload.kind, workload.pod->name, "it has ended"});
       continue;
     }
-    if (workload.wanted > 0)
-      (workload.pod->of_daemon_set ? sorted.daemon_sets : sorted.others)
-          .push_back(InAnyZone(model, OnNode(model, workload)));
+    if (workload.wanted <= 0) continue;
+    std::vector<Workload>& list = workload.pod->of_daemon_set ? sorted.daemon_sets : sorted.others;
+    list.push_back(InAnyZone(model, OnNode(model, workload)));
   }
   return sorted;
 }
@@ -70,7 +70,8 @@ std::shared_ptr<const NodeModel> AnyNewNode(NodeTemplate node, const Input& inpu
     if (workload.pod->of_daemon_set) replaced.insert(NameOnNodes(workload));
   }
   std::erase_if(node.pods, [&](const auto& pod) { return replaced.contains(pod->FullName()); });
-  node.spec.labels[kube::kHostnameLabel] = node.spec.name += "-N";
+  node.spec.name += "-N";
+  node.spec.labels[kube::kHostnameLabel] = node.spec.name;
   return MakeModel(Imagine(std::move(node)));
 }
 
@@ -79,7 +80,7 @@ Unplaced WhyUnplaced(const NodeModel& model, const NodeState& empty, const Item&
   const Verdict verdict = Judge(model, empty, item.demand, effort);
   Unplaced unplaced{item.workload, count, Summary(verdict), verdict.rejection ? verdict.rejection->reason : ""};
   if (verdict.fits() ||
-      (!verdict.obstacles.empty() && verdict.obstacles.front().filter == "InterPodAffinity" && !item.company.empty())) {
+      (!verdict.obstacles.empty() && verdict.obstacles.front().filter == "InterPodAffinity" && item.IsFollower())) {
     unplaced.reason =
         "node(s) didn't match pod affinity rules: no node of the plan has both room and a pod that it seeks";
   }
@@ -138,6 +139,19 @@ void AddCaveats(const Packing& packing, std::vector<std::string>& caveats) {
   if (packing.guessed) caveats.emplace_back(kDevicesGuessed);
 }
 
+std::vector<PlannedNodes> PlanOf(const NodeModel& model, std::span<const Item> items, Packing packing) {
+  const std::vector<const Item*> fillers = Fillers(items, packing.placed);
+  std::vector<PlannedNodes> plan;
+  int64_t next_number = 1;
+  for (NodeGroup& group : packing.groups) {
+    Usage usage = UsageOf(model, group.state, fillers);
+    plan.push_back(
+        {.first = next_number, .count = group.count, .pods = std::move(group.pods), .usage = std::move(usage)});
+    next_number += group.count;
+  }
+  return plan;
+}
+
 }  // namespace
 
 int64_t Estimate::UnplacedPods() const {
@@ -147,7 +161,9 @@ int64_t Estimate::UnplacedPods() const {
 }
 
 std::optional<double> Estimate::Cost() const {
-  return price ? std::optional(std::round(*price * static_cast<double>(nodes) * 1e6) / 1e6) : std::nullopt;
+  if (!price) return std::nullopt;
+  // Rounded to millionths, so that three nodes at 0.1 cost 0.3.
+  return std::round(*price * static_cast<double>(nodes) * 1e6) / 1e6;
 }
 
 Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& progress) {
@@ -156,9 +172,11 @@ Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& pr
   estimate.model = AnyNewNode(std::move(node), input);
   const NodeModel& model = *estimate.model;
   estimate.caveats = model.caveats;
-  Sorted workloads = SortOut(model, input, estimate.passed_over);
+  WorkloadsByKind workloads = SortOut(model, input, estimate.passed_over);
   const NodeState empty = PlaceDaemonSets(std::move(workloads.daemon_sets), estimate);
-  std::vector<Item>& items = estimate.items = ItemsOf(model, std::move(workloads.others));
+
+  estimate.items = ItemsOf(model, std::move(workloads.others));
+  std::vector<Item>& items = estimate.items;
   auto [packing, without_preferences] = PackWithPreferences(model, empty, items, progress);
   estimate.nodes_without_preferences = without_preferences;
   estimate.bound = LowerBound(model, empty, items, packing.placed);
@@ -171,12 +189,8 @@ Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& pr
     if (const int64_t left = items[i].workload.wanted - packing.placed[i]; left > 0)
       estimate.unplaced.push_back(WhyUnplaced(model, empty, items[i], left));
   }
-  const std::vector<const Item*> fillers = Fillers(items, packing.placed);
-  for (NodeGroup& group : packing.groups) {
-    estimate.plan.push_back(
-        {estimate.nodes + 1, group.count, std::move(group.pods), UsageOf(model, group.state, fillers)});
-    estimate.nodes += group.count;
-  }
+  estimate.nodes = packing.nodes;
+  estimate.plan = PlanOf(model, items, std::move(packing));
   std::ranges::sort(estimate.passed_over, {},
                     [](const PassedOver& one) { return std::tie(one.kind, one.name, one.reason); });
   return estimate;

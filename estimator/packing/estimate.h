@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "estimator/packing/bound.h"
-#include "estimator/packing/packer.h"
+#include "estimator/packing/packing.h"
 #include "estimator/packing/usage.h"
 #include "estimator/templates/node_template.h"
 
@@ -49,7 +49,8 @@ struct Estimate {
   std::optional<double> Cost() const;
 };
 
-// Pure, and the same whatever the order of the workloads.
+// A plan that places all the pods that such nodes can take, and a bound below which no plan can go. Pods that find no
+// place are listed with the reason, and are no failure. Pure, and the same whatever the order of the workloads.
 Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& progress = {});
 
 // Best first: by fewest pods left out, fewest preferences given up, lowest cost, and fewest nodes. A template without

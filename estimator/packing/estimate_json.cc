@@ -5,9 +5,9 @@
 namespace estimator {
 namespace {
 
-template <typename Number>
-Json NullIfUnset(const std::optional<Number>& number) {
-  return number ? Json(*number) : Json();
+template <typename Value>
+Json NullIfUnset(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
 }
 
 // These are many, so they are made with no room to spare.

@@ -6,7 +6,7 @@
 namespace estimator {
 namespace {
 
-// A pod's place among the others counts for nothing: every pod takes one.
+// The first resource, the number of pods, is left out: every pod takes one.
 double SizeOf(const NodeModel& model, const Demand& demand) {
   double size = 0;
   for (size_t i = 1; i < model.resources.size(); ++i) {
@@ -16,11 +16,13 @@ double SizeOf(const NodeModel& model, const Demand& demand) {
   return size;
 }
 
+// All that a node looks at, but for the labels.
 auto ShapeKey(const kube::Pod& pod) {
   return std::tie(pod.containers, pod.pod_resources, pod.overhead, pod.host_ports, pod.anti_affinity, pod.qos_level,
                   pod.priority, *pod.constraints);
 }
 
+// Breaks the last ties.
 auto NameKey(const Workload& workload) {
   return std::tie(workload.pod->name_space, workload.pod->labels, workload.pod->name, workload.kind, workload.wanted,
                   workload.not_evaluated, workload.warnings);
@@ -39,6 +41,7 @@ bool HasPodTerms(const kube::Pod& pod) {
          !constraints.preferred_anti_affinity.empty();
 }
 
+// The items are sorted, so those of one shape are neighbours. Labels count only where something may select by them.
 void NumberShapes(const NodeModel& model, std::vector<Item>& items) {
   const bool labels_matter =
       std::ranges::any_of(items, [](const Item& item) { return HasPodTerms(*item.workload.pod); }) ||
@@ -69,7 +72,7 @@ std::vector<Item> ItemsOf(const NodeModel& model, std::vector<Workload> workload
     Item& item = items[i];
     item.workload = std::move(workloads[i]);
     item.demand = DemandOf(model, *item.workload.pod);
-    item.need = Room(model, item.demand);
+    item.needed = ResourceVector::NeededBy(model, item.demand);
     item.size = SizeOf(model, item.demand);
   }
   // Items are large, so their positions are sorted and each is moved once.

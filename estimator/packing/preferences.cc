@@ -2,159 +2,217 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <utility>
 
 #include "estimator/judge/affinity.h"
+#include "estimator/packing/packer.h"
 
 namespace estimator {
 namespace {
 
-// Each is a whole packing. In the last, all that are still in the way go at once.
-constexpr int kMaxRounds = 16;
+// Each is a whole packing. In the last, all preferences that are still in the way go at once.
+constexpr size_t kMaxRounds = 16;
 
-bool OnHostname(const kube::PodTerm* term) { return term != nullptr && term->topology_key == kube::kHostnameLabel; }
+bool IsOnHostname(const kube::PodTerm* term) { return term != nullptr && term->topology_key == kube::kHostnameLabel; }
 
-// What an affinity term has found among the items.
-struct Find {
-  size_t number = 0;
-  bool any = false;
+// Null for a preference of nodes.
+const kube::PodTerm* TermAt(const Item& item, size_t position) {
+  return PodTermOf(*item.workload.pod->constraints, item.preferences[position]);
+}
+
+// The positions of the item's preferences that bear on the packing, and that it has not given up.
+std::vector<size_t> Honoured(const Item& item) {
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < item.preferences.size(); ++i) {
+    if (!item.given_up[i] && IsOnHostname(TermAt(item, i))) positions.push_back(i);
+  }
+  return positions;
+}
+
+// Gives each affinity term a number, and sets that bit in the items that it selects.
+class TermNumbers {
+ public:
+  // Returns whether the term selects any item.
+  bool Add(const kube::PodTerm& term, std::vector<Item>& items) {
+    if (const auto known = terms_.find(term); known != terms_.end()) return known->second.selects_any;
+    Entry entry{.number = count()};
+    for (Item& item : items) {
+      if (Selects(term, *item.workload.pod) == Answer::kNo) continue;
+      item.selected_by.resize(entry.number + 1);
+      item.selected_by.set(entry.number);
+      entry.selects_any = true;
+    }
+    terms_.emplace(term, entry);
+    return entry.selects_any;
+  }
+
+  // After the last Add, gives every target's set the same size.
+  void Finish(std::vector<Item>& items) const {
+    for (Item& item : items) {
+      if (item.IsTarget()) item.selected_by.resize(count());
+    }
+  }
+
+  size_t NumberOf(const kube::PodTerm& term) const { return terms_.at(term).number; }
+  size_t count() const { return kMetOnEveryNode + 1 + terms_.size(); }
+
+ private:
+  struct Entry {
+    size_t number = 0;
+    bool selects_any = false;
+  };
+
+  std::map<kube::PodTerm, Entry> terms_;
 };
 
-class Negotiation {
+class PreferencePacker {
  public:
-  Negotiation(const NodeModel& model, const NodeState& empty, std::vector<Item>& items, const Progress& progress)
+  PreferencePacker(const NodeModel& model, const NodeState& empty, std::vector<Item>& items, const Progress& progress)
       : model_(model), empty_(empty), items_(items), progress_(progress) {}
 
   PreferredPacking Run() {
     for (Item& item : items_) GiveUpTheImpossible(item);
-    PreferredPacking result{PackAsAgreed()};
-    Packing& packing = result.packing;
-    std::vector<std::pair<Item*, size_t>> dropped;
-    for (int round = 1; GiveUpHeaviest(packing, round == kMaxRounds, dropped); ++round) packing = PackAsAgreed();
-    // The heaviest may not have been the one in the way.
-    dropped.resize(std::min<size_t>(dropped.size(), kMaxRounds));
-    for (const auto& [item, position] : dropped) {
-      item->given_up[position] = false;
-      item->given_up[position] = PackAsAgreed().unplaced > packing.unplaced;
-    }
+    terms_.Finish(items_);
+
+    PreferredPacking result;
+    result.packing = PackUntilNoneIsInTheWay();
+    TakeBackTheHarmless(result.packing.unplaced);
+    // The packing that is returned must be the last one made.
     if (std::ranges::any_of(items_, [](const Item& item) { return !Honoured(item).empty(); })) {
-      const Packing plain = PackAsAgreed(false);
-      packing = PackAsAgreed();
-      if (plain.nodes < packing.nodes && plain.unplaced <= packing.unplaced)
+      const Packing plain = PackIgnoringPreferences();
+      result.packing = PackHonouringPreferences();
+      if (plain.nodes < result.packing.nodes && plain.unplaced <= result.packing.unplaced)
         result.nodes_without_preferences = plain.nodes;
-    } else if (!dropped.empty()) {
-      packing = PackAsAgreed();
+    } else if (!given_up_.empty()) {
+      result.packing = PackHonouringPreferences();
     }
     return result;
   }
 
  private:
-  static const kube::PodTerm* TermOf(const Item& item, size_t position) {
-    return PodTermOf(*item.workload.pod->constraints, item.preferences[position]);
-  }
+  struct ItemPreference {
+    Item* item;
+    size_t position;
+  };
 
-  // The positions of those that bear on the packing.
-  static std::vector<size_t> Honoured(const Item& item) {
-    std::vector<size_t> positions;
-    for (size_t i = 0; i < item.preferences.size(); ++i) {
-      if (!item.given_up[i] && OnHostname(TermOf(item, i))) positions.push_back(i);
-    }
-    return positions;
-  }
-
-  // Marks the items that the term selects, and returns whether there are any.
-  bool Seek(const kube::PodTerm& term) {
-    const auto [entry, fresh] = finds_.try_emplace(term, Find{.number = kMetOnEveryNode + 1 + finds_.size()});
-    Find& find = entry->second;
-    for (size_t i = 0; fresh && i < items_.size(); ++i) {
-      if (Selects(term, *items_[i].workload.pod) == Answer::kNo) continue;
-      items_[i].selected_by.Insert(find.number);
-      find.any = items_[i].sought = true;
-    }
-    return find.any;
-  }
-
-  size_t NumberOf(const kube::PodTerm& term) const {
-    return HasNeighbour(model_, empty_, term) == Answer::kNo ? finds_.at(term).number : kMetOnEveryNode;
-  }
-
+  // A preference that the empty node does not meet can be met only by joining another item's pods.
   void GiveUpTheImpossible(Item& item) {
     for (const kube::PodTerm& term : item.demand.constraints->affinity) {
-      if (OnHostname(&term)) Seek(term);
+      if (IsOnHostname(&term)) terms_.Add(term, items_);
     }
     Relaxation on_empty = Relax(model_, empty_, item.demand);
     item.tolerated = std::move(on_empty.tolerated);
     item.preferences = PreferencesOf(*item.demand.constraints);
     for (size_t i = 0; i < item.preferences.size(); ++i) {
-      const kube::PodTerm* term = TermOf(item, i);
-      const bool unmet = std::ranges::count(on_empty.unmet, item.preferences[i]) > 0;
-      item.given_up.push_back(unmet && (!OnHostname(term) || item.preferences[i].repels() || !Seek(*term)));
+      const Preference& preference = item.preferences[i];
+      const kube::PodTerm* term = TermAt(item, i);
+      bool possible = std::ranges::count(on_empty.unmet, preference) == 0;
+      if (!possible && IsOnHostname(term) && !preference.repels()) possible = terms_.Add(*term, items_);
+      item.given_up.push_back(!possible);
     }
   }
 
-  // Only a wish for company can keep out a pod that an empty node would take.
-  bool GiveUpHeaviest(const Packing& packing, bool all, std::vector<std::pair<Item*, size_t>>& dropped) {
-    const size_t before = dropped.size();
-    for (size_t i = 0; i < items_.size(); ++i) {
-      if (packing.placed[i] == items_[i].workload.wanted || items_[i].company.empty()) continue;
-      if (Honoured(items_[i]).empty()) GiveUpRepelling(items_[i], dropped);
-      for (const size_t position : Honoured(items_[i])) {
-        items_[i].given_up[position] = true;
-        dropped.emplace_back(&items_[i], position);
-        if (!all) break;
+  Packing PackUntilNoneIsInTheWay() {
+    for (size_t round = 1;; ++round) {
+      Packing packing = PackHonouringPreferences();
+      const size_t before = given_up_.size();
+      for (size_t i = 0; i < items_.size(); ++i) {
+        // Only having to follow can keep out a pod that an empty node would take.
+        if (packing.placed[i] < items_[i].workload.wanted && items_[i].IsFollower())
+          MakeWayFor(items_[i], /*all_at_once=*/round == kMaxRounds);
       }
-    }
-    return dropped.size() > before;
-  }
-
-  // One workload's wish must not keep out another's pods.
-  void GiveUpRepelling(const Item& left_out, std::vector<std::pair<Item*, size_t>>& dropped) {
-    for (Item& other : items_) {
-      for (const size_t position : Honoured(other)) {
-        if (!other.preferences[position].repels() ||
-            Selects(*TermOf(other, position), *left_out.workload.pod) == Answer::kNo)
-          continue;
-        other.given_up[position] = true;
-        dropped.emplace_back(&other, position);
-      }
+      if (given_up_.size() == before) return packing;
     }
   }
 
-  void Harden(const std::vector<size_t>& honoured, Item& item) const {
-    item.company.clear();
+  // It gives up its own preferences, the heaviest first. When it has none left, others give up those that repel it:
+  // one workload's wish must not keep out another's pods.
+  void MakeWayFor(Item& left_out, bool all_at_once) {
+    std::vector<size_t> own = Honoured(left_out);
+    if (own.empty()) {
+      for (Item& other : items_) GiveUpRepelling(other, *left_out.workload.pod);
+      return;
+    }
+    if (!all_at_once) own.resize(1);
+    for (const size_t position : own) GiveUp(left_out, position);
+  }
+
+  void GiveUpRepelling(Item& item, const kube::Pod& repelled) {
+    for (const size_t position : Honoured(item)) {
+      if (item.preferences[position].repels() && Selects(*TermAt(item, position), repelled) != Answer::kNo)
+        GiveUp(item, position);
+    }
+  }
+
+  void GiveUp(Item& item, size_t position) {
+    item.given_up[position] = true;
+    given_up_.push_back({&item, position});
+  }
+
+  // The heaviest preference may not have been the one in the way.
+  void TakeBackTheHarmless(int64_t unplaced) {
+    for (size_t i = 0; i < std::min(given_up_.size(), kMaxRounds); ++i) {
+      const auto [item, position] = given_up_[i];
+      item->given_up[position] = false;
+      const bool keeps_pods_out = PackHonouringPreferences().unplaced > unplaced;
+      item->given_up[position] = keeps_pods_out;
+    }
+  }
+
+  size_t NumberOf(const kube::PodTerm& term) const {
+    return HasNeighbour(model_, empty_, term) == Answer::kNo ? terms_.NumberOf(term) : kMetOnEveryNode;
+  }
+
+  // Makes the item require its own affinity and these preferences. The nodes of an earlier packing point to the pod
+  // that this replaces.
+  void Require(const std::vector<size_t>& positions, Item& item) const {
+    item.required_terms.clear();
     for (const kube::PodTerm& term : item.workload.pod->constraints->affinity) {
-      if (OnHostname(&term)) item.company.push_back(NumberOf(term));
+      if (IsOnHostname(&term)) item.required_terms.push_back(NumberOf(term));
     }
     std::shared_ptr<kube::Pod> stricter;
-    for (const size_t position : honoured) {
-      if (!item.preferences[position].repels()) {
-        item.company.push_back(NumberOf(*TermOf(item, position)));
-        continue;
+    for (const size_t position : positions) {
+      const kube::PodTerm& term = *TermAt(item, position);
+      if (item.preferences[position].repels()) {
+        if (!stricter) stricter = std::make_shared<kube::Pod>(*item.workload.pod);
+        stricter->anti_affinity.push_back(term);
+      } else {
+        item.required_terms.push_back(NumberOf(term));
       }
-      if (!stricter) stricter = std::make_shared<kube::Pod>(*item.workload.pod);
-      stricter->anti_affinity.push_back(*TermOf(item, position));
     }
     item.stricter = std::move(stricter);
-    item.demand.pod = (item.stricter ? item.stricter : item.workload.pod).get();
+    item.demand.pod = item.stricter ? item.stricter.get() : item.workload.pod.get();
   }
 
-  // The nodes of an earlier packing point to pods that this replaces.
-  Packing PackAsAgreed(bool with_preferences = true) {
-    for (Item& item : items_) Harden(with_preferences ? Honoured(item) : std::vector<size_t>(), item);
-    return Pack(model_, empty_, items_, progress_);
+  Packing PackHonouringPreferences() {
+    for (Item& item : items_) Require(Honoured(item), item);
+    return PackItems();
+  }
+
+  Packing PackIgnoringPreferences() {
+    for (Item& item : items_) Require({}, item);
+    return PackItems();
+  }
+
+  Packing PackItems() const {
+    return Pack(
+        {.model = model_, .empty = empty_, .items = items_, .term_count = terms_.count(), .progress = progress_});
   }
 
   const NodeModel& model_;
   const NodeState& empty_;
   std::vector<Item>& items_;
   const Progress& progress_;
-  std::map<kube::PodTerm, Find> finds_;
+  TermNumbers terms_;
+  std::vector<ItemPreference> given_up_;  // For being in the way, in that order.
 };
 
 }  // namespace
 
 PreferredPacking PackWithPreferences(const NodeModel& model, const NodeState& empty, std::vector<Item>& items,
                                      const Progress& progress) {
-  return Negotiation(model, empty, items, progress).Run();
+  return PreferencePacker(model, empty, items, progress).Run();
 }
 
 int64_t StepsOfRelaxation(const Item& item) {

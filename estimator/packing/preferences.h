@@ -1,9 +1,11 @@
 // Packing with each pod's preferences taken as requirements, for as long as that keeps no pod out.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "estimator/packing/packer.h"
+#include "estimator/packing/packing.h"
 
 namespace estimator {
 
@@ -12,7 +14,7 @@ struct PreferredPacking {
   std::optional<int64_t> nodes_without_preferences;  // Set where ignoring them would take fewer.
 };
 
-// Records in each item what it has given up.
+// Records in each item what it has given up. The result points into the items, which must outlive it.
 PreferredPacking PackWithPreferences(const NodeModel& model, const NodeState& empty, std::vector<Item>& items,
                                      const Progress& progress);
 

@@ -13,58 +13,69 @@ constexpr size_t kMaxFillers = 100;
 using ByNuma = std::vector<int64_t>;
 
 // Lowers the amounts in proportion, so that their sum is at most `total`.
-ByNuma Within(ByNuma amounts, int64_t total) {
+ByNuma ScaledDownTo(int64_t total, ByNuma amounts) {
   __extension__ using Wide = __int128;
   const int64_t sum = std::reduce(amounts.begin(), amounts.end());
-  for (int64_t& amount : amounts) amount = sum > total ? static_cast<int64_t>(Wide{amount} * total / sum) : amount;
+  if (sum <= total) return amounts;
+  for (int64_t& amount : amounts) amount = static_cast<int64_t>(Wide{amount} * total / sum);
   return amounts;
+}
+
+// What the managers have on a node without any pod.
+FreeResources AllFree(const NodeModel& model) {
+  FreeResources all;
+  all.cpus = model.snapshot.kubelet->allocatable_cpus;
+  for (const std::vector<int64_t>& of_type : model.managers.allocatable_memory)
+    all.memory.insert(all.memory.end(), of_type.begin(), of_type.end());
+  for (const DeviceGroup& group : model.managers.device_groups) all.devices.push_back(group.total);
+  return all;
 }
 
 // A device on several NUMA nodes counts on the lowest.
-ByNuma Devices(const Managers& managers, const FreeResources* stock, const std::string& resource) {
+ByNuma FreeDevicesByNuma(const Managers& managers, const FreeResources& free, const std::string& resource) {
   ByNuma amounts(managers.nodes());
   for (size_t i = 0; i < managers.device_groups.size(); ++i) {
-    const DeviceGroup& lot = managers.device_groups[i];
-    if (lot.nodes != 0 && managers.device_resources[lot.resource].name == resource)
-      amounts[Lowest(lot.nodes)] += stock != nullptr ? stock->devices[i] : lot.total;
+    const DeviceGroup& group = managers.device_groups[i];
+    if (group.nodes != 0 && managers.device_resources[group.resource].name == resource)
+      amounts[Lowest(group.nodes)] += free.devices[i];
   }
   return amounts;
 }
 
-// What no pod has pinned; with no stock, on a node without pods.
-ByNuma Unpinned(const NodeModel& model, const FreeResources* stock, const NodeResource& resource) {
+// Of CPUs, memory or hugepages. Where no manager pins the resource, that is all that the hardware has.
+int64_t UnpinnedOn(const NodeModel& model, const FreeResources& free, const std::string& resource, size_t node) {
   const Managers& managers = model.managers;
-  const snapshot::Snapshot& snapshot = model.snapshot;
-  if (kube::IsExtended(resource.name)) return Devices(managers, stock, resource.name);
-  const auto type =
-      static_cast<size_t>(std::ranges::find(managers.memory_types, resource.name) - managers.memory_types.begin());
-  ByNuma amounts;
-  for (size_t i = 0; i < managers.nodes(); ++i) {
-    const topology::NumaNode& node = snapshot.machine->numa_nodes[i];
-    if (resource.name == kube::kCpu && managers.static_cpus) {
-      const topology::CpuSet& cpus = stock != nullptr ? stock->cpus : snapshot.kubelet->allocatable_cpus;
-      amounts.push_back(1000 * static_cast<int64_t>(cpus.CountCommon(node.cpus)));
-    } else if (type < managers.memory_types.size()) {
-      amounts.push_back(stock != nullptr ? stock->memory[(type * managers.nodes()) + i]
-                                         : managers.allocatable_memory[type][i]);
-    } else {
-      amounts.push_back(resource.name == kube::kMemory
-                            ? node.OrdinaryMemory()
-                            : ToAmount(resource.name, kube::AmountOf(kube::CapacityOf(node), resource.name)));
-    }
+  if (resource == kube::kCpu && managers.static_cpus)
+    return 1000 * static_cast<int64_t>(free.cpus.CountCommon(managers.numa_cpus[node]));
+  for (size_t type = 0; type < managers.memory_types.size(); ++type) {
+    if (managers.memory_types[type] == resource) return free.memory[managers.MemoryIndex(type, node)];
   }
+  const topology::NumaNode& hardware = model.snapshot.machine->numa_nodes[node];
+  if (resource == kube::kMemory) return hardware.OrdinaryMemory();
+  return ToAmount(resource, kube::AmountOf(kube::CapacityOf(hardware), resource));
+}
+
+// What no pod has pinned.
+ByNuma Unpinned(const NodeModel& model, const FreeResources& free, const std::string& resource) {
+  if (kube::IsExtended(resource)) return FreeDevicesByNuma(model.managers, free, resource);
+  ByNuma amounts(model.managers.nodes());
+  for (size_t node = 0; node < amounts.size(); ++node) amounts[node] = UnpinnedOn(model, free, resource, node);
   return amounts;
 }
 
+// The node after it has taken as many more pods of each filler as it can.
 NodeState Filled(const NodeModel& model, NodeState state, std::span<const Item* const> fillers) {
-  Room room(model, state);
+  ResourceVector free = ResourceVector::FreeOn(model, state);
   for (const Item* item : fillers) {
-    if (!room.Covers(item->need)) continue;
+    if (!free.Covers(item->needed)) continue;
     Placer placer(model, state, item->demand);
     Effort effort(10 * kEffortForOnePod);
-    bool any = false;
-    while (placer.Place(effort)) any = true;
-    if (any) room = Room(model, state);
+    bool any_placed = false;
+    while (true) {
+      if (!placer.Place(effort)) break;
+      any_placed = true;
+    }
+    if (any_placed) free = ResourceVector::FreeOn(model, state);
   }
   return state;
 }
@@ -73,8 +84,11 @@ NodeState Filled(const NodeModel& model, NodeState state, std::span<const Item* 
 
 std::vector<const Item*> Fillers(std::span<const Item> items, std::span<const int64_t> placed) {
   std::vector<const Item*> fillers;
-  for (size_t i = items.size(); i-- > 0 && fillers.size() < kMaxFillers;) {
-    if (placed[i] > 0 && (fillers.empty() || fillers.back()->shape != items[i].shape)) fillers.push_back(&items[i]);
+  // The smallest items are the last.
+  for (size_t end = items.size(); end > 0 && fillers.size() < kMaxFillers; --end) {
+    const Item& item = items[end - 1];
+    const bool new_shape = fillers.empty() || fillers.back()->shape != item.shape;
+    if (placed[end - 1] > 0 && new_shape) fillers.push_back(&item);
   }
   std::ranges::reverse(fillers);
   return fillers;
@@ -82,21 +96,30 @@ std::vector<const Item*> Fillers(std::span<const Item> items, std::span<const in
 
 Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Item* const> fillers) {
   const NodeState full = Filled(model, state, fillers);
-  Usage usage{.numa = std::vector<std::vector<Use>>(model.managers.nodes())};
+  const FreeResources all_free = AllFree(model);
+  Usage usage;
+  usage.numa.resize(model.managers.nodes());
   for (size_t r = 0; r < model.resources.size(); ++r) {
     const NodeResource& resource = model.resources[r];
     if (resource.allocatable == 0) continue;
-    const auto free_in = [&](const NodeState& of) {
-      return std::max<int64_t>(resource.allocatable - of.requested[r], 0);
-    };
-    usage.node.push_back({resource.name, resource.allocatable, state.requested[r], free_in(full)});
-    if (r == 0 || resource.name == kube::kStorage) continue;
-    const ByNuma all = Within(Unpinned(model, nullptr, resource), resource.allocatable);
-    const ByNuma free = Within(Unpinned(model, &state.stock, resource), free_in(state));
-    const ByNuma stranded = Within(Unpinned(model, &full.stock, resource), free_in(full));
-    for (size_t i = 0; i < all.size(); ++i) {
-      const int64_t left = std::min(free[i], all[i]);
-      if (all[i] > 0) usage.numa[i].push_back({resource.name, all[i], all[i] - left, std::min(stranded[i], left)});
+    const int64_t free_now = std::max<int64_t>(resource.allocatable - state.requested[r], 0);
+    const int64_t free_when_full = std::max<int64_t>(resource.allocatable - full.requested[r], 0);
+    usage.node.push_back({.resource = resource.name,
+                          .allocatable = resource.allocatable,
+                          .used = state.requested[r],
+                          .stranded = free_when_full});
+    if (resource.name == "pods" || resource.name == kube::kStorage) continue;  // No NUMA node has these.
+
+    const ByNuma all = ScaledDownTo(resource.allocatable, Unpinned(model, all_free, resource.name));
+    const ByNuma free = ScaledDownTo(free_now, Unpinned(model, state.stock, resource.name));
+    const ByNuma stranded = ScaledDownTo(free_when_full, Unpinned(model, full.stock, resource.name));
+    for (size_t node = 0; node < all.size(); ++node) {
+      if (all[node] <= 0) continue;
+      const int64_t left = std::min(free[node], all[node]);
+      usage.numa[node].push_back({.resource = resource.name,
+                                  .allocatable = all[node],
+                                  .used = all[node] - left,
+                                  .stranded = std::min(stranded[node], left)});
     }
   }
   return usage;

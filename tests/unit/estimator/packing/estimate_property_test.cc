@@ -250,14 +250,15 @@ TEST(EstimateProperty, TheQuickTestOfRoomNeverRefusesAPodThatIsAdmitted) {
     Dice dice(seed);
     NodeState state = model->state;
     for (std::vector<NodeState> successors;; successors.clear()) {
-      const Room room(*model, state);
-      Room ceiling;
-      ceiling.Raise(room);
+      const ResourceVector room = ResourceVector::FreeOn(*model, state);
+      ResourceVector ceiling;
+      ceiling.RaiseTo(room);
       for (const Item& item : items) {
-        ruled_out += room.Covers(item.need) ? 0 : 1;
+        ruled_out += room.Covers(item.needed) ? 0 : 1;
         std::optional<NodeState> next = With(*model, state, *item.workload.pod);
         if (!next) continue;
-        ASSERT_TRUE(room.Covers(item.need) && ceiling.Covers(item.need)) << item.workload.Title() << question.Text();
+        ASSERT_TRUE(room.Covers(item.needed) && ceiling.Covers(item.needed))
+            << item.workload.Title() << question.Text();
         successors.push_back(std::move(*next));
         ++admitted;
       }
