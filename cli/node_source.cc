@@ -6,6 +6,7 @@
 #include "cli/socket_client.h"
 #include "cnr/report_json.h"
 #include "estimator/node/preparation.h"
+#include "estimator/templates/template_json.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
 #include "snapshot/format/snapshot_json.h"

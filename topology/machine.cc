@@ -30,7 +30,7 @@ const NumaNode* Machine::FindNuma(NumaId id) const {
 std::vector<SocketId> Machine::SocketsOf(const CpuSet& cpus) const {
   std::vector<SocketId> ids;
   for (const Socket& socket : sockets) {
-    if (socket.cpus.CountCommon(cpus) > 0) ids.push_back(socket.id);
+    if (socket.cpus.Overlaps(cpus)) ids.push_back(socket.id);
   }
   return ids;
 }

@@ -9,6 +9,7 @@
 #include "estimator/node/preparation.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/origins.h"
+#include "estimator/templates/template_json.h"
 #include "io/http/server_limits.h"
 #include "kube/client/blocking_client.h"
 #include "snapshot/format/snapshot_json.h"

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "estimator/templates/gce/kube_env.h"
 #include "estimator/templates/shape.h"
+#include "estimator/templates/template_json.h"
 
 namespace cli {
 namespace {

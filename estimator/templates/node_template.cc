@@ -18,7 +18,8 @@ void ListPageSizes(topology::Machine& machine) {
   for (topology::NumaNode& node : machine.numa_nodes) node.hugepages.insert(sizes.begin(), sizes.end());
 }
 
-// The static memory manager needs to be told which NUMA nodes the reservations come from.
+// The static memory manager needs to be told which NUMA nodes the reservations come from. The check of their sum
+// mirrors validateReservedMemory in pkg/kubelet/cm/memorymanager/memory_manager.go.
 void PlaceReservedMemory(NodeSpec& spec, std::vector<std::string>& assumptions) {
   const Quantity withheld = kube::Withheld(spec.config, kube::kMemory, Quantity::Bytes(spec.machine.Memory()));
   Quantity placed;
@@ -60,6 +61,8 @@ void SpreadDevices(const std::string& resource, int64_t count, NodeTemplate& mad
 
 std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name) {
   for (kube::Container& container : pod.containers) container.granted_requests.reset();
+  auto tolerates_all = std::make_shared<kube::Constraints>();
+  tolerates_all->tolerations.push_back({.any_value = true});
   return std::make_shared<const kube::Pod>(kube::Pod{.name_space = std::move(pod.name_space),
                                                      .name = std::move(name),
                                                      .labels = std::move(pod.labels),
@@ -70,8 +73,7 @@ std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name) {
                                                      .overhead = std::move(pod.overhead),
                                                      .host_ports = std::move(pod.host_ports),
                                                      .anti_affinity = std::move(pod.anti_affinity),
-                                                     .constraints = std::make_shared<const kube::Constraints>(
-                                                         kube::Constraints{.tolerations = {{.any_value = true}}})});
+                                                     .constraints = std::move(tolerates_all)});
 }
 
 snapshot::Snapshot Imagine(NodeTemplate from) {

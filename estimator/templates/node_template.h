@@ -30,8 +30,4 @@ std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name);
 // The node once its kubelet has started and admitted the template's pods.
 snapshot::Snapshot Imagine(NodeTemplate from);
 
-// The file's format.
-Json ToJson(const NodeTemplate& node);
-NodeTemplate ReadTemplate(JsonView json);
-
 }  // namespace estimator

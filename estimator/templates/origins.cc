@@ -1,7 +1,8 @@
 #include "estimator/templates/origins.h"
 
 #include <algorithm>
-#include <set>
+#include <array>
+#include <map>
 
 #include "base/error.h"
 #include "base/format/json.h"
@@ -41,19 +42,26 @@ void AdoptNode(const kube::Node& node, NodeTemplate& made) {
   }
 }
 
-// The Node is the kubelet's own statement. Where the configuration gives another result, the Node is right.
+// Replaces all that the configuration withholds of the resource by one kubeReserved, which leaves `allocatable`.
+void ReserveAllBut(const Quantity& allocatable, const std::string& resource, NodeSpec& spec) {
+  spec.config.kube_reserved.erase(resource);
+  spec.config.system_reserved.erase(resource);
+  if (resource == kube::kMemory) spec.config.eviction_hard.erase("memory.available");
+  if (resource == kube::kStorage) spec.config.eviction_hard.erase("nodefs.available");
+  const Quantity excess = AmountOf(NodeFor(spec).allocatable, resource) - allocatable;
+  if (excess > Quantity()) spec.config.kube_reserved[resource] = excess;
+}
+
+// The Node is the kubelet's own statement. Where the configuration gives another result, the Node is right. Returns
+// whether the configuration had to change.
 bool MatchAllocatable(const kube::Node& node, NodeSpec& spec) {
   const kube::ResourceList computed = NodeFor(spec).allocatable;
   bool changed = false;
-  for (const auto& [resource, signal] :
-       {std::pair(kube::kCpu, ""), {kube::kMemory, "memory.available"}, {kube::kStorage, "nodefs.available"}}) {
-    if (!node.allocatable.contains(resource) || AmountOf(computed, resource) == node.allocatable.at(resource)) continue;
+  for (const char* resource : {kube::kCpu, kube::kMemory, kube::kStorage}) {
+    const auto stated = node.allocatable.find(resource);
+    if (stated == node.allocatable.end() || AmountOf(computed, resource) == stated->second) continue;
+    ReserveAllBut(stated->second, resource, spec);
     changed = true;
-    spec.config.kube_reserved.erase(resource);
-    spec.config.system_reserved.erase(resource);
-    spec.config.eviction_hard.erase(signal);
-    const Quantity excess = AmountOf(NodeFor(spec).allocatable, resource) - node.allocatable.at(resource);
-    if (excess > Quantity()) spec.config.kube_reserved[resource] = excess;
   }
   return changed;
 }
@@ -78,15 +86,23 @@ void AdoptReservations(const kube::KubeletState& state, NodeSpec& spec) {
   }
 }
 
+// What the pod is called on every node. Nothing for a pod that a new node would not get.
+std::optional<std::string> LastingName(const kube::Pod& pod, const std::string& node_name) {
+  if (pod.finished) return std::nullopt;
+  if (pod.of_daemon_set) return DaemonSetName(pod);
+  if (pod.static_uid.empty()) return std::nullopt;
+  // Undoes generatePodName in pkg/kubelet/config/common.go.
+  const std::string suffix = "-" + node_name;
+  return pod.name.ends_with(suffix) ? pod.name.substr(0, pod.name.size() - suffix.size()) : pod.name;
+}
+
 // During a rolling update a DaemonSet may have two pods on the node, and a new node gets one.
 kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
   std::map<std::string, std::shared_ptr<const kube::Pod>> by_name;
   for (const auto& pod : snapshot.pods) {
-    if (pod->finished || (!pod->of_daemon_set && pod->static_uid.empty())) continue;
-    std::string name = pod->of_daemon_set ? DaemonSetName(*pod) : pod->name;
-    if (!pod->of_daemon_set && name.ends_with("-" + snapshot.node_name))
-      name.resize(name.size() - snapshot.node_name.size() - 1);
-    auto resident = AsResident(*pod, name);
+    const std::optional<std::string> name = LastingName(*pod, snapshot.node_name);
+    if (!name) continue;
+    auto resident = AsResident(*pod, *name);
     auto& slot = by_name[resident->FullName()];
     if (!slot || !pod->terminating) slot = std::move(resident);
   }
@@ -150,14 +166,15 @@ NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
 }
 
 NodeTemplate TemplateOf(topology::Machine machine, std::string name) {
-  static const StringMap plugins = {{"10de", "nvidia.com/gpu"}, {"1002", "amd.com/gpu"}};
+  static const StringMap resource_by_vendor = {{"10de", "nvidia.com/gpu"}, {"1002", "amd.com/gpu"}};
   NodeTemplate made{
       .spec = {.name = std::move(name), .machine = std::move(machine), .config = kube::ReadKubeletConfig({})}};
   for (const topology::PciDevice& device : made.spec.machine.devices) {
-    const auto plugin = plugins.find(device.model.substr(0, 4));
-    if (device.kind != topology::DeviceKind::kGpu || plugin == plugins.end()) continue;
-    AddDevices(plugin->second, 1, device.numa ? topology::NumaSet{*device.numa} : topology::NumaSet(),
-               made.spec.devices);
+    const auto plugin = resource_by_vendor.find(device.model.substr(0, 4));
+    if (device.kind != topology::DeviceKind::kGpu || plugin == resource_by_vendor.end()) continue;
+    topology::NumaSet nodes;
+    if (device.numa) nodes.Insert(*device.numa);
+    AddDevices(plugin->second, 1, nodes, made.spec.devices);
   }
   if (!made.spec.devices.empty()) made.assumptions.emplace_back("each GPU is offered whole, by its maker's plugin");
   return made;
@@ -166,7 +183,8 @@ NodeTemplate TemplateOf(topology::Machine machine, std::string name) {
 void AssumeStaticManagers(NodeTemplate& node) {
   kube::KubeletConfig& config = node.spec.config;
   config.topology_policy = "single-numa-node";
-  config.static_cpus = config.static_memory = true;
+  config.static_cpus = true;
+  config.static_memory = true;
   config.reserved_cpus = {node.spec.machine.Cpus().front()};
   node.assumptions.emplace_back(
       "no kubelet configuration was given: static CPU and memory managers, one reserved CPU, default eviction "

@@ -1,12 +1,14 @@
+#include "estimator/templates/template_json.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "base/error.h"
+#include "base/format/json.h"
 #include "base/text.h"
 #include "estimator/manifests/workloads.h"
-#include "estimator/templates/node_template.h"
-#include "estimator/templates/shape.h"
+#include "estimator/templates/shape_json.h"
 #include "kube/objects/names.h"
 #include "kube/objects/pod_json.h"
 #include "snapshot/format/pod_writer.h"
@@ -14,15 +16,21 @@
 namespace estimator {
 namespace {
 
+// One entry for the devices of a resource that sit on the same NUMA nodes.
 Json DevicesJson(const kube::DeviceMap& devices) {
-  std::map<std::pair<std::string, std::vector<topology::NumaId>>, int64_t> lots;
-  for (const auto& [device, nodes] : devices) ++lots[{device.resource, {nodes.begin(), nodes.end()}}];
-  return Json::ArrayOf(lots, [](const auto& lot) {
-    return Json::Object()
-        .Add("resource", lot.first.first)
-        .Add("count", lot.second)
-        .AddIfAny("numaNodes", Json::ArrayOf(lot.first.second, topology::Number<topology::NumaId>));
-  });
+  using ResourceAndNodes = std::pair<std::string, std::vector<topology::NumaId>>;
+  std::map<ResourceAndNodes, int64_t> counts;
+  for (const auto& [device, nodes] : devices)
+    ++counts[ResourceAndNodes(device.resource, std::vector(nodes.begin(), nodes.end()))];
+  Json list = Json::Array();
+  for (const auto& [place, count] : counts) {
+    const auto& [resource, nodes] = place;
+    list.Push(Json::Object()
+                  .Add("resource", resource)
+                  .Add("count", count)
+                  .AddIfAny("numaNodes", Json::ArrayOf(nodes, topology::Number<topology::NumaId>)));
+  }
+  return list;
 }
 
 topology::NumaId ReadNumaId(JsonView json, const topology::Machine& machine) {
@@ -99,7 +107,7 @@ Json ToJson(const NodeTemplate& node) {
       .Add("name", spec.name)
       .AddIfAny("price", node.price ? Json(*node.price) : Json())
       .AddIfAny("assumptions", Json::ArrayOf(node.assumptions))
-      .Add("machine", ShortJson(spec.machine))
+      .Add("machine", TemplateMachineJson(spec.machine))
       .AddIfAny("devices", DevicesJson(spec.devices))
       .AddIfAny("capacity", kube::ToJson(spec.more_capacity))
       .AddIfAny("kubeletVersion", node.kubelet_version)
@@ -116,7 +124,7 @@ NodeTemplate ReadTemplate(JsonView json) {
                           "kubeletVersion", "kubelet", "labels", "taints", "pods"});
   // Not nested in the next, which GCC 12.2 would destroy twice on a failure.
   NodeSpec spec{.name = json["name"].Required().Scalar(),
-                .machine = ReadShortMachine(json["machine"]),
+                .machine = ReadTemplateMachine(json["machine"]),
                 .labels = json["labels"].StringsByKey(),
                 .taints = json["taints"].Map(kube::ReadTaint),
                 .more_capacity = ReadCapacity(json["capacity"])};
@@ -130,7 +138,7 @@ NodeTemplate ReadTemplate(JsonView json) {
     if (!kube::IsQualifiedName(key)) value.Reject("the key is not of the form [DOMAIN/]NAME");
   }
   node.spec.config = ReadKubelet(json["kubelet"], node.spec.machine);
-  for (const JsonView lot : json["devices"].Items()) ReadDevices(lot, node.spec);
+  for (const JsonView entry : json["devices"].Items()) ReadDevices(entry, node.spec);
   if (json["price"].Exists()) node.price = json["price"].ParseWith(ParsePrice);
   return node;
 }

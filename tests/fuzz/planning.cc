@@ -4,6 +4,7 @@
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/gce/gce.h"
 #include "estimator/templates/origins.h"
+#include "estimator/templates/template_json.h"
 #include "snapshot/format/snapshot_json.h"
 #include "tests/fuzz/targets.h"
 

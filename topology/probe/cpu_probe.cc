@@ -31,7 +31,9 @@ Hwloc Load(const Path& root) {
 Processor ReadProcessor(const Path& root) {
   Processor processor;
   std::ifstream cpuinfo(root / "proc/cpuinfo");
-  for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
+  std::string line;
+  while (std::getline(cpuinfo, line)) {
+    if (line.empty()) break;
     const size_t colon = line.find(':');
     if (colon == std::string::npos) continue;
     const auto key = Trim(std::string_view(line).substr(0, colon));

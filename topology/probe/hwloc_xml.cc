@@ -39,11 +39,13 @@ void ReadDistances(const Hwloc& hwloc, std::vector<NumaNode>& nodes) {
   hwloc_distances_get_by_type(hwloc.get(), HWLOC_OBJ_NUMANODE, &count, &matrix, HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
   if (matrix == nullptr) return;
   const std::span objects(matrix->objs, matrix->nbobjs);
-  for (size_t from = 0; objects.size() == nodes.size() && from < objects.size(); ++from) {
-    const auto node = std::ranges::find(nodes, NumaId{objects[from]->os_index}, &NumaNode::id);
-    for (size_t to = 0; to < objects.size(); ++to)
-      node->distances[NumaId{objects[to]->os_index}] =
-          static_cast<unsigned>(matrix->values[(from * objects.size()) + to]);
+  if (objects.size() == nodes.size()) {  // A matrix of some nodes only is of no use.
+    for (size_t from = 0; from < objects.size(); ++from) {
+      const auto node = std::ranges::find(nodes, NumaId{objects[from]->os_index}, &NumaNode::id);
+      const std::span row(matrix->values + (from * objects.size()), objects.size());
+      for (size_t to = 0; to < objects.size(); ++to)
+        node->distances[NumaId{objects[to]->os_index}] = static_cast<unsigned>(row[to]);
+    }
   }
   hwloc_distances_release(hwloc.get(), matrix);
 }

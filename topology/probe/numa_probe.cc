@@ -33,7 +33,13 @@ Bytes ReadMemTotal(const Path& meminfo) {
     const auto rest = Trim(std::string_view(text).substr(at + kKey.size()));
     if (const auto kib = ParseInteger<Bytes>(rest.substr(0, rest.find(' ')))) return *kib * 1024;
   }
-  Fail("{} has no MemTotal", meminfo.string());
+  FailUnavailable("{} has no MemTotal", meminfo.string());
+}
+
+// Old kernels have only the mask.
+CpuSet ReadNodeCpus(const Path& folder) {
+  if (const auto list = ReadAttribute(folder / "cpulist")) return CpuSet::Parse(*list);
+  return CpuSet::ParseMask(ReadFile(folder / "cpumap"));
 }
 
 Bytes NodeMemory(const Path& root, NumaId id) {
@@ -49,7 +55,7 @@ std::map<Bytes, int64_t> ReadHugepages(const Path& folder) {
     if (!kib) continue;
     const Path file = folder / name / "nr_hugepages";
     const auto pages = ParseInteger<unsigned>(Trim(ReadFile(file)));
-    if (!pages) Fail("{} holds no number", file.string());
+    if (!pages) FailUnavailable("{} holds no number", file.string());
     pools[Bytes{*kib} * 1024] = *pages;
   }
   return pools;
@@ -59,9 +65,9 @@ std::map<Bytes, int64_t> ReadHugepages(const Path& folder) {
 std::map<NumaId, unsigned> ReadDistances(const Path& root, NumaId id, const NumaSet& online) {
   const std::string text = ReadAttribute(NumaFolder(root, id) / "distance").value_or("");
   const auto row = Split(text, ' ');
-  const NumaSet columns = row.size() == online.size()
-                              ? online
-                              : NumaSet::Parse(ReadAttribute(root / kNodeFolder / "possible").value_or(""));
+  NumaSet columns = online;
+  if (row.size() != online.size())
+    columns = NumaSet::Parse(ReadAttribute(root / kNodeFolder / "possible").value_or(""));
   if (row.size() != columns.size() || !columns.Includes(online)) return {};
   std::map<NumaId, unsigned> distances;
   auto cell = row.begin();
@@ -87,7 +93,8 @@ void SettleContestedCpus(const Path& root, std::vector<NumaNode>& nodes) {
     for (const NumaNode& node : nodes) {
       if (node.cpus.Contains(cpu)) claimants.Insert(node.id);
     }
-    const NumaId owner = (claimants.CountCommon(linked) > 0 ? claimants & linked : claimants).front();
+    if (claimants.Overlaps(linked)) claimants &= linked;
+    const NumaId owner = claimants.front();
     for (NumaNode& node : nodes) {
       if (node.id != owner) node.cpus.Erase(cpu);
     }
@@ -100,8 +107,9 @@ void AdoptOrphanCpus(const Machine& machine, std::vector<NumaNode>& nodes) {
     CpuSet orphans = socket.cpus;
     for (const NumaNode& node : nodes) orphans -= node.cpus;
     const auto local =
-        std::ranges::find_if(nodes, [&](const NumaNode& node) { return node.cpus.CountCommon(socket.cpus) > 0; });
-    (local == nodes.end() ? nodes.front() : *local).cpus |= orphans;
+        std::ranges::find_if(nodes, [&](const NumaNode& node) { return node.cpus.Overlaps(socket.cpus); });
+    NumaNode& adopter = local == nodes.end() ? nodes.front() : *local;
+    adopter.cpus |= orphans;
   }
 }
 
@@ -131,9 +139,8 @@ std::vector<NumaNode> ProbeNumaNodes(const Path& root, const Machine& machine) {
   std::vector<NumaNode> nodes;
   for (const NumaId id : ids) {
     const Path folder = NumaFolder(root, id);
-    const auto list = ReadAttribute(folder / "cpulist");
     nodes.push_back({.id = id,
-                     .cpus = online & (list ? CpuSet::Parse(*list) : CpuSet::ParseMask(ReadFile(folder / "cpumap"))),
+                     .cpus = online & ReadNodeCpus(folder),
                      .memory = NodeMemory(root, id),
                      .hugepages = ReadHugepages(folder / "hugepages"),
                      .distances = ReadDistances(root, id, ids)});

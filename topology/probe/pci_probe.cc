@@ -11,6 +11,13 @@ namespace {
 
 constexpr unsigned kAmd = 0x1002;
 
+// PCI's base classes, and subclasses with their base class.
+constexpr unsigned kNetworkController = 0x02;
+constexpr unsigned kDisplayController = 0x03;
+constexpr unsigned kProcessingAccelerator = 0x12;
+constexpr unsigned kInfiniBand = 0x0c06;
+constexpr unsigned kNvme = 0x0108;
+
 // Makers of the console adapters in management controllers and virtual machines, on which no job can run:
 // Cirrus, Matrox, QEMU, Microsoft, VMware, Huawei, ASPEED, virtio, Red Hat and Amazon.
 constexpr std::array<unsigned, 10> kConsoleVendors = {0x1013, 0x102b, 0x1234, 0x1414, 0x15ad,
@@ -30,16 +37,17 @@ Path LinkTarget(const Path& link) {
   return std::filesystem::read_symlink(link, ignored);
 }
 
-std::optional<DeviceKind> KindOf(const Path& folder) {
+std::optional<DeviceKind> DeviceKindOf(const Path& folder) {
   const unsigned subclass = ReadHex(folder / "class").value_or(0) >> 8U;
   const unsigned base_class = subclass >> 8U;
-  if (base_class == 0x02 || subclass == 0x0c06) return DeviceKind::kNic;  // The second is InfiniBand.
-  if (subclass == 0x0108) return DeviceKind::kStorage;
-  if (base_class != 0x03 && base_class != 0x12) return std::nullopt;
+  if (base_class == kNetworkController || subclass == kInfiniBand) return DeviceKind::kNic;
+  if (subclass == kNvme) return DeviceKind::kStorage;
+  if (base_class != kDisplayController && base_class != kProcessingAccelerator) return std::nullopt;
   const unsigned vendor = ReadHex(folder / "vendor").value_or(0);
+  if (base_class == kDisplayController && std::ranges::count(kConsoleVendors, vendor) == 0) return DeviceKind::kGpu;
   // AMD's data-centre GPUs call themselves processing accelerators.
-  const bool gpu = base_class == 0x12 ? vendor == kAmd : std::ranges::count(kConsoleVendors, vendor) == 0;
-  return gpu ? std::optional(DeviceKind::kGpu) : std::nullopt;
+  if (base_class == kProcessingAccelerator && vendor == kAmd) return DeviceKind::kGpu;
+  return std::nullopt;
 }
 
 std::optional<NumaId> NumaOf(const Path& folder, const std::vector<NumaNode>& nodes) {
@@ -49,7 +57,7 @@ std::optional<NumaId> NumaOf(const Path& folder, const std::vector<NumaNode>& no
     if (std::ranges::count(nodes, id, &NumaNode::id) > 0) return id;
   }
   const CpuSet near = CpuSet::ParseMask(ReadAttribute(folder / "local_cpus").value_or(""));
-  const auto is_near = [&](const NumaNode& node) { return node.cpus.CountCommon(near) > 0; };
+  const auto is_near = [&](const NumaNode& node) { return node.cpus.Overlaps(near); };
   if (std::ranges::count_if(nodes, is_near) != 1) return std::nullopt;
   return std::ranges::find_if(nodes, is_near)->id;
 }
@@ -95,7 +103,7 @@ std::string NvidiaUuid(const Path& root, const std::string& address) {
   return "";
 }
 
-PciDevice Describe(const Path& folder, DeviceKind kind, const std::vector<NumaNode>& nodes) {
+PciDevice ReadDevice(const Path& folder, DeviceKind kind, const std::vector<NumaNode>& nodes) {
   PciDevice device{.kind = kind,
                    .address = folder.filename(),
                    .name = folder.filename(),
@@ -119,12 +127,12 @@ std::vector<PciDevice> ProbePciDevices(const Path& root, const std::vector<NumaN
   std::map<std::string, std::vector<std::string>> functions_by_port;
   for (const std::string& address : ListFolder(bus)) {
     const Path folder = bus / address;
-    const auto kind = KindOf(folder);
+    const auto kind = DeviceKindOf(folder);
     if (!kind) continue;
     if (const Path port = LinkTarget(folder / "physfn"); !port.empty()) {
       functions_by_port[port.filename()].push_back(address);
     } else {
-      devices.push_back(Describe(folder, *kind, nodes));
+      devices.push_back(ReadDevice(folder, *kind, nodes));
       if (kind == DeviceKind::kGpu) devices.back().uuid = NvidiaUuid(root, address);
     }
   }

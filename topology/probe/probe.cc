@@ -20,7 +20,7 @@ Machine WithMemoryAndDevices(const Path& root, Machine machine) {
 
 Machine Probe(const Path& root) {
   if (ListFolder(root / kCpuFolder).empty()) {
-    Fail("cannot list {}: the root must hold a machine's sys/ and proc/", (root / kCpuFolder).string());
+    FailUnavailable("cannot list {}: the root must hold a machine's sys/ and proc/", (root / kCpuFolder).string());
   }
   return WithMemoryAndDevices(root, ProbeCpus(root));
 }

@@ -9,6 +9,7 @@
 
 namespace topology {
 
+// Fails as unavailable if the CPUs or the memory cannot be read. What a device does not tell is left empty.
 // Sets an environment variable when `root` differs from the last call's, so make the first call before starting
 // threads.
 Machine Probe(const Path& root);

@@ -1,3 +1,4 @@
+// The files named here are in cluster-autoscaler/cloudprovider/gce of kubernetes/autoscaler.
 #include "estimator/templates/gce/gce.h"
 
 #include <algorithm>
@@ -42,10 +43,10 @@ MachineType SizeOf(const std::string& type, std::vector<std::string>& assumption
                                       Quantity::Bytes(common->memory).ToString()));
     return *common;
   }
-  Fail(
-      "the size of the machine type \"{0}\" is unknown; give --machine-types FILE with the output of `gcloud compute "
-      "machine-types describe {0}`, or --cpus and --memory",
-      Excerpt(type));
+  Fail({.cause = fmt::format("the size of the machine type \"{}\" is unknown", Excerpt(type)),
+        .fix = fmt::format("give --machine-types FILE with the output of `gcloud compute machine-types describe {}`, "
+                           "or --cpus and --memory",
+                           Excerpt(type))});
 }
 
 void LayOut(const GceInstance& instance, int64_t cpus, std::optional<Shape> shape, NodeTemplate& made) {
@@ -62,6 +63,25 @@ void LayOut(const GceInstance& instance, int64_t cpus, std::optional<Shape> shap
   made.spec.machine = MachineOf(*shape);
 }
 
+// Mirrors BuildCapacity in templates.go.
+void SetMemoryAndDisk(const GceInstance& instance, topology::Bytes memory, NodeTemplate& made) {
+  const KubeEnv& env = instance.env;
+  if (env.os == "linux") {
+    memory = MemoryAfterKernel(memory, env.distribution, env.arch);
+    made.assumptions.push_back(
+        fmt::format("memory and disk are as sold, less an estimate of what the {} image takes", env.distribution));
+  } else {
+    made.assumptions.emplace_back("the system is not Linux, so what it takes of memory and disk is not known");
+  }
+  SpreadMemory(memory, made.spec.machine);
+  if (instance.boot_disk > 0)
+    made.spec.more_capacity[kube::kStorage] = Quantity::Bytes(DiskAfterImage(instance.boot_disk, env.distribution));
+  if (env.local_ssds)
+    made.assumptions.emplace_back("ephemeral storage is the boot disk's; it is really on local SSDs, so correct it");
+}
+
+// Mirrors BuildAllocatableFromKubeEnv in templates.go, and ParseEvictionHardOrGetDefault in reserved.go, which gives
+// each missing threshold its default. Where no reservation is stated, the autoscaler reserves nothing.
 void Reserve(const KubeEnv& env, const MachineType& size, NodeTemplate& made) {
   const Json config =
       ApplyMergePatch(env.kubelet.View(), Json::Object().Add("mergeDefaultEvictionSettings", true).View());
@@ -72,8 +92,10 @@ void Reserve(const KubeEnv& env, const MachineType& size, NodeTemplate& made) {
       "no reservation was stated, so kubeReserved is from GKE's marginal brackets, with steps of 1000 MiB");
 }
 
+// Mirrors BuildGenericLabels in templates.go, without the deprecated keys.
 void AddGenericLabels(const GceInstance& instance, NodeTemplate& made) {
-  StringMap& labels = made.spec.labels = instance.env.labels;
+  made.spec.labels = instance.env.labels;
+  StringMap& labels = made.spec.labels;
   AddLabel(kube::kArchLabel, instance.env.arch, labels);
   AddLabel(kube::kOsLabel, instance.env.os, labels);
   AddLabel(kube::kHostnameLabel, made.spec.name, labels);
@@ -89,15 +111,20 @@ void AddGenericLabels(const GceInstance& instance, NodeTemplate& made) {
   AddLabel("topology.gke.io/zone", instance.zone, labels);
 }
 
+// With GKE's GPU sharing, the plugin offers each GPU several times.
+int64_t ClientsPerGpu(const StringMap& labels) {
+  const auto sharing = labels.find("cloud.google.com/gke-max-shared-clients-per-gpu");
+  return sharing == labels.end() ? 1 : ParseInteger<uint8_t>(sharing->second).value_or(1);
+}
+
+// Like getAcceleratorCount in templates.go, it counts NVIDIA's alone.
 void AddAccelerators(const Accelerators& accelerators, NodeTemplate& made) {
   for (const auto& [type, count] : accelerators) {
     if (!type.starts_with("nvidia-")) {
       made.assumptions.push_back(fmt::format("the accelerator {} is left out; add its resource under capacity", type));
       continue;
     }
-    const auto sharing = made.spec.labels.find("cloud.google.com/gke-max-shared-clients-per-gpu");
-    const int64_t offered =
-        count * (sharing == made.spec.labels.end() ? 1 : ParseInteger<uint8_t>(sharing->second).value_or(1));
+    const int64_t offered = count * ClientsPerGpu(made.spec.labels);
     if (made.spec.machine.numa_nodes.size() > 1) {
       SpreadDevices(kGpu, offered, made);
     } else {
@@ -131,6 +158,7 @@ GceInstance ReadInstanceTemplate(JsonView json) {
   return instance;
 }
 
+// Mirrors BuildNodeFromTemplate in templates.go.
 NodeTemplate TemplateOf(GceInstance instance, std::optional<MachineType> size, std::optional<Shape> shape) {
   KubeEnv& env = instance.env;
   NodeTemplate made{.spec = {.name = instance.name.empty() ? instance.machine_type : instance.name,
@@ -141,17 +169,7 @@ NodeTemplate TemplateOf(GceInstance instance, std::optional<MachineType> size, s
   if (env.distribution.empty()) env.distribution = "cos";
   if (!size) size = SizeOf(instance.machine_type, made.assumptions);
   LayOut(instance, size->cpus, shape, made);
-  const bool is_linux = env.os == "linux";
-  SpreadMemory(is_linux ? MemoryAfterKernel(size->memory, env.distribution, env.arch) : size->memory,
-               made.spec.machine);
-  if (instance.boot_disk > 0)
-    made.spec.more_capacity[kube::kStorage] = Quantity::Bytes(DiskAfterImage(instance.boot_disk, env.distribution));
-  made.assumptions.push_back(
-      is_linux
-          ? fmt::format("memory and disk are as sold, less an estimate of what the {} image takes", env.distribution)
-          : "the system is not Linux, so what it takes of memory and disk is not known");
-  if (env.local_ssds)
-    made.assumptions.emplace_back("ephemeral storage is the boot disk's; it is really on local SSDs, so correct it");
+  SetMemoryAndDisk(instance, size->memory, made);
   Reserve(env, *size, made);
   AddGenericLabels(instance, made);
   AddAccelerators(instance.accelerators.empty() ? size->accelerators : instance.accelerators, made);

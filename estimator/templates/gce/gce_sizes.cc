@@ -1,7 +1,9 @@
+// The files named here are in cluster-autoscaler/cloudprovider/gce of kubernetes/autoscaler.
 #include "estimator/templates/gce/gce_sizes.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <span>
 
 #include "base/error.h"
 #include "base/format/yaml.h"
@@ -20,8 +22,18 @@ struct Bracket {
   int64_t basis_points;
 };
 
+// Of the CPUs, in millicores.
+constexpr std::array kCpuBrackets = {
+    Bracket{.from = 4000, .basis_points = 25}, Bracket{.from = 2000, .basis_points = 50},
+    Bracket{.from = 1000, .basis_points = 100}, Bracket{.from = 0, .basis_points = 600}};
+// Of the memory, in MiB. The steps are thousands of MiB, and not GiB: that is what GKE's own templates show.
+constexpr std::array kMemoryBrackets = {
+    Bracket{.from = 128'000, .basis_points = 200}, Bracket{.from = 16'000, .basis_points = 600},
+    Bracket{.from = 8000, .basis_points = 1000}, Bracket{.from = 4000, .basis_points = 2000},
+    Bracket{.from = 0, .basis_points = 2500}};
+
 // Each rate applies to the part of the amount that lies in its bracket.
-int64_t Marginal(int64_t amount, std::initializer_list<Bracket> highest_first) {
+int64_t Marginal(int64_t amount, std::span<const Bracket> highest_first) {
   int64_t sum = 0;
   for (const Bracket& bracket : highest_first) {
     sum += std::max<int64_t>(amount - bracket.from, 0) * bracket.basis_points;
@@ -33,8 +45,8 @@ int64_t Marginal(int64_t amount, std::initializer_list<Bracket> highest_first) {
 Bytes Part(Bytes whole, double fraction) { return static_cast<Bytes>(static_cast<double>(whole) * fraction); }
 
 MachineType ReadMachineType(JsonView json) {
-  MachineType type{json["guestCpus"].Required().Between(1, 8192),
-                   json["memoryMb"].Required().Between(1, INT32_MAX) * kMi};
+  MachineType type{.cpus = json["guestCpus"].Required().Between(1, 8192),
+                   .memory = json["memoryMb"].Required().Between(1, INT32_MAX) * kMi};
   for (const JsonView one : json["accelerators"].Items())
     type.accelerators[one["guestAcceleratorType"].String()] += one["guestAcceleratorCount"].Between(0, 1024);
   return type;
@@ -46,15 +58,17 @@ std::optional<MachineType> FindInTable(std::string_view text, std::string_view n
     const std::vector<std::string_view> cells = Split(line, ' ');
     if (cells.size() < 4 || cells[0] != name) continue;
     const kube::Quantity gigabytes = kube::Quantity::Parse(cells[3]);
-    return MachineType{ParseInteger<int16_t>(cells[2]).value_or(0),
-                       std::min<int64_t>(gigabytes.MilliValue(), INT32_MAX) * 1024 / 1000 * kMi};
+    return MachineType{.cpus = ParseInteger<int16_t>(cells[2]).value_or(0),
+                       .memory = std::min<int64_t>(gigabytes.MilliValue(), INT32_MAX) * 1024 / 1000 * kMi};
   }
   return std::nullopt;
 }
 
 std::optional<MachineType> FindInDocuments(std::string_view text, std::string_view name) {
   for (const Json& document : ParseDocuments(text)) {
-    for (const JsonView json : document.View().IsArray() ? document.View().Items() : std::vector{document.View()}) {
+    const JsonView root = document.View();
+    const std::vector<JsonView> types = root.IsArray() ? root.Items() : std::vector{root};
+    for (const JsonView json : types) {
       if (json["name"].String() == name) return ReadMachineType(json);
     }
   }
@@ -63,6 +77,7 @@ std::optional<MachineType> FindInDocuments(std::string_view text, std::string_vi
 
 }  // namespace
 
+// Mirrors NewCustomMachineType in machine_types.go.
 std::optional<MachineType> CustomMachineType(std::string_view name) {
   std::vector<std::string_view> parts = Split(name, '-');
   const auto custom = std::ranges::find(parts, "custom");
@@ -71,8 +86,8 @@ std::optional<MachineType> CustomMachineType(std::string_view name) {
   if (parts.size() == 3 && parts.back() == "ext") parts.pop_back();
   if (parts.size() == 2) {
     const bool shared_core = parts[0] == "micro" || parts[0] == "small" || parts[0] == "medium";
-    MachineType type{shared_core ? 2 : ParseInteger<int16_t>(parts[0]).value_or(0),
-                     ParseInteger<int32_t>(parts[1]).value_or(0) * kMi};
+    MachineType type{.cpus = shared_core ? 2 : ParseInteger<int16_t>(parts[0]).value_or(0),
+                     .memory = ParseInteger<int32_t>(parts[1]).value_or(0) * kMi};
     if (type.cpus > 0 && type.memory > 0) return type;
   }
   Fail("\"{}\" is no custom machine type: they read [FAMILY-]custom-CPUS-MEGABYTES", Excerpt(name));
@@ -91,7 +106,7 @@ std::optional<MachineType> CommonMachineType(std::string_view name) {
   const auto sizes = {1, 2, 4, 8, 16, 32, 48, 64, 80, 96};
   if ((cpus == 1 && name != "n1-standard-1") || (cpus > 32 && name.starts_with("e2-"))) return std::nullopt;
   if (rate == rates.end() || std::ranges::count(sizes, cpus) == 0) return std::nullopt;
-  return MachineType{cpus, cpus * rate->second * 1024 / 100 * kMi};
+  return MachineType{.cpus = cpus, .memory = cpus * rate->second * 1024 / 100 * kMi};
 }
 
 MachineType FindMachineType(std::string_view text, std::string_view name) {
@@ -100,28 +115,32 @@ MachineType FindMachineType(std::string_view text, std::string_view name) {
   Fail("it lists no machine type named \"{}\"", Excerpt(name));
 }
 
-// The steps of memory are thousands of MiB, and not GiB: that is what GKE's own templates show.
+// Mirrors memoryReservedMB and cpuReservedMillicores, which templates.go had until the formula left that repository.
 kube::ResourceList ReservedByBrackets(const MachineType& type) {
   const int64_t mebibytes = type.memory / kMi;
-  const int64_t memory =
-      mebibytes <= 1000 ? 255
-                        : Marginal(mebibytes, {{128'000, 200}, {16'000, 600}, {8000, 1000}, {4000, 2000}, {0, 2500}});
-  return {
-      {kube::kCpu, kube::Quantity::Milli(Marginal(type.cpus * 1000, {{4000, 25}, {2000, 50}, {1000, 100}, {0, 600}}))},
-      {kube::kMemory, kube::Quantity::Bytes(memory * kMi)}};
+  const int64_t reserved_mebibytes = mebibytes <= 1000 ? 255 : Marginal(mebibytes, kMemoryBrackets);
+  kube::ResourceList reserved;
+  reserved[kube::kCpu] = kube::Quantity::Milli(Marginal(type.cpus * 1000, kCpuBrackets));
+  reserved[kube::kMemory] = kube::Quantity::Bytes(reserved_mebibytes * kMi);
+  return reserved;
 }
 
-// Cluster Autoscaler's fit to measured nodes: page tables, the kernel, and the bounce buffer for 32-bit devices.
+// Mirrors CalculateKernelReserved in reserved.go, which is a fit to measured nodes.
 Bytes MemoryAfterKernel(Bytes memory, std::string_view distribution, std::string_view arch) {
   const bool cos = distribution.starts_with("cos");
   const bool ubuntu = distribution.starts_with("ubuntu");
-  Bytes taken = (memory / 64) + (16 * kMi) + (memory > 3 * kGi ? 64 * kMi : 0) + (memory <= 8 * kGi ? 8 * kMi : 0);
-  if (cos || ubuntu) taken += std::min(Part(memory, 0.00175), 248 * kMi) + (ubuntu ? 4 * kMi : 0);
+  Bytes taken = (memory / 64) + (16 * kMi);  // Page tables, and the kernel itself.
+  if (memory > 3 * kGi) taken += 64 * kMi;   // The bounce buffer for 32-bit devices.
+  // The rest are corrections with no known cause.
+  if (memory <= 8 * kGi) taken += 8 * kMi;
+  if (cos || ubuntu) taken += std::min(Part(memory, 0.00175), 248 * kMi);
+  if (ubuntu) taken += 4 * kMi;
   if (cos && arch == "arm64") taken = Part(taken, 0.9971);
   return std::max<Bytes>(memory - taken, 0) / 1024 * 1024;
 }
 
-// Likewise, for the image's other partitions and the file system's own tables.
+// The image's other partitions and the file system's own tables. Mirrors CalculateOSReservedEphemeralStorage in
+// reserved.go, without its margin against over-provisioning.
 Bytes DiskAfterImage(Bytes disk, std::string_view distribution) {
   const Bytes taken = distribution.starts_with("ubuntu") ? Part(disk, 0.03083) + Part(kGi, 0.171)
                                                          : Part(disk, 0.015635) + Part(kGi, 4.148);

@@ -10,10 +10,11 @@ namespace estimator {
 namespace {
 
 // "a=1,b=2". The kubelet's flag for eviction has "<" in place of "=".
-StringMap Pairs(std::string_view list) {
+StringMap ParsePairs(std::string_view list) {
   StringMap pairs;
   for (const std::string_view item : Split(list, ',')) {
-    auto [name, value] = SplitPair(item, item.find('<') < item.find('=') ? '<' : '=');
+    const char separator = item.find('<') < item.find('=') ? '<' : '=';
+    auto [name, value] = SplitPair(item, separator);
     pairs[name] = std::move(value);
   }
   return pairs;
@@ -25,18 +26,21 @@ void AddFlags(const std::string& text, StringMap& flags) {
   for (size_t i = 0; i < words.size(); ++i) {
     if (!words[i].starts_with("--")) continue;
     const size_t equals = words[i].find('=');
-    std::string value(equals == std::string_view::npos ? "" : words[i].substr(equals + 1));
-    if (equals == std::string_view::npos && i + 1 < words.size() && !words[i + 1].starts_with("--"))
+    std::string value;
+    if (equals != std::string_view::npos) {
+      value = words[i].substr(equals + 1);
+    } else if (i + 1 < words.size() && !words[i + 1].starts_with("--")) {
       value = words[i + 1];
+    }
     std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
     flags[std::string(words[i].substr(0, equals))] = std::move(value);
   }
 }
 
 // The three places in which a value may stand. Their names do not collide.
-class Values {
+class KubeEnvValues {
  public:
-  explicit Values(JsonView env) {
+  explicit KubeEnvValues(JsonView env) {
     for (const char* key : {"NODE_LABELS", "NODE_TAINTS", "MAX_PODS_PER_NODE"}) {
       if (env[key].Exists()) all_[key] = env[key].Scalar();
     }
@@ -48,7 +52,7 @@ class Values {
 
   // Calls `use` with the first of them that is there.
   template <typename Use>
-  void First(std::initializer_list<std::string_view> names, const Use& use) const {
+  void UseFirstOf(std::initializer_list<std::string_view> names, const Use& use) const {
     const auto* name = std::ranges::find_if(names, [&](std::string_view one) { return all_.contains(one); });
     if (name != names.end()) WithContext(*name, [&] { use(all_.find(*name)->second); });
   }
@@ -59,37 +63,42 @@ class Values {
 
 }  // namespace
 
+// Mirrors extractLabelsFromKubeEnv, extractTaintsFromKubeEnv, extractKubeReservedFromKubeEnv and their like in
+// cluster-autoscaler/cloudprovider/gce/templates.go of kubernetes/autoscaler.
 KubeEnv ParseKubeEnv(std::string_view text) {
-  const Values values(ParseDocument(text).View());
+  const KubeEnvValues values(ParseDocument(text).View());
   KubeEnv env;
-  values.First({"node_labels", "NODE_LABELS", "--node-labels"},
-               [&](const std::string& list) { env.labels = Pairs(list); });
-  values.First({"node_taints", "NODE_TAINTS", "--register-with-taints"}, [&](const std::string& list) {
+  values.UseFirstOf({"node_labels", "NODE_LABELS", "--node-labels"},
+                    [&](const std::string& list) { env.labels = ParsePairs(list); });
+  values.UseFirstOf({"node_taints", "NODE_TAINTS", "--register-with-taints"}, [&](const std::string& list) {
     for (const std::string_view item : Split(list, ',')) AddTaint(kube::ParseTaint(item), env.taints);
   });
   const auto as_mapping = [&](const char* key) {
-    return [&env, key](const std::string& list) { env.kubelet.AddIfAny(key, Json::ObjectOf(Pairs(list))); };
+    return [&env, key](const std::string& list) { env.kubelet.AddIfAny(key, Json::ObjectOf(ParsePairs(list))); };
   };
-  values.First({"kube_reserved", "--kube-reserved"}, as_mapping("kubeReserved"));
-  values.First({"--system-reserved"}, as_mapping("systemReserved"));
-  values.First({"evictionHard", "--eviction-hard"}, as_mapping("evictionHard"));
-  values.First({"--max-pods", "MAX_PODS_PER_NODE"},
-               [&](const std::string& count) { env.kubelet.Add("maxPods", ResolvePlainScalar(count)); });
-  values.First({"extended_resources"}, [&](const std::string& list) {
-    for (const auto& [resource, amount] : Pairs(list)) env.extended_resources[resource] = kube::Quantity::Parse(amount);
+  values.UseFirstOf({"kube_reserved", "--kube-reserved"}, as_mapping("kubeReserved"));
+  values.UseFirstOf({"--system-reserved"}, as_mapping("systemReserved"));
+  values.UseFirstOf({"evictionHard", "--eviction-hard"}, as_mapping("evictionHard"));
+  values.UseFirstOf({"--max-pods", "MAX_PODS_PER_NODE"},
+                    [&](const std::string& count) { env.kubelet.Add("maxPods", ResolvePlainScalar(count)); });
+  values.UseFirstOf({"extended_resources"}, [&](const std::string& list) {
+    for (const auto& [resource, amount] : ParsePairs(list))
+      env.extended_resources[resource] = kube::Quantity::Parse(amount);
   });
-  for (const auto& [flag, key] : {std::pair("--cpu-manager-policy", "cpuManagerPolicy"),
-                                  {"--memory-manager-policy", "memoryManagerPolicy"},
-                                  {"--topology-manager-policy", "topologyManagerPolicy"},
-                                  {"--topology-manager-scope", "topologyManagerScope"},
-                                  {"--reserved-cpus", "reservedSystemCPUs"}}) {
-    values.First({flag}, [&env, name = key](const std::string& value) { env.kubelet.AddIfAny(name, value); });
-  }
-  values.First({"--cpu-manager-policy-options"}, as_mapping("cpuManagerPolicyOptions"));
-  values.First({"ephemeral_storage_local_ssd_count"}, [&](const std::string& count) { env.local_ssds = count != "0"; });
-  values.First({"os"}, [&](const std::string& name) { env.os = name; });
-  values.First({"arch"}, [&](const std::string& name) { env.arch = name; });
-  values.First({"os_distribution"}, [&](const std::string& name) { env.distribution = name; });
+  const auto as_text = [&](const char* key) {
+    return [&env, key](const std::string& value) { env.kubelet.AddIfAny(key, value); };
+  };
+  values.UseFirstOf({"--cpu-manager-policy"}, as_text("cpuManagerPolicy"));
+  values.UseFirstOf({"--memory-manager-policy"}, as_text("memoryManagerPolicy"));
+  values.UseFirstOf({"--topology-manager-policy"}, as_text("topologyManagerPolicy"));
+  values.UseFirstOf({"--topology-manager-scope"}, as_text("topologyManagerScope"));
+  values.UseFirstOf({"--reserved-cpus"}, as_text("reservedSystemCPUs"));
+  values.UseFirstOf({"--cpu-manager-policy-options"}, as_mapping("cpuManagerPolicyOptions"));
+  values.UseFirstOf({"ephemeral_storage_local_ssd_count"},
+                    [&](const std::string& count) { env.local_ssds = count != "0"; });
+  values.UseFirstOf({"os"}, [&](const std::string& name) { env.os = name; });
+  values.UseFirstOf({"arch"}, [&](const std::string& name) { env.arch = name; });
+  values.UseFirstOf({"os_distribution"}, [&](const std::string& name) { env.distribution = name; });
   return env;
 }
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "estimator/packing/estimate_json.h"
+#include "estimator/templates/template_json.h"
 #include "tests/unit/support/nodes.h"
 
 namespace estimator {

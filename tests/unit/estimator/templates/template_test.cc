@@ -1,5 +1,7 @@
 #include "base/format/merge_patch.h"
 #include "estimator/templates/origins.h"
+#include "estimator/templates/shape_json.h"
+#include "estimator/templates/template_json.h"
 #include "tests/unit/support/nodes.h"
 
 namespace estimator {
@@ -124,9 +126,9 @@ TEST(TemplateFile, AMachineThatNoShapeDescribesIsListedInFull) {
   for (const auto& [what, change] : changes) {
     Machine machine = ::MachineOf({.cores = 2, .threads = 2});
     for (topology::NumaNode& node : machine.numa_nodes) node.distances.clear();
-    ASSERT_TRUE(ShortJson(machine)["sockets"].IsNumber());
+    ASSERT_TRUE(TemplateMachineJson(machine)["sockets"].IsNumber());
     change(machine);
-    EXPECT_TRUE(ShortJson(machine)["sockets"].IsArray()) << what;
+    EXPECT_TRUE(TemplateMachineJson(machine)["sockets"].IsArray()) << what;
     EXPECT_EQ(ThroughAFile(TemplateOf(machine, "odd")).spec.machine, machine) << what;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "estimator/templates/template_json.h"
 #include "tests/unit/support/values.h"
 
 namespace estimator {
