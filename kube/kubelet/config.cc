@@ -32,6 +32,7 @@ Quantity ThresholdOf(std::string_view threshold, const Quantity& capacity) {
 }
 
 // Naming any signal drops the defaults of the others, unless they are merged.
+// Mirrors loadConfigFile in cmd/kubelet/app/server.go.
 StringMap ReadEvictionHard(JsonView config) {
   StringMap thresholds;
   if (!config["evictionHard"].Exists() || config["mergeDefaultEvictionSettings"].Bool()) {
@@ -66,6 +67,7 @@ StringMap ReadSwitches(JsonView json) {
 
 }  // namespace
 
+// The defaults mirror SetDefaults_KubeletConfiguration in pkg/kubelet/apis/config/v1beta1/defaults.go.
 KubeletConfig ReadKubeletConfig(JsonView json) {
   KubeletConfig config;
   config.topology_policy = NonEmpty(json["topologyManagerPolicy"], config.topology_policy);
