@@ -24,7 +24,7 @@ void Record(const estimator::Finding& finding, AuditCounts& counts) {
     Log(finding.conclusive ? Severity::kWarning : Severity::kInfo,
         fmt::format("{} was {}, but the model would have had it {}{}", finding.pod, verdict(finding.kubelet_reason),
                     verdict(fit.verdict.rejection ? fit.verdict.rejection->reason : ""),
-                    finding.conclusive ? "" : ", given that " + finding.answer.caveats.front()));
+                    finding.conclusive ? "" : ", given that " + finding.answer.caveats.front().text));
   } else if (!finding.kubelet_reason.empty()) {
     Log(Severity::kInfo,
         fmt::format("{} was {}: {}", finding.pod, verdict(finding.kubelet_reason), ExplanationLine(fit)));

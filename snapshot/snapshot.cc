@@ -21,6 +21,11 @@ Problem WhyIncomplete(const Snapshot& snapshot) {
   return {};
 }
 
+kube::KubeletFeatures FeaturesOf(const Snapshot& snapshot) {
+  const std::string version = snapshot.node ? snapshot.node->kubelet_version : "";
+  return kube::FeaturesOf(version, snapshot.kubelet_config->feature_gates);
+}
+
 std::optional<WallTime> ReadAt(const Snapshot& snapshot) {
   if (snapshot.imagined) return std::nullopt;
   WallTime oldest = snapshot.taken;

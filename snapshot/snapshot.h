@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kube/kubelet/config.h"
+#include "kube/kubelet/features.h"
 #include "kube/kubelet/state.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
@@ -72,6 +73,9 @@ const Health* HealthOf(const Snapshot& snapshot, Source source);
 
 // The first source that has never given its part, with the reason. Empty once all have.
 Problem WhyIncomplete(const Snapshot& snapshot);
+
+// Of its kubelet, whose configuration it must have.
+kube::KubeletFeatures FeaturesOf(const Snapshot& snapshot);
 
 // When the source that was read longest ago was read. Nothing for an imagined node.
 std::optional<WallTime> ReadAt(const Snapshot& snapshot);

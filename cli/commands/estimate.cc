@@ -12,7 +12,7 @@ namespace {
 
 struct EstimateOutput {
   std::string text;
-  bool all_placed = false;
+  estimator::Conclusion conclusion = estimator::Conclusion::kFits;
 };
 
 // The progress line is gone by the time that this returns.
@@ -34,14 +34,15 @@ EstimateOutput WorkOutEstimate(const QuestionFlags& flags) {
   const WallTime now = std::chrono::system_clock::now();
   const bool several = AsksAboutSeveral(flags);
   if (flags.output != "json")
-    return {several ? RankingText(estimates, now) : EstimateText(best, now), best.unplaced.empty()};
-  return {(several ? ToJson(estimates, now) : ToJson(best, now)).View().DumpIndented(), best.unplaced.empty()};
+    return {several ? RankingText(estimates, now) : EstimateText(best, now), best.conclusion()};
+  return {(several ? ToJson(estimates, now) : ToJson(best, now)).View().DumpIndented(), best.conclusion()};
 }
 
 int AnswerEstimate(const QuestionFlags& flags) {
   const EstimateOutput output = WorkOutEstimate(flags);
   Print(output.text);
-  return output.all_placed ? kExitDone : kExitDoesNotFit;
+  if (output.conclusion == estimator::Conclusion::kUnknown) return kExitFailed;
+  return output.conclusion == estimator::Conclusion::kFits ? kExitDone : kExitDoesNotFit;
 }
 
 }  // namespace

@@ -34,7 +34,10 @@ void PrintAnswers(const QuestionFlags& flags, const std::vector<estimator::FitAn
   if (flags.output != "json") {
     Print(several ? FitTable(answers, now) : FitText(answers.front(), now));
   } else if (several) {
-    PrintJson(Json::Object().Add("fits", fits).Add("answers", Json::ArrayOf(answers, to_json)));
+    PrintJson(Json::Object()
+                  .Add("fits", fits)
+                  .Add("conclusion", NameOf(estimator::ConclusionOnAny(answers)))
+                  .Add("answers", Json::ArrayOf(answers, to_json)));
   } else {
     PrintJson(to_json(answers.front()));
   }
@@ -50,6 +53,7 @@ int AnswerFit(const FitFlags& flags) {
   }
   const bool fits = std::ranges::any_of(answers, &estimator::FitAnswer::fits);
   PrintAnswers(flags.question, answers, fits);
+  if (estimator::ConclusionOnAny(answers) == estimator::Conclusion::kUnknown) return kExitFailed;
   return fits ? kExitDone : kExitDoesNotFit;
 }
 

@@ -55,12 +55,18 @@ Texts Remarks(const Estimate& estimate, const RemarksOf& remarks_of) {
 void AddHeadline(const Estimate& estimate, WallTime now, Page& page) {
   const std::string like = fmt::format("like {} (data {})", estimate.name, AgeText(estimate.read_at, now));
   const int64_t left_out = estimate.UnplacedPods();
+  const bool unknown = estimate.conclusion() == estimator::Conclusion::kUnknown;
+  if (estimate.nodes == 0 && unknown) {
+    page.Line("Unknown whether nodes " + like + " can run these pods");
+    return;
+  }
   if (estimate.nodes == 0) {
     page.Line(left_out > 0 ? "No number of nodes " + like + " can run these pods" : "No pod needs a node " + like);
     return;
   }
-  page.Line(fmt::format("{} {} for {}{}", Counted(estimate.nodes, "node"), like, Counted(estimate.placed, "pod"),
-                        left_out > 0 ? fmt::format("; {} more cannot be placed", left_out) : ""));
+  page.Line(fmt::format(
+      "{} {} for {}{}", Counted(estimate.nodes, "node"), like, Counted(estimate.placed, "pod"),
+      left_out > 0 ? fmt::format("; {} more {}", left_out, unknown ? "may or may not fit" : "cannot be placed") : ""));
   page.Field("Lower bound", {fmt::format("{} ({})", estimate.bound.nodes, estimate.bound.reason)});
   if (estimate.price) page.Field("Cost", {fmt::format("{} at {} a node", CostText(estimate), *estimate.price)});
   if (const auto fewer = estimate.nodes_without_preferences)
@@ -131,9 +137,9 @@ std::string EstimateText(const Estimate& estimate, WallTime now) {
     unplaced.push_back(fmt::format("{} x {}: {}", one.count, one.workload.Title(), one.reason));
   page.Field("Unplaced", FirstOf(std::move(unplaced), kLinesShown));
   page.Field("Given up", Remarks(estimate, GivenUpTexts));
-  page.Field("Not evaluated", Remarks(estimate, [](const Item& item) { return item.workload.not_evaluated; }));
+  page.Field("Not evaluated", Remarks(estimate, [](const Item& item) { return TextsOf(item.workload.not_evaluated); }));
   page.Field("Warning", Remarks(estimate, [](const Item& item) { return item.workload.warnings; }));
-  page.Field("Caveat", estimate.caveats);
+  page.Field("Caveat", TextsOf(estimate.caveats));
   if (estimate.nodes > 0) {
     AddPlan(estimate, page);
     AddUse(estimate, page);

@@ -12,10 +12,21 @@
 namespace cli {
 namespace {
 
+using estimator::Conclusion;
 using estimator::FitAnswer;
 using estimator::Managers;
 using estimator::WorkloadFit;
 using Lines = std::vector<std::string>;
+
+const char* HeadlineWords(Conclusion conclusion) {
+  if (conclusion == Conclusion::kUnknown) return "Unknown whether it fits";
+  return conclusion == Conclusion::kFits ? "Fits" : "Does not fit";
+}
+
+const char* FitsCell(Conclusion conclusion) {
+  if (conclusion == Conclusion::kUnknown) return "unknown";
+  return conclusion == Conclusion::kFits ? "yes" : "no";
+}
 
 void AddNumaTable(const Managers& managers, const estimator::Explanation& explanation, Page& page) {
   if (explanation.table.empty()) return;
@@ -69,17 +80,21 @@ void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
   page.Field("Scheduler", obstacles);
   if (const auto& rejection = fit.verdict.rejection)
     page.Field("Kubelet", {rejection->reason + ": " + rejection->message});
+  if (fit.verdict.undecided) page.Field("Kubelet", {"unknown: the search among NUMA nodes was cut short"});
   if (fit.explanation) {
     AddNumaTable(managers, *fit.explanation, page);
     page.Field("Short of", ShortageLines(*fit.explanation));
     page.Field("Because", fit.explanation->notes);
   }
-  page.Field("Would fit as", NearestLines(fit));
+  Lines nearest = NearestLines(fit);
+  if (fit.nearest_cut_short)
+    nearest.emplace_back(fit.nearest ? "the search was cut short, so more might" : "unknown: the search was cut short");
+  page.Field("Would fit as", nearest);
   if (fit.fits())
     page.Field("Replicas", {fmt::format("{}{} would fit; then {}", fit.replicas_uncertain ? "about " : "", fit.replicas,
                                         fit.limited_by)});
   page.Field("Preferences", RelaxationLines(fit.relaxation));
-  page.Field("Not evaluated", fit.workload.not_evaluated);
+  page.Field("Not evaluated", TextsOf(fit.workload.not_evaluated));
   page.Field("Warning", fit.workload.warnings);
 }
 
@@ -112,9 +127,9 @@ void AddEviction(const estimator::EvictionAdvice& advice, const std::string& hea
 
 std::string FitText(const FitAnswer& answer, WallTime now) {
   Page page;
-  page.Line(fmt::format("{} on {} (data {})", answer.fits() ? "Fits" : "Does not fit", answer.model->name(),
+  page.Line(fmt::format("{} on {} (data {})", HeadlineWords(answer.conclusion()), answer.model->name(),
                         AgeText(ReadAt(answer.model->snapshot), now)));
-  page.Field("Caveat", answer.caveats);
+  page.Field("Caveat", TextsOf(answer.caveats));
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
   if (answer.eviction) AddEviction(*answer.eviction, "", page);
   AddPassedOver(answer.passed_over, page);
@@ -127,11 +142,11 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   for (const FitAnswer& answer : answers) {
     const WorkloadFit& fit = answer.workloads[answer.headline];
     const std::string& node = answer.model->name();
-    rows.push_back({node, answer.fits() ? "yes" : "no", std::to_string(fit.replicas),
+    rows.push_back({node, FitsCell(answer.conclusion()), std::to_string(fit.replicas),
                     AgeText(ReadAt(answer.model->snapshot), now), fit.limited_by});
-    for (const std::string& caveat : answer.caveats) notes["Caveat: " + caveat].push_back(node);
+    for (const std::string& caveat : TextsOf(answer.caveats)) notes["Caveat: " + caveat].push_back(node);
     for (const WorkloadFit& each : answer.workloads) {
-      for (const std::string& text : each.workload.not_evaluated)
+      for (const std::string& text : TextsOf(each.workload.not_evaluated))
         notes[fmt::format("Not evaluated for {}: {}", each.workload.Title(), text)].push_back(node);
       for (const std::string& text : each.workload.warnings)
         notes[fmt::format("Warning for {}: {}", each.workload.Title(), text)].push_back(node);

@@ -1,7 +1,8 @@
 #include "estimator/fit/audit.h"
 
-#include <algorithm>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "estimator/node/preparation.h"
@@ -10,31 +11,58 @@ namespace estimator {
 namespace {
 
 // The kubelet may be quicker than our watch, so the pod and those bound after it are taken off the node again.
-snapshot::Snapshot Before(snapshot::Snapshot snapshot, const kube::Pod& pod) {
-  std::set<std::string> later;
+snapshot::Snapshot NodeBefore(const kube::Pod& pod, snapshot::Snapshot snapshot) {
+  std::set<std::string> later;  // UIDs.
   for (const auto& other : snapshot.pods) {
-    if (other->uid == pod.uid || (other->arrival > pod.arrival && other->static_uid.empty())) later.insert(other->uid);
+    const bool bound_later = other->arrival > pod.arrival && other->static_uid.empty();
+    if (other->uid == pod.uid || bound_later) later.insert(other->uid);
   }
   std::erase_if(snapshot.pods, [&](const auto& other) { return later.contains(other->uid); });
+
   auto state = std::make_shared<kube::KubeletState>(*snapshot.kubelet);
-  std::erase_if(state->holders, [&](const kube::Holder& holder) {
-    if (!later.contains(holder.uid)) return false;
+  const auto is_later = [&](const kube::Holder& holder) { return later.contains(holder.uid); };
+  for (const kube::Holder& holder : state->holders) {
+    if (!is_later(holder)) continue;
     const kube::Holding total = kube::TotalOf(holder);
     for (const kube::MemoryBlock& block : total.memory) kube::Release(block, state->memory);
-    return true;
-  });
+  }
+  std::erase_if(state->holders, is_later);
   snapshot.kubelet = std::move(state);
   return snapshot;
 }
 
-Finding Compare(const snapshot::Snapshot& snapshot, const std::shared_ptr<const kube::Pod>& pod,
-                const std::string& reason) {
-  FitAnswer answer =
-      Fit(MakeModel(PrepareForJudging(Before(snapshot, *pod))), {.workloads = {{.kind = "Pod", .pod = pod}}});
-  const auto& predicted = answer.workloads.front().verdict.rejection;
-  return {pod->FullName(), reason, (predicted ? predicted->reason : "") == reason, answer.caveats.empty(),
-          std::move(answer)};
+// Nothing if the node's state is unknown, where the model would not have answered either.
+std::optional<FitAnswer> Predict(const std::shared_ptr<const kube::Pod>& pod, const snapshot::Snapshot& snapshot) {
+  std::shared_ptr<const NodeModel> model;
+  try {
+    model = MakeModel(PrepareForJudging(NodeBefore(*pod, snapshot)));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUnavailable) throw;
+    return std::nullopt;
+  }
+  Input input;
+  input.workloads.push_back({.kind = "Pod", .pod = pod});
+  return Fit(model, input);
 }
+
+// Nothing if the model has no prediction to compare.
+std::optional<Finding> Compare(const std::shared_ptr<const kube::Pod>& pod, const std::string& kubelet_reason,
+                               const snapshot::Snapshot& snapshot) {
+  std::optional<FitAnswer> answer = Predict(pod, snapshot);
+  if (!answer) return std::nullopt;
+  const Verdict& verdict = answer->workloads.front().verdict;
+  if (verdict.undecided) return std::nullopt;
+  Finding finding{.pod = pod->FullName(), .kubelet_reason = kubelet_reason};
+  finding.agreed = kubelet_reason == (verdict.rejection ? verdict.rejection->reason : "");
+  finding.conclusive = answer->caveats.empty();
+  finding.answer = std::move(*answer);
+  return finding;
+}
+
+bool IsDecided(const kube::Pod& pod) { return pod.admitted || !pod.rejection.empty(); }
+
+// A pod has its constraints only if it was seen before the kubelet acknowledged it.
+bool CanBeJudged(const kube::Pod& pod) { return pod.constraints && !pod.unread_terms && pod.static_uid.empty(); }
 
 }  // namespace
 
@@ -44,28 +72,27 @@ std::vector<Finding> Audit::Observe(const std::shared_ptr<const snapshot::Snapsh
   for (const auto& pod : snapshot->pods) {
     if (pod->acknowledged && undecided_.empty()) continue;
     auto known = undecided_.extract(pod->uid);
-    if (!pod->admitted && pod->rejection.empty()) {
-      if (known) {
-        still_undecided.insert(std::move(known));
-      } else if (pod->constraints && pod->static_uid.empty() && snapshot->kubelet) {
-        still_undecided[pod->uid] = {pod, snapshot};
-      }
-      continue;
-    }
-    if (!known || !snapshot->kubelet) continue;
-    try {
-      findings.push_back(Compare(*known.mapped().snapshot, known.mapped().pod, pod->rejection));
-      if (findings.back().agreed) continue;
-      // Another pod may have left between the binding and the decision.
-      if (Finding later = Compare(*snapshot, known.mapped().pod, pod->rejection); later.agreed)
-        findings.back() = std::move(later);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUnavailable) throw;
-      continue;  // The model would not have judged it.
+    if (IsDecided(*pod)) {
+      if (!known || !snapshot->kubelet) continue;
+      if (auto finding = Check(known.mapped(), pod->rejection, *snapshot)) findings.push_back(std::move(*finding));
+    } else if (known) {
+      still_undecided.insert(std::move(known));
+    } else if (CanBeJudged(*pod) && snapshot->kubelet) {
+      still_undecided[pod->uid] = {.pod = pod, .snapshot = snapshot};
     }
   }
   undecided_ = std::move(still_undecided);
   return findings;
+}
+
+std::optional<Finding> Audit::Check(const Arrival& arrival, const std::string& kubelet_reason,
+                                    const snapshot::Snapshot& now) {
+  std::optional<Finding> at_binding = Compare(arrival.pod, kubelet_reason, *arrival.snapshot);
+  if (!at_binding || at_binding->agreed) return at_binding;
+  // Another pod may have left between the binding and the decision.
+  std::optional<Finding> at_decision = Compare(arrival.pod, kubelet_reason, now);
+  if (at_decision && at_decision->agreed) return at_decision;
+  return at_binding;
 }
 
 }  // namespace estimator

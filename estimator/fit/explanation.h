@@ -17,7 +17,8 @@ struct NumaRow {
   std::vector<int64_t> free;  // By NUMA node.
 };
 
-struct Share {
+// How much of a resource that is short one pod has.
+struct HeldAmount {
   std::string pod;
   int64_t amount = 0;
 };
@@ -27,7 +28,7 @@ struct Shortage {
   std::optional<topology::NumaId> numa_node;  // Nothing: on the node as a whole.
   int64_t wanted = 0;
   int64_t free = 0;
-  std::vector<Share> holders;  // The largest, largest first.
+  std::vector<HeldAmount> holders;  // The largest, largest first.
   size_t more_holders = 0;
 };
 
@@ -38,11 +39,9 @@ struct Explanation {
   std::vector<std::string> notes;  // What the figures do not show.
 };
 
-// `newcomers` are the pods that the same question has placed before. Of a pod that fits there is only the table.
+// `verdict` must be of this demand and state. `newcomers` are the pods that the same question has placed before. Of a
+// pod that fits or is unknown there is only the table.
 Explanation Explain(const NodeModel& model, const NodeState& state, std::span<const Resident> newcomers,
                     const Demand& demand, const Verdict& verdict);
-
-// Set if the pod wants a GPU and a NIC, and no free two on its NUMA nodes are behind one PCIe switch.
-std::optional<std::string> CrossSwitchWarning(const NodeModel& model, const Demand& demand, const Verdict& verdict);
 
 }  // namespace estimator

@@ -1,10 +1,8 @@
 #include "estimator/fit/explanation_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-
-#include "base/text.h"
 
 namespace estimator {
 namespace {
@@ -13,27 +11,28 @@ using Lines = std::vector<std::string>;
 
 constexpr size_t kHoldersShown = 3;
 
-}  // namespace
-
-std::string AmountText(const std::string& resource, int64_t amount) {
-  return kube::Rounded(resource, ToQuantity(resource, amount));
+std::string ShortageLine(const Shortage& shortage) {
+  const std::string place = shortage.numa_node ? fmt::format("NUMA {}", *shortage.numa_node) : "the node";
+  std::string line = fmt::format("{} by {} on {}", shortage.resource,
+                                 AmountText(shortage.resource, shortage.wanted - shortage.free), place);
+  const size_t shown = std::min(shortage.holders.size(), kHoldersShown);
+  const size_t more = shortage.holders.size() - shown + shortage.more_holders;
+  Lines holders;
+  for (size_t i = 0; i < shown; ++i) {
+    const HeldAmount& held = shortage.holders[i];
+    holders.push_back(fmt::format("{} ({})", held.pod, AmountText(shortage.resource, held.amount)));
+  }
+  if (more > 0) holders.push_back(fmt::format("{} more", more));
+  if (!holders.empty()) line += fmt::format(", held by {}", fmt::join(holders, ", "));
+  return line;
 }
+
+}  // namespace
 
 Lines ShortageLines(const Explanation& explanation) {
   Lines lines;
-  for (const Shortage& shortage : explanation.shortages) {
-    Lines holders;
-    for (size_t i = 0; i < std::min(shortage.holders.size(), kHoldersShown); ++i) {
-      holders.push_back(
-          fmt::format("{} ({})", shortage.holders[i].pod, AmountText(shortage.resource, shortage.holders[i].amount)));
-    }
-    if (const size_t more = shortage.holders.size() + shortage.more_holders - holders.size(); more > 0)
-      holders.push_back(fmt::format("{} more", more));
-    lines.push_back(fmt::format("{} by {} on {}{}{}", shortage.resource,
-                                AmountText(shortage.resource, shortage.wanted - shortage.free),
-                                shortage.numa_node ? fmt::format("NUMA {}", *shortage.numa_node) : "the node",
-                                holders.empty() ? "" : ", held by ", Join(holders, ", ")));
-  }
+  lines.reserve(explanation.shortages.size());
+  for (const Shortage& shortage : explanation.shortages) lines.push_back(ShortageLine(shortage));
   return lines;
 }
 
@@ -57,8 +56,8 @@ std::string ExplanationLine(const WorkloadFit& fit) {
     for (const std::string& shortage : ShortageLines(*fit.explanation)) parts.push_back("short of " + shortage);
     parts.insert(parts.end(), fit.explanation->notes.begin(), fit.explanation->notes.end());
   }
-  if (fit.nearest) parts.push_back("it would fit as " + Join(NearestLines(fit), " and "));
-  return Join(parts, "; ");
+  if (fit.nearest) parts.push_back(fmt::format("it would fit as {}", fmt::join(NearestLines(fit), " and ")));
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 }  // namespace estimator

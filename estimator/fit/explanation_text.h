@@ -8,9 +8,6 @@
 
 namespace estimator {
 
-// Rounded for people, such as "124.9Gi".
-std::string AmountText(const std::string& resource, int64_t amount);
-
 // "cpu by 9 on NUMA 0, held by default/db (3)" for each shortage.
 std::vector<std::string> ShortageLines(const Explanation& explanation);
 

@@ -1,10 +1,14 @@
 #include "estimator/fit/fit.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/error.h"
 #include "estimator/fit/nearest.h"
+#include "estimator/fit/pcie_warning.h"
+#include "estimator/fit/unchecked.h"
 #include "estimator/node/caveats.h"
 
 namespace estimator {
@@ -13,11 +17,44 @@ namespace {
 // Later workloads get a verdict alone, and share one allowance of effort, so that no question takes long or much
 // memory.
 constexpr size_t kWorkloadsExplained = 100;
-constexpr int64_t kEffortForTheRest = 100 * kEffortForOnePod;
+constexpr int64_t kSharedEffort = 100 * kEffortForOnePod;
 constexpr int64_t kEffortForNearest = kEffortForOnePod / 2;
 
-void AddOnce(std::vector<std::string>& list, const std::string& text) {
-  if (std::ranges::count(list, text) == 0) list.push_back(text);
+// Where one workload's searches take their steps from. One that is explained has an allowance of its own, which can be
+// renewed. Any other spends the allowance that the whole question shares.
+class WorkloadEffort {
+ public:
+  WorkloadEffort(Effort& shared, bool explained) : shared_(shared), explained_(explained) {}
+
+  Effort& current() { return explained_ ? own_ : shared_; }
+
+  void Renew() { own_ = Effort(kEffortForOnePod); }
+
+  // Charges what was spent to the shared allowance, and renews only if that could pay.
+  void RenewAtSharedCost() {
+    if (!explained_) return;
+    const bool paid = shared_.Spend(kEffortForOnePod - own_.left());
+    if (paid) Renew();
+  }
+
+ private:
+  Effort& shared_;
+  Effort own_{kEffortForOnePod};
+  bool explained_;
+};
+
+template <typename Item>
+void AddOnce(Item item, std::vector<Item>& list) {
+  if (std::ranges::count(list, item) == 0) list.push_back(std::move(item));
+}
+
+int64_t PriorityForEviction(const Workload& workload, const FitOptions& options) {
+  if (options.priority) return *options.priority;
+  if (workload.pod->priority) return *workload.pod->priority;
+  if (workload.priority_class.empty()) return 0;
+  Fail({.cause = fmt::format("{} names the priority class \"{}\", whose value only the cluster knows", workload.Title(),
+                             workload.priority_class),
+        .fix = "give it with --priority, or priority=N on the socket"});
 }
 
 class Fitter {
@@ -26,116 +63,140 @@ class Fitter {
       : model_(*model), options_(options), state_(model->state), answer_{.model = model, .caveats = model->caveats} {}
 
   void Add(const Workload& workload) {
-    const bool explained = answer_.workloads.size() < kWorkloadsExplained;
-    WorkloadFit& fit = answer_.workloads.emplace_back(WorkloadFit{OnNode(model_, workload)});
+    WorkloadFit& fit = answer_.workloads.emplace_back();
+    fit.workload = OnNode(model_, workload);
     const Demand demand = DemandOf(model_, *fit.workload.pod);
-    Effort own(kEffortForOnePod);
-    Effort& effort = explained ? own : shared_effort_;
-    fit.verdict = Judge(model_, state_, demand, effort);
-    Describe(demand, explained, fit);
-    NoteCutShort(effort);
-    // The first replica must be placed as it was judged.
-    own = Effort(kEffortForOnePod);
-    Placer placer(model_, state_, demand);
-    for (; fit.placed < fit.workload.wanted; ++fit.placed) {
-      // Each wanted replica is owed an exact answer, if the effort for all the rest has room for it.
-      NoteCutShort(effort);
-      if (explained && shared_effort_.Spend(kEffortForOnePod - own.left())) own = Effort(kEffortForOnePod);
-      auto admission = placer.Place(effort);
-      if (!admission) break;
-      NoteGuess(*admission);
-      newcomers_.push_back({fit.workload.Title(), fit.workload.pod, demand.requests, std::move(admission->held)});
-    }
-    NoteCutShort(effort);
+    WorkloadEffort effort(shared_effort_, IsExplaining());
+
+    JudgeNext(demand, effort.current(), fit);
+    effort.Renew();  // The first replica must be placed as it was judged.
+    PlaceWanted(demand, effort, fit);
     if (!fit.fits() && fit.placed > 0) {
-      own = Effort(kEffortForOnePod);
-      fit.verdict = Judge(model_, state_, demand, effort);
-      Describe(demand, explained, fit);
+      effort.Renew();
+      JudgeNext(demand, effort.current(), fit);
     }
-    CountReplicas(demand, effort, fit);
-    if (!fit.fits() && !std::exchange(any_failed_, true)) Headline(demand, fit);
+    CountReplicas(demand, effort.current(), fit);
+    if (IsNewHeadline(fit)) MakeHeadline(demand, fit);
   }
 
   FitAnswer Finish(const Input& input) {
     answer_.passed_over = input.passed_over;
-    const auto wants =
-        std::ranges::find_if(answer_.workloads, [](const WorkloadFit& fit) { return fit.workload.wanted > 0; });
-    if (!any_failed_ && wants != answer_.workloads.end())
-      answer_.headline = static_cast<size_t>(wants - answer_.workloads.begin());
+    if (so_far_ == Conclusion::kFits) {
+      const auto wants_a_pod = [](const WorkloadFit& fit) { return fit.workload.wanted > 0; };
+      const auto first = std::ranges::find_if(answer_.workloads, wants_a_pod);
+      if (first != answer_.workloads.end()) answer_.headline = static_cast<size_t>(first - answer_.workloads.begin());
+    }
     return std::move(answer_);
   }
 
  private:
-  void Describe(const Demand& demand, bool explained, WorkloadFit& fit) {
-    NoteGuess(fit.verdict.admission);
+  // Whether the workload that was added last gets an explanation.
+  bool IsExplaining() const { return answer_.workloads.size() <= kWorkloadsExplained; }
+
+  // Sets the verdict on the next replica, and all that is said about it.
+  void JudgeNext(const Demand& demand, Effort& effort, WorkloadFit& fit) {
+    fit.verdict = Judge(model_, state_, demand, effort);
+    if (fit.verdict.admission.relied_on_guess) AddCaveat(DevicesGuessed(), answer_.caveats);
+    if (effort.exhausted()) AddCaveat(SearchCutShort(), answer_.caveats);
     fit.relaxation = Relax(model_, state_, demand);
-    for (const std::string& text : Undecided(model_, state_, demand)) AddOnce(fit.workload.not_evaluated, text);
-    if (fit.verdict.preempts)
-      AddOnce(fit.workload.warnings, "the pod is critical, so the kubelet would evict others to admit it");
-    if (!explained) return;
+    for (NotEvaluated& one : UncheckedOnNode(model_, state_, demand))
+      AddOnce(std::move(one), fit.workload.not_evaluated);
+    if (fit.verdict.preempts) Warn("the pod is critical, so the kubelet would evict others to admit it", fit);
+    if (IsExplaining()) ExplainVerdict(demand, fit);
+  }
+
+  void ExplainVerdict(const Demand& demand, WorkloadFit& fit) {
     if (std::ranges::count(model_.residents, demand.pod->FullName(), &Resident::name) > 0)
-      AddOnce(fit.workload.warnings, "a pod of this name is on the node already, and this is judged beside it");
+      Warn("a pod of this name is on the node already, and this is judged beside it", fit);
     fit.explanation = Explain(model_, state_, newcomers_, demand, fit.verdict);
     if (fit.verdict.fits()) {
-      if (auto warning = CrossSwitchWarning(model_, demand, fit.verdict))
-        fit.workload.warnings.push_back(std::move(*warning));
-    } else {
+      if (auto warning = CrossSwitchWarning(model_, demand, fit.verdict)) Warn(std::move(*warning), fit);
+    } else if (fit.verdict.conclusion() == Conclusion::kDoesNotFit) {
       Effort effort(kEffortForNearest);
       fit.nearest = NearestFit(model_, state_, demand, effort);
+      fit.nearest_cut_short = effort.exhausted();
     }
   }
 
-  void NoteCutShort(const Effort& effort) {
-    if (effort.exhausted()) AddOnce(answer_.caveats, kSearchCutShort);
-  }
+  static void Warn(std::string warning, WorkloadFit& fit) { AddOnce(std::move(warning), fit.workload.warnings); }
 
-  void NoteGuess(const Admission& admission) {
-    if (admission.relied_on_guess) AddOnce(answer_.caveats, kDevicesGuessed);
+  void PlaceWanted(const Demand& demand, WorkloadEffort& effort, WorkloadFit& fit) {
+    Placer placer(model_, state_, demand);
+    while (fit.placed < fit.workload.wanted) {
+      effort.RenewAtSharedCost();  // Each wanted replica is owed an exact answer.
+      std::optional<Admission> admission = placer.Place(effort.current());
+      if (admission && admission->relied_on_guess) AddCaveat(DevicesGuessed(), answer_.caveats);
+      if (effort.current().exhausted()) AddCaveat(SearchCutShort(), answer_.caveats);
+      if (!admission) return;
+      ++fit.placed;
+      newcomers_.push_back({.name = fit.workload.Title(),
+                            .pod = fit.workload.pod,
+                            .requests = demand.requests,
+                            .held = std::move(admission->held)});
+    }
   }
 
   // Goes on from the replicas that were placed, on a copy of the node.
-  void CountReplicas(const Demand& demand, Effort& effort, WorkloadFit& fit) {
+  void CountReplicas(const Demand& demand, Effort& effort, WorkloadFit& fit) const {
     fit.replicas = fit.placed;
-    if (!fit.fits() || !fit.verdict.fits()) {
-      // A replica can be judged to fit and yet not be placed, if the question's effort ran out in between.
-      fit.limited_by = fit.verdict.fits() ? kSearchCutShort : Summary(fit.verdict);
+    if (fit.verdict.conclusion() == Conclusion::kDoesNotFit) {
+      fit.limited_by = Summary(fit.verdict);
+      return;
+    }
+    if (fit.verdict.undecided || !fit.fits()) {
+      fit.replicas_cut_short = true;
+      fit.limited_by = SearchCutShort().text;
       return;
     }
     NodeState scratch = state_;
     Placer placer(model_, scratch, demand);
-    while (const auto admission = placer.Place(effort)) {
-      if (effort.exhausted()) break;
+    while (true) {
+      const std::optional<Admission> admission = placer.Place(effort);
+      if (!admission || effort.exhausted()) break;
       ++fit.replicas;
       if (admission->relied_on_guess) fit.replicas_uncertain = true;
     }
     const Verdict next = Judge(model_, scratch, demand, effort);
+    if (next.admission.relied_on_guess) fit.replicas_uncertain = true;
     fit.replicas_cut_short = effort.exhausted();
-    fit.replicas_uncertain = fit.replicas_uncertain || next.admission.relied_on_guess;
     fit.limited_by = fit.replicas_cut_short ? "the search was cut short, and more may fit" : Summary(next);
   }
 
-  void Headline(const Demand& demand, const WorkloadFit& fit) {
+  // One that does not fit settles the answer, whatever was unknown before it.
+  bool IsNewHeadline(const WorkloadFit& fit) const {
+    if (fit.conclusion() == Conclusion::kUnknown) return so_far_ == Conclusion::kFits;
+    return fit.conclusion() == Conclusion::kDoesNotFit && so_far_ != Conclusion::kDoesNotFit;
+  }
+
+  void MakeHeadline(const Demand& demand, const WorkloadFit& fit) {
+    so_far_ = fit.conclusion();
     answer_.headline = answer_.workloads.size() - 1;
     if (!options_.evict) return;
-    const std::optional<int64_t> priority = options_.priority ? options_.priority : demand.pod->priority;
-    if (!priority && !fit.workload.priority_class.empty()) {
-      Fail({.cause = fmt::format("{} names the priority class \"{}\", whose value only the cluster knows",
-                                 fit.workload.Title(), fit.workload.priority_class),
-            .fix = "give it with --priority, or priority=N on the socket"});
+    const int64_t priority = PriorityForEviction(fit.workload, options_);
+    if (so_far_ == Conclusion::kDoesNotFit) {
+      answer_.eviction = AdviseEviction(model_, state_, demand, priority);
+    } else {
+      answer_.eviction = EvictionAdvice{.priority = priority};
+      answer_.eviction->notes.emplace_back("the pod may fit as it is, so no eviction is advised");
     }
-    answer_.eviction = AdviseEviction(model_, state_, demand, priority.value_or(0));
   }
 
   const NodeModel& model_;
   const FitOptions& options_;
   NodeState state_;
-  std::vector<Resident> newcomers_;
-  Effort shared_effort_{kEffortForTheRest};
-  bool any_failed_ = false;
+  std::vector<Resident> newcomers_;  // The replicas that have been placed.
+  Effort shared_effort_{kSharedEffort};
+  Conclusion so_far_ = Conclusion::kFits;
   FitAnswer answer_;
 };
 
 }  // namespace
+
+Conclusion WorkloadFit::conclusion() const {
+  if (fits()) return Conclusion::kFits;
+  // A replica can be judged to fit and yet not be placed, if the question's effort ran out in between.
+  return verdict.conclusion() == Conclusion::kDoesNotFit ? Conclusion::kDoesNotFit : Conclusion::kUnknown;
+}
 
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options) {
   Fitter fitter(model, options);
@@ -143,23 +204,22 @@ FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input,
   return fitter.Finish(input);
 }
 
+Conclusion ConclusionOnAny(std::span<const FitAnswer> answers) {
+  if (std::ranges::any_of(answers, &FitAnswer::fits)) return Conclusion::kFits;
+  const bool any_unknown = std::ranges::count(answers, Conclusion::kUnknown, &FitAnswer::conclusion) > 0;
+  return any_unknown ? Conclusion::kUnknown : Conclusion::kDoesNotFit;
+}
+
 Workload OnNode(const NodeModel& model, Workload workload) {
-  if (workload.pod->constraints->node_name == model.name()) {
+  if (workload.pod->constraints->node_name == model.name())
     workload.warnings.emplace_back("the pod names this node, so it bypasses the scheduler's filters");
-  }
-  if (workload.pod->pod_resources && !model.pod_level_resources) {
+  if (workload.pod->pod_resources && !model.features.pod_level_resources) {
     auto without = std::make_shared<kube::Pod>(*workload.pod);
     without->pod_resources.reset();
     workload.pod = std::move(without);
     workload.warnings.emplace_back("pod-level resources are off on this node, so spec.resources is ignored");
   }
   return workload;
-}
-
-std::string Summary(const Verdict& verdict) {
-  if (!verdict.obstacles.empty()) return ToString(verdict.obstacles.front());
-  if (verdict.rejection) return verdict.rejection->reason + ": " + verdict.rejection->message;
-  return verdict.preempts ? "the kubelet would have to evict other pods" : "";
 }
 
 }  // namespace estimator

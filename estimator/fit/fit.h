@@ -1,7 +1,9 @@
 // Would these workloads be admitted on this node?
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,37 +22,43 @@ struct FitOptions {
 struct WorkloadFit {
   Workload workload;
   int64_t placed = 0;
-  int64_t replicas = 0;  // How many would fit, whatever is wanted.
-  bool replicas_cut_short = false;
+  int64_t replicas = 0;             // How many would fit, whatever is wanted.
+  bool replicas_cut_short = false;  // More may fit.
   bool replicas_uncertain = false;  // The count rests on a guess at the kubelet's choice of devices.
   std::string limited_by;           // What stops the next.
-  // These are of the first replica that does not fit, or else of the first.
+  // These are of the first replica that was not placed, or else of the first.
   Verdict verdict;
   Relaxation relaxation;
   std::optional<Explanation> explanation;  // Nothing past the limit of workloads that are explained.
   std::optional<kube::Pod> nearest;
+  bool nearest_cut_short = false;  // So a nearer one may exist, or one at all.
 
+  // Whether every wanted replica was placed. If not, the conclusion may yet be unknown.
   bool fits() const { return placed == workload.wanted; }
+  Conclusion conclusion() const;
 };
 
 struct FitAnswer {
   std::shared_ptr<const NodeModel> model;
   std::vector<WorkloadFit> workloads;
-  size_t headline = 0;                     // The first that does not fit, or else the first that wants a pod.
+  // The first that does not fit, or else the first that is unknown, or else the first that wants a pod.
+  size_t headline = 0;
   std::optional<EvictionAdvice> eviction;  // For the headline's pod.
   std::vector<PassedOver> passed_over;
-  std::vector<std::string> caveats;  // Why the answer may not be exact.
+  std::vector<Caveat> caveats;  // Why the answer may not be exact.
 
   bool fits() const { return workloads[headline].fits(); }
+  Conclusion conclusion() const { return workloads[headline].conclusion(); }
 };
 
-// Places the workloads one after another. Pure.
+// Places the workloads one after another on a copy of the node's state, each replica started before the next. Pure,
+// and bounded by a count of steps. Fails as bad input if eviction advice is wanted for a pod whose priority is unknown.
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options = {});
+
+// Of one question to several nodes: it fits if it does on one, and does not fit only if that is known of each.
+Conclusion ConclusionOnAny(std::span<const FitAnswer> answers);
 
 // The workload as this node's cluster would take it.
 Workload OnNode(const NodeModel& model, Workload workload);
-
-// The first thing that stops the pod, in a line; empty if it fits.
-std::string Summary(const Verdict& verdict);
 
 }  // namespace estimator

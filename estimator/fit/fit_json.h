@@ -1,6 +1,9 @@
+// The JSON of a fit, whose members docs/fit.md lists, and the parts of it that an estimate has too.
 #pragma once
 
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "base/format/json.h"
 #include "estimator/fit/fit.h"
@@ -9,7 +12,12 @@ namespace estimator {
 
 Json ToJson(const FitAnswer& answer, WallTime now);
 
+// To the millisecond, and never negative.
 std::optional<double> AgeInSeconds(std::optional<WallTime> read_at, WallTime now);
+
+// The members `caveats` and `caveatCodes`, which are in the same order.
+Json CaveatTextsJson(const std::vector<Caveat>& caveats);
+Json CaveatCodesJson(const std::vector<Caveat>& caveats);
 
 Json ToJson(const Preference& preference);
 Json ToJson(const PassedOver& object);

@@ -1,9 +1,18 @@
 #include "estimator/fit/nearest.h"
 
 #include <algorithm>
+#include <string>
+#include <vector>
+
+#include "kube/kubelet/pinning.h"
 
 namespace estimator {
 namespace {
+
+constexpr int64_t kEffortPerRequestTried = 100;
+constexpr int64_t kWholeCpu = 1000;
+constexpr int64_t kSharedCpuStep = 10;
+constexpr int64_t kBytesStep = int64_t{1} << 20U;
 
 // A ceiling on what any one container may have of a resource.
 struct Cap {
@@ -14,12 +23,33 @@ struct Cap {
   int64_t current = 0;
 };
 
+int64_t StepsToHold(int64_t amount, int64_t step) { return (amount + step - 1) / step; }
+
 int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& resource) {
-  if (kube::IsHugepages(resource)) return kube::PageSizeOf(resource);
-  if (kube::IsMeasuredInBytes(resource)) return int64_t{1} << 20U;
+  if (kube::IsHugepages(resource)) return std::clamp<int64_t>(kube::PageSizeOf(resource), 1, kLargestAmount);
+  if (kube::IsMeasuredInBytes(resource)) return kBytesStep;
   if (resource != kube::kCpu) return 1;
-  if (std::ranges::none_of(demand.ask.containers, &ContainerRequest::cpus)) return 10;
-  return 1000 * static_cast<int64_t>(model.managers.full_cores_only ? model.managers.layout.threads_per_core() : 1);
+  if (std::ranges::none_of(demand.ask.containers, &ContainerRequest::cpus)) return kSharedCpuStep;
+  if (!model.managers.full_cores_only) return kWholeCpu;
+  return kWholeCpu * static_cast<int64_t>(model.managers.layout.threads_per_core());
+}
+
+// One for each resource that the pod requests, at its highest.
+std::vector<Cap> CapsOf(const NodeModel& model, const Demand& demand) {
+  kube::ResourceList largest = demand.pod->pod_resources.value_or(kube::RequestsAndLimits()).requests;
+  for (const kube::Container& container : demand.pod->containers) kube::RaiseTo(largest, container.resources.requests);
+  std::vector<Cap> caps;
+  for (const auto& [resource, amount] : largest) {
+    Cap cap{.resource = resource, .step = StepOf(model, demand, resource)};
+    cap.highest = StepsToHold(ToAmount(resource, amount), cap.step);
+    cap.current = cap.highest;
+    // Without CPU or memory it would be of another QoS class.
+    if (resource == kube::kCpu || resource == kube::kMemory) cap.lowest = 1;
+    if (cap.highest > 0) caps.push_back(cap);
+  }
+  // Devices are raised again first, since a pod can least do without them.
+  std::ranges::stable_partition(caps, [](const Cap& cap) { return kube::IsExtended(cap.resource); });
+  return caps;
 }
 
 class Shrinker {
@@ -30,84 +60,99 @@ class Shrinker {
         original_(*demand.pod),
         effort_(effort),
         trial_(*demand.pod),
-        may_pin_(model.managers.static_cpus && demand.qos == kube::QosClass::kGuaranteed &&
-                 !demand.pod->HasPodLevelResources()) {
-    kube::ResourceList largest = original_.pod_resources.value_or(kube::RequestsAndLimits()).requests;
-    for (const kube::Container& container : original_.containers) kube::RaiseTo(largest, container.resources.requests);
-    for (const auto& [resource, amount] : largest) {
-      const int64_t step = StepOf(model, demand, resource);
-      const int64_t highest = (ToAmount(resource, amount) + step - 1) / step;
-      // Without CPU or memory it would be of another QoS class.
-      if (highest > 0)
-        caps_.push_back(
-            {resource, step, resource == kube::kCpu || resource == kube::kMemory ? 1 : 0, highest, highest});
-    }
-    // Devices are given back first, since a pod can least do without them.
-    std::ranges::stable_partition(caps_, [](const Cap& cap) { return kube::IsExtended(cap.resource); });
-  }
+        whole_cpus_are_pinned_(model.managers.static_cpus && kube::MayBePinned(*demand.pod)),
+        caps_(CapsOf(model, demand)) {}
 
   std::optional<kube::Pod> Run() {
+    // Rounding up to whole cores may be all that it takes.
     if (Fits()) return trial_;
+    if (auto pod = CutOneResource()) return pod;
+    return CutAllResources();
+  }
+
+ private:
+  // Of the resources whose cut is enough, the one of which the largest share is kept.
+  std::optional<kube::Pod> CutOneResource() {
     std::optional<kube::Pod> best;
     double most_kept = -1;
     for (Cap& cap : caps_) {
       cap.current = cap.lowest;
       if (Fits()) {
-        Raise(cap);
+        RaiseWhileItFits(cap);
         const double kept = static_cast<double>(cap.current) / static_cast<double>(cap.highest);
-        if (kept > most_kept) std::tie(most_kept, best) = std::pair(kept, trial_);
+        if (kept > most_kept) {
+          most_kept = kept;
+          best = trial_;
+        }
       }
       cap.current = cap.highest;
     }
-    if (best) return best;
+    return best;
+  }
+
+  std::optional<kube::Pod> CutAllResources() {
     for (Cap& cap : caps_) cap.current = cap.lowest;
     if (!Fits()) return std::nullopt;
-    for (Cap& cap : caps_) Raise(cap);
+    for (Cap& cap : caps_) RaiseWhileItFits(cap);
     return trial_;
   }
 
- private:
   // From a value that fits, to the highest that bisection finds.
-  void Raise(Cap& cap) {
+  void RaiseWhileItFits(Cap& cap) {
     int64_t fitting = cap.current;
-    for (int64_t above = cap.highest + 1; above - fitting > 1;) {
-      cap.current = above > cap.highest ? cap.highest : fitting + ((above - fitting) / 2);
-      (Fits() ? fitting : above) = cap.current;
+    int64_t failing = cap.highest + 1;
+    int64_t next = cap.highest;  // Often no cut is needed.
+    while (failing - fitting > 1) {
+      cap.current = next;
+      if (Fits()) {
+        fitting = next;
+      } else {
+        failing = next;
+      }
+      next = fitting + ((failing - fitting) / 2);
     }
     cap.current = fitting;
-    Apply();
+    ApplyCaps();
   }
 
-  void Apply() {
+  // Makes `trial_` the pod under the current caps.
+  void ApplyCaps() {
     trial_.containers = original_.containers;
     trial_.pod_resources = original_.pod_resources;
     for (const Cap& cap : caps_) {
-      for (kube::Container& container : trial_.containers) Limit(cap, 0, container.resources);
+      for (kube::Container& container : trial_.containers) ApplyCap(cap, /*floor=*/0, container.resources);
       if (!trial_.pod_resources) continue;
-      const kube::ResourceList containers = kube::ContainerPeak(trial_, &kube::RequestsAndLimits::requests);
-      Limit(cap, ToAmount(cap.resource, kube::AmountOf(containers, cap.resource)), *trial_.pod_resources);
+      // A pod may not request less than its containers do together.
+      const kube::ResourceList together = kube::ContainerPeak(trial_, &kube::RequestsAndLimits::requests);
+      ApplyCap(cap, ToAmount(cap.resource, kube::AmountOf(together, cap.resource)), *trial_.pod_resources);
     }
   }
 
-  void Limit(const Cap& cap, int64_t floor, kube::RequestsAndLimits& resources) const {
+  // A limit that equals the request follows it, so that the QoS class stays.
+  void ApplyCap(const Cap& cap, int64_t floor, kube::RequestsAndLimits& resources) const {
     const auto request = resources.requests.find(cap.resource);
     if (request == resources.requests.end()) return;
-    const int64_t wanted = ToAmount(cap.resource, request->second);
-    const bool whole_cpus = cap.resource == kube::kCpu && wanted % 1000 == 0;
-    // Pinned CPUs come in whole steps.
-    int64_t amount =
-        std::min(whole_cpus ? (wanted + cap.step - 1) / cap.step * cap.step : wanted, cap.current * cap.step);
-    // A whole number would take shared CPUs for pinned ones.
-    if (cap.resource == kube::kCpu && !whole_cpus && amount % 1000 == 0 && may_pin_) amount -= 10;
+    const int64_t amount = CappedAmount(cap, ToAmount(cap.resource, request->second));
     const kube::Quantity capped = ToQuantity(cap.resource, std::max(amount, floor));
     const auto limit = resources.limits.find(cap.resource);
     if (limit != resources.limits.end() && limit->second == request->second) limit->second = capped;
     request->second = capped;
   }
 
+  int64_t CappedAmount(const Cap& cap, int64_t wanted) const {
+    const int64_t ceiling = cap.current * cap.step;
+    if (cap.resource != kube::kCpu) return std::min(wanted, ceiling);
+    // Pinned CPUs come in whole steps.
+    if (wanted % kWholeCpu == 0) return std::min(StepsToHold(wanted, cap.step) * cap.step, ceiling);
+    // Shared CPUs must not become a whole number, which would be pinned.
+    const int64_t shared = std::min(wanted, ceiling);
+    return whole_cpus_are_pinned_ && shared % kWholeCpu == 0 ? shared - kSharedCpuStep : shared;
+  }
+
+  // Under the current caps, and for certain.
   bool Fits() {
-    if (!effort_.Spend(100)) return false;
-    Apply();
+    if (!effort_.Spend(kEffortPerRequestTried)) return false;
+    ApplyCaps();
     const Demand demand = DemandOf(model_, trial_);
     return HasRoom(model_, state_, demand) && Judge(model_, state_, demand, effort_).fits() && !effort_.exhausted();
   }
@@ -117,7 +162,7 @@ class Shrinker {
   const kube::Pod& original_;
   Effort& effort_;
   kube::Pod trial_;
-  bool may_pin_;
+  bool whole_cpus_are_pinned_;
   std::vector<Cap> caps_;
 };
 

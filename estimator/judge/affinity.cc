@@ -1,93 +1,119 @@
 #include "estimator/judge/affinity.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace estimator {
 namespace {
 
-Answer Not(Answer answer) {
-  if (answer == Answer::kUnknown) return answer;
-  return answer == Answer::kYes ? Answer::kNo : Answer::kYes;
-}
+constexpr const char* kNamespaceNameLabel = "kubernetes.io/metadata.name";
 
-template <typename Items, typename Ask>
-Answer Any(const Items& items, const Ask& ask) {
+// Yes if it is yes for one item, no if it is no for all, and else unknown.
+template <typename Items, typename Question>
+Answer Any(const Items& items, const Question& question) {
   Answer any = Answer::kNo;
   for (const auto& item : items) {
-    const Answer answer = ask(item);
-    if (answer == Answer::kYes) return answer;
-    if (answer == Answer::kUnknown) any = answer;
+    const Answer answer = question(item);
+    if (answer == Answer::kYes) return Answer::kYes;
+    if (answer == Answer::kUnknown) any = Answer::kUnknown;
   }
   return any;
 }
 
-bool HasDomain(const NodeModel& model, const kube::PodTerm& term) {
+// No if it is no for one item, yes if it is yes for all, and else unknown.
+template <typename Items, typename Question>
+Answer All(const Items& items, const Question& question) {
+  Answer all = Answer::kYes;
+  for (const auto& item : items) {
+    const Answer answer = question(item);
+    if (answer == Answer::kNo) return Answer::kNo;
+    if (answer == Answer::kUnknown) all = Answer::kUnknown;
+  }
+  return all;
+}
+
+// Yes if it is no for all items, no if it is yes for one, and else unknown.
+template <typename Items, typename Question>
+Answer None(const Items& items, const Question& question) {
+  const Answer any = Any(items, question);
+  if (any == Answer::kUnknown) return Answer::kUnknown;
+  return any == Answer::kYes ? Answer::kNo : Answer::kYes;
+}
+
+// A node that lacks the term's label is in none of its domains.
+bool MayHaveDomain(const NodeModel& model, const kube::PodTerm& term) {
   return !model.cluster_known() || model.node().labels.contains(term.topology_key);
 }
 
-bool IsLocal(const NodeModel& model, const kube::PodTerm& term) {
+bool SeesWholeDomain(const NodeModel& model, const kube::PodTerm& term) {
   return model.cluster_known() && term.topology_key == kube::kHostnameLabel;
+}
+
+Answer NamespaceMeets(const std::string& name_space, const kube::LabelRule& requirement) {
+  if (requirement.key != kNamespaceNameLabel) return Answer::kUnknown;
+  const StringMap labels = {{kNamespaceNameLabel, name_space}};
+  return requirement.Matches(labels) ? Answer::kYes : Answer::kNo;
 }
 
 }  // namespace
 
 bool Matches(const kube::NodeTerm& term, const kube::Node& node) {
   if (term.labels.empty() && term.fields.empty()) return false;
-  return kube::Matches(term.labels, node.labels) &&
-         (term.fields.empty() || kube::Matches(term.fields, {{"metadata.name", node.name}}));
+  if (!kube::Matches(term.labels, node.labels)) return false;
+  return term.fields.empty() || kube::Matches(term.fields, StringMap{{"metadata.name", node.name}});
 }
 
 bool SelectsNode(const kube::Constraints& constraints, const kube::Node& node) {
+  if (!std::ranges::includes(node.labels, constraints.node_selector)) return false;
   const auto& terms = constraints.required_node_terms;
-  return std::ranges::includes(node.labels, constraints.node_selector) &&
-         (!terms || std::ranges::any_of(*terms, [&](const kube::NodeTerm& term) { return Matches(term, node); }));
+  return !terms || std::ranges::any_of(*terms, [&](const kube::NodeTerm& term) { return Matches(term, node); });
 }
 
 Answer Selects(const kube::PodTerm& term, const kube::Pod& pod) {
   if (!term.pods || !kube::Matches(*term.pods, pod.labels)) return Answer::kNo;
   if (std::ranges::count(term.namespaces, pod.name_space) > 0) return Answer::kYes;
   if (!term.namespace_selector) return Answer::kNo;
-  return Not(Any(*term.namespace_selector, [&](const kube::LabelRule& requirement) {
-    if (requirement.key != "kubernetes.io/metadata.name") return Answer::kUnknown;
-    return requirement.Matches({{requirement.key, pod.name_space}}) ? Answer::kNo : Answer::kYes;
-  }));
+  return All(*term.namespace_selector,
+             [&](const kube::LabelRule& requirement) { return NamespaceMeets(pod.name_space, requirement); });
 }
 
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term) {
-  if (!term.pods || !HasDomain(model, term)) return Answer::kNo;
+  if (!term.pods || !MayHaveDomain(model, term)) return Answer::kNo;
   const Answer here = Any(state.pods, [&](const kube::Pod* pod) { return Selects(term, *pod); });
-  return here == Answer::kNo && !IsLocal(model, term) ? Answer::kUnknown : here;
+  if (here == Answer::kNo && !SeesWholeDomain(model, term)) return Answer::kUnknown;
+  return here;
 }
 
-// The scheduler looks for one pod that all the terms select.
 Answer MeetsAffinity(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const std::vector<kube::PodTerm>& terms = demand.constraints->affinity;
   if (terms.empty()) return Answer::kYes;
   // A term without a selector matches no pod, on any node.
-  if (!std::ranges::all_of(terms, [&](const kube::PodTerm& term) { return term.pods && HasDomain(model, term); }))
-    return Answer::kNo;
-  const auto suits = [&](const kube::Pod* pod) {
-    return Not(Any(terms, [&](const kube::PodTerm& term) { return Not(Selects(term, *pod)); }));
+  const auto may_be_met = [&](const kube::PodTerm& term) { return term.pods && MayHaveDomain(model, term); };
+  if (!std::ranges::all_of(terms, may_be_met)) return Answer::kNo;
+
+  // The scheduler looks for one pod that all the terms select.
+  const auto selected_by_all = [&](const kube::Pod* pod) {
+    return All(terms, [&](const kube::PodTerm& term) { return Selects(term, *pod); });
   };
-  const Answer here = Any(state.pods, suits);
+  const Answer here = Any(state.pods, selected_by_all);
   if (here != Answer::kNo) return here;
-  // The first of a group that is drawn to itself may go anywhere, and only the whole cluster can say if it is the
+
+  const auto needs_it_here = [&](const kube::PodTerm& term) { return SeesWholeDomain(model, term); };
+  if (std::ranges::none_of(terms, needs_it_here)) return Answer::kUnknown;
+  // The first pod of a group that selects itself may go anywhere, and only the whole cluster can say if it is the
   // first.
-  const bool decided = std::ranges::any_of(terms, [&](const kube::PodTerm& term) { return IsLocal(model, term); });
-  return decided && suits(demand.pod) == Answer::kNo ? Answer::kNo : Answer::kUnknown;
+  return selected_by_all(demand.pod) == Answer::kNo ? Answer::kNo : Answer::kUnknown;
 }
 
 Answer MeetsOwnAntiAffinity(const NodeModel& model, const NodeState& state, const Demand& demand) {
-  return Not(
-      Any(demand.pod->anti_affinity, [&](const kube::PodTerm& term) { return HasNeighbour(model, state, term); }));
+  return None(demand.pod->anti_affinity, [&](const kube::PodTerm& term) { return HasNeighbour(model, state, term); });
 }
 
 Answer MeetsOthersAntiAffinity(const NodeModel& model, const NodeState& state, const Demand& demand) {
-  return Not(Any(state.pods, [&](const kube::Pod* other) {
-    return Any(other->anti_affinity, [&](const kube::PodTerm& term) {
-      return HasDomain(model, term) ? Selects(term, *demand.pod) : Answer::kNo;
-    });
-  }));
+  const auto repels = [&](const kube::PodTerm& term) {
+    return MayHaveDomain(model, term) ? Selects(term, *demand.pod) : Answer::kNo;
+  };
+  return None(state.pods, [&](const kube::Pod* other) { return Any(other->anti_affinity, repels); });
 }
 
 }  // namespace estimator

@@ -2,34 +2,47 @@
 
 #include <algorithm>
 
+#include "kube/kubelet/pinning.h"
+
 namespace estimator {
 namespace {
 
-void AskForMemory(const Managers& managers, const kube::ResourceList& requests, ContainerRequest& ask) {
+// Mirrors the test on the container in guaranteedCPUs in pkg/kubelet/cm/cpumanager/policy_static.go.
+size_t ExclusiveCpus(const kube::ResourceList& requests) {
+  const kube::Quantity cpu = kube::AmountOf(requests, kube::kCpu);
+  return cpu.IsWhole() ? static_cast<size_t>(std::clamp<int64_t>(cpu.Value(), 0, kLargestAmount)) : 0;
+}
+
+void AddPinnedMemory(const Managers& managers, const kube::ResourceList& requests, ContainerRequest& request) {
   for (const auto& [resource, amount] : requests) {
     if (resource != kube::kMemory && !kube::IsHugepages(resource)) continue;
     const auto type = std::ranges::find(managers.memory_types, resource);
     if (!amount.IsWhole()) {
-      ask.unpinnable = "failed to represent quantity as int64";
-    } else if (type != managers.memory_types.end()) {
-      ask.memory.push_back({static_cast<size_t>(type - managers.memory_types.begin()), ToAmount(resource, amount)});
+      request.unpinnable = "failed to represent quantity as int64";
+    } else if (type == managers.memory_types.end()) {
+      request.unpinnable = "no NUMA node has " + resource;
     } else {
-      ask.unpinnable = "no NUMA node has " + resource;
+      request.memory.push_back({static_cast<size_t>(type - managers.memory_types.begin()), ToAmount(resource, amount)});
     }
   }
 }
 
-ContainerRequest AskOf(const Managers& managers, const kube::Container& container, bool pinned) {
-  ContainerRequest ask{.is_init = container.role == kube::Container::Role::kInit,
-                       .is_app = container.role == kube::Container::Role::kApp};
-  const kube::Quantity cpu = kube::AmountOf(container.resources.requests, kube::kCpu);
-  if (pinned && managers.static_cpus && cpu.IsWhole()) ask.cpus = static_cast<size_t>(ToAmount("", cpu));
-  if (pinned && managers.static_memory) AskForMemory(managers, container.resources.requests, ask);
+// The device manager reads limits, of a pod of any QoS class.
+void AddDeviceLimits(const Managers& managers, const kube::ResourceList& limits, ContainerRequest& request) {
   for (size_t i = 0; i < managers.device_resources.size(); ++i) {
-    const auto limit = container.resources.limits.find(managers.device_resources[i].name);
-    if (limit != container.resources.limits.end()) ask.devices.push_back({i, ToAmount(limit->first, limit->second)});
+    const auto limit = limits.find(managers.device_resources[i].name);
+    if (limit != limits.end()) request.devices.push_back({i, ToAmount(limit->first, limit->second)});
   }
-  return ask;
+}
+
+ContainerRequest RequestOf(const Managers& managers, const kube::Container& container, bool may_be_pinned) {
+  ContainerRequest request;
+  request.is_init = container.role == kube::Container::Role::kInit;
+  request.is_app = container.role == kube::Container::Role::kApp;
+  if (may_be_pinned && managers.static_cpus) request.cpus = ExclusiveCpus(container.resources.requests);
+  if (may_be_pinned && managers.static_memory) AddPinnedMemory(managers, container.resources.requests, request);
+  AddDeviceLimits(managers, container.resources.limits, request);
+  return request;
 }
 
 }  // namespace
@@ -39,25 +52,28 @@ std::vector<int64_t> RequestAmounts(const NodeModel& model, const kube::Resource
   amounts.reserve(model.resources.size());
   for (const NodeResource& resource : model.resources)
     amounts.push_back(ToAmount(resource.name, kube::AmountOf(requests, resource.name)));
-  amounts.front() = 1;
+  amounts[kPodCountResource] = 1;
   return amounts;
 }
 
 Demand DemandOf(const NodeModel& model, const kube::Pod& pod) {
-  static const kube::Constraints none;
-  Demand demand{.pod = &pod,
-                .constraints = pod.constraints ? pod.constraints.get() : &none,
-                .qos = kube::QosOf(pod),
-                .lacking = kube::EffectiveRequests(pod)};
-  demand.requests = RequestAmounts(model, demand.lacking);
-  std::erase_if(demand.lacking, [&](const auto& request) {
+  static const kube::Constraints unconstrained;
+  Demand demand;
+  demand.pod = &pod;
+  demand.constraints = pod.constraints ? pod.constraints.get() : &unconstrained;
+  demand.qos = kube::QosOf(pod);
+
+  kube::ResourceList requests = kube::EffectiveRequests(pod);
+  demand.requests = RequestAmounts(model, requests);
+  std::erase_if(requests, [&](const auto& request) {
     return request.second.IsZero() || std::ranges::count(model.resources, request.first, &NodeResource::name) > 0;
   });
-  // The CPU and memory managers pass over a pod with pod-level resources.
-  const bool pinned = demand.qos == kube::QosClass::kGuaranteed && !pod.HasPodLevelResources();
+  demand.lacking = std::move(requests);
+
+  const bool may_be_pinned = kube::MayBePinned(pod);
   demand.ask.containers.reserve(pod.containers.size());
   for (const kube::Container& container : pod.containers)
-    demand.ask.containers.push_back(AskOf(model.managers, container, pinned));
+    demand.ask.containers.push_back(RequestOf(model.managers, container, may_be_pinned));
   return demand;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <cstdint>
 #include <vector>
 
 #include "estimator/judge/model.h"
@@ -14,12 +14,13 @@ struct Demand {
   kube::QosClass qos = kube::QosClass::kBestEffort;
   std::vector<int64_t> requests;  // By node resource.
   kube::ResourceList lacking;     // Requests for what the node does not have at all.
-  PodRequest ask;
+  PodRequest ask;                 // What it asks of the CPU, memory and device managers.
 };
 
+// It holds for any state of that node, and for no other node.
 Demand DemandOf(const NodeModel& model, const kube::Pod& pod);
 
-// By node resource, with one for the pod itself.
+// One pod's requests by node resource, with 1 for the count of pods.
 std::vector<int64_t> RequestAmounts(const NodeModel& model, const kube::ResourceList& requests);
 
 }  // namespace estimator

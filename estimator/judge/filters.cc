@@ -1,10 +1,12 @@
+// The plugins that are named here are folders of pkg/scheduler/framework/plugins.
 #include "estimator/judge/filters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "base/text.h"
+#include "base/error.h"
 #include "estimator/judge/affinity.h"
 
 namespace estimator {
@@ -12,15 +14,32 @@ namespace {
 
 using Found = std::vector<Obstacle>;
 
-void CheckTaints(const char* filter, const std::vector<kube::Taint>& taints, const Demand& demand, Found& found) {
+// Mirrors Filter in nodeunschedulable/node_unschedulable.go.
+void CheckCordon(const NodeModel& model, const Demand& demand, Found& found) {
+  if (!model.node().unschedulable) return;
+  const kube::Taint cordon{.key = "node.kubernetes.io/unschedulable", .effect = kube::kNoSchedule};
+  if (!kube::Tolerates(demand.constraints->tolerations, cordon))
+    found.push_back({Filter::kNodeUnschedulable, "node(s) were unschedulable", "the node is cordoned"});
+}
+
+// Mirrors Fits in nodename/node_name.go.
+void CheckNodeName(const NodeModel& model, const Demand& demand, Found& found) {
+  const std::string& named = demand.constraints->node_name;
+  if (!named.empty() && named != model.name())
+    found.push_back({Filter::kNodeName, kNodeNameMessage, "the pod names " + named});
+}
+
+// Mirrors Filter in tainttoleration/taint_toleration.go.
+void CheckTaints(Filter filter, const std::vector<kube::Taint>& taints, const Demand& demand, Found& found) {
   std::vector<std::string> blocking;
   for (const char* effect : {kube::kNoSchedule, kube::kNoExecute}) {
     for (const kube::Taint& taint : Untolerated(taints, demand, effect)) blocking.push_back(kube::ToString(taint));
   }
-  if (!blocking.empty()) found.push_back({filter, "node(s) had untolerated taint(s)", Join(blocking, ", ")});
+  if (!blocking.empty())
+    found.push_back({filter, "node(s) had untolerated taint(s)", fmt::format("{}", fmt::join(blocking, ", "))});
 }
 
-std::string UnmetSelection(const kube::Constraints& constraints, const kube::Node& node) {
+std::string WhyNotSelected(const kube::Constraints& constraints, const kube::Node& node) {
   for (const auto& [key, value] : constraints.node_selector) {
     const auto label = node.labels.find(key);
     if (label == node.labels.end()) return fmt::format("the node has no label {}", key);
@@ -29,77 +48,103 @@ std::string UnmetSelection(const kube::Constraints& constraints, const kube::Nod
   return "no required node affinity term matches";
 }
 
-void CheckNode(const NodeModel& model, const Demand& demand, Found& found) {
-  const kube::Constraints& constraints = *demand.constraints;
-  const kube::Node& node = model.node();
-  if (node.unschedulable &&
-      !kube::Tolerates(constraints.tolerations, {"node.kubernetes.io/unschedulable", "", kube::kNoSchedule})) {
-    found.push_back({"NodeUnschedulable", "node(s) were unschedulable", "the node is cordoned"});
-  }
-  if (!constraints.node_name.empty() && constraints.node_name != model.name()) {
-    found.push_back(
-        {"NodeName", "node(s) didn't match the requested node name", "the pod names " + constraints.node_name});
-  }
-  CheckTaints("TaintToleration", node.taints, demand, found);
-  if (model.cluster_known() && !SelectsNode(constraints, node)) {
-    found.push_back(
-        {"NodeAffinity", "node(s) didn't match Pod's node affinity/selector", UnmetSelection(constraints, node)});
-  }
+// Mirrors Filter in nodeaffinity/node_affinity.go.
+void CheckNodeAffinity(const NodeModel& model, const Demand& demand, Found& found) {
+  if (!model.cluster_known() || SelectsNode(*demand.constraints, model.node())) return;
+  found.push_back({Filter::kNodeAffinity, kNodeAffinityMessage, WhyNotSelected(*demand.constraints, model.node())});
 }
 
+// Mirrors Fits in nodeports/node_ports.go.
+void CheckPorts(const NodeState& state, const Demand& demand, Found& found) {
+  if (auto conflict = PortConflict(state, demand))
+    found.push_back({Filter::kNodePorts, kNodePortsMessage, std::move(*conflict)});
+}
+
+// Mirrors fitsRequest in noderesources/fit.go.
 void CheckResources(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
   for (size_t i = 0; i < model.resources.size(); ++i) {
     if (!IsShort(model, state, demand, i)) continue;
     const NodeResource& resource = model.resources[i];
-    const auto text = [&](int64_t amount) { return kube::Rounded(resource.name, ToQuantity(resource.name, amount)); };
-    found.push_back({resource.by_kubelet ? "NodeResourcesFit" : "QoSAwareNodeResourcesFit",
-                     i == 0 ? "Too many pods" : "Insufficient " + resource.name,
-                     fmt::format("wants {}, and {} of {} is free", text(demand.requests[i]),
-                                 text(std::max<int64_t>(resource.allocatable - state.requested[i], 0)),
-                                 text(resource.allocatable))});
+    std::string message = i == kPodCountResource ? "Too many pods" : "Insufficient " + resource.name;
+    std::string detail = fmt::format("wants {}, and {} of {} is free", AmountText(resource.name, demand.requests[i]),
+                                     AmountText(resource.name, Unrequested(model, state, i)),
+                                     AmountText(resource.name, resource.allocatable));
+    const Filter filter = resource.by_kubelet ? Filter::kNodeResourcesFit : Filter::kQosAwareNodeResourcesFit;
+    found.push_back({filter, std::move(message), std::move(detail)});
   }
   for (const auto& [resource, amount] : demand.lacking)
-    found.push_back({"NodeResourcesFit", "Insufficient " + resource, "the node has none"});
+    found.push_back({Filter::kNodeResourcesFit, "Insufficient " + resource, "the node has none"});
 }
 
-void CheckNeighbours(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
+// Mirrors the test for the label in Filter in podtopologyspread/filtering.go. The skew depends on other nodes.
+void CheckSpreadLabels(const NodeModel& model, const Demand& demand, Found& found) {
+  if (!model.cluster_known()) return;
   for (const std::string& key : demand.constraints->spread_keys) {
-    if (!model.cluster_known() || model.node().labels.contains(key)) continue;
-    found.push_back(
-        {"PodTopologySpread", "node(s) didn't match pod topology spread constraints (missing required label)", key});
+    if (model.node().labels.contains(key)) continue;
+    found.push_back({Filter::kPodTopologySpread,
+                     "node(s) didn't match pod topology spread constraints (missing required label)", key});
   }
+}
+
+// Mirrors Filter in interpodaffinity/filtering.go, but goes on after the first failure.
+void CheckPodAffinity(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
   if (MeetsAffinity(model, state, demand) == Answer::kNo)
-    found.push_back({"InterPodAffinity", "node(s) didn't match pod affinity rules"});
+    found.push_back({Filter::kInterPodAffinity, "node(s) didn't match pod affinity rules"});
   if (MeetsOwnAntiAffinity(model, state, demand) == Answer::kNo)
-    found.push_back({"InterPodAffinity", "node(s) didn't match pod anti-affinity rules"});
-  if (MeetsOthersAntiAffinity(model, state, demand) == Answer::kNo) {
-    found.push_back({"InterPodAffinity", "node(s) didn't satisfy existing pods anti-affinity rules"});
-  }
+    found.push_back({Filter::kInterPodAffinity, "node(s) didn't match pod anti-affinity rules"});
+  if (MeetsOthersAntiAffinity(model, state, demand) == Answer::kNo)
+    found.push_back({Filter::kInterPodAffinity, "node(s) didn't satisfy existing pods anti-affinity rules"});
+}
+
+// Mirrors the scheduler framework's HostPortInfo.CheckConflict, to which "::" is an address like any other.
+bool Clash(const kube::HostPort& a, const kube::HostPort& b) {
+  constexpr std::string_view kAnyAddress = "0.0.0.0";
+  if (a.port != b.port || a.protocol != b.protocol) return false;
+  return a.address == b.address || a.address == kAnyAddress || b.address == kAnyAddress;
 }
 
 }  // namespace
 
+std::string_view NameOf(Filter filter) {
+  switch (filter) {
+    case Filter::kNodeUnschedulable: return "NodeUnschedulable";
+    case Filter::kNodeName: return "NodeName";
+    case Filter::kTaintToleration: return "TaintToleration";
+    case Filter::kNodeAffinity: return "NodeAffinity";
+    case Filter::kNodePorts: return "NodePorts";
+    case Filter::kNodeResourcesFit: return "NodeResourcesFit";
+    case Filter::kPodTopologySpread: return "PodTopologySpread";
+    case Filter::kInterPodAffinity: return "InterPodAffinity";
+    case Filter::kQosAwareNodeResourcesFit: return "QoSAwareNodeResourcesFit";
+    case Filter::kCustomNodeResourceTaints: return "CustomNodeResourceTaints";
+  }
+  FailInternal("a filter has no name");
+}
+
 std::string ToString(const Obstacle& obstacle) {
-  return obstacle.message + (obstacle.detail.empty() ? "" : ": " + obstacle.detail);
+  return obstacle.detail.empty() ? obstacle.message : obstacle.message + ": " + obstacle.detail;
 }
 
 std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, const Demand& demand) {
   Found found;
-  CheckNode(model, demand, found);
-  if (const auto conflict = PortConflict(state, demand)) {
-    found.push_back({"NodePorts", "node(s) didn't have free ports for the requested pod ports", *conflict});
-  }
+  CheckCordon(model, demand, found);
+  CheckNodeName(model, demand, found);
+  CheckTaints(Filter::kTaintToleration, model.node().taints, demand, found);
+  CheckNodeAffinity(model, demand, found);
+  CheckPorts(state, demand, found);
   CheckResources(model, state, demand, found);
-  CheckNeighbours(model, state, demand, found);
-  CheckTaints("CustomNodeResourceTaints", CnrTaintsFor(model, *demand.pod), demand, found);
+  CheckSpreadLabels(model, demand, found);
+  CheckPodAffinity(model, state, demand, found);
+  CheckTaints(Filter::kCustomNodeResourceTaints, CnrTaintsFor(model, *demand.pod), demand, found);
   return found;
 }
 
-// A request of zero fits even a node that is overcommitted.
+int64_t Unrequested(const NodeModel& model, const NodeState& state, size_t resource) {
+  return std::max<int64_t>(model.resources[resource].allocatable - state.requested[resource], 0);
+}
+
 bool IsShort(const NodeModel& model, const NodeState& state, const Demand& demand, size_t resource) {
-  const int64_t wanted = demand.requests[resource];
-  return wanted > 0 && wanted > model.resources[resource].allocatable - state.requested[resource] &&
-         model.resources[resource].known;
+  return demand.requests[resource] > Unrequested(model, state, resource) && model.resources[resource].known;
 }
 
 bool HasRoom(const NodeModel& model, const NodeState& state, const Demand& demand) {
@@ -111,12 +156,8 @@ bool HasRoom(const NodeModel& model, const NodeState& state, const Demand& deman
 
 std::optional<std::string> PortConflict(const NodeState& state, const Demand& demand) {
   for (const kube::HostPort& ours : demand.pod->host_ports) {
-    const auto clashes = [&](const kube::HostPort& theirs) {
-      return ours.port == theirs.port && ours.protocol == theirs.protocol &&
-             (ours.address == theirs.address || ours.address == "0.0.0.0" || theirs.address == "0.0.0.0");
-    };
     for (const kube::Pod* other : state.pods) {
-      if (std::ranges::any_of(other->host_ports, clashes))
+      if (std::ranges::any_of(other->host_ports, [&](const kube::HostPort& theirs) { return Clash(ours, theirs); }))
         return fmt::format("{}/{} is taken by {}", ours.port, ours.protocol, other->FullName());
     }
   }
@@ -136,9 +177,10 @@ std::vector<kube::Taint> Untolerated(const std::vector<kube::Taint>& taints, con
 std::vector<kube::Taint> CnrTaintsFor(const NodeModel& model, const kube::Pod& pod) {
   std::vector<kube::Taint> taints;
   if (!model.snapshot.cnr) return taints;
+  const std::string_view level = pod.qos_level.empty() ? "shared_cores" : std::string_view(pod.qos_level);
   for (const auto& [id, value] : model.snapshot.cnr->taints) {
-    if (id.qos_level.empty() || id.qos_level == (pod.qos_level.empty() ? "shared_cores" : pod.qos_level))
-      taints.push_back({id.key, value, id.effect});
+    if (id.qos_level.empty() || id.qos_level == level)
+      taints.push_back({.key = id.key, .value = value, .effect = id.effect});
   }
   return taints;
 }

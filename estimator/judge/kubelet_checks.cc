@@ -1,17 +1,20 @@
 #include "estimator/judge/kubelet_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <string>
+#include <string_view>
+#include <utility>
 
-#include "base/text.h"
 #include "estimator/judge/affinity.h"
 #include "estimator/judge/filters.h"
 
 namespace estimator {
 namespace {
 
+// Those of pkg/kubelet/sysctl/safe_sysctls.go.
 constexpr std::array<std::string_view, 12> kSafeSysctls = {"kernel.shm_rmid_forced",
                                                            "net.ipv4.ip_local_port_range",
                                                            "net.ipv4.tcp_syncookies",
@@ -26,112 +29,143 @@ constexpr std::array<std::string_view, 12> kSafeSysctls = {"kernel.shm_rmid_forc
                                                            "net.ipv4.tcp_wmem"};
 
 // In a name that is written with slashes, dots and slashes change places.
-std::string Dotted(std::string sysctl) {
-  if (const size_t first = sysctl.find_first_of("./"); first == std::string::npos || sysctl[first] == '.')
-    return sysctl;
+// Mirrors NormalizeName in k8s.io/component-helpers/node/util/sysctl/sysctl.go.
+std::string WithDots(std::string sysctl) {
+  const size_t first_separator = sysctl.find_first_of("./");
+  if (first_separator == std::string::npos || sysctl[first_separator] == '.') return sysctl;
   for (char& c : sysctl) {
-    if (c == '.' || c == '/') c = c == '.' ? '/' : '.';
+    if (c == '.') {
+      c = '/';
+    } else if (c == '/') {
+      c = '.';
+    }
   }
   return sysctl;
 }
 
-bool Allowed(const kube::KubeletConfig& config, const std::string& sysctl) {
-  return std::ranges::count(kSafeSysctls, sysctl) > 0 ||
-         std::ranges::any_of(config.unsafe_sysctls, [&](const std::string& written) {
-           const std::string pattern = Dotted(written);
-           return pattern.ends_with('*') ? sysctl.starts_with(pattern.substr(0, pattern.size() - 1))
-                                         : sysctl == pattern;
-         });
+// Mirrors validateSysctl in pkg/kubelet/sysctl/allowlist.go, without its test for the host's namespaces.
+bool IsSysctlAllowed(const kube::KubeletConfig& config, const std::string& sysctl) {
+  if (std::ranges::count(kSafeSysctls, sysctl) > 0) return true;
+  return std::ranges::any_of(config.unsafe_sysctls, [&](const std::string& written) {
+    const std::string pattern = WithDots(written);
+    if (!pattern.ends_with('*')) return sysctl == pattern;
+    return sysctl.starts_with(pattern.substr(0, pattern.size() - 1));
+  });
 }
 
-bool UnderPressure(const NodeModel& model, const Demand& demand) {
+// Mirrors managerImpl.Admit in pkg/kubelet/eviction/eviction_manager.go.
+bool IsKeptOutByPressure(const NodeModel& model, const Demand& demand) {
   const std::vector<std::string>& pressures = model.node().pressures;
   if (pressures.empty() || demand.pod->Critical()) return false;
-  if (pressures.size() > 1 || pressures.front() != "MemoryPressure") return true;
-  return demand.qos == kube::QosClass::kBestEffort &&
-         !kube::Tolerates(demand.constraints->tolerations,
-                          {"node.kubernetes.io/memory-pressure", "", kube::kNoSchedule});
+  const bool of_memory_only = pressures.size() == 1 && pressures.front() == "MemoryPressure";
+  if (!of_memory_only) return true;
+  const kube::Taint taint{.key = "node.kubernetes.io/memory-pressure", .effect = kube::kNoSchedule};
+  return demand.qos == kube::QosClass::kBestEffort && !kube::Tolerates(demand.constraints->tolerations, taint);
 }
 
-std::optional<Rejection> OutOfResource(const NodeModel& model, const NodeState& state, const Demand& demand) {
-  const auto out_of = [](const std::string& name, int64_t requested, int64_t used, int64_t capacity) {
-    return Rejection{"OutOf" + name,
-                     fmt::format("Node didn't have enough resource: {}, requested: {}, used: {}, capacity: {}", name,
-                                 requested, used, capacity)};
-  };
+// Mirrors rejectPodAdmissionBasedOnOSSelector and rejectPodAdmissionBasedOnOSField in predicate.go.
+std::optional<Rejection> WrongOperatingSystem(const NodeModel& model, const Demand& demand) {
+  const StringMap& node_labels = model.node().labels;
+  const auto node_label = node_labels.find(kube::kOsLabel);
+  const std::string_view system = node_label == node_labels.end() ? "linux" : std::string_view(node_label->second);
+  const auto pod_label = demand.pod->labels.find(kube::kOsLabel);
+  if (pod_label != demand.pod->labels.end() && pod_label->second != system) {
+    return Rejection{"PodOSSelectorNodeLabelDoesNotMatch",
+                     "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label"};
+  }
+  const std::string& wanted = demand.constraints->operating_system;
+  if (!wanted.empty() && wanted != system)
+    return Rejection{"PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"};
+  return std::nullopt;
+}
+
+// Mirrors InsufficientResourceError in predicate.go.
+struct Insufficiency {
+  std::string resource;
+  int64_t requested = 0;
+  int64_t used = 0;
+  int64_t capacity = 0;
+};
+
+Rejection RejectionFor(const Insufficiency& lack) {
+  return {"OutOf" + lack.resource,
+          fmt::format("Node didn't have enough resource: {}, requested: {}, used: {}, capacity: {}", lack.resource,
+                      lack.requested, lack.used, lack.capacity)};
+}
+
+// Mirrors the part of generalFilter in predicate.go that counts resources.
+std::optional<Insufficiency> FirstInsufficiency(const NodeModel& model, const NodeState& state, const Demand& demand) {
   for (size_t i = 0; i < model.resources.size(); ++i) {
     const NodeResource& resource = model.resources[i];
-    if (resource.by_kubelet && IsShort(model, state, demand, i))
-      return out_of(resource.name, demand.requests[i], state.requested[i], resource.allocatable);
+    if (!resource.by_kubelet || !IsShort(model, state, demand, i)) continue;
+    return Insufficiency{.resource = resource.name,
+                         .requested = demand.requests[i],
+                         .used = state.requested[i],
+                         .capacity = resource.allocatable};
   }
-  // It ignores an extended resource that the node has never heard of.
+  // As in removeMissingExtendedResources, one that the node has never heard of is ignored.
   for (const auto& [name, amount] : demand.lacking) {
-    if (!kube::IsExtended(name)) return out_of(name, amount.Value(), 0, 0);
+    if (!kube::IsExtended(name)) return Insufficiency{.resource = name, .requested = amount.Value()};
   }
   return std::nullopt;
 }
 
+// Mirrors the rest of generalFilter.
 std::optional<Rejection> FailedPredicate(const NodeModel& model, const NodeState& state, const Demand& demand) {
-  const auto failed = [](const char* name, const char* message) {
-    return Rejection{name, fmt::format("Predicate {} failed: {}", name, message)};
+  const auto failed = [](Filter filter, const char* message) {
+    return Rejection{std::string(NameOf(filter)), fmt::format("Predicate {} failed: {}", NameOf(filter), message)};
   };
   const kube::Constraints& constraints = *demand.constraints;
   if (model.cluster_known() && !SelectsNode(constraints, model.node()))
-    return failed("NodeAffinity", "node(s) didn't match Pod's node affinity/selector");
+    return failed(Filter::kNodeAffinity, kNodeAffinityMessage);
   if (!constraints.node_name.empty() && constraints.node_name != model.name())
-    return failed("NodeName", "node(s) didn't match the requested node name");
-  if (PortConflict(state, demand))
-    return failed("NodePorts", "node(s) didn't have free ports for the requested pod ports");
-  if (demand.pod->static_uid.empty() && !Untolerated(model.node().taints, demand, kube::kNoExecute).empty()) {
-    return failed("TaintToleration", "node(s) had taints that the pod didn't tolerate");
-  }
+    return failed(Filter::kNodeName, kNodeNameMessage);
+  if (PortConflict(state, demand)) return failed(Filter::kNodePorts, kNodePortsMessage);
+  const bool is_static = !demand.pod->static_uid.empty();
+  if (!is_static && !Untolerated(model.node().taints, demand, kube::kNoExecute).empty())
+    return failed(Filter::kTaintToleration, "node(s) had taints that the pod didn't tolerate");
   return std::nullopt;
 }
 
+// Mirrors Preemptable in pkg/kubelet/types/pod_update.go.
+bool MayPreempt(const kube::Pod& critical, const kube::Pod& other) {
+  return !other.Critical() || critical.priority > other.priority;
+}
+
+// Mirrors the first test of getPodsToPreempt in pkg/kubelet/preemption/preemption.go: would all of them be enough?
 bool CanMakeRoom(const NodeModel& model, NodeState state, const Demand& demand) {
   for (const Resident& resident : model.residents) {
     const kube::Pod* other = resident.pod.get();
-    if (other != nullptr && std::ranges::count(state.pods, other) > 0 &&
-        (!other->Critical() || demand.pod->priority > other->priority)) {
-      Remove(model, resident, state);
-    }
+    const bool still_here = other != nullptr && std::ranges::count(state.pods, other) > 0;
+    if (still_here && MayPreempt(*demand.pod, *other)) Remove(model, resident, state);
   }
-  return !OutOfResource(model, state, demand);
+  return !FirstInsufficiency(model, state, demand);
 }
 
 }  // namespace
 
 std::optional<Rejection> RejectionBeforeAllocation(const NodeModel& model, const Demand& demand) {
-  if (UnderPressure(model, demand))
-    return Rejection{"Evicted", fmt::format("The node had condition: [{}]. ", Join(model.node().pressures, " "))};
+  if (IsKeptOutByPressure(model, demand))
+    return Rejection{"Evicted", fmt::format("The node had condition: [{}]. ", fmt::join(model.node().pressures, " "))};
   for (const std::string& written : demand.constraints->sysctls) {
-    if (const std::string sysctl = Dotted(written); !Allowed(model.config(), sysctl)) {
+    const std::string sysctl = WithDots(written);
+    if (!IsSysctlAllowed(model.config(), sysctl))
       return Rejection{"SysctlForbidden", fmt::format("forbidden sysctl: \"{}\" not allowlisted", sysctl)};
-    }
   }
   return std::nullopt;
 }
 
-std::optional<Rejection> RejectionAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand,
-                                                  bool& preempts) {
-  const auto own = model.node().labels.find(kube::kOsLabel);
-  const std::string_view node_system = own == model.node().labels.end() ? "linux" : std::string_view(own->second);
-  if (const auto label = demand.pod->labels.find(kube::kOsLabel);
-      label != demand.pod->labels.end() && label->second != node_system) {
-    return Rejection{"PodOSSelectorNodeLabelDoesNotMatch",
-                     "Failed to admit pod as the `kubernetes.io/os` label doesn't match node label"};
-  }
-  if (const std::string& system = demand.constraints->operating_system; !system.empty() && system != node_system) {
-    return Rejection{"PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"};
-  }
-  auto out_of = OutOfResource(model, state, demand);
-  if (out_of && !demand.pod->Critical()) return out_of;
-  if (auto failed = FailedPredicate(model, state, demand); failed || !out_of) return failed;
-  preempts = CanMakeRoom(model, state, demand);
-  if (preempts) return std::nullopt;
-  return Rejection{"UnexpectedAdmissionError",
-                   "Unexpected error while attempting to recover from admission failure: preemption: "
-                   "error finding a set of pods to preempt"};
+PredicateResult CheckAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand) {
+  if (auto wrong = WrongOperatingSystem(model, demand)) return {.rejection = std::move(wrong)};
+  const std::optional<Insufficiency> lack = FirstInsufficiency(model, state, demand);
+  if (lack && !demand.pod->Critical()) return {.rejection = RejectionFor(*lack)};
+  if (auto failed = FailedPredicate(model, state, demand)) return {.rejection = std::move(failed)};
+  if (!lack) return {};
+  // Only resources stop a critical pod. Mirrors HandleAdmissionFailure in preemption.go.
+  if (CanMakeRoom(model, state, demand)) return {.preempts = true};
+  return {.rejection = Rejection{"UnexpectedAdmissionError",
+                                 "Unexpected error while attempting to recover from admission failure: preemption: "
+                                 "error finding a set of pods to preempt"}};
 }
 
 }  // namespace estimator

@@ -7,12 +7,16 @@
 
 namespace estimator {
 
-// Node pressure and sysctls.
+// Node pressure and sysctls. Nothing if the pod passes.
 std::optional<Rejection> RejectionBeforeAllocation(const NodeModel& model, const Demand& demand);
 
-// Operating system, resources, node affinity, node name, ports and NoExecute taints. Sets `preempts` where the kubelet
-// would make room for a critical pod by evicting others.
-std::optional<Rejection> RejectionAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand,
-                                                  bool& preempts);
+struct PredicateResult {
+  std::optional<Rejection> rejection;
+  bool preempts = false;  // The pod is critical, and passes only because the kubelet would evict others.
+};
+
+// Operating system, resources, node affinity, node name, ports and NoExecute taints. None depends on what was
+// allocated. Mirrors predicateAdmitHandler.Admit in pkg/kubelet/lifecycle/predicate.go.
+PredicateResult CheckAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand);
 
 }  // namespace estimator

@@ -1,134 +1,158 @@
 #include "estimator/judge/model.h"
 
 #include <algorithm>
+#include <map>
+#include <string_view>
+#include <utility>
 
 #include "base/error.h"
 #include "estimator/judge/verdict.h"
-#include "estimator/node/caveats.h"
 #include "estimator/node/empty_node.h"
 #include "estimator/node/kubelet_model.h"
 
 namespace estimator {
 namespace {
 
-using kube::kStorage;
-using kube::Quantity;
-
 // Without a Node, what the kubelet would write in one.
 kube::ResourceList NodeAllocatable(const snapshot::Snapshot& snapshot) {
   if (snapshot.node) return snapshot.node->allocatable;
-  const NodeSpec spec{.name = snapshot.node_name,
-                      .machine = *snapshot.machine,
-                      .config = *snapshot.kubelet_config,
-                      .devices = snapshot.kubelet->healthy_devices};
+  NodeSpec spec;
+  spec.machine = *snapshot.machine;
+  spec.config = *snapshot.kubelet_config;
+  spec.devices = snapshot.kubelet->healthy_devices;
   return NodeFor(spec).allocatable;
 }
 
-std::vector<NodeResource> ResourcesOf(const NodeModel& model) {
-  kube::ResourceList rest = NodeAllocatable(model.snapshot);
+NodeResource ResourceFrom(const kube::ResourceList& list, const std::string& name) {
+  return {.name = name, .allocatable = ToAmount(name, kube::AmountOf(list, name))};
+}
+
+std::vector<NodeResource> ResourcesOf(const snapshot::Snapshot& snapshot, const kube::KubeletFeatures& features) {
+  const kube::ResourceList allocatable = NodeAllocatable(snapshot);
   std::vector<NodeResource> resources;
-  const auto add = [&](const std::string& name, const kube::ResourceList& from) -> NodeResource& {
-    return resources.emplace_back(NodeResource{name, ToAmount(name, kube::AmountOf(from, name))});
+  const auto is_listed = [&](std::string_view name) {
+    return std::ranges::count(resources, name, &NodeResource::name) > 0;
   };
-  for (const char* name : {"pods", kube::kCpu, kube::kMemory, kStorage}) {
-    add(name, rest);
-    rest.erase(name);
+  static_assert(kPodCountResource == 0);
+  for (const char* name : {kube::kPodCount, kube::kCpu, kube::kMemory})
+    resources.push_back(ResourceFrom(allocatable, name));
+
+  // A Node that a kubelet wrote and that lists no storage has none to give. Of any other, nobody has said.
+  const bool written_by_kubelet = !snapshot.imagined && features.release != kube::KubeletFeatures::Release::kUnstated;
+  resources.push_back(ResourceFrom(allocatable, kube::kStorage));
+  resources.back().known = written_by_kubelet || allocatable.contains(kube::kStorage);
+
+  for (const auto& [name, amount] : allocatable) {
+    if (!is_listed(name)) resources.push_back(ResourceFrom(allocatable, name));
   }
-  // A real Node that lists no storage has none to give. Of any other, nobody has said.
-  resources.back().known = model.node().allocatable.contains(kStorage) ||
-                           (!model.snapshot.imagined && !model.node().kubelet_version.empty());
-  for (const auto& [name, amount] : rest) add(name, rest);
+
+  const kube::ResourceList reclaimed = snapshot.cnr ? snapshot.cnr->reclaimed : kube::ResourceList();
   for (const char* name : {kube::kReclaimedCpu, kube::kReclaimedMemory}) {
-    if (rest.contains(name)) continue;
-    NodeResource& reclaimed = add(name, model.snapshot.cnr ? model.snapshot.cnr->reclaimed : kube::ResourceList());
-    reclaimed.known = model.snapshot.cnr.has_value();
-    reclaimed.by_kubelet = false;
+    if (is_listed(name)) continue;
+    resources.push_back(ResourceFrom(reclaimed, name));
+    resources.back().known = snapshot.cnr.has_value();
+    resources.back().by_kubelet = false;
   }
   return resources;
 }
 
 // What a pod that only the kubelet knows requests at the least.
-kube::ResourceList RequestsOf(const kube::Holding& holding) {
-  kube::ResourceList requests = {{kube::kCpu, Quantity::Count(std::ssize(holding.cpus))}};
+kube::ResourceList LeastRequestsFor(const kube::Holding& holding) {
+  using kube::Quantity;
+  kube::ResourceList requests;
+  requests[kube::kCpu] = Quantity::Count(std::ssize(holding.cpus));
   for (const kube::MemoryBlock& block : holding.memory) requests[block.resource] += Quantity::Bytes(block.size);
   for (const auto& [device, nodes] : holding.devices) requests[device.resource] += Quantity::Count(1);
   return requests;
 }
 
-void AddResident(NodeModel& model, Resident resident) {
-  for (size_t i = 0; i < resident.requests.size(); ++i) model.state.requested[i] += resident.requests[i];
+// `holder` is null if the pod holds nothing.
+Resident ResidentOf(const NodeModel& model, const std::shared_ptr<const kube::Pod>& pod, const kube::Holder* holder) {
+  Resident resident{
+      .name = pod->FullName(), .pod = pod, .requests = RequestAmounts(model, kube::EffectiveRequests(*pod))};
+  if (holder != nullptr) resident.held = AllocationOf(model.managers, *model.snapshot.kubelet, kube::TotalOf(*holder));
+  return resident;
+}
+
+// Of a pod that only the kubelet knows.
+Resident ResidentOf(const NodeModel& model, const kube::Holder& holder) {
+  const kube::Holding total = kube::TotalOf(holder);
+  const kube::PodName& name = holder.pod;
+  Resident resident;
+  resident.name = name.name.empty() ? "the pod with UID " + holder.uid : name.name_space + "/" + name.name;
+  resident.requests = RequestAmounts(model, LeastRequestsFor(total));
+  resident.held = AllocationOf(model.managers, *model.snapshot.kubelet, total);
+  return resident;
+}
+
+// What it holds is missing from the stock already, since the real kubelet admitted it.
+void AddRunning(Resident resident, NodeModel& model) {
+  for (size_t i = 0; i < resident.requests.size(); ++i)
+    model.state.requested[i] = AddAmount(model.state.requested[i], resident.requests[i]);
   if (resident.pod) model.state.pods.push_back(resident.pod.get());
   model.residents.push_back(std::move(resident));
 }
 
-// A pod that the kubelet will reject takes nothing.
-void AdmitWaiting(NodeModel& model, kube::Pods waiting) {
-  std::ranges::stable_sort(waiting, {}, [](const auto& pod) { return pod->arrival; });
-  for (const auto& pod : waiting) {
-    const Demand demand = DemandOf(model, *pod);
-    Effort effort(kEffortForOnePod);
-    Verdict verdict = Judge(model, model.state, demand, effort);
-    if (verdict.rejection && model.snapshot.imagined)
-      model.caveats.push_back(pod->FullName() +
-                              " is left out, as the kubelet rejects it: " + verdict.rejection->message);
-    if (verdict.rejection) continue;
-    model.state.stock = std::move(verdict.stock_after);
-    AddResident(model, {pod->FullName(), pod, demand.requests, std::move(verdict.admission.held)});
+// The scheduler's obstacles do not matter: the pod is bound.
+void AdmitWaiting(const std::shared_ptr<const kube::Pod>& pod, NodeModel& model) {
+  const Demand demand = DemandOf(model, *pod);
+  Effort effort(kEffortForOnePod);
+  Verdict verdict = JudgeAsKubelet(model, model.state, demand, effort);
+  if (effort.exhausted()) AddCaveat(SearchCutShort(), model.caveats);
+  if (verdict.admission.relied_on_guess) AddCaveat(DevicesGuessed(), model.caveats);
+  if (!verdict.rejection) {
+    Commit(demand, verdict, model.state);
+    model.residents.push_back(
+        {.name = pod->FullName(), .pod = pod, .requests = demand.requests, .held = std::move(verdict.admission.held)});
+  } else if (model.snapshot.imagined) {
+    model.caveats.push_back({CaveatCode::kPodLeftOut, pod->FullName() + " is left out, as the kubelet rejects it: " +
+                                                          verdict.rejection->message});
   }
+}
+
+// A mirror pod shows a static pod that runs already, unless its node does not exist.
+bool MayBeWaiting(const kube::Pod& pod, const snapshot::Snapshot& snapshot) {
+  return !pod.acknowledged && (pod.static_uid.empty() || snapshot.imagined);
 }
 
 void AddResidents(NodeModel& model) {
-  const snapshot::Snapshot& snapshot = model.snapshot;
-  const kube::KubeletState& kubelet = *snapshot.kubelet;
-  std::multimap<std::string_view, const kube::Holder*> holders;
-  for (const kube::Holder& holder : kubelet.holders) holders.emplace(holder.uid, &holder);
+  std::multimap<std::string_view, const kube::Holder*> unmatched_holders;  // By UID, which several may lack.
+  for (const kube::Holder& holder : model.snapshot.kubelet->holders) unmatched_holders.emplace(holder.uid, &holder);
   kube::Pods waiting;
-  for (const auto& pod : snapshot.pods) {
+  for (const auto& pod : model.snapshot.pods) {
     if (pod->finished) continue;
-    const auto holder = holders.extract(pod->uid);
-    if (!holder && !pod->acknowledged && (pod->static_uid.empty() || model.snapshot.imagined)) {
+    const auto match = unmatched_holders.extract(pod->uid);
+    const kube::Holder* holder = match ? match.mapped() : nullptr;
+    if (holder == nullptr && MayBeWaiting(*pod, model.snapshot)) {
       waiting.push_back(pod);
-      continue;
+    } else {
+      AddRunning(ResidentOf(model, pod, holder), model);
     }
-    AddResident(model, {pod->FullName(), pod, RequestAmounts(model, kube::EffectiveRequests(*pod)),
-                        holder ? HeldOf(model.managers, kubelet, kube::TotalOf(*holder.mapped())) : PodAllocation()});
   }
-  for (const auto& [uid, holder] : holders) {
-    AddResident(model, {holder->pod.name.empty() ? "the pod with UID " + holder->uid
-                                                 : holder->pod.name_space + "/" + holder->pod.name,
-                        nullptr, RequestAmounts(model, RequestsOf(kube::TotalOf(*holder))),
-                        HeldOf(model.managers, kubelet, kube::TotalOf(*holder))});
-  }
-  AdmitWaiting(model, std::move(waiting));
+  for (const auto& [uid, holder] : unmatched_holders) AddRunning(ResidentOf(model, *holder), model);
+  std::ranges::stable_sort(waiting, {}, [](const auto& pod) { return pod->arrival; });
+  for (const auto& pod : waiting) AdmitWaiting(pod, model);
 }
 
 // Plugins name a device by its PCI address, its UUID or its interface. NVIDIA's adds "::n" to a shared one.
-void LocateFreeDevices(NodeModel& model) {
-  const snapshot::Snapshot& snapshot = model.snapshot;
+std::vector<LocatedDevice> LocateFreeDevices(const snapshot::Snapshot& snapshot, const Managers& managers) {
   std::map<std::string_view, const topology::PciDevice*> by_name;
   for (const topology::PciDevice& pci : snapshot.machine->devices) {
     for (const std::string* name : {&pci.address, &pci.name, &pci.uuid}) by_name[*name] = &pci;
     for (const std::string& function : pci.virtual_functions) by_name[function] = &pci;
   }
-  const auto& resources = model.managers.device_resources;
+  std::vector<LocatedDevice> located;
   for (const auto& [device, nodes] : kube::FreeDevices(*snapshot.kubelet)) {
     const auto pci = by_name.find(std::string_view(device.id).substr(0, device.id.find("::")));
     if (pci == by_name.end()) continue;
-    const auto resource = std::ranges::find(resources, device.resource, &DeviceResource::name) - resources.begin();
-    model.free_devices.push_back({static_cast<size_t>(resource), MaskOf(model.managers, nodes), pci->second});
+    located.push_back({.resource = DeviceResourceOf(managers, device.resource),
+                       .nodes = MaskOf(managers, nodes),
+                       .pci = pci->second});
   }
+  return located;
 }
 
 }  // namespace
-
-int64_t ToAmount(std::string_view resource, const Quantity& quantity) {
-  return std::clamp<int64_t>(resource == kube::kCpu ? quantity.MilliValue() : quantity.Value(), 0, int64_t{1} << 52U);
-}
-
-Quantity ToQuantity(std::string_view resource, int64_t amount) {
-  if (resource == kube::kCpu) return Quantity::Milli(amount);
-  return kube::IsMeasuredInBytes(resource) ? Quantity::Bytes(amount) : Quantity::Count(amount);
-}
 
 const kube::Node& NodeModel::node() const {
   static const kube::Node blank;
@@ -137,17 +161,16 @@ const kube::Node& NodeModel::node() const {
 
 std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
   if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
+  const kube::KubeletFeatures features = FeaturesOf(snapshot);
   Managers managers = ManagersOf(snapshot);
-  auto model = std::make_shared<NodeModel>(NodeModel{.snapshot = std::move(snapshot), .managers = std::move(managers)});
-  const StringMap& gates = model->config().feature_gates;
-  model->pod_level_resources = gates.contains("PodLevelResources") ? kube::IsOn(gates, "PodLevelResources")
-                                                                   : MinorVersion(model->snapshot).value_or(34) >= 34;
-  model->resources = ResourcesOf(*model);
-  model->state = {.stock = StockOf(model->managers, *model->snapshot.kubelet),
-                  .requested = std::vector<int64_t>(model->resources.size())};
+  auto model = std::make_shared<NodeModel>(
+      NodeModel{.snapshot = std::move(snapshot), .features = features, .managers = std::move(managers)});
+  model->resources = ResourcesOf(model->snapshot, features);
+  model->state.stock = FreeResourcesOf(model->managers, *model->snapshot.kubelet);
+  model->state.requested.resize(model->resources.size());
+  model->free_devices = LocateFreeDevices(model->snapshot, model->managers);
   model->caveats = CaveatsOf(model->snapshot);
   AddResidents(*model);
-  LocateFreeDevices(*model);
   return model;
 }
 

@@ -1,19 +1,18 @@
 // A node in the form in which pods are tried on it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "estimator/admission/admission.h"
+#include "estimator/judge/amount.h"
+#include "estimator/node/caveats.h"
+#include "kube/kubelet/features.h"
 #include "snapshot/snapshot.h"
 
 namespace estimator {
-
-// Amounts are millicores for CPU, and whole units for all else. They stop far above any machine, so sums cannot
-// overflow.
-int64_t ToAmount(std::string_view resource, const kube::Quantity& quantity);
-kube::Quantity ToQuantity(std::string_view resource, int64_t amount);
 
 // Something that is counted for the node as a whole.
 struct NodeResource {
@@ -26,6 +25,7 @@ struct NodeResource {
 // The position among a node's resources of the count of pods, of which each pod requests one.
 inline constexpr size_t kPodCountResource = 0;
 
+// A pod on the node, with what it takes.
 struct Resident {
   std::string name;
   std::shared_ptr<const kube::Pod> pod;  // Null if only the kubelet knows it.
@@ -33,30 +33,30 @@ struct Resident {
   PodAllocation held;
 };
 
-// What changes as pods come and go.
+// What changes as pods come and go. It is small, so a trial works on a copy.
 struct NodeState {
   FreeResources stock;
   std::vector<int64_t> requested;      // By node resource.
-  std::vector<const kube::Pod*> pods;  // Replicas of one pod stand once.
+  std::vector<const kube::Pod*> pods;  // They must outlive the state. Replicas of one pod stand once.
 };
 
 // A free device whose place on the PCI bus is known.
 struct LocatedDevice {
-  size_t resource = 0;
+  size_t resource = 0;  // Among the managers' device resources.
   Mask nodes = 0;
   const topology::PciDevice* pci = nullptr;
 };
 
-// Immutable once made, so any thread may use it.
+// A snapshot in which names have become positions. Immutable once made, so any thread may use it.
 struct NodeModel {
-  snapshot::Snapshot snapshot;
-  bool pod_level_resources = true;
+  snapshot::Snapshot snapshot;  // Has the kubelet's state and configuration.
+  kube::KubeletFeatures features;
   Managers managers;
   std::vector<NodeResource> resources;  // In the order in which the scheduler checks them.
   std::vector<Resident> residents;
-  NodeState state;
+  NodeState state;  // With the residents on it.
   std::vector<LocatedDevice> free_devices;
-  std::vector<std::string> caveats;  // Why an answer may not be exact.
+  std::vector<Caveat> caveats;  // Of every answer about this node.
 
   // If not, neither are the labels, the taints, and the pods that hold nothing.
   bool cluster_known() const { return snapshot.node.has_value(); }
@@ -66,9 +66,18 @@ struct NodeModel {
   const kube::KubeletConfig& config() const { return *snapshot.kubelet_config; }
 };
 
-// Pods that are bound, but that the kubelet has yet to see, are admitted first, in order.
+// Pods that are bound, but that the kubelet has yet to see, are put to the simulated kubelet in the order of their
+// binding. One that it rejects takes nothing. One of which it cannot tell takes its requests, on no particular NUMA
+// node, and adds a caveat.
+//
+// Fails as unavailable without the kubelet's state and configuration, and on more than 64 NUMA nodes.
 std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot);
 
+// Takes a resident that is in `state` out of it, as the kubelet does when a pod has gone.
+//
+// This is no inverse of Commit. Memory that spans NUMA nodes is given back from the lowest node upward, wherever it was
+// taken; a guess at the kubelet's choice of devices stays a guess; and the pod leaves `state.pods` even if replicas of
+// it remain. To undo a Commit, start again from a copy of the earlier state.
 void Remove(const NodeModel& model, const Resident& resident, NodeState& state);
 
 }  // namespace estimator

@@ -1,55 +1,89 @@
 #include "estimator/judge/verdict.h"
 
+#include <utility>
+
 #include "estimator/judge/kubelet_checks.h"
 
 namespace estimator {
-
 namespace {
 
-std::vector<Obstacle> OfScheduler(const NodeModel& model, const NodeState& state, const Demand& demand) {
+std::vector<Obstacle> SchedulerObstacles(const NodeModel& model, const NodeState& state, const Demand& demand) {
   const std::string& named = demand.constraints->node_name;
-  return named.empty() || named != model.name() ? Obstacles(model, state, demand) : std::vector<Obstacle>();
-}
-
-Verdict OfKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
-  Verdict verdict{.rejection = RejectionBeforeAllocation(model, demand), .stock_after = state.stock};
-  if (!verdict.rejection) {
-    verdict.admission = Admit(model.managers, demand.ask, verdict.stock_after, effort);
-    verdict.rejection = verdict.admission.rejection;
-  }
-  if (!verdict.rejection) verdict.rejection = RejectionAfterAllocation(model, state, demand, verdict.preempts);
-  return verdict;
+  const bool bypasses_scheduler = !named.empty() && named == model.name();
+  if (bypasses_scheduler) return {};
+  return Obstacles(model, state, demand);
 }
 
 }  // namespace
 
-Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
-  Verdict verdict = OfKubelet(model, state, demand, effort);
-  verdict.obstacles = OfScheduler(model, state, demand);
+std::string_view NameOf(Conclusion conclusion) {
+  if (conclusion == Conclusion::kUnknown) return "Unknown";
+  return conclusion == Conclusion::kFits ? "Fits" : "DoesNotFit";
+}
+
+Verdict JudgeAsKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
+  Verdict verdict;
+  verdict.rejection = RejectionBeforeAllocation(model, demand);
+  if (verdict.rejection) return verdict;
+
+  verdict.stock_after = state.stock;
+  verdict.admission = Admit(model.managers, demand.ask, verdict.stock_after, effort);
+  // The managers refuse a pod for which the search gave up just as one for which there is no place.
+  const bool gave_up = verdict.admission.rejection && effort.exhausted();
+  if (gave_up) verdict.admission = {};
+  verdict.rejection = verdict.admission.rejection;
+  if (verdict.rejection) return verdict;
+
+  PredicateResult last = CheckAfterAllocation(model, state, demand);
+  verdict.rejection = std::move(last.rejection);
+  verdict.preempts = last.preempts;
+  verdict.undecided = gave_up && !verdict.rejection;
   return verdict;
 }
 
+Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
+  Verdict verdict = JudgeAsKubelet(model, state, demand, effort);
+  verdict.obstacles = SchedulerObstacles(model, state, demand);
+  return verdict;
+}
+
+void Commit(const Demand& demand, Verdict& verdict, NodeState& state) {
+  if (!verdict.undecided && !demand.ask.empty()) std::swap(state.stock, verdict.stock_after);
+  for (size_t i = 0; i < state.requested.size(); ++i)
+    state.requested[i] = AddAmount(state.requested[i], demand.requests[i]);
+  const bool is_replica = !state.pods.empty() && state.pods.back() == demand.pod;
+  if (!is_replica) state.pods.push_back(demand.pod);
+}
+
+std::string Summary(const Verdict& verdict) {
+  if (!verdict.obstacles.empty()) return ToString(verdict.obstacles.front());
+  if (verdict.rejection) return verdict.rejection->reason + ": " + verdict.rejection->message;
+  if (verdict.preempts) return "the kubelet would have to evict other pods";
+  if (verdict.undecided) return SearchCutShort().text;
+  return "";
+}
+
 std::optional<Admission> Placer::Place(Effort& effort) {
-  const bool room = HasRoom(model_, state_, demand_);
+  if (!NextFits(effort)) return std::nullopt;
+  Commit(demand_, next_, state_);
+  ++placed_;
+  return std::exchange(next_.admission, {});
+}
+
+bool Placer::NextFits(Effort& effort) {
+  const bool has_room = HasRoom(model_, state_, demand_);
   // A pod that names its node meets the kubelet alone, which does not count every resource.
-  if (!room && demand_.constraints->node_name.empty()) return std::nullopt;
-  Admission admission;
-  // Once a pod has been let in beside a replica of its own, only resources can stop the next.
-  if (placed_ < 2 || !room) {
-    if (!OfScheduler(model_, state_, demand_).empty()) return std::nullopt;
-    Verdict verdict = OfKubelet(model_, state_, demand_, effort);
-    if (!verdict.fits()) return std::nullopt;
-    admission = std::move(verdict.admission);
-    state_.stock = std::move(verdict.stock_after);
-  } else if (!demand_.ask.empty()) {
-    trial_ = state_.stock;
-    admission = Admit(model_.managers, demand_.ask, trial_, effort);
-    if (admission.rejection) return std::nullopt;
-    std::swap(state_.stock, trial_);
+  if (!has_room && demand_.constraints->node_name.empty()) return false;
+  if (placed_ < 2 || !has_room) {
+    if (!SchedulerObstacles(model_, state_, demand_).empty()) return false;
+    next_ = JudgeAsKubelet(model_, state_, demand_, effort);
+    return next_.fits();
   }
-  for (size_t i = 0; i < state_.requested.size(); ++i) state_.requested[i] += demand_.requests[i];
-  if (placed_++ == 0) state_.pods.push_back(demand_.pod);
-  return admission;
+  // Once a pod has been let in beside a replica of its own, only resources can stop the next.
+  if (demand_.ask.empty()) return true;
+  next_.stock_after = state_.stock;
+  next_.admission = Admit(model_.managers, demand_.ask, next_.stock_after, effort);
+  return !next_.admission.rejection;
 }
 
 }  // namespace estimator

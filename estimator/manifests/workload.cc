@@ -16,29 +16,25 @@ bool IsExported(JsonView metadata, JsonView pod) {
 }
 
 // What may keep the pod off a node, and that the model cannot judge.
-void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std::vector<std::string>& list) {
-  const auto add_if = [&](bool present, const char* text) {
-    if (present) list.emplace_back(text);
+void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std::vector<NotEvaluated>& list) {
+  const auto add_if = [&](bool present, Unchecked what) {
+    if (present) list.push_back({.what = what});
   };
-  add_if(!spec["topologySpreadConstraints"].Items().empty(),
-         "topology spread constraints: they depend on the other nodes");
-  add_if(pod.numa_binding, "numa_binding: what Katalyst's own allocator would give it");
-  add_if(pod.volume_claims, "volumes: whether its claims are bound, and can be attached here");
-  add_if(pod.resource_claims, "resource claims: whether they can be allocated here");
-  add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(),
-         "runtime class: the overhead, node selector and tolerations that it adds");
-  add_if(metadata["annotations"]["k8s.v1.cni.cncf.io/networks"].Exists(),
-         "Multus networks: the requests that a webhook may add for them");
-  add_if(!spec["schedulingGates"].Items().empty(), "scheduling gates: the pod is not scheduled until they are removed");
-  add_if(spec["schedulerName"].String("default-scheduler") != "default-scheduler",
-         "its own scheduler: any filters beyond the default ones");
+  add_if(!spec["topologySpreadConstraints"].Items().empty(), Unchecked::kSpreadConstraints);
+  add_if(pod.numa_binding, Unchecked::kNumaBinding);
+  add_if(pod.volume_claims, Unchecked::kVolumes);
+  add_if(pod.resource_claims, Unchecked::kResourceClaims);
+  add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(), Unchecked::kRuntimeClass);
+  add_if(metadata["annotations"]["k8s.v1.cni.cncf.io/networks"].Exists(), Unchecked::kMultusNetworks);
+  add_if(!spec["schedulingGates"].Items().empty(), Unchecked::kSchedulingGates);
+  add_if(spec["schedulerName"].String("default-scheduler") != "default-scheduler", Unchecked::kOwnScheduler);
   add_if(spec["securityContext"]["supplementalGroupsPolicy"].String() == "Strict",
-         "supplementalGroupsPolicy: whether the runtime supports it");
+         Unchecked::kSupplementalGroupsPolicy);
   bool confined = spec["securityContext"]["appArmorProfile"]["type"].String("Unconfined") != "Unconfined";
   for (const JsonView container : spec["containers"].Items()) {
     confined = confined || container["securityContext"]["appArmorProfile"]["type"].String("Unconfined") != "Unconfined";
   }
-  add_if(confined, "AppArmor: whether the node can enforce the profile");
+  add_if(confined, Unchecked::kAppArmor);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/format/fwd.h"
+#include "estimator/manifests/not_evaluated.h"
 #include "kube/objects/pod.h"
 
 namespace estimator {
@@ -16,7 +17,7 @@ struct Workload {
   int64_t wanted = 1;
   std::shared_ptr<const kube::Pod> pod;  // As the API server would store it, under the workload's name.
   std::string priority_class;
-  std::vector<std::string> not_evaluated;
+  std::vector<NotEvaluated> not_evaluated;
   std::vector<std::string> warnings;
 
   std::string Title() const { return kind + " " + pod->FullName(); }

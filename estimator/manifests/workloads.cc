@@ -121,7 +121,7 @@ Workload Read(const Object& object) {
   if (object.json["spec"]["suspend"].Bool() || object.json["status"]["completionTime"].Exists())
     workload.warnings.emplace_back("it is suspended or complete, and is counted as if it ran");
   if (!spec["volumeClaimTemplates"].Items().empty())
-    workload.not_evaluated.emplace_back("volume claim templates: whether their volumes can be made and attached here");
+    workload.not_evaluated.push_back({.what = Unchecked::kVolumeClaimTemplates});
   return workload;
 }
 

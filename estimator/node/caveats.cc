@@ -3,79 +3,151 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "kube/kubelet/features.h"
 
 namespace estimator {
 namespace {
 
-constexpr int kOldestMinor = 32;
-constexpr int kNewestMinor = 34;
+using Caveats = std::vector<Caveat>;
 
-void AddUnmodelled(const snapshot::Snapshot& snapshot, std::vector<std::string>& caveats) {
-  const kube::KubeletConfig& config = *snapshot.kubelet_config;
-  const auto unmodelled = [&](const char* kind, const std::string& name) {
-    caveats.push_back(fmt::format("the kubelet's {} {} is not modelled, and is taken to be off", kind, name));
-  };
-  const auto check = [&](const char* kind, const StringMap& options, std::initializer_list<std::string_view> modelled) {
-    for (const auto& [name, value] : options) {
-      if (std::ranges::count(modelled, name) == 0 && value != "false") unmodelled(kind, name);
-    }
-  };
-  const int minor = MinorVersion(snapshot).value_or(kNewestMinor);
-  // Before it was beta, alignment by cache rounded differently.
-  check("CPU manager option", config.cpu_options,
-        {"full-pcpus-only", "strict-cpu-reservation", "distribute-cpus-across-numa",
-         minor >= 34 ? "prefer-align-cpus-by-uncorecache" : ""});
-  check("topology manager option", config.topology_options, {"prefer-closest-numa-nodes", "max-allowable-numa-nodes"});
-  if (kube::IsOn(config.feature_gates, "PodLevelResourceManagers"))
-    unmodelled("feature gate", "PodLevelResourceManagers");
-  if (const std::string& policy = config.topology_policy; std::ranges::count(kube::kTopologyPolicies, policy) == 0)
-    unmodelled("topology policy", policy);
-  if (snapshot.node && !snapshot.node->kubelet_version.empty() &&
-      (!MinorVersion(snapshot) || minor < kOldestMinor || minor > kNewestMinor)) {
-    caveats.push_back(fmt::format("kubelet {} is not modelled: the model is checked against 1.{} to 1.{}",
-                                  snapshot.node->kubelet_version, kOldestMinor, kNewestMinor));
+constexpr size_t kNumaNodesAllowedByDefault = 8;
+
+void AddStaleSources(const snapshot::Snapshot& snapshot, Caveats& caveats) {
+  for (const auto& [source, health] : snapshot.sources) {
+    if (health.error.empty()) continue;
+    caveats.push_back({CaveatCode::kStateStale,
+                       fmt::format("the state is stale: {} was last read at {}: {}", snapshot::NameOf(source),
+                                   FormatTime(health.last_success.value_or(snapshot.taken)), health.error.Text())});
   }
-  const auto option = config.topology_options.find("max-allowable-numa-nodes");
-  const size_t allowed =
-      ParseInteger<size_t>(option == config.topology_options.end() ? "" : option->second).value_or(8);
-  if (const size_t nodes = snapshot.machine->numa_nodes.size(); config.topology_policy != "none" && nodes > allowed) {
+}
+
+void AddWhatCannotBeSeen(const snapshot::Snapshot& snapshot, Caveats& caveats) {
+  if (!snapshot.kubelet_config->confirmed) {
+    caveats.push_back({CaveatCode::kConfigUnconfirmed,
+                       "the kubelet's configuration is from its files, which its flags may overrule"});
+  }
+  if (!snapshot.node) {
     caveats.push_back(
-        fmt::format("a kubelet with a topology policy does not start on {} NUMA nodes: max-allowable-numa-nodes is {}",
-                    nodes, allowed));
+        {CaveatCode::kClusterUnknown,
+         "without cluster credentials, the node's labels and taints and the requests of unpinned pods are unknown"});
+  }
+  if (!snapshot.machine->Cpus().Includes(snapshot.kubelet->allocatable_cpus)) {
+    caveats.push_back(
+        {CaveatCode::kCpusOffline, "CPUs have gone offline since the kubelet started, and it may still hand them out"});
+  }
+  if (std::ranges::any_of(snapshot.pods, [](const auto& pod) { return pod->unread_terms && !pod->finished; })) {
+    caveats.push_back({CaveatCode::kPodTermsUnread,
+                       "a pod on the node has affinity terms or tolerations of a kind that is not modelled"});
+  }
+  if (std::string text = snapshot::PinnedElsewhere(snapshot); !text.empty())
+    caveats.push_back({CaveatCode::kPinnedElsewhere, std::move(text)});
+}
+
+bool IsModelledCpuOption(std::string_view name, const kube::KubeletFeatures& features) {
+  if (name == "prefer-align-cpus-by-uncorecache") return features.beta_cache_alignment;
+  return name == "full-pcpus-only" || name == "strict-cpu-reservation" || name == "distribute-cpus-across-numa";
+}
+
+bool IsModelledTopologyOption(std::string_view name) {
+  return name == "prefer-closest-numa-nodes" || name == "max-allowable-numa-nodes";
+}
+
+void AddUnmodelledSettings(const kube::KubeletConfig& config, const kube::KubeletFeatures& features, Caveats& caveats) {
+  const auto add = [&](std::string_view kind, std::string_view name) {
+    caveats.push_back({CaveatCode::kSettingNotModelled,
+                       fmt::format("the kubelet's {} {} is not modelled, and is taken to be off", kind, name)});
+  };
+  for (const auto& [name, value] : config.cpu_options) {
+    if (value != "false" && !IsModelledCpuOption(name, features)) add("CPU manager option", name);
+  }
+  for (const auto& [name, value] : config.topology_options) {
+    if (value != "false" && !IsModelledTopologyOption(name)) add("topology manager option", name);
+  }
+  if (features.pod_level_managers) add("feature gate", kube::kPodLevelManagersGate);
+  if (std::ranges::count(kube::kTopologyPolicies, config.topology_policy) == 0)
+    add("topology policy", config.topology_policy);
+}
+
+size_t NumaNodesAllowed(const kube::KubeletConfig& config) {
+  const auto option = config.topology_options.find("max-allowable-numa-nodes");
+  if (option == config.topology_options.end()) return kNumaNodesAllowedByDefault;
+  return ParseInteger<size_t>(option->second).value_or(kNumaNodesAllowedByDefault);
+}
+
+void AddWhatIsBeyondTheModel(const snapshot::Snapshot& snapshot, Caveats& caveats) {
+  const kube::KubeletConfig& config = *snapshot.kubelet_config;
+  const kube::KubeletFeatures features = snapshot::FeaturesOf(snapshot);
+  AddUnmodelledSettings(config, features, caveats);
+  if (features.release == kube::KubeletFeatures::Release::kUnmodelled) {
+    caveats.push_back(
+        {CaveatCode::kVersionNotModelled,
+         fmt::format("kubelet {} is not modelled: the model is checked against 1.{} to 1.{}",
+                     snapshot.node->kubelet_version, kube::kOldestModelledMinor, kube::kNewestModelledMinor)});
+  }
+  const size_t nodes = snapshot.machine->numa_nodes.size();
+  const size_t allowed = NumaNodesAllowed(config);
+  if (config.topology_policy != "none" && nodes > allowed) {
+    caveats.push_back(
+        {CaveatCode::kTooManyNumaNodes,
+         fmt::format("a kubelet with a topology policy does not start on {} NUMA nodes: max-allowable-numa-nodes is {}",
+                     nodes, allowed)});
   }
 }
 
 }  // namespace
 
-std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot) {
-  if (!snapshot.node) return std::nullopt;
-  const auto parts = Split(snapshot.node->kubelet_version, '.');
-  return parts.size() >= 2 && (parts[0] == "v1" || parts[0] == "1") ? ParseInteger<int>(parts[1]) : std::nullopt;
+std::string_view NameOf(CaveatCode code) {
+  switch (code) {
+    case CaveatCode::kAssumed: return "Assumed";
+    case CaveatCode::kStateStale: return "StateStale";
+    case CaveatCode::kConfigUnconfirmed: return "ConfigUnconfirmed";
+    case CaveatCode::kClusterUnknown: return "ClusterUnknown";
+    case CaveatCode::kCpusOffline: return "CpusOffline";
+    case CaveatCode::kPodTermsUnread: return "PodTermsUnread";
+    case CaveatCode::kPinnedElsewhere: return "PinnedElsewhere";
+    case CaveatCode::kSettingNotModelled: return "SettingNotModelled";
+    case CaveatCode::kVersionNotModelled: return "VersionNotModelled";
+    case CaveatCode::kTooManyNumaNodes: return "TooManyNumaNodes";
+    case CaveatCode::kPodLeftOut: return "PodLeftOut";
+    case CaveatCode::kSearchCutShort: return "SearchCutShort";
+    case CaveatCode::kDevicesGuessed: return "DevicesGuessed";
+    case CaveatCode::kPackingCutShort: return "PackingCutShort";
+  }
+  FailInternal("a caveat has no code");
 }
 
-std::vector<std::string> CaveatsOf(const snapshot::Snapshot& snapshot) {
-  std::vector<std::string> caveats = snapshot.assumptions;
-  for (const auto& [source, health] : snapshot.sources) {
-    if (health.error.empty()) continue;
-    caveats.push_back(fmt::format("the state is stale: {} was last read at {}: {}", NameOf(source),
-                                  FormatTime(health.last_success.value_or(snapshot.taken)), health.error.Text()));
-  }
-  if (!snapshot.kubelet_config->confirmed)
-    caveats.emplace_back("the kubelet's configuration is from its files, which its flags may overrule");
-  if (!snapshot.node) {
-    caveats.emplace_back(
-        "without cluster credentials, the node's labels and taints and the requests of unpinned pods are unknown");
-  }
-  if (!snapshot.machine->Cpus().Includes(snapshot.kubelet->allocatable_cpus)) {
-    caveats.emplace_back("CPUs have gone offline since the kubelet started, and it may still hand them out");
-  }
-  if (std::ranges::any_of(snapshot.pods, [](const auto& pod) { return pod->unread_terms && !pod->finished; })) {
-    caveats.emplace_back("a pod on the node has affinity terms or tolerations of a kind that is not modelled");
-  }
-  if (std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty()) caveats.push_back(std::move(hidden));
-  AddUnmodelled(snapshot, caveats);
+Caveat SearchCutShort() {
+  return {CaveatCode::kSearchCutShort,
+          "the search among NUMA nodes was cut short, so the kubelet may decide otherwise"};
+}
+
+Caveat DevicesGuessed() {
+  return {CaveatCode::kDevicesGuessed,
+          "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer"};
+}
+
+void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats) {
+  if (std::ranges::count(caveats, caveat) == 0) caveats.push_back(std::move(caveat));
+}
+
+std::vector<std::string> TextsOf(const std::vector<Caveat>& caveats) {
+  std::vector<std::string> texts;
+  texts.reserve(caveats.size());
+  for (const Caveat& caveat : caveats) texts.push_back(caveat.text);
+  return texts;
+}
+
+std::vector<Caveat> CaveatsOf(const snapshot::Snapshot& snapshot) {
+  Caveats caveats;
+  caveats.reserve(snapshot.assumptions.size());
+  for (const std::string& assumption : snapshot.assumptions) caveats.push_back({CaveatCode::kAssumed, assumption});
+  AddStaleSources(snapshot, caveats);
+  AddWhatCannotBeSeen(snapshot, caveats);
+  AddWhatIsBeyondTheModel(snapshot, caveats);
   return caveats;
 }
 

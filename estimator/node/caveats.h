@@ -1,22 +1,53 @@
+// Reasons why an answer may not be exact.
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "snapshot/snapshot.h"
 
 namespace estimator {
 
-inline constexpr const char* kSearchCutShort =
-    "the search among NUMA nodes was cut short, so the kubelet may decide otherwise";
-inline constexpr const char* kDevicesGuessed =
-    "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer";
+// The names are public: docs/fit.md says what each means.
+enum class CaveatCode : uint8_t {
+  kAssumed,
+  kStateStale,
+  kConfigUnconfirmed,
+  kClusterUnknown,
+  kCpusOffline,
+  kPodTermsUnread,
+  kPinnedElsewhere,
+  kSettingNotModelled,
+  kVersionNotModelled,
+  kTooManyNumaNodes,
+  kPodLeftOut,
+  kSearchCutShort,
+  kDevicesGuessed,
+  kPackingCutShort,
+};
 
-// The 34 of "v1.34.3-eks-1". Nothing for a node that has no kubelet of its own.
-std::optional<int> MinorVersion(const snapshot::Snapshot& snapshot);
+// As the JSON gives it, such as "SearchCutShort".
+std::string_view NameOf(CaveatCode code);
 
-// Each way in which the node is assumed, stale, or beyond the model.
-std::vector<std::string> CaveatsOf(const snapshot::Snapshot& snapshot);
+struct Caveat {
+  CaveatCode code = CaveatCode::kAssumed;
+  std::string text;  // For people. Code looks at the code.
+
+  bool operator==(const Caveat&) const = default;
+};
+
+// The two that any simulated admission can give rise to.
+Caveat SearchCutShort();
+Caveat DevicesGuessed();
+
+// Appends it unless the list has it.
+void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats);
+std::vector<std::string> TextsOf(const std::vector<Caveat>& caveats);
+
+// Each way in which the node is assumed, stale, or beyond the model. It must have the kubelet's state and
+// configuration.
+std::vector<Caveat> CaveatsOf(const snapshot::Snapshot& snapshot);
 
 }  // namespace estimator

@@ -1,7 +1,6 @@
 // What a kubelet would make of a machine when it starts.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +8,7 @@
 
 namespace estimator {
 
+// What a kubelet is given. A snapshot has what it makes of that.
 struct NodeSpec {
   std::string name;
   topology::Machine machine;
@@ -20,8 +20,10 @@ struct NodeSpec {
 };
 
 // Allocatable is capacity less reservations, eviction thresholds and hugepages, and never negative.
+// Mirrors MachineInfo in pkg/kubelet/nodestatus/setters.go.
 kube::Node NodeFor(const NodeSpec& spec);
 
+// An imagined node without pods, whose CNR has no taints and reclaims nothing.
 snapshot::Snapshot EmptyNode(NodeSpec spec);
 
 }  // namespace estimator

@@ -2,55 +2,71 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
 
 #include "base/error.h"
 
 namespace estimator {
 namespace {
 
+// One that is not modelled counts as none, and is a caveat.
 Policy PolicyOf(const std::string& name) {
   if (name == "single-numa-node") return Policy::kSingleNumaNode;
   if (name == "restricted") return Policy::kRestricted;
-  return name == "best-effort" ? Policy::kBestEffort : Policy::kNone;
+  if (name == "best-effort") return Policy::kBestEffort;
+  return Policy::kNone;
 }
 
-// The position of the first that matches; the size if none does.
+// Of the first that matches; the size if none does.
 template <typename Items, typename Predicate>
-size_t Position(const Items& items, const Predicate& matches) {
+size_t PositionOf(const Items& items, const Predicate& matches) {
   return static_cast<size_t>(std::ranges::find_if(items, matches) - items.begin());
 }
 
-size_t ResourceOf(const Managers& managers, const kube::DeviceId& device) {
-  return Position(managers.device_resources,
-                  [&](const DeviceResource& resource) { return resource.name == device.resource; });
+size_t DeviceGroupOf(const Managers& managers, const kube::DeviceId& device, const topology::NumaSet& nodes) {
+  const size_t resource = DeviceResourceOf(managers, device.resource);
+  const Mask mask = MaskOf(managers, nodes);
+  return PositionOf(managers.device_groups,
+                    [&](const DeviceGroup& group) { return group.resource == resource && group.nodes == mask; });
 }
 
-size_t LotOf(const Managers& managers, const kube::DeviceMap::value_type& device) {
-  const size_t resource = ResourceOf(managers, device.first);
-  const Mask nodes = MaskOf(managers, device.second);
-  return Position(managers.device_groups,
-                  [&](const DeviceGroup& lot) { return lot.resource == resource && lot.nodes == nodes; });
+void AddNumaNodes(const topology::Machine& machine, Managers& managers) {
+  for (const topology::NumaNode& node : machine.numa_nodes) {
+    managers.topology.all_nodes |= Bit(managers.nodes());
+    managers.numa_ids.push_back(node.id);
+    managers.numa_cpus.push_back(node.cpus);
+  }
 }
 
-void AddDevices(const kube::DeviceMap& devices, bool healthy, Managers& managers) {
-  for (const auto& device : devices) {
-    const size_t resource = ResourceOf(managers, device.first);
-    if (resource == managers.device_resources.size()) managers.device_resources.push_back({device.first.resource});
-    managers.device_resources[resource].has_topology |= !device.second.empty();
-    managers.device_resources[resource].any_healthy |= healthy;
-    const size_t lot = LotOf(managers, device);
-    if (lot == managers.device_groups.size())
-      managers.device_groups.push_back({resource, MaskOf(managers, device.second)});
-    ++managers.device_groups[lot].total;
+// A node whose distances are unknown gets a row of zeros.
+void AddDistances(const topology::Machine& machine, Managers& managers) {
+  for (const topology::NumaNode& node : machine.numa_nodes) {
+    std::vector<unsigned>& row = managers.topology.distances.emplace_back();
+    for (const auto& [to, distance] : node.distances) row.push_back(distance);
+    row.resize(machine.numa_nodes.size());
+  }
+}
+
+void AddDeviceGroups(const kube::DeviceMap& devices, bool healthy, Managers& managers) {
+  for (const auto& [device, nodes] : devices) {
+    const size_t resource = DeviceResourceOf(managers, device.resource);
+    if (resource == managers.device_resources.size()) managers.device_resources.push_back({.name = device.resource});
+    if (!nodes.empty()) managers.device_resources[resource].has_topology = true;
+    if (healthy) managers.device_resources[resource].any_healthy = true;
+    const size_t group = DeviceGroupOf(managers, device, nodes);
+    if (group == managers.device_groups.size())
+      managers.device_groups.push_back({.resource = resource, .nodes = MaskOf(managers, nodes)});
+    ++managers.device_groups[group].total;
   }
 }
 
 kube::MemoryPool PoolOf(const kube::MemoryBooks& books, topology::NumaId id, const std::string& type) {
   const auto node = books.find(id);
-  return node != books.end() && node->second.pools.contains(type) ? node->second.pools.at(type) : kube::MemoryPool();
+  if (node == books.end() || !node->second.pools.contains(type)) return {};
+  return node->second.pools.at(type);
 }
 
-void AddMemory(const kube::MemoryBooks& books, Managers& managers) {
+void AddMemoryTypes(const kube::MemoryBooks& books, Managers& managers) {
   std::set<std::string> types;
   for (const auto& [id, node] : books) {
     for (const auto& [type, pool] : node.pools) types.insert(type);
@@ -62,6 +78,19 @@ void AddMemory(const kube::MemoryBooks& books, Managers& managers) {
   }
 }
 
+// The kubelet's state may still name CPUs that have gone offline.
+topology::CpuSet OnlineOf(const topology::CpuSet& cpus, const Managers& managers) {
+  topology::CpuSet online;
+  for (const topology::CpuSet& of_node : managers.numa_cpus) online |= of_node & cpus;
+  return online;
+}
+
+FreeResources::MemoryGroup MemoryGroupOf(const Managers& managers, const kube::MemoryBooks& books, size_t node) {
+  const auto booked = books.find(managers.numa_ids[node]);
+  if (booked == books.end()) return {.assignments = 0, .nodes = Bit(node)};
+  return {.assignments = booked->second.assignments, .nodes = MaskOf(managers, booked->second.group)};
+}
+
 }  // namespace
 
 Managers ManagersOf(const snapshot::Snapshot& snapshot) {
@@ -70,78 +99,77 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
   if (machine.numa_nodes.size() > kMaxNumaNodes)
     FailUnavailable("the kubelet's managers, and so the estimator, handle at most 64 NUMA nodes");
-  Managers managers{.topology = {.policy = PolicyOf(config.topology_policy)},
-                    .pod_scope = config.topology_scope == "pod",
+  Managers managers{.pod_scope = config.topology_scope == "pod",
                     .static_cpus = state.static_cpus,
                     .layout = CpuLayout(machine),
                     .full_cores_only = kube::IsOn(config.cpu_options, "full-pcpus-only"),
                     .distribute_across_numa = kube::IsOn(config.cpu_options, "distribute-cpus-across-numa"),
                     .align_by_cache = kube::IsOn(config.cpu_options, "prefer-align-cpus-by-uncorecache"),
                     .static_memory = state.static_memory};
-  for (const topology::NumaNode& node : machine.numa_nodes) {
-    managers.topology.all_nodes |= Bit(managers.nodes());
-    managers.numa_ids.push_back(node.id);
-    managers.numa_cpus.push_back(node.cpus);
-    if (!kube::IsOn(config.topology_options, "prefer-closest-numa-nodes")) continue;
-    std::vector<unsigned>& row = managers.topology.distances.emplace_back(machine.numa_nodes.size());
-    std::ranges::transform(node.distances, row.begin(), [](const auto& entry) { return entry.second; });
-  }
+  managers.topology.policy = PolicyOf(config.topology_policy);
+  AddNumaNodes(machine, managers);
+  if (kube::IsOn(config.topology_options, "prefer-closest-numa-nodes")) AddDistances(machine, managers);
   for (const topology::CpuSet& core : machine.cores) {
     if (!state.allocatable_cpus.Includes(core)) managers.reserved_cores |= core;
   }
-  AddMemory(state.memory, managers);
-  AddDevices(state.healthy_devices, true, managers);
-  AddDevices(state.unhealthy_devices, false, managers);
+  AddMemoryTypes(state.memory, managers);
+  AddDeviceGroups(state.healthy_devices, /*healthy=*/true, managers);
+  AddDeviceGroups(state.unhealthy_devices, /*healthy=*/false, managers);
   return managers;
 }
 
-FreeResources StockOf(const Managers& managers, const kube::KubeletState& state) {
-  FreeResources stock{.devices = std::vector<int64_t>(managers.device_groups.size())};
-  for (const topology::CpuSet& cpus : managers.numa_cpus)
-    stock.cpus |= cpus & (state.allocatable_cpus - state.ownerless_cpus);
+FreeResources FreeResourcesOf(const Managers& managers, const kube::KubeletState& state) {
+  FreeResources free;
+  free.cpus = OnlineOf(state.allocatable_cpus - state.ownerless_cpus, managers);
+  for (const kube::Holder& holder : state.holders) free.cpus -= kube::TotalOf(holder).cpus;
   for (const std::string& type : managers.memory_types) {
     for (const topology::NumaId id : managers.numa_ids) {
       const kube::MemoryPool pool = PoolOf(state.memory, id, type);
-      stock.memory.push_back(std::max<int64_t>(pool.allocatable - pool.used, 0));
+      free.memory.push_back(std::max<int64_t>(pool.allocatable - pool.used, 0));
     }
   }
-  for (const topology::NumaId id : managers.numa_ids) {
-    const auto node = state.memory.find(id);
-    const bool booked = node != state.memory.end();
-    stock.groups.push_back(
-        {booked ? node->second.assignments : 0, MaskOf(managers, booked ? node->second.group : topology::NumaSet{id})});
-  }
-  for (const kube::Holder& holder : state.holders) stock.cpus -= kube::TotalOf(holder).cpus;
-  for (const auto& device : kube::FreeDevices(state)) ++stock.devices[LotOf(managers, device)];
-  return stock;
+  for (size_t node = 0; node < managers.nodes(); ++node)
+    free.groups.push_back(MemoryGroupOf(managers, state.memory, node));
+  free.devices.resize(managers.device_groups.size());
+  for (const auto& [device, nodes] : kube::FreeDevices(state)) ++free.devices[DeviceGroupOf(managers, device, nodes)];
+  return free;
 }
 
-PodAllocation HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding) {
+PodAllocation AllocationOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding) {
   PodAllocation held;
-  for (const topology::CpuSet& cpus : managers.numa_cpus) held.cpus |= cpus & holding.cpus;
+  held.cpus = OnlineOf(holding.cpus, managers);
   for (const kube::MemoryBlock& block : holding.memory) {
     const size_t type =
-        Position(managers.memory_types, [&](const std::string& name) { return name == block.resource; });
-    if (type < managers.memory_types.size()) held.memory.push_back({type, block.size, MaskOf(managers, block.nodes)});
+        PositionOf(managers.memory_types, [&](const std::string& name) { return name == block.resource; });
+    if (type < managers.memory_types.size())
+      held.memory.push_back({.type = type, .bytes = block.size, .nodes = MaskOf(managers, block.nodes)});
   }
   for (const auto& [device, nodes] : holding.devices) {
     const auto healthy = state.healthy_devices.find(device);
     if (healthy == state.healthy_devices.end()) continue;
     held.devices.resize(managers.device_groups.size());
-    ++held.devices[LotOf(managers, *healthy)];
+    ++held.devices[DeviceGroupOf(managers, device, healthy->second)];
   }
   return held;
 }
 
+size_t DeviceResourceOf(const Managers& managers, std::string_view name) {
+  return PositionOf(managers.device_resources, [&](const DeviceResource& resource) { return resource.name == name; });
+}
+
 Mask MaskOf(const Managers& managers, const topology::NumaSet& nodes) {
   Mask mask = 0;
-  for (size_t i = 0; i < managers.nodes(); ++i) mask |= nodes.Contains(managers.numa_ids[i]) ? Bit(i) : 0;
+  for (size_t node = 0; node < managers.nodes(); ++node) {
+    if (nodes.Contains(managers.numa_ids[node])) mask |= Bit(node);
+  }
   return mask;
 }
 
 std::vector<topology::NumaId> IdsOf(const Managers& managers, Mask mask) {
   std::vector<topology::NumaId> ids;
-  for (; mask != 0; mask &= mask - 1) ids.push_back(managers.numa_ids[Lowest(mask)]);
+  for (size_t node = 0; node < managers.nodes(); ++node) {
+    if (Within(Bit(node), mask)) ids.push_back(managers.numa_ids[node]);
+  }
   return ids;
 }
 

@@ -1,7 +1,7 @@
-// Turns the kubelet's state and configuration into the simulated managers.
+// Turns the kubelet's state and configuration into the simulated managers, in which names have become positions.
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "estimator/admission/managers.h"
@@ -9,11 +9,18 @@
 
 namespace estimator {
 
-// The snapshot must have the kubelet's state and configuration.
+// The snapshot must have the kubelet's state and configuration. Fails as unavailable on more than 64 NUMA nodes.
 Managers ManagersOf(const snapshot::Snapshot& snapshot);
-FreeResources StockOf(const Managers& managers, const kube::KubeletState& state);
-PodAllocation HeldOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding);
 
+// For these two, `managers` must have been made from `state`.
+FreeResources FreeResourcesOf(const Managers& managers, const kube::KubeletState& state);
+// What would be free again without the holding, so neither its offline CPUs nor its unhealthy devices.
+PodAllocation AllocationOf(const Managers& managers, const kube::KubeletState& state, const kube::Holding& holding);
+
+// The position among the device resources, or their count if there is none of that name.
+size_t DeviceResourceOf(const Managers& managers, std::string_view name);
+
+// An id that the machine lacks is left out.
 Mask MaskOf(const Managers& managers, const topology::NumaSet& nodes);
 std::vector<topology::NumaId> IdsOf(const Managers& managers, Mask mask);
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "estimator/fit/fit.h"
+#include "estimator/fit/unchecked.h"
 #include "estimator/node/caveats.h"
 #include "estimator/packing/preferences.h"
 
@@ -31,9 +32,7 @@ Workload InAnyZone(const NodeModel& model, Workload workload) {
   const bool wider =
       std::ranges::any_of(given.affinity, is_wider) || std::ranges::any_of(workload.pod->anti_affinity, is_wider);
   if (!wider && given.spread_keys.empty()) return workload;
-  if (wider)
-    workload.not_evaluated.emplace_back(
-        "pod affinity or anti-affinity beyond the hostname: it depends on how the nodes are spread over zones");
+  if (wider) workload.not_evaluated.push_back({.what = Unchecked::kPodTermsBeyondHostname});
   for (const std::string& key : given.spread_keys) {
     if (!model.node().labels.contains(key))
       workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", key));
@@ -79,14 +78,15 @@ Unplaced WhyUnplaced(const NodeModel& model, const NodeState& empty, const Item&
   Effort effort(kEffortForOnePod);
   const Verdict verdict = Judge(model, empty, item.demand, effort);
   Unplaced unplaced{item.workload, count, Summary(verdict), verdict.rejection ? verdict.rejection->reason : ""};
-  if (verdict.fits() ||
-      (!verdict.obstacles.empty() && verdict.obstacles.front().filter == "InterPodAffinity" && item.IsFollower())) {
+  if (verdict.conclusion() == Conclusion::kUnknown) unplaced.conclusion = Conclusion::kUnknown;
+  if (verdict.fits() || (!verdict.obstacles.empty() && verdict.obstacles.front().filter == Filter::kInterPodAffinity &&
+                         item.IsFollower())) {
     unplaced.reason =
         "node(s) didn't match pod affinity rules: no node of the plan has both room and a pod that it seeks";
   }
   if (!verdict.obstacles.empty() || !verdict.rejection) return unplaced;
   for (const NumaRow& row : Explain(model, empty, {}, item.demand, verdict).table) {
-    const auto text = [&](int64_t amount) { return kube::Rounded(row.resource, ToQuantity(row.resource, amount)); };
+    const auto text = [&](int64_t amount) { return AmountText(row.resource, amount); };
     if (const int64_t most = std::ranges::max(row.free); most < row.wanted)
       unplaced.reason += fmt::format("; it wants {} {}, and no NUMA node has more than {}", row.resource,
                                      text(row.wanted), text(most));
@@ -103,7 +103,8 @@ NodeState PlaceDaemonSets(std::vector<Workload> workloads, Estimate& estimate) {
     const Workload& workload = item.workload;
     const std::vector<Obstacle> obstacles = Obstacles(model, state, item.demand);
     const auto unselected = std::ranges::find_if(obstacles, [](const Obstacle& obstacle) {
-      return obstacle.filter == "TaintToleration" || obstacle.filter == "NodeAffinity" || obstacle.filter == "NodeName";
+      return obstacle.filter == Filter::kTaintToleration || obstacle.filter == Filter::kNodeAffinity ||
+             obstacle.filter == Filter::kNodeName;
     });
     Effort effort(kEffortForOnePod);
     if (unselected != obstacles.end()) {
@@ -117,6 +118,7 @@ NodeState PlaceDaemonSets(std::vector<Workload> workloads, Estimate& estimate) {
     } else {
       estimate.unplaced.push_back(WhyUnplaced(model, state, item, 1));
     }
+    if (effort.exhausted()) AddCaveat(SearchCutShort(), estimate.caveats);
   }
   return state;
 }
@@ -127,16 +129,18 @@ void NoteUndecided(const NodeModel& model, const NodeState& empty, Item& item) {
   const bool settled = std::ranges::all_of(terms, [](const kube::PodTerm& term) {
     return term.topology_key == kube::kHostnameLabel && (!term.namespace_selector || term.namespace_selector->empty());
   });
-  for (std::string& text : Undecided(model, empty, item.demand)) {
-    if (!settled || !text.starts_with("pod affinity")) item.workload.not_evaluated.push_back(std::move(text));
+  for (NotEvaluated& one : UncheckedOnNode(model, empty, item.demand)) {
+    if (!settled || one.what != Unchecked::kPodAffinity) item.workload.not_evaluated.push_back(std::move(one));
   }
 }
 
-void AddCaveats(const Packing& packing, std::vector<std::string>& caveats) {
-  if (packing.skipped_nodes)
-    caveats.emplace_back("the search was cut short: later pods were tried on the newest nodes only, so fewer may do");
-  if (packing.cut_short) caveats.emplace_back(kSearchCutShort);
-  if (packing.guessed) caveats.emplace_back(kDevicesGuessed);
+void AddCaveats(const Packing& packing, std::vector<Caveat>& caveats) {
+  if (packing.skipped_nodes) {
+    caveats.push_back({CaveatCode::kPackingCutShort,
+                       "the search was cut short: later pods were tried on the newest nodes only, so fewer may do"});
+  }
+  if (packing.cut_short) AddCaveat(SearchCutShort(), caveats);
+  if (packing.guessed) AddCaveat(DevicesGuessed(), caveats);
 }
 
 std::vector<PlannedNodes> PlanOf(const NodeModel& model, std::span<const Item> items, Packing packing) {
@@ -153,6 +157,12 @@ std::vector<PlannedNodes> PlanOf(const NodeModel& model, std::span<const Item> i
 }
 
 }  // namespace
+
+Conclusion Estimate::conclusion() const {
+  if (unplaced.empty()) return Conclusion::kFits;
+  const bool any_refused = std::ranges::count(unplaced, Conclusion::kDoesNotFit, &Unplaced::conclusion) > 0;
+  return any_refused ? Conclusion::kDoesNotFit : Conclusion::kUnknown;
+}
 
 int64_t Estimate::UnplacedPods() const {
   int64_t pods = 0;

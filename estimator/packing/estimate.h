@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "estimator/judge/verdict.h"
 #include "estimator/packing/bound.h"
 #include "estimator/packing/packing.h"
 #include "estimator/packing/usage.h"
@@ -16,7 +17,8 @@ struct Unplaced {
   Workload workload;
   int64_t count = 0;
   std::string reason;
-  std::string kubelet_reason;  // On an empty node.
+  std::string kubelet_reason;                       // On an empty node.
+  Conclusion conclusion = Conclusion::kDoesNotFit;  // Or unknown.
 };
 
 // Nodes that get the same pods.
@@ -43,8 +45,10 @@ struct Estimate {
   std::vector<PlannedNodes> plan;
   std::vector<Unplaced> unplaced;
   std::vector<PassedOver> passed_over;
-  std::vector<std::string> caveats;
+  std::vector<Caveat> caveats;
 
+  // Unknown if pods are left out, but none that is known not to fit.
+  Conclusion conclusion() const;
   int64_t UnplacedPods() const;
   std::optional<double> Cost() const;
 };

@@ -67,7 +67,7 @@ Json RemarksJson(const Estimate& estimate) {
                     .Add("givenUp", Json::ArrayOf(given_up, [](const Preference& one) { return ToJson(one); }))
                     .Add("toleratedTaints",
                          Json::ArrayOf(item.tolerated, [](const kube::Taint& taint) { return kube::ToJson(taint); }))
-                    .Add("notEvaluated", Json::ArrayOf(workload.not_evaluated))
+                    .Add("notEvaluated", Json::ArrayOf(TextsOf(workload.not_evaluated)))
                     .Add("warnings", Json::ArrayOf(workload.warnings)));
     }
   }
@@ -82,10 +82,12 @@ Json HeadlineJson(const Estimate& estimate, WallTime now) {
       .Add("lowerBound", estimate.bound.nodes)
       .Add("cost", NullIfUnset(estimate.Cost()))
       .Add("placed", estimate.placed)
-      .Add(
-          "unplaced", Json::ArrayOf(estimate.unplaced, [](const Unplaced& one) {
-            return PodsJson(one.workload, one.count).Add("reason", one.reason).Add("kubeletReason", one.kubelet_reason);
-          }));
+      .Add("unplaced", Json::ArrayOf(estimate.unplaced, [](const Unplaced& one) {
+             return PodsJson(one.workload, one.count)
+                 .Add("reason", one.reason)
+                 .Add("kubeletReason", one.kubelet_reason)
+                 .Add("conclusion", NameOf(one.conclusion));
+           }));
 }
 
 }  // namespace
@@ -94,7 +96,8 @@ Json ToJson(const Estimate& estimate, WallTime now) {
   return HeadlineJson(estimate, now)
       .Add("lowerBoundReason", estimate.bound.reason)
       .Add("nodesWithoutPreferences", estimate.nodes_without_preferences.value_or(estimate.nodes))
-      .Add("caveats", Json::ArrayOf(estimate.caveats))
+      .Add("caveats", CaveatTextsJson(estimate.caveats))
+      .Add("caveatCodes", CaveatCodesJson(estimate.caveats))
       .Add("remarks", RemarksJson(estimate))
       .Add("passedOver", Json::ArrayOf(estimate.passed_over, [](const PassedOver& object) { return ToJson(object); }))
       .Add("onEveryNode", OnEveryNodeJson(estimate))

@@ -9,7 +9,8 @@ namespace {
 // The first resource, the number of pods, is left out: every pod takes one.
 double SizeOf(const NodeModel& model, const Demand& demand) {
   double size = 0;
-  for (size_t i = 1; i < model.resources.size(); ++i) {
+  for (size_t i = 0; i < model.resources.size(); ++i) {
+    if (i == kPodCountResource) continue;
     if (const int64_t allocatable = model.resources[i].allocatable; allocatable > 0)
       size += static_cast<double>(demand.requests[i]) / static_cast<double>(allocatable);
   }

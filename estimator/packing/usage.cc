@@ -108,7 +108,7 @@ Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const It
                           .allocatable = resource.allocatable,
                           .used = state.requested[r],
                           .stranded = free_when_full});
-    if (resource.name == "pods" || resource.name == kube::kStorage) continue;  // No NUMA node has these.
+    if (resource.name == kube::kPodCount || resource.name == kube::kStorage) continue;  // No NUMA node has these.
 
     const ByNuma all = ScaledDownTo(resource.allocatable, Unpinned(model, all_free, resource.name));
     const ByNuma free = ScaledDownTo(free_now, Unpinned(model, state.stock, resource.name));

@@ -36,7 +36,7 @@ void AdoptNode(const kube::Node& node, NodeTemplate& made) {
     if (!accounted.contains(resource) && (resource == kube::kStorage || resource.find('/') != std::string::npos))
       spec.more_capacity[resource] = amount;
   }
-  if (const int64_t pods = AmountOf(node.capacity, "pods").Value(); pods > 0) {
+  if (const int64_t pods = AmountOf(node.capacity, kube::kPodCount).Value(); pods > 0) {
     spec.config.max_pods = pods;
     spec.config.pods_per_core = 0;
   }
@@ -116,11 +116,11 @@ kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
 NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
   NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
-  NodeTemplate made{.spec = std::move(spec),
-                    .pods = LastingPods(snapshot),
-                    .assumptions = CaveatsOf(snapshot),
-                    .read_at = ReadAt(snapshot)};
-  std::erase(made.assumptions, snapshot::PinnedElsewhere(snapshot));
+  NodeTemplate made{.spec = std::move(spec), .pods = LastingPods(snapshot), .read_at = ReadAt(snapshot)};
+  for (Caveat& caveat : CaveatsOf(snapshot)) {
+    // That one is about pods which a new node does not have.
+    if (caveat.code != CaveatCode::kPinnedElsewhere) made.assumptions.push_back(std::move(caveat.text));
+  }
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
   made.spec.devices.insert(snapshot.kubelet->unhealthy_devices.begin(), snapshot.kubelet->unhealthy_devices.end());

@@ -61,6 +61,7 @@ bool SetsReservations(JsonView json);
 bool IsOn(const StringMap& switches, std::string_view name);
 
 // What the kubelet keeps of a resource's `capacity`: its reservations and the hard eviction threshold.
+// Mirrors GetNodeAllocatableReservation in pkg/kubelet/cm/node_container_manager_linux.go.
 Quantity Withheld(const KubeletConfig& config, std::string_view resource, const Quantity& capacity);
 
 }  // namespace kube

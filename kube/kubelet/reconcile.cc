@@ -1,4 +1,5 @@
 #include "kube/kubelet/reconcile.h"
+#include "kube/kubelet/pinning.h"
 
 #include <algorithm>
 #include <tuple>
@@ -97,8 +98,7 @@ class Reconciler {
   bool StillBeingAdmitted(const Pod& pod, const HoldingByContainer& filed) const {
     if (pod.acknowledged || !evidence_.files.memory.is_static || pod.containers.empty()) return false;
     const auto last = filed.find(pod.containers.back().name);
-    return QosOf(pod) == QosClass::kGuaranteed && !pod.HasPodLevelResources() &&
-           (last == filed.end() || last->second.memory.empty());
+    return MayBePinned(pod) && (last == filed.end() || last->second.memory.empty());
   }
 
   // Makes a holder of the pod, unless it holds nothing. Its UID or its name may be unknown, and so empty.

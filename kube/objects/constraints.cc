@@ -1,6 +1,8 @@
 #include "kube/objects/constraints.h"
 
 #include <algorithm>
+#include <stdexcept>
+#include <utility>
 
 #include "base/format/json.h"
 
@@ -68,27 +70,68 @@ void ReadNodeAffinity(JsonView json, Constraints& constraints) {
   });
 }
 
-}  // namespace
-
-Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space) {
-  const JsonView affinity = spec["affinity"];
+void ReadPodAffinities(JsonView affinity, JsonView metadata, const std::string& name_space, Constraints& constraints) {
   affinity.RejectUnknownKeys({"nodeAffinity", "podAffinity", "podAntiAffinity"});
-  Constraints constraints{
-      .node_name = spec["nodeName"].String(),
-      .node_selector = spec["nodeSelector"].StringsByKey(),
-      .affinity = ReadRequiredTerms(affinity["podAffinity"], metadata, name_space),
-      .preferred_affinity = ReadPreferredTerms(affinity["podAffinity"], metadata, name_space),
-      .preferred_anti_affinity = ReadPreferredTerms(affinity["podAntiAffinity"], metadata, name_space),
-      .tolerations = spec["tolerations"].Map(ReadToleration),
-      .sysctls =
-          spec["securityContext"]["sysctls"].Map([](JsonView sysctl) { return sysctl["name"].Required().String(); }),
-      .operating_system = spec["os"]["name"].String()};
-  ReadNodeAffinity(affinity["nodeAffinity"], constraints);
+  constraints.affinity = ReadRequiredTerms(affinity["podAffinity"], metadata, name_space);
+  constraints.preferred_affinity = ReadPreferredTerms(affinity["podAffinity"], metadata, name_space);
+  constraints.preferred_anti_affinity = ReadPreferredTerms(affinity["podAntiAffinity"], metadata, name_space);
+}
+
+// All but affinity and tolerations.
+void ReadPlainConstraints(JsonView spec, Constraints& constraints) {
+  constraints.node_name = spec["nodeName"].String();
+  constraints.node_selector = spec["nodeSelector"].StringsByKey();
+  constraints.operating_system = spec["os"]["name"].String();
+  for (const JsonView sysctl : spec["securityContext"]["sysctls"].Items())
+    constraints.sysctls.push_back(sysctl["name"].Required().String());
   for (const JsonView spread : spec["topologySpreadConstraints"].Items()) {
     if (spread["whenUnsatisfiable"].String() != "ScheduleAnyway")
       constraints.spread_keys.push_back(spread["topologyKey"].Required().String());
   }
+}
+
+// Runs `read`, and notes it if that fails.
+template <typename Read>
+bool TryToRead(StoredTerms& terms, const Read& read) {
+  try {
+    read();
+    return true;
+  } catch (const std::runtime_error&) {
+    terms.complete = false;
+    return false;
+  }
+}
+
+void ReadStoredTolerations(JsonView list, StoredTerms& terms) {
+  std::vector<Toleration>& tolerations = terms.constraints.tolerations;
+  for (const JsonView json : list.Items()) {
+    if (TryToRead(terms, [&] { tolerations.push_back(ReadToleration(json)); })) continue;
+    Toleration any_value{.key = json["key"].String(), .any_value = true};
+    any_value.effect = json["effect"].String();
+    tolerations.push_back(std::move(any_value));
+  }
+}
+
+}  // namespace
+
+Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space) {
+  Constraints constraints;
+  ReadPodAffinities(spec["affinity"], metadata, name_space, constraints);
+  constraints.tolerations = spec["tolerations"].Map(ReadToleration);
+  ReadNodeAffinity(spec["affinity"]["nodeAffinity"], constraints);
+  ReadPlainConstraints(spec, constraints);
   return constraints;
+}
+
+StoredTerms ReadStoredTerms(JsonView spec, const std::string& name_space, bool with_constraints) {
+  StoredTerms terms;
+  TryToRead(terms, [&] { terms.anti_affinity = ReadAntiAffinity({}, spec, name_space); });
+  if (!with_constraints) return terms;
+  TryToRead(terms, [&] { ReadPodAffinities(spec["affinity"], {}, name_space, terms.constraints); });
+  TryToRead(terms, [&] { ReadStoredTolerations(spec["tolerations"], terms); });
+  TryToRead(terms, [&] { ReadNodeAffinity(spec["affinity"]["nodeAffinity"], terms.constraints); });
+  TryToRead(terms, [&] { ReadPlainConstraints(spec, terms.constraints); });
+  return terms;
 }
 
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space) {

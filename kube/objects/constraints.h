@@ -50,4 +50,15 @@ struct Constraints {
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space);
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space);
 
+// Of a pod that the API server has stored. A newer one accepts terms that we cannot read.
+struct StoredTerms {
+  std::vector<PodTerm> anti_affinity;
+  Constraints constraints;
+  bool complete = true;  // Every part was understood.
+};
+
+// Never fails. A part that is not understood is taken to be met, since the pod was bound: such an affinity is left out,
+// and such a toleration tolerates any value of its key. The other parts stand.
+StoredTerms ReadStoredTerms(JsonView spec, const std::string& name_space, bool with_constraints);
+
 }  // namespace kube

@@ -109,14 +109,10 @@ Pod ReadPod(JsonView json) {
   if (annotations[kMirrorAnnotation].Exists())
     pod.static_uid = annotations["kubernetes.io/config.hash"].String(annotations[kMirrorAnnotation].String());
   ReadStatus(json["status"], pod);
-  try {
-    pod.anti_affinity = ReadAntiAffinity({}, json["spec"], pod.name_space);
-    if (!pod.acknowledged)
-      pod.constraints = std::make_shared<const Constraints>(ReadConstraints({}, json["spec"], pod.name_space));
-  } catch (const std::runtime_error&) {
-    // A newer API server accepts terms that we cannot read. That must not hide the pod, or stop the watch.
-    pod.unread_terms = true;
-  }
+  StoredTerms terms = ReadStoredTerms(json["spec"], pod.name_space, /*with_constraints=*/!pod.acknowledged);
+  pod.anti_affinity = std::move(terms.anti_affinity);
+  pod.unread_terms = !terms.complete;
+  if (!pod.acknowledged) pod.constraints = std::make_shared<const Constraints>(std::move(terms.constraints));
   return pod;
 }
 

@@ -25,8 +25,10 @@ std::string HugepageResource(topology::Bytes page_size);
 // The inverse. Fails if the name does not end in a quantity, and may give 0 or less.
 topology::Bytes PageSizeOf(std::string_view hugepage_resource);
 inline bool IsHugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
+// Only by its whole name: volcano.sh/gpu-memory, say, is a count like any device plugin's.
 inline bool IsMeasuredInBytes(std::string_view resource) {
-  return resource.ends_with(kMemory) || resource.ends_with("storage") || IsHugepages(resource);
+  return resource == kMemory || resource == kStorage || resource == "storage" || resource == kReclaimedMemory ||
+         IsHugepages(resource);
 }
 // Such as a device plugin's. Mirrors the test of the domain in IsExtendedResourceName, in
 // pkg/apis/core/v1/helper/helpers.go.

@@ -4,12 +4,16 @@
 #include <utility>
 #include <vector>
 
+#include "kube/objects/pod_json.h"
+
 namespace snapshot {
 namespace {
 
 // The times themselves are not kept, and only their presence is read.
 constexpr const char* kSomeTime = "1970-01-01T00:00:00Z";
 constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
+// Our own member, since terms that were not understood cannot be written. Release 0.1.0 passes over it.
+constexpr const char* kUnreadTerms = "unreadTerms";
 
 Json ListOfOne(Json item) {
   Json list = Json::Array();
@@ -24,16 +28,16 @@ Json AmountsJson(const kube::RequestsAndLimits& amounts) {
 }
 
 Json MetadataJson(const kube::Pod& pod) {
+  Json annotations = Json::Object()
+                         .AddIfAny(kube::kQosLevelAnnotation, pod.qos_level)
+                         .AddIfAny(kube::kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
+                         .AddIfAny("kubernetes.io/config.mirror", pod.static_uid);
   Json json = Json::Object()
                   .Add("namespace", pod.name_space)
                   .Add("name", pod.name)
                   .AddIfAny("uid", pod.uid)
                   .AddIfAny("labels", Json::ObjectOf(pod.labels))
-                  .AddIfAny("annotations",
-                            Json::Object()
-                                .AddIfAny(kube::kQosLevelAnnotation, pod.qos_level)
-                                .AddIfAny(kube::kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
-                                .AddIfAny("kubernetes.io/config.mirror", pod.static_uid));
+                  .AddIfAny("annotations", std::move(annotations));
   if (pod.arrival > 0 && !pod.acknowledged) json.Add("resourceVersion", std::to_string(pod.arrival));
   if (pod.of_daemon_set) json.Add("ownerReferences", ListOfOne(Json::Object().Add("kind", "DaemonSet")));
   if (pod.terminating) json.Add("deletionTimestamp", kSomeTime);
@@ -122,9 +126,9 @@ Json SpecJson(const kube::Pod& pod) {
 Json StatusJson(const kube::Pod& pod) {
   Json resizing = Json::Array();
   for (const kube::Container& container : pod.containers) {
-    if (container.granted_requests)
-      resizing.Push(
-          Json::Object().Add("name", container.name).Add("resources", AmountsJson({*container.granted_requests})));
+    if (!container.granted_requests) continue;
+    Json granted = AmountsJson({.requests = *container.granted_requests});
+    resizing.Push(Json::Object().Add("name", container.name).Add("resources", std::move(granted)));
   }
   Json status = Json::Object().AddIfAny("containerStatuses", std::move(resizing));
   if (pod.reported_qos) status.Add("qosClass", kube::ToString(*pod.reported_qos));
@@ -138,10 +142,16 @@ Json StatusJson(const kube::Pod& pod) {
 }  // namespace
 
 Json ToJson(const kube::Pod& pod) {
-  return Json::Object()
-      .Add("metadata", MetadataJson(pod))
-      .Add("spec", SpecJson(pod))
-      .AddIfAny("status", StatusJson(pod));
+  Json json =
+      Json::Object().Add("metadata", MetadataJson(pod)).Add("spec", SpecJson(pod)).AddIfAny("status", StatusJson(pod));
+  if (pod.unread_terms) json.Add(kUnreadTerms, true);
+  return json;
+}
+
+kube::Pod ReadSavedPod(JsonView json) {
+  kube::Pod pod = kube::ReadPod(json);
+  if (json[kUnreadTerms].Bool()) pod.unread_terms = true;
+  return pod;
 }
 
 }  // namespace snapshot

@@ -5,8 +5,11 @@
 
 namespace snapshot {
 
-// A Pod manifest of just the fields that are kept, from which ReadPod gives the same but for the scheduler's
-// constraints.
+// A Pod manifest of just the fields that are kept. ReadSavedPod gives the same pod from it, but for:
+//  - the constraints that only the scheduler checks, and the node's name, since the pod is bound;
+//  - `admitted` and `rejection`, which only the audit of a live node reads;
+//  - `arrival`, once the kubelet has acknowledged the pod.
 Json ToJson(const kube::Pod& pod);
+kube::Pod ReadSavedPod(JsonView json);
 
 }  // namespace snapshot

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/format/json.h"
-#include "kube/objects/pod_json.h"
 #include "snapshot/format/machine_json.h"
 #include "snapshot/format/node_writer.h"
 #include "snapshot/format/pod_writer.h"
@@ -113,7 +112,7 @@ Snapshot ReadSnapshot(JsonView json) {
   if (json["node"].Exists()) snapshot.node = kube::ReadNode(json["node"]);
   if (json["cnr"].Exists()) snapshot.cnr = ReadCnrFacts(json["cnr"]);
   for (const JsonView pod : json["pods"].Required().Items())
-    snapshot.pods.push_back(std::make_shared<const kube::Pod>(kube::ReadPod(pod)));
+    snapshot.pods.push_back(std::make_shared<const kube::Pod>(ReadSavedPod(pod)));
   return snapshot;
 }
 

@@ -139,7 +139,8 @@ class TestNode {
   }
 
   // A pod that the kubelet has yet to see. The model admits those in order, after all that are running.
-  TestNode& Bind(const TestPod& pod) { return Add(pod.Read()); }
+  TestNode& Bind(const TestPod& pod) { return Bind(pod.Read()); }
+  TestNode& Bind(kube::Pod pod) { return Add(std::move(pod)); }
 
   // A pod that the kubelet has admitted, and to which it gave `holding`.
   TestNode& Run(const TestPod& pod, const kube::Holding& holding = {}) { return Run(pod.Read(), holding); }
@@ -203,6 +204,21 @@ class TestNode {
   kube::Pods pods_;
   std::vector<kube::Holder> holders_;
 };
+
+// Each of its 34 NUMA nodes is one GPU or one NIC short of the most. No twelve of them have what HardPod wants, and
+// the search that would show it is cut short.
+inline TestNode HardNode() {
+  TestNode node("restricted", "topologyManagerPolicyOptions: {max-allowable-numa-nodes: '34'}",
+                {.numa_without_cpus = 32});
+  for (size_t i = 0; i < node.spec.machine.numa_nodes.size(); ++i) {
+    const topology::NumaSet here{node.spec.machine.numa_nodes[i].id};
+    node.Devices(kGpu, i % 2 == 0 ? 20 : 19, here).Devices(kNic, i % 2 == 0 ? 19 : 20, here);
+  }
+  return node;
+}
+inline TestPod HardPod(const std::string& cpu = "10") {
+  return TestPod(Requests("cpu: " + cpu) + ", " + Limits("example.com/gpu: 235, example.com/nic: 235"));
+}
 
 inline estimator::FitAnswer AnswerOn(const snapshot::Snapshot& node, const std::string& manifests,
                                      const estimator::FitOptions& options = {}) {

@@ -59,14 +59,20 @@ Pod default/new: 0 of 1 placed
 )");
 }
 
+TEST(FitText, ASearchThatIsCutShortIsUnknown) {
+  const FitAnswer answer = AnswerOn(HardNode(), HardPod().Manifest());
+  EXPECT_THAT(FitText(answer, {}), AllOf(StartsWith("Unknown whether it fits on worker"),
+                                         Not(HasSubstr("TopologyAffinityError")), Not(HasSubstr("Short of"))));
+  EXPECT_THAT(FitTable({answer}, {}), HasSubstr("worker  unknown"));
+}
+
 TEST(FitText, GivesTheAgeOfRealData) {
   snapshot::Snapshot node = TestNode().Description();
   node.imagined = false;
   const FitAnswer answer = AnswerOn(node, TestPod().Manifest());
   EXPECT_THAT(FitText(answer, node.taken + std::chrono::milliseconds(1500)),
               StartsWith("Fits on worker (data 1.5 s old)"));
-  EXPECT_THAT(FitText(answer, node.taken + std::chrono::hours(48)),
-              StartsWith("Fits on worker (data 48 h old)"));
+  EXPECT_THAT(FitText(answer, node.taken + std::chrono::hours(48)), StartsWith("Fits on worker (data 48 h old)"));
 }
 
 TEST(FitText, EvictionAdviceFlagsWhatItDisturbsAndSaysIfItIsProven) {

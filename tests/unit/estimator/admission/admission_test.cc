@@ -309,7 +309,7 @@ TEST(ManyNumaNodes, AreSearchedExactlyWithoutListingEverySubset) {
     EXPECT_EQ(Outcome(node, TestPod(Guaranteed(4))), "0-3@0");
     EXPECT_EQ(Outcome(node, Memory("190Gi")), "shared@0,1,2,3,4,5,6,7,8,9,10,11");
     const FitAnswer answer = AnswerOn(node, Memory("190Gi").Manifest());
-    EXPECT_THAT(answer.caveats, IsEmpty());
+    EXPECT_THAT(TextsOf(answer.caveats), IsEmpty());
     EXPECT_EQ(answer.workloads.front().replicas, 2);
     EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
   }
@@ -319,7 +319,7 @@ constexpr const char* kClosestOf34 = "max-allowable-numa-nodes: '34', prefer-clo
 
 TEST(ManyNumaNodes, TheSearchForTheClosestEndsWhereNoneCanBeCloser) {
   const FitAnswer answer = AnswerOn(WideNode("restricted", kClosestOf34), Memory("270Gi").Manifest());
-  EXPECT_THAT(answer.caveats, IsEmpty());
+  EXPECT_THAT(TextsOf(answer.caveats), IsEmpty());
   EXPECT_EQ(answer.workloads.front().replicas, 2);
   EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
 }
@@ -327,7 +327,7 @@ TEST(ManyNumaNodes, TheSearchForTheClosestEndsWhereNoneCanBeCloser) {
 TEST(ManyNumaNodes, CpusAndMemoryOfDifferentWidthsAreMergedExactly) {
   const FitAnswer answer = AnswerOn(WideNode("best-effort", kClosestOf34, {.numa_per_socket = 17, .cores = 6}),
                                     TestPod(Guaranteed(8)).Manifest());
-  EXPECT_THAT(answer.caveats, IsEmpty());
+  EXPECT_THAT(TextsOf(answer.caveats), IsEmpty());
   EXPECT_EQ(answer.workloads.front().verdict.admission.containers.at(0).aligned_to, Bit(0) | Bit(1));
   EXPECT_FALSE(answer.workloads.front().replicas_cut_short);
 }
@@ -343,7 +343,7 @@ TEST(ManyNumaNodes, ASearchThatIsCutShortStopsAtOnceAndSaysSo) {
   EXPECT_TRUE(Judge(*model, model->state, DemandOf(*model, pod), effort).fits());
   EXPECT_TRUE(effort.exhausted());
   EXPECT_GT(effort.left(), -1000);
-  EXPECT_THAT(AnswerOn(node, Memory("270Gi").Manifest()).caveats, ElementsAre(HasSubstr("cut short")));
+  EXPECT_THAT(TextsOf(AnswerOn(node, Memory("270Gi").Manifest()).caveats), ElementsAre(HasSubstr("cut short")));
 }
 
 TEST(ManyNumaNodes, APodThatACutShortSearchAdmitsIsPlaced) {
@@ -355,9 +355,9 @@ TEST(ManyNumaNodes, APodThatACutShortSearchAdmitsIsPlaced) {
 }
 
 TEST(ManyNumaNodes, MoreThanTheKubeletAllowsAreACaveatUnderATopologyPolicy) {
-  EXPECT_THAT(WideNode(kSingleNuma, "").Model()->caveats,
+  EXPECT_THAT(TextsOf(WideNode(kSingleNuma, "").Model()->caveats),
               ElementsAre(HasSubstr("34 NUMA nodes: max-allowable-numa-nodes is 8")));
-  EXPECT_THAT(WideNode("none", "").Model()->caveats, IsEmpty());
+  EXPECT_THAT(TextsOf(WideNode("none", "").Model()->caveats), IsEmpty());
   EXPECT_EQ(KindOfFailure([&] { TestNode("none", "", {.numa_without_cpus = 63}).Model(); }), ErrorKind::kUnavailable);
 }
 

@@ -7,6 +7,7 @@
 #include "estimator/fit/audit.h"
 #include "estimator/fit/fit_json.h"
 #include "estimator/node/preparation.h"
+#include "kube/objects/pod_json.h"
 #include "snapshot/format/snapshot_json.h"
 #include "tests/unit/support/nodes.h"
 
@@ -156,6 +157,35 @@ TEST(NearestFit, DoesNotTurnSharedCpusIntoExclusiveOnes) {
   EXPECT_EQ(DemandOf(*model, answer.workloads.front().nearest.value()).ask.containers.at(0).cpus, 0U);
 }
 
+TEST(NearestFit, CountsAnExtendedResourceWhateverItsNameEndsIn) {
+  for (const std::string resource : {"volcano.sh/gpu-memory", "example.com/fast-storage"}) {
+    TestNode node;
+    node.spec.more_capacity[resource] = kube::Quantity::Count(3000);
+    const kube::Pod nearest = FitOn(node, TestPod(Limits(resource + ": 4000"))).nearest.value();
+    EXPECT_EQ(kube::EffectiveRequests(nearest).at(resource).Value(), 3000) << resource;
+    EXPECT_EQ(kube::Rounded(resource, kube::Quantity::Count(3000)), "3000");
+  }
+}
+
+TEST(HugeAmounts, OfCpuInPodScopeDoNotOverflowTheExplanation) {
+  const TestPod pod = TestPod(Guaranteed("5P")).App(Guaranteed("5P")).App(Guaranteed("5P"));
+  const Explanation explanation = FitOn(TestNode(kSingleNuma, kPodScope), pod).explanation.value();
+  EXPECT_EQ(explanation.table.at(0).wanted, ToAmount(kube::kCpu, kube::Quantity::Parse("15P")));
+}
+
+TEST(HugeAmounts, OfManyReplicasDoNotOverflowWhatIsRequested) {
+  snapshot::Snapshot node = TestNode("none", "maxPods: 3000").Description();
+  node.cnr.reset();  // So that nothing limits what is reclaimed.
+  const auto model = MakeModel(node);
+  const kube::Pod pod = TestPod(Limits(std::string(kube::kReclaimedMemory) + ": 4Pi")).Read();
+  const Demand demand = DemandOf(*model, pod);
+  NodeState state = model->state;
+  Placer placer(*model, state, demand);
+  Effort effort(kEffortForOnePod);
+  for (int i = 0; i < 3000; ++i) ASSERT_TRUE(placer.Place(effort));
+  EXPECT_THAT(state.requested, testing::Each(testing::Ge(0)));
+}
+
 TEST(NearestFit, KeepsAPodLevelRequestAtOrAboveItsContainersSum) {
   const TestPod pod = TestPod(Requests("cpu: 3")).App(Requests("cpu: 3")).Spec("resources: {requests: {cpu: 6}}");
   const kube::Pod nearest = FitOn(TestNode().FreeCpus({4, 0}), pod).nearest.value();
@@ -223,10 +253,12 @@ TEST(Caveats, NameEachSettingThatIsNotModelled) {
        {std::pair("cpuManagerPolicyOptions: {align-by-socket: true}", "option align-by-socket"),
         {"topologyManagerPolicyOptions: {novel: '3'}", "option novel"},
         {"featureGates: {PodLevelResourceManagers: true}", "gate PodLevelResourceManagers"}}) {
-    EXPECT_THAT(AnswerOn(TestNode("none", config), TestPod().Manifest()).caveats, ElementsAre(HasSubstr(name)));
+    EXPECT_THAT(TextsOf(AnswerOn(TestNode("none", config), TestPod().Manifest()).caveats),
+                ElementsAre(HasSubstr(name)));
   }
-  EXPECT_THAT(TestNode("novel").Model()->caveats, ElementsAre(HasSubstr("policy novel")));
-  EXPECT_THAT(TestNode("none", "cpuManagerPolicyOptions: {align-by-socket: false}").Model()->caveats, IsEmpty());
+  EXPECT_THAT(TextsOf(TestNode("novel").Model()->caveats), ElementsAre(HasSubstr("policy novel")));
+  EXPECT_THAT(TextsOf(TestNode("none", "cpuManagerPolicyOptions: {align-by-socket: false}").Model()->caveats),
+              IsEmpty());
 }
 
 TEST(Caveats, NameAKubeletOutsideTheCheckedVersions) {
@@ -255,7 +287,7 @@ TEST(Caveats, StaleStateIsSaidWithItsAgeAndUnreadStateIsNoAnswer) {
   snapshot.taken = read + std::chrono::seconds(30);
   snapshot.sources = {{snapshot::Source::kKubelet, {{"no socket"}, read}}};
   const FitAnswer answer = AnswerOn(PrepareForJudging(snapshot), TestPod().Manifest());
-  EXPECT_THAT(answer.caveats,
+  EXPECT_THAT(TextsOf(answer.caveats),
               ElementsAre(HasSubstr("stale: kubelet was last read at 2025-01-01T00:00:00Z: no socket")));
   EXPECT_EQ(AgeInSeconds(ReadAt(answer.model->snapshot), read + std::chrono::seconds(45)), 45.0);
   snapshot.sources[0].health.last_success.reset();
@@ -267,14 +299,14 @@ TEST(Caveats, AMachineWithoutAKubeletIsTakenForAnEmptyStrictNode) {
       PrepareForJudging({.machine = std::make_shared<const topology::Machine>(MachineOf({}))});
   const FitAnswer answer = AnswerOn(node, TestPod(Guaranteed(5)).Manifest());
   EXPECT_EQ(answer.workloads.front().replicas, 2);
-  EXPECT_THAT(answer.caveats, ElementsAre(StartsWith("there is no kubelet")));
+  EXPECT_THAT(TextsOf(answer.caveats), ElementsAre(StartsWith("there is no kubelet")));
 }
 
 TEST(Caveats, AGuessAtTheKubeletsChoiceOfDevicesIsSaidOnceItMatters) {
   const TestNode node = TestNode("best-effort").Devices(kGpu, 2, Ids("0")).Devices(kGpu, 2, Ids("1"));
   const std::string three = TestPod(Limits("example.com/gpu: 3")).Manifest();
-  EXPECT_THAT(AnswerOn(node, three).caveats, IsEmpty());
-  EXPECT_THAT(AnswerOn(node, three + TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1")).Manifest()).caveats,
+  EXPECT_THAT(TextsOf(AnswerOn(node, three).caveats), IsEmpty());
+  EXPECT_THAT(TextsOf(AnswerOn(node, three + TestPod(Guaranteed(2, "1Gi", "example.com/gpu: 1")).Manifest()).caveats),
               ElementsAre(HasSubstr("picks at random")));
 }
 
@@ -313,6 +345,26 @@ TEST(SnapshotFile, KeepsTheRoomOfAWaitingPodThatToleratesTheNodesTaint) {
   const TestPod pod = TestPod(Guaranteed(10)).Spec("tolerations: [{key: dedicated}]");
   EXPECT_FALSE(FitOn(node.Bind(pod), pod).fits());
   EXPECT_FALSE(FitOn(Reread(node.Description()), pod).fits());
+}
+
+// The command asks the agent for its snapshot, and judges that.
+TEST(SnapshotFile, KeepsTheCaveatOfAPodWithATolerationOfAnUnknownKind) {
+  const std::string manifest = TestPod().Spec("tolerations: [{key: sla, operator: Gt, value: '900'}]").Manifest();
+  const TestNode node = TestNode().Bind(kube::ReadPod(Yaml(manifest).View()));
+  EXPECT_THAT(TextsOf(AnswerOn(Reread(node.Description()), TestPod().Manifest()).caveats),
+              ElementsAre(HasSubstr("of a kind that is not modelled")));
+}
+
+TEST(FitJson, GivesEachCaveatsCodeInTheSameOrder) {
+  TestNode node = TestNode("best-effort")
+                      .Devices(kGpu, 2, topology::NumaSet::Parse("0"))
+                      .Devices(kGpu, 2, topology::NumaSet::Parse("1"));
+  node.spec.config.confirmed = false;
+  const std::string pods =
+      TestPod(Limits("example.com/gpu: 3")).Manifest() + TestPod(Limits("example.com/gpu: 1")).Manifest();
+  const Json answer = ToJson(AnswerOn(node, pods), {});
+  EXPECT_THAT(answer["caveatCodes"].Strings(), ElementsAre("ConfigUnconfirmed", "DevicesGuessed"));
+  EXPECT_THAT(answer["caveats"].Strings(), ElementsAre(HasSubstr("from its files"), HasSubstr("picks at random")));
 }
 
 TEST(FitJson, GivesTheVerdictAndEachContainersShare) {

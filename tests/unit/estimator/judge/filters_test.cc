@@ -21,7 +21,7 @@ constexpr const char* kSoft = "preferredDuringSchedulingIgnoredDuringExecution";
 template <typename Node>
 std::string Failed(const Node& node, const TestPod& pod) {
   std::vector<std::string> names;
-  for (const Obstacle& obstacle : FitOn(node, pod).verdict.obstacles) names.push_back(obstacle.filter);
+  for (const Obstacle& obstacle : FitOn(node, pod).verdict.obstacles) names.emplace_back(NameOf(obstacle.filter));
   return fmt::to_string(fmt::join(names, " "));
 }
 
@@ -239,7 +239,7 @@ TEST(Filters, SpreadNeedsItsLabelAndIsOtherwiseNotEvaluated) {
       TestPod().Spec("topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]");
   EXPECT_EQ(Failed(TestNode(), pod), "PodTopologySpread");
   EXPECT_EQ(Failed(Labelled(), pod), "");
-  EXPECT_THAT(FitOn(Labelled(), pod).workload.not_evaluated, ElementsAre(HasSubstr("topology spread")));
+  EXPECT_THAT(TextsOf(FitOn(Labelled(), pod).workload.not_evaluated), ElementsAre(HasSubstr("topology spread")));
 }
 
 snapshot::Snapshot WithCnr(const std::string& cnr) {
@@ -280,7 +280,8 @@ TEST(CnrFilters, ReclaimedResourcesComeFromTheCnrAndBindOnlyTheScheduler) {
 
   node.cnr.reset();
   EXPECT_EQ(Failed(node, large), "");
-  EXPECT_THAT(FitOn(node, large).workload.not_evaluated, ElementsAre(HasSubstr("CNR's taints"), HasSubstr(resource)));
+  EXPECT_THAT(TextsOf(FitOn(node, large).workload.not_evaluated),
+              ElementsAre(HasSubstr("CNR's taints"), HasSubstr(resource)));
 }
 
 TEST(NotEvaluated, ListsWhatAManifestLeavesToTheCluster) {
@@ -299,10 +300,10 @@ TEST(NotEvaluated, ListsWhatAManifestLeavesToTheCluster) {
   for (const auto& [pod, subject] : rows) {
     const WorkloadFit fit = FitOn(TestNode(), pod);
     EXPECT_TRUE(fit.fits()) << subject;
-    EXPECT_THAT(fit.workload.not_evaluated, ElementsAre(StartsWith(subject)));
+    EXPECT_THAT(TextsOf(fit.workload.not_evaluated), ElementsAre(StartsWith(subject)));
   }
   const TestPod plain = TestPod().Spec("volumes: [{name: v, emptyDir: {}}], schedulerName: default-scheduler");
-  EXPECT_THAT(FitOn(TestNode(), plain).workload.not_evaluated, IsEmpty());
+  EXPECT_THAT(TextsOf(FitOn(TestNode(), plain).workload.not_evaluated), IsEmpty());
 }
 
 TEST(NotEvaluated, ListsLabelsAndPortsWhereTheClusterIsUnknown) {
@@ -310,7 +311,7 @@ TEST(NotEvaluated, ListsLabelsAndPortsWhereTheClusterIsUnknown) {
   node.node.reset();
   const WorkloadFit fit = FitOn(node, TestPod("", "ports: [{hostPort: 80}]").Spec("nodeSelector: {zone: b}"));
   EXPECT_TRUE(fit.fits());
-  EXPECT_THAT(fit.workload.not_evaluated, ElementsAre(StartsWith("node selector"), StartsWith("host ports")));
+  EXPECT_THAT(TextsOf(fit.workload.not_evaluated), ElementsAre(StartsWith("node selector"), StartsWith("host ports")));
 }
 
 TEST(Relax, NamesJustTheUnmetPreferencesHeaviestFirst) {
@@ -359,7 +360,7 @@ TEST(Relax, CoversPreferencesAmongPodsOrSaysThatItCannot) {
               ElementsAre(FieldsAre("podAntiAffinity", 0, 7, HasSubstr("app in (db)"))));
   const WorkloadFit by_zone = preferring("podAffinity", PodsOf("cache", "zone"));
   EXPECT_THAT(by_zone.relaxation.unmet, IsEmpty());
-  EXPECT_THAT(by_zone.workload.not_evaluated, ElementsAre(StartsWith("a preferred pod affinity")));
+  EXPECT_THAT(TextsOf(by_zone.workload.not_evaluated), ElementsAre(StartsWith("a preferred pod affinity")));
 }
 
 TEST(Relax, ASoftSpreadIsNotPassedInSilence) {
@@ -367,7 +368,7 @@ TEST(Relax, ASoftSpreadIsNotPassedInSilence) {
       FitOn(TestNode(),
             TestPod().Spec("topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]"));
   EXPECT_TRUE(fit.fits());
-  EXPECT_THAT(fit.workload.not_evaluated, Contains(HasSubstr("spread")));
+  EXPECT_THAT(TextsOf(fit.workload.not_evaluated), Contains(HasSubstr("spread")));
 }
 
 TEST(Relax, RemembersNothingAndLeavesThePodAsItWas) {

@@ -60,9 +60,7 @@ class Replay {
       return false;
     }
     if (verdict.rejection) return true;
-    state_.stock = std::move(verdict.stock_after);
-    for (size_t i = 0; i < demand.requests.size(); ++i) state_.requested[i] += demand.requests[i];
-    state_.pods.push_back(pod.get());
+    Commit(demand, verdict, state_);
     residents_[pod->name] = {pod->name, pod, demand.requests, std::move(verdict.admission.held)};
     return true;
   }

@@ -208,7 +208,7 @@ TEST(ReadWorkloads, WarnsOfMisplacedFieldsAndListsClaimTemplates) {
       ElementsAre(HasSubstr("spec has no field \"nodeselector\""), HasSubstr("container has no field \"limits\"")));
   const Workload set = ReadWorkloads(Controller("StatefulSet", "", "volumeClaimTemplates: [{}]")).workloads.at(0);
   EXPECT_THAT(set.warnings, IsEmpty());
-  EXPECT_THAT(set.not_evaluated, ElementsAre(StartsWith("volume claim templates")));
+  EXPECT_THAT(TextsOf(set.not_evaluated), ElementsAre(StartsWith("volume claim templates")));
 }
 
 TEST(BadWorkloads, ResourcesAreRefusedByDocumentFieldAndCause) {

@@ -122,9 +122,8 @@ std::optional<NodeState> With(const NodeModel& model, const NodeState& state, co
   Effort effort(kEffortForOnePod);
   Verdict verdict = Judge(model, state, demand, effort);
   if (!verdict.fits()) return std::nullopt;
-  NodeState next{std::move(verdict.stock_after), state.requested, state.pods};
-  std::ranges::transform(next.requested, demand.requests, next.requested.begin(), std::plus());
-  next.pods.push_back(&pod);
+  NodeState next = state;
+  Commit(demand, verdict, next);
   return next;
 }
 

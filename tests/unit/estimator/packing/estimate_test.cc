@@ -74,6 +74,17 @@ std::vector<int64_t> WeightsGivenUp(const Estimate& estimate) {
 
 Json Answer(const Estimate& estimate) { return ToJson(estimate, {}); }
 
+TEST(Estimate, APodWhoseSearchIsCutShortIsLeftOutAsUnknown) {
+  const Estimate estimate = On({.spec = HardNode().spec}, HardPod().Manifest());
+  EXPECT_EQ(estimate.conclusion(), Conclusion::kUnknown);
+  const Json json = ToJson(estimate, {});
+  const JsonView left_out = json["unplaced"].Items().at(0);
+  EXPECT_EQ(left_out["conclusion"].String(), "Unknown");
+  EXPECT_EQ(left_out["kubeletReason"].String("absent"), "");
+  EXPECT_THAT(left_out["reason"].String(), HasSubstr("cut short"));
+  EXPECT_THAT(json["caveatCodes"].Strings(), Contains("SearchCutShort"));
+}
+
 TEST(Estimate, ThreePodsOfFivePinnedCpusNeedTwoNodesOfTwoByEight) {
   const std::string pods = TestPod(Guaranteed(5)).Deployment(3);
   const Estimate estimate = On(TwoByEight(), pods);
@@ -156,7 +167,7 @@ TEST(Estimate, AFruitlessSearchIsCutShortAndSaysSo) {
     pods += TestPod(Requests(fmt::format("cpu: {}m", i)), "ports: [{hostPort: 80}]").Manifest();
   const Estimate estimate = On(Flat(), pods);
   EXPECT_EQ(std::tuple(estimate.nodes, estimate.bound.nodes, estimate.placed), std::tuple(1450, 1450, 1450));
-  EXPECT_THAT(estimate.caveats, Contains(HasSubstr("the search was cut short")));
+  EXPECT_THAT(TextsOf(estimate.caveats), Contains(HasSubstr("the search was cut short")));
 }
 
 TEST(Estimate, AMillionReplicasMakeAShortPlan) {
@@ -254,7 +265,7 @@ TEST(EstimateAffinity, OverAZoneIsNotEvaluated) {
   node.spec.labels["zone"] = "a";
   const Estimate estimate = On(node, App("web", 2, "4", Near(Must(PodTermOn("app: db", "zone")))));
   EXPECT_EQ(Plan(estimate), "1 x (2 web)");
-  EXPECT_THAT(estimate.items.at(0).workload.not_evaluated, ElementsAre(HasSubstr("pod affinity")));
+  EXPECT_THAT(TextsOf(estimate.items.at(0).workload.not_evaluated), ElementsAre(HasSubstr("pod affinity")));
 }
 
 TEST(EstimatePreferences, JustThoseThatTheNodeDoesNotMeetAreGivenUp) {

@@ -235,8 +235,8 @@ TEST(TemplateCaveats, WhatAKubeletWouldRefuseIsNamed) {
       {"pods: [{metadata: {name: big}, spec: {containers: [{name: a, resources: {requests: {cpu: 9}}}]}}]",
        "default/big is left out"}};
   for (const Refusal& row : rows)
-    EXPECT_THAT(MakeModel(Imagine(Read(row.input)))->caveats, ElementsAre(HasSubstr(row.message)));
-  EXPECT_THAT(MakeModel(Imagine(Read("")))->caveats, IsEmpty());
+    EXPECT_THAT(TextsOf(MakeModel(Imagine(Read(row.input)))->caveats), ElementsAre(HasSubstr(row.message)));
+  EXPECT_THAT(TextsOf(MakeModel(Imagine(Read("")))->caveats), IsEmpty());
 }
 
 TEST(TemplateOfHardware, GpusOfKnownMakersBecomeDevices) {

@@ -271,7 +271,7 @@ TEST(NumaBinding, APodWithoutCpusOfTheKubeletRaisesAConditionAndACaveat) {
   const auto names_them = HasSubstr("numa_binding pod default/a and 1 more");
   EXPECT_THAT(ReportKubelet(node.Description()).conditions,
               Contains(Pair("AllocationsComplete", FieldsAre("False", "PinnedByKatalyst", names_them, ""))));
-  EXPECT_THAT(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats, ElementsAre(names_them));
+  EXPECT_THAT(TextsOf(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats), ElementsAre(names_them));
 }
 
 TEST(NumaBinding, APodThatIsPinnedWaitingFinishedOrNotAskingRaisesNeither) {
@@ -283,7 +283,8 @@ TEST(NumaBinding, APodThatIsPinnedWaitingFinishedOrNotAskingRaisesNeither) {
                             .Run(Binding("not-asking", "false"))
                             .Bind(Binding("waiting"));
   EXPECT_THAT(ReportKubelet(node.Description()).conditions, Not(Contains(Key("AllocationsComplete"))));
-  EXPECT_THAT(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats, Not(Contains(HasSubstr("numa_binding"))));
+  EXPECT_THAT(TextsOf(AnswerOn(node, TestPod(Guaranteed(1)).Manifest()).caveats),
+              Not(Contains(HasSubstr("numa_binding"))));
 }
 
 }  // namespace
