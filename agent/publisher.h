@@ -6,9 +6,10 @@
 #include <string>
 
 #include "agent/api/view.h"
+#include "agent/auditor.h"
+#include "agent/desired_objects.h"
 #include "agent/problem_log.h"
 #include "agent/settings.h"
-#include "estimator/fit/audit.h"
 
 namespace agent {
 
@@ -24,16 +25,21 @@ class Publisher {
   void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
   bool HasPublished() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->desired; }
-  // A later view shows the upload in sync.
+  // Sets AgentReady to False there. A later view shows the upload in sync once the API server has it.
   void PublishStop();
 
   const View& view() const { return view_; }
 
  private:
+  void StartLiveReporters(Publisher* before);
+  void StartUploader(std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind);
   void OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot);
-  void Report();
-  void ReportNrt();
-  void Share();
+  void OnAuditCounts(const AuditCounts& counts);
+  // Runs the reporters, and publishes whatever has changed.
+  void Compose();
+  void PublishNrt();
+  // Brings the view and the log up to date, and hands the view on.
+  void ShareView();
 
   // In the order in which they need each other.
   io::Loop& loop_;
@@ -43,11 +49,11 @@ class Publisher {
   std::function<void(const View&)> on_view_;
   std::optional<kube::ApiClient> client_;
   reporters::Composer composer_;
-  estimator::Audit audit_;
-  std::shared_ptr<const cnr::DesiredObject> nrt_;
+  Auditor auditor_;
+  cnr::Condition agent_ready_ = RunningCondition();
+  std::shared_ptr<const cnr::DesiredObject> nrt_;  // The CNR's counterpart is in the view.
   View view_;
   ProblemLog problems_;
-  bool stopping_ = false;
   std::unique_ptr<reporters::LiveReporters> live_;
   std::optional<sources::Observer> observer_;
   std::optional<cnr::Uploader> uploader_;

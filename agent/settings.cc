@@ -1,5 +1,7 @@
 #include "agent/settings.h"
 
+#include <fmt/format.h>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,7 +47,8 @@ void SwitchReporters(JsonView json, Settings& settings) {
     *on = json[name].Bool(*on);
   }
   for (const auto& [name, on] : json.Members()) {
-    if (std::ranges::count(names, name) == 0) on.Reject("unknown reporter", "the known ones are " + Join(names, ", "));
+    if (std::ranges::count(names, name) == 0)
+      on.Reject("unknown reporter", fmt::format("the known ones are {}", fmt::join(names, ", ")));
   }
   std::erase_if(settings.reporters,
                 [&](const reporters::Reporter& reporter) { return !json[reporter.name].Bool(true); });
@@ -147,7 +150,7 @@ sources::ObserverSettings ToObserverSettings(const Settings& settings) {
     Fail("\"{}\" cannot be a node's name: use lower-case letters, digits, '-' and '.', as in `kubectl get nodes`",
          Excerpt(name));
   }
-  sources::ObserverSettings observer{.node_name = name.empty() ? HostName() : name};
+  sources::ObserverSettings observer{.node_name = name.empty() ? HostName() : name, .sysroot = settings.sysroot};
   if (std::ranges::any_of(settings.reporters, &reporters::Reporter::knows_allocations))
     observer.kubelet = settings.kubelet;
   return observer;

@@ -20,6 +20,7 @@ struct Settings {
   Severity log_level = Severity::kInfo;
   bool json_log = false;
   std::string metrics_address;  // Empty: no TCP port.
+  Path sysroot = "/";           // Where the hardware is probed. No key of the file sets it.
   sources::KubeletSettings kubelet;
   std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
                                              reporters::BuiltIn().end()};  // Those that are on.

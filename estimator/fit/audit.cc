@@ -66,31 +66,32 @@ bool CanBeJudged(const kube::Pod& pod) { return pod.constraints && !pod.unread_t
 
 }  // namespace
 
-std::vector<Finding> Audit::Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot) {
-  std::vector<Finding> findings;
-  std::map<std::string, Arrival> still_undecided;
+std::vector<Decision> DecisionTracker::Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot) {
+  std::vector<Decision> decided;
+  std::map<std::string, Decision> still_undecided;
   for (const auto& pod : snapshot->pods) {
     if (pod->acknowledged && undecided_.empty()) continue;
     auto known = undecided_.extract(pod->uid);
     if (IsDecided(*pod)) {
       if (!known || !snapshot->kubelet) continue;
-      if (auto finding = Check(known.mapped(), pod->rejection, *snapshot)) findings.push_back(std::move(*finding));
+      Decision& decision = decided.emplace_back(std::move(known.mapped()));
+      decision.kubelet_reason = pod->rejection;
+      decision.at_decision = snapshot;
     } else if (known) {
       still_undecided.insert(std::move(known));
     } else if (CanBeJudged(*pod) && snapshot->kubelet) {
-      still_undecided[pod->uid] = {.pod = pod, .snapshot = snapshot};
+      still_undecided[pod->uid] = {.pod = pod, .at_binding = snapshot};
     }
   }
   undecided_ = std::move(still_undecided);
-  return findings;
+  return decided;
 }
 
-std::optional<Finding> Audit::Check(const Arrival& arrival, const std::string& kubelet_reason,
-                                    const snapshot::Snapshot& now) {
-  std::optional<Finding> at_binding = Compare(arrival.pod, kubelet_reason, *arrival.snapshot);
+std::optional<Finding> Check(const Decision& decision) {
+  std::optional<Finding> at_binding = Compare(decision.pod, decision.kubelet_reason, *decision.at_binding);
   if (!at_binding || at_binding->agreed) return at_binding;
   // Another pod may have left between the binding and the decision.
-  std::optional<Finding> at_decision = Compare(arrival.pod, kubelet_reason, now);
+  std::optional<Finding> at_decision = Compare(decision.pod, decision.kubelet_reason, *decision.at_decision);
   if (at_decision && at_decision->agreed) return at_decision;
   return at_binding;
 }

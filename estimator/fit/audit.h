@@ -19,25 +19,27 @@ struct Finding {
   FitAnswer answer;         // From the node as it was before the pod.
 };
 
-// Checks the model against every admission and rejection on the node. It only reads the snapshots, and touches nothing
-// else, so it may run on any one thread.
-class Audit {
+// One of the kubelet's real decisions, with the node at the two times between which it was made.
+struct Decision {
+  std::shared_ptr<const kube::Pod> pod;  // As first seen, with its constraints.
+  std::string kubelet_reason;            // Empty if it admitted the pod.
+  std::shared_ptr<const snapshot::Snapshot> at_binding;
+  std::shared_ptr<const snapshot::Snapshot> at_decision;
+};
+
+// Notices the kubelet's admissions and rejections in a series of snapshots. It is cheap: it runs no model.
+class DecisionTracker {
  public:
-  // Takes each snapshot in turn, and returns what was decided since the last. There is no finding where the model has
-  // no prediction: the node's state was unknown, the pod was not understood, or the search was cut short.
-  std::vector<Finding> Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot);
+  // Takes each snapshot in turn, and returns what was decided since the last. It leaves out the pods that were first
+  // seen when already acknowledged or while the kubelet's state was unknown, and those that were not understood.
+  std::vector<Decision> Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot);
 
  private:
-  // A pod when it was first seen.
-  struct Arrival {
-    std::shared_ptr<const kube::Pod> pod;  // With its constraints.
-    std::shared_ptr<const snapshot::Snapshot> snapshot;
-  };
-
-  static std::optional<Finding> Check(const Arrival& arrival, const std::string& kubelet_reason,
-                                      const snapshot::Snapshot& now);
-
-  std::map<std::string, Arrival> undecided_;  // By UID.
+  std::map<std::string, Decision> undecided_;  // By UID. They have only `pod` and `at_binding` so far.
 };
+
+// What the model would have decided. Nothing where it has no prediction: the node's state was unknown, or the search
+// was cut short. Pure, and as costly as a `fit`.
+std::optional<Finding> Check(const Decision& decision);
 
 }  // namespace estimator

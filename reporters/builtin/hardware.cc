@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "cnr/layout.h"
 #include "reporters/builtin/reporter.h"
 
@@ -98,7 +97,7 @@ void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zone
   SetIfAny(zone.attributes, "pci_id", device.model);
   SetIfAny(zone.attributes, "pcie_switch", device.pcie_switch);
   SetIfAny(zone.attributes, "driver", device.driver);
-  SetIfAny(zone.attributes, "sriov_functions", Join(device.virtual_functions, ","));
+  SetIfAny(zone.attributes, "sriov_functions", fmt::to_string(fmt::join(device.virtual_functions, ",")));
   if (device.kind == DeviceKind::kNic) AddNicDetails(device, zone);
 }
 

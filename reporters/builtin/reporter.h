@@ -20,6 +20,9 @@ struct Reporter {
   bool (*affected_by_pods)(const snapshot::Snapshot& before, const snapshot::Snapshot& after) = nullptr;
 };
 
+// The NodeResourceTopology is made of this one's report alone.
+inline constexpr std::string_view kKubeletReporter = "kubelet";
+
 // In order of precedence: where two set one value, the earlier wins.
 std::span<const Reporter> BuiltIn();
 

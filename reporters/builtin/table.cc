@@ -11,7 +11,7 @@ bool ReadsNoPod(const snapshot::Snapshot& /*before*/, const snapshot::Snapshot& 
 
 std::span<const Reporter> BuiltIn() {
   static constexpr std::array kTable = {
-      Reporter{.name = "kubelet",
+      Reporter{.name = kKubeletReporter,
                .report = ReportKubelet,
                .knows_allocations = true,
                .affected_by_pods = PodsAffectKubeletReport},

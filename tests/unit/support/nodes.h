@@ -151,6 +151,15 @@ class TestNode {
     return Add(std::move(pod));
   }
 
+  // A pod that the kubelet has rejected.
+  TestNode& Reject(const TestPod& manifest, const std::string& reason) {
+    kube::Pod pod = manifest.Read();
+    pod.acknowledged = pod.finished = true;
+    pod.constraints = nullptr;
+    pod.rejection = reason;
+    return Add(std::move(pod));
+  }
+
   // Runs a pod "busy-N" on the lowest CPUs of each NUMA node N, so that just so many stay free.
   TestNode& FreeCpus(const std::vector<size_t>& counts) {
     for (size_t i = 0; i < counts.size(); ++i) {
