@@ -73,7 +73,7 @@ def excuse_for(ours, theirs, answer):
     lacking = {"OutOf" + item["message"].removeprefix("Insufficient ") for item in answer["schedulerReasons"]}
     if {ours["reason"], theirs["reason"]} <= lacking - {"OutOfcpu", "OutOfmemory"}:
         return "the kubelet names any one of several lacking hugepage sizes or extended resources"
-    if any("picks at random" in caveat for caveat in answer["caveats"]):
+    if "DevicesGuessed" in answer["caveatCodes"]:
         return "the answer had warned that the kubelet's choice of devices is a guess"
     return None
 
