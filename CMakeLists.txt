@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(BUILD_BY_FOLDER "Compile each folder as one file, which is faster from scratch" ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -Wno-missing-field-initializers
                     -fstack-protector-strong -ffunction-sections -fdata-sections)

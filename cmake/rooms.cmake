@@ -4,7 +4,7 @@
 #
 # USES   The rooms that it may call, with all that those may call.
 # LINKS  The outside libraries that its own sources call.
-# PURE   It holds values and functions of them. It may use only pure rooms, and link only PURE_LIBRARIES.
+# PURE   It needs no network, hardware or event loop. It may use only pure rooms, and link only PURE_LIBRARIES.
 # FAST   A query runs it over and over, so it is compiled for speed. The rest is compiled for size, because code is most
 #        of the agent's resident memory.
 
@@ -19,6 +19,7 @@ function(add_room folder)
   target_link_libraries(${name} PUBLIC ${room_USES} fmt::fmt PRIVATE ${room_LINKS})
   set_target_properties(${name} PROPERTIES PURE ${room_PURE})
   set_property(GLOBAL APPEND PROPERTY ROOMS ${name})
+  compile_by_folder(${name})
   if(NOT room_FAST)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
   endif()
@@ -26,6 +27,21 @@ function(add_room folder)
     require_pure(${name} "${room_USES}" "${room_LINKS}")
   endif()
   link_alone(${name})
+endfunction()
+
+# Most of a file's compile time goes into its headers, so each folder is compiled as one file. Names in anonymous
+# namespaces must therefore differ within a folder.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${BUILD_BY_FOLDER} UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source file for a header, and warns of the anonymous namespaces in it.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 function(require_pure name rooms libraries)
