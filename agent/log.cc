@@ -1,5 +1,7 @@
 #include "agent/log.h"
 
+#include <fmt/format.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,7 +66,7 @@ class StandardError : public logging::sinks::basic_sink_backend<logging::sinks::
 
 Severity ParseSeverity(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);
-  if (found == kNames.end()) Fail("must be one of {}", Join(kNames, ", "));
+  if (found == kNames.end()) Fail("must be one of {}", fmt::join(kNames, ", "));
   return static_cast<Severity>(found - kNames.begin());
 }
 

@@ -16,17 +16,6 @@ std::vector<std::string_view> Split(std::string_view text, char separator);
 // The trimmed sides of "name=value". Fails if the separator or the name is missing.
 std::pair<std::string, std::string> SplitPair(std::string_view text, char separator = '=');
 
-template <typename Strings>
-std::string Join(const Strings& pieces, std::string_view separator) {
-  std::string joined;
-  std::string_view before;
-  for (const auto& piece : pieces) {
-    joined.append(before).append(piece);
-    before = separator;
-  }
-  return joined;
-}
-
 // Nothing unless all of `text` is one number that the type can hold.
 template <typename Integer>
 std::optional<Integer> ParseInteger(std::string_view text, int base = 10) {

@@ -1,6 +1,6 @@
 #include "cnr/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 
@@ -63,13 +63,13 @@ std::map<std::string, std::string> ValuesOf(const Report& report) {
   for (const auto& [name, property] : report.properties) {
     std::vector<std::string> parts = property.values;
     if (property.quantity) parts.push_back(Lister::Plain(*property.quantity));
-    values[fmt::format("property[{}]", name)] = Join(parts, ", ");
+    values[fmt::format("property[{}]", name)] = fmt::to_string(fmt::join(parts, ", "));
   }
   for (const auto& [id, value] : report.taints)
     values[fmt::format("taint[{}:{}:{}]", id.key, id.effect, id.qos_level)] = value;
   for (const auto& [type, condition] : report.conditions)
     values[fmt::format("condition[{}]", type)] =
-        Trim(Join(std::vector{condition.status, condition.reason, condition.message}, " "));
+        Trim(fmt::format("{} {} {}", condition.status, condition.reason, condition.message));
   if (report.topology_policy) values["topologyPolicy"] = *report.topology_policy;
   if (report.metrics) values["nodeMetricStatus"] = "as of " + report.metrics->updated_at;
   lister.AddResources("", report.resources);

@@ -20,6 +20,9 @@ struct CommandResult {
 };
 
 // Runs a program with no standard input and our standard error. Cancelling kills it.
+//
+// This is not Boost.Process, which takes 69 KiB of code to this file's 11 KiB (1.81, GCC 12, -Os), forks the whole
+// agent, and takes over SIGCHLD.
 [[nodiscard]] Pending RunCommand(Loop& loop, Command command, std::function<void(CommandResult)> on_exit);
 
 }  // namespace io

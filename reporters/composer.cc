@@ -1,6 +1,6 @@
 #include "reporters/composer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -38,7 +38,7 @@ cnr::Condition HealthCondition(const std::vector<snapshot::SourceHealth>& source
     failures.resize(kFailuresNamed + 1);
   }
   if (failures.empty()) return {.status = "True", .reason = "AllHealthy"};
-  return {.status = "False", .reason = reason, .message = Join(failures, " | ")};
+  return {.status = "False", .reason = reason, .message = fmt::to_string(fmt::join(failures, " | "))};
 }
 
 // The report with its zones where the machine has them. Fails if it names one that the machine lacks.

@@ -1,5 +1,7 @@
 #include "agent/api/queries.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "agent/api/status.h"
@@ -24,7 +26,8 @@ StringMap Parameters(const io::Request& request, std::initializer_list<std::stri
   for (const auto& [name, value] : request.parameters) {
     if (std::ranges::count(known, name) == 0)
       Fail({.cause = fmt::format("unknown parameter \"{}\"", Excerpt(name)),
-            .fix = fmt::format("this route takes {}", known.size() == 0 ? "none" : Join(known, ", "))});
+            .fix = known.size() == 0 ? "this route takes none"
+                                     : fmt::format("this route takes {}", fmt::join(known, ", "))});
     parameters[name] = value;
   }
   return parameters;

@@ -1,6 +1,6 @@
 #include "agent/api/routes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,6 @@
 #include "agent/api/metrics.h"
 #include "agent/api/queries.h"
 #include "agent/api/status.h"
-#include "base/text.h"
 #include "io/http/server_limits.h"
 
 namespace agent {
@@ -71,7 +70,7 @@ io::Response Route(const View& view, const io::Request& request) {
   if (route == kRoutes.end()) {
     std::vector<std::string_view> paths(kRoutes.size());
     std::ranges::transform(kRoutes, paths.begin(), &Entry::path);
-    return io::ErrorResponse(404, "no such route; there are " + Join(paths, ", "));
+    return io::ErrorResponse(404, fmt::format("no such route; there are {}", fmt::join(paths, ", ")));
   }
   if (request.method != route->method) {
     io::Response refusal = io::ErrorResponse(405, fmt::format("{} takes {} only", route->path, route->method));

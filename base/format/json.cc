@@ -1,5 +1,7 @@
 #include "base/format/json.h"
 
+#include <fmt/format.h>
+
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
@@ -114,7 +116,8 @@ int64_t JsonView::Between(int64_t lowest, int64_t highest) const {
 
 std::string JsonView::OneOf(std::initializer_list<std::string_view> choices) const {
   std::string text = String();
-  if (!text.empty() && std::ranges::count(choices, text) == 0) Reject("must be one of " + Join(choices, ", "));
+  if (!text.empty() && std::ranges::count(choices, text) == 0)
+    Reject(fmt::format("must be one of {}", fmt::join(choices, ", ")));
   return text;
 }
 
@@ -142,7 +145,8 @@ StringMap JsonView::StringsByKey() const {
 
 void JsonView::RejectUnknownKeys(std::initializer_list<std::string_view> known) const {
   for (const auto& [key, value] : Members()) {
-    if (std::ranges::count(known, key) == 0) value.Reject("unknown key", "the known ones are " + Join(known, ", "));
+    if (std::ranges::count(known, key) == 0)
+      value.Reject("unknown key", fmt::format("the known ones are {}", fmt::join(known, ", ")));
   }
 }
 

@@ -2,6 +2,7 @@
 #include "cli/commands/commands.h"
 #include "cli/node_source.h"
 #include "cli/output.h"
+#include "snapshot/format/snapshot_json.h"
 
 namespace cli {
 namespace {

@@ -13,7 +13,7 @@ std::string AgeText(std::optional<WallTime> read_at, WallTime now) {
 }
 
 std::string PreferenceText(const estimator::Preference& preference) {
-  return fmt::format("{} of weight {}: {}", preference.kind, preference.weight, preference.term);
+  return fmt::format("{} of weight {}: {}", NameOf(preference.kind), preference.weight, preference.term);
 }
 
 void AddPassedOver(const std::vector<estimator::PassedOver>& objects, Page& page) {

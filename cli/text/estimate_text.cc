@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "base/text.h"
 #include "cli/text/answer_text.h"
 #include "estimator/fit/explanation_text.h"
 
@@ -25,6 +24,8 @@ Texts FirstOf(Texts texts, size_t shown) {
   texts.resize(shown + 1);
   return texts;
 }
+
+std::string SomeNames(Texts names) { return fmt::to_string(fmt::join(FirstOf(std::move(names), kNamesShown), ", ")); }
 
 std::string CostText(const Estimate& estimate) {
   return estimate.Cost() ? fmt::format("{}", *estimate.Cost()) : "unknown";
@@ -47,8 +48,7 @@ Texts Remarks(const Estimate& estimate, const RemarksOf& remarks_of) {
     }
   }
   Texts lines;
-  for (auto& [remark, of] : titles)
-    lines.push_back(fmt::format("{} ({})", remark, Join(FirstOf(std::move(of), kNamesShown), ", ")));
+  for (auto& [remark, of] : titles) lines.push_back(fmt::format("{} ({})", remark, SomeNames(std::move(of))));
   return FirstOf(std::move(lines), kLinesShown);
 }
 
@@ -85,12 +85,12 @@ void AddPlan(const Estimate& estimate, Page& page) {
       pods.push_back(fmt::format("{} x {}", some.count, estimate.items[some.item].workload.pod->FullName()));
     rows.push_back({nodes.count == 1 ? std::to_string(nodes.first)
                                      : fmt::format("{} to {}", nodes.first, nodes.first + nodes.count - 1),
-                    Join(FirstOf(std::move(pods), kNamesShown), ", ")});
+                    SomeNames(std::move(pods))});
   }
   Texts everywhere;
   for (const estimator::Resident& resident : estimate.model->residents) everywhere.push_back(resident.name);
   for (const Item& item : estimate.daemon_sets) everywhere.push_back(item.workload.pod->FullName());
-  if (!everywhere.empty()) rows.push_back({"all", Join(FirstOf(std::move(everywhere), kNamesShown), ", ")});
+  if (!everywhere.empty()) rows.push_back({"all", SomeNames(std::move(everywhere))});
   page.Line("");
   page.Table(rows, 2);
 }
@@ -156,7 +156,7 @@ std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
     rows.push_back({estimate.name, useless ? "-" : std::to_string(estimate.nodes),
                     useless ? "-" : std::to_string(estimate.bound.nodes), useless ? "-" : CostText(estimate),
                     std::to_string(estimate.UnplacedPods()), AgeText(estimate.read_at, now),
-                    given_up.empty() ? "nothing" : Join(given_up, "; ")});
+                    given_up.empty() ? "nothing" : fmt::to_string(fmt::join(given_up, "; "))});
   }
   Page page;
   page.Table(rows);

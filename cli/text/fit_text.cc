@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "base/text.h"
 #include "cli/text/answer_text.h"
 #include "estimator/fit/explanation_text.h"
 #include "estimator/node/kubelet_model.h"
@@ -106,7 +105,7 @@ std::string VictimLine(const estimator::Victim& victim) {
   if (!victim.budgets) facts.emplace_back("disruption budgets unknown");
   for (const kube::Budget& budget : victim.budgets.value_or(std::vector<kube::Budget>()))
     facts.push_back("under the budget " + budget.name);
-  return fmt::format("{} ({})", victim.pod->FullName(), Join(facts, ", "));
+  return fmt::format("{} ({})", victim.pod->FullName(), fmt::join(facts, ", "));
 }
 
 void AddEviction(const estimator::EvictionAdvice& advice, const std::string& heading, Page& page) {
@@ -155,7 +154,8 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   Page page;
   page.Table(rows);
   for (const auto& [note, nodes] : notes)
-    page.Line(fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : Join(nodes, ", ")));
+    page.Line(
+        fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : fmt::to_string(fmt::join(nodes, ", "))));
   for (const FitAnswer& answer : answers) {
     if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->name() + ":", page);
   }

@@ -1,6 +1,6 @@
 #include "cli/text/tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -25,7 +25,7 @@ std::string ResourcesText(const cnr::Resources& resources) {
     constexpr std::string_view kKatalyst = "resource.katalyst.kubewharf.io/";
     parts.push_back(resource.substr(resource.starts_with(kKatalyst) ? kKatalyst.size() : 0) + " " + figure);
   }
-  return Join(parts, ", ");
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string AttributesText(const cnr::Strings& attributes) {
@@ -40,7 +40,7 @@ std::string AttributesText(const cnr::Strings& attributes) {
     parts.push_back(name == "sriov_functions" ? fmt::format("{} VFs", Split(value, ',').size())
                                               : (label == labels.end() ? name : label->second) + " " + value);
   }
-  return Join(parts, "; ");
+  return fmt::to_string(fmt::join(parts, "; "));
 }
 
 // Sockets and NUMA nodes lead, and 2 comes before 10.
@@ -85,7 +85,8 @@ std::string RenderTree(const cnr::Report& report, const std::string& node_name) 
   if (!report.properties.empty()) text += "Properties:\n";
   for (const auto& [name, property] : report.properties) {
     if (name == "topology") continue;  // The NICs again, as JSON.
-    std::string value = property.quantity ? kube::Rounded(name, *property.quantity) : Join(property.values, ", ");
+    std::string value =
+        property.quantity ? kube::Rounded(name, *property.quantity) : fmt::to_string(fmt::join(property.values, ", "));
     if (name == "nbw") value = value == "-1" ? "unknown" : fmt::format("{} Mbit/s", value);
     AddLine(text, fmt::format("  {:<10} {}", name, value));
   }

@@ -1,6 +1,6 @@
 #include "cnr/upload/differences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>
@@ -18,7 +18,7 @@ std::string Identity(JsonView item) {
   for (const char* key : {"kind", "type", "name", "consumer", "propertyName", "key", "effect", "qosLevel"}) {
     if (item[key].IsString()) parts.push_back(item[key].String());
   }
-  return Join(parts, "/");
+  return fmt::to_string(fmt::join(parts, "/"));
 }
 
 // Each part with the step that leads to it.

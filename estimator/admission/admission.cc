@@ -77,7 +77,7 @@ class Admitter {
   std::optional<Rejection> Allocate(const ContainerRequest& container, const Alignment& alignment,
                                     ContainerAllocation& given) {
     if (!alignment.admitted) {
-      return Rejection{.reason = "TopologyAffinityError",
+      return Rejection{.reason = kTopologyAffinityError,
                        .message = "Resources cannot be allocated with Topology locality"};
     }
     if (auto rejection = devices_.Allocate(container, alignment.mask)) return rejection;

@@ -4,6 +4,9 @@
 
 namespace estimator {
 
+// Mirrors ErrorTopologyAffinity in pkg/kubelet/cm/topologymanager/topology_manager.go.
+inline constexpr const char* kTopologyAffinityError = "TopologyAffinityError";
+
 // Why the kubelet fails a pod.
 struct Rejection {
   std::string reason;  // The pod's status.reason.

@@ -163,9 +163,9 @@ std::string PolicyNote(const Managers& managers) {
       aligned);
 }
 
-void AddMemoryGroupNotes(const Managers& managers, const FreeResources& stock, Explanation& explanation) {
+void AddMemoryGroupNotes(const Managers& managers, const FreeResources& free, Explanation& explanation) {
   for (size_t node = 0; node < managers.nodes(); ++node) {
-    const Mask group = stock.groups[node].nodes;
+    const Mask group = free.groups[node].nodes;
     if (Width(group) < 2 || Lowest(group) != node) continue;
     explanation.notes.push_back(
         fmt::format("the NUMA nodes {} hold memory as a group, and give more only as that same group",
@@ -178,7 +178,7 @@ void AddMemoryGroupNotes(const Managers& managers, const FreeResources& stock, E
     return group.assignments > 0 && Width(group.nodes) == 1;
   };
   if (managers.topology.policy != Policy::kSingleNumaNode && std::ranges::any_of(explanation.table, must_span) &&
-      std::ranges::any_of(stock.groups, holds_alone)) {
+      std::ranges::any_of(free.groups, holds_alone)) {
     explanation.notes.emplace_back(
         "a NUMA node that holds memory for a pod on its own cannot share in memory that spans nodes");
   }
@@ -190,13 +190,13 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
                     const Demand& demand, const Verdict& verdict) {
   const Managers& managers = model.managers;
   const std::optional<Rejection>& refusal = verdict.admission.rejection;  // The managers' own.
-  const bool misaligned = refusal && refusal->reason == "TopologyAffinityError";
+  const bool misaligned = refusal && refusal->reason == kTopologyAffinityError;
   // The table is of the container that was refused, unless the pod was as a whole.
   const bool of_container = refusal && !(misaligned && managers.pod_scope);
   const size_t served = of_container ? verdict.admission.containers.size() : 0;
-  const ContainerRequest request = of_container ? demand.ask.containers[served] : demand.ask.Combined();
+  const ContainerRequest request = of_container ? demand.of_managers.containers[served] : demand.of_managers.Combined();
   Effort effort(kEffortForOnePod);
-  const Availability available = AvailableTo(managers, demand.ask, served, state.stock, effort);
+  const Availability available = AvailableTo(managers, demand.of_managers, served, state.free, effort);
 
   Explanation explanation;
   if (of_container) explanation.container = demand.pod->containers[served].name;
@@ -216,7 +216,7 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
         "the containers before it have taken their share, and it must stay on the NUMA nodes of any init container's "
         "CPUs or devices");
   }
-  if (refusal && !request.memory.empty()) AddMemoryGroupNotes(managers, state.stock, explanation);
+  if (refusal && !request.memory.empty()) AddMemoryGroupNotes(managers, state.free, explanation);
   return explanation;
 }
 

@@ -29,7 +29,7 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
   if (kube::IsHugepages(resource)) return std::clamp<int64_t>(kube::PageSizeOf(resource), 1, kLargestAmount);
   if (kube::IsMeasuredInBytes(resource)) return kBytesStep;
   if (resource != kube::kCpu) return 1;
-  if (std::ranges::none_of(demand.ask.containers, &ContainerRequest::cpus)) return kSharedCpuStep;
+  if (std::ranges::none_of(demand.of_managers.containers, &ContainerRequest::cpus)) return kSharedCpuStep;
   if (!model.managers.full_cores_only) return kWholeCpu;
   return kWholeCpu * static_cast<int64_t>(model.managers.layout.threads_per_core());
 }

@@ -33,7 +33,7 @@ std::optional<std::string> CrossSwitchWarning(const NodeModel& model, const Dema
   if (model.free_devices.empty()) return std::nullopt;
   Mask nodes = 0;
   for (const ContainerAllocation& container : verdict.admission.containers) nodes |= container.aligned_to;
-  const ContainerRequest wanted = demand.ask.Combined();
+  const ContainerRequest wanted = demand.of_managers.Combined();
   const DeviceBySwitch gpus = DevicesOnOffer(topology::DeviceKind::kGpu, model, wanted, nodes);
   const DeviceBySwitch nics = DevicesOnOffer(topology::DeviceKind::kNic, model, wanted, nodes);
   if (gpus.empty() || nics.empty()) return std::nullopt;

@@ -43,7 +43,7 @@ std::array<bool, 4> RulesBrokenBeside(std::vector<const kube::Pod*> pods, const 
 std::optional<RemovalEffect> EffectOfRemoving(const Resident& resident, const NodeModel& model, const NodeState& state,
                                               const Demand& demand) {
   const Managers& managers = model.managers;
-  const ContainerRequest wanted = demand.ask.Combined();
+  const ContainerRequest wanted = demand.of_managers.Combined();
   const PodAllocation& held = resident.held;
   RemovalEffect effect;
   const auto add = [&](auto number) { effect.freed.push_back(static_cast<int64_t>(number)); };
@@ -55,7 +55,7 @@ std::optional<RemovalEffect> EffectOfRemoving(const Resident& resident, const No
   }
   if (wanted.cpus > 0) {
     // Which CPUs one container gets decides what the next has left.
-    if (demand.ask.containers.size() > 1) effect.exact_cpus = held.cpus.ToString();
+    if (demand.of_managers.containers.size() > 1) effect.exact_cpus = held.cpus.ToString();
     if (managers.full_cores_only) add(held.cpus.CountCommon(managers.reserved_cores));
     for (const topology::CpuSet& cpus : managers.numa_cpus) add(cpus.CountCommon(held.cpus));
   }

@@ -13,6 +13,9 @@ namespace estimator {
 // Far above any machine, and far below overflow.
 inline constexpr int64_t kLargestAmount = int64_t{1} << 52U;
 
+// Holds the product of an amount and a count, or of two amounts.
+__extension__ using Wide = __int128;
+
 // From 0 to kLargestAmount, whatever the quantity.
 int64_t ToAmount(std::string_view resource, const kube::Quantity& quantity);
 kube::Quantity ToQuantity(std::string_view resource, int64_t amount);

@@ -71,9 +71,9 @@ Demand DemandOf(const NodeModel& model, const kube::Pod& pod) {
   demand.lacking = std::move(requests);
 
   const bool may_be_pinned = kube::MayBePinned(pod);
-  demand.ask.containers.reserve(pod.containers.size());
+  demand.of_managers.containers.reserve(pod.containers.size());
   for (const kube::Container& container : pod.containers)
-    demand.ask.containers.push_back(RequestOf(model.managers, container, may_be_pinned));
+    demand.of_managers.containers.push_back(RequestOf(model.managers, container, may_be_pinned));
   return demand;
 }
 

@@ -14,7 +14,7 @@ struct Demand {
   kube::QosClass qos = kube::QosClass::kBestEffort;
   std::vector<int64_t> requests;  // By node resource.
   kube::ResourceList lacking;     // Requests for what the node does not have at all.
-  PodRequest ask;                 // What it asks of the CPU, memory and device managers.
+  PodRequest of_managers;         // What it asks of the CPU, memory and device managers.
 };
 
 // It holds for any state of that node, and for no other node.

@@ -60,7 +60,8 @@ void CheckPorts(const NodeState& state, const Demand& demand, Found& found) {
     found.push_back({Filter::kNodePorts, kNodePortsMessage, std::move(*conflict)});
 }
 
-// Mirrors fitsRequest in noderesources/fit.go.
+// Mirrors fitsRequest in noderesources/fit.go. For reclaimed resources it mirrors the filter in
+// pkg/scheduler/plugins/qosawarenoderesources/fit.go of katalyst-core.
 void CheckResources(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
   for (size_t i = 0; i < model.resources.size(); ++i) {
     if (!IsShort(model, state, demand, i)) continue;

@@ -85,7 +85,7 @@ Resident ResidentOf(const NodeModel& model, const kube::Holder& holder) {
   return resident;
 }
 
-// What it holds is missing from the stock already, since the real kubelet admitted it.
+// What it holds is missing from the free resources already, since the real kubelet admitted it.
 void AddRunning(Resident resident, NodeModel& model) {
   for (size_t i = 0; i < resident.requests.size(); ++i)
     model.state.requested[i] = AddAmount(model.state.requested[i], resident.requests[i]);
@@ -166,7 +166,7 @@ std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
   auto model = std::make_shared<NodeModel>(
       NodeModel{.snapshot = std::move(snapshot), .features = features, .managers = std::move(managers)});
   model->resources = ResourcesOf(model->snapshot, features);
-  model->state.stock = FreeResourcesOf(model->managers, *model->snapshot.kubelet);
+  model->state.free = FreeResourcesOf(model->managers, *model->snapshot.kubelet);
   model->state.requested.resize(model->resources.size());
   model->free_devices = LocateFreeDevices(model->snapshot, model->managers);
   model->caveats = CaveatsOf(model->snapshot);
@@ -175,7 +175,7 @@ std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
 }
 
 void Remove(const NodeModel& model, const Resident& resident, NodeState& state) {
-  Release(model.managers, resident.held, state.stock);
+  Release(model.managers, resident.held, state.free);
   for (size_t i = 0; i < resident.requests.size(); ++i) state.requested[i] -= resident.requests[i];
   std::erase(state.pods, resident.pod.get());
 }

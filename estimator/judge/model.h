@@ -35,7 +35,7 @@ struct Resident {
 
 // What changes as pods come and go. It is small, so a trial works on a copy.
 struct NodeState {
-  FreeResources stock;
+  FreeResources free;
   std::vector<int64_t> requested;      // By node resource.
   std::vector<const kube::Pod*> pods;  // They must outlive the state. Replicas of one pod stand once.
 };

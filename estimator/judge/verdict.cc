@@ -21,13 +21,15 @@ std::string_view NameOf(Conclusion conclusion) {
   return conclusion == Conclusion::kFits ? "Fits" : "DoesNotFit";
 }
 
+// Mirrors canAdmitPod in pkg/kubelet/allocation/allocation_manager.go, with the handlers in the order in which
+// NewMainKubelet in pkg/kubelet/kubelet.go adds them.
 Verdict JudgeAsKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort) {
   Verdict verdict;
   verdict.rejection = RejectionBeforeAllocation(model, demand);
   if (verdict.rejection) return verdict;
 
-  verdict.stock_after = state.stock;
-  verdict.admission = Admit(model.managers, demand.ask, verdict.stock_after, effort);
+  verdict.free_after = state.free;
+  verdict.admission = Admit(model.managers, demand.of_managers, verdict.free_after, effort);
   // The managers refuse a pod for which the search gave up just as one for which there is no place.
   const bool gave_up = verdict.admission.rejection && effort.exhausted();
   if (gave_up) verdict.admission = {};
@@ -48,7 +50,7 @@ Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& dema
 }
 
 void Commit(const Demand& demand, Verdict& verdict, NodeState& state) {
-  if (!verdict.undecided && !demand.ask.empty()) std::swap(state.stock, verdict.stock_after);
+  if (!verdict.undecided && !demand.of_managers.empty()) std::swap(state.free, verdict.free_after);
   for (size_t i = 0; i < state.requested.size(); ++i)
     state.requested[i] = AddAmount(state.requested[i], demand.requests[i]);
   const bool is_replica = !state.pods.empty() && state.pods.back() == demand.pod;
@@ -74,15 +76,16 @@ bool Placer::NextFits(Effort& effort) {
   const bool has_room = HasRoom(model_, state_, demand_);
   // A pod that names its node meets the kubelet alone, which does not count every resource.
   if (!has_room && demand_.constraints->node_name.empty()) return false;
-  if (placed_ < 2 || !has_room) {
+  // Once a pod has been let in beside a replica of its own, only resources can stop the next.
+  const bool known_to_suit_itself = placed_ >= 2;
+  if (!known_to_suit_itself || !has_room) {
     if (!SchedulerObstacles(model_, state_, demand_).empty()) return false;
     next_ = JudgeAsKubelet(model_, state_, demand_, effort);
     return next_.fits();
   }
-  // Once a pod has been let in beside a replica of its own, only resources can stop the next.
-  if (demand_.ask.empty()) return true;
-  next_.stock_after = state_.stock;
-  next_.admission = Admit(model_.managers, demand_.ask, next_.stock_after, effort);
+  if (demand_.of_managers.empty()) return true;
+  next_.free_after = state_.free;
+  next_.admission = Admit(model_.managers, demand_.of_managers, next_.free_after, effort);
   return !next_.admission.rejection;
 }
 

@@ -31,8 +31,8 @@ struct Verdict {
   bool undecided = false;  // The search among NUMA nodes was cut short before it found a place.
   bool preempts = false;   // It would first evict others, which does not count as fitting.
 
-  Admission admission;        // Blank if the managers were not reached, or did not decide.
-  FreeResources stock_after;  // For Commit.
+  Admission admission;       // Blank if the managers were not reached, or did not decide.
+  FreeResources free_after;  // For Commit.
 
   bool admitted() const { return !rejection && !undecided; }
   bool fits() const { return conclusion() == Conclusion::kFits; }
@@ -57,7 +57,7 @@ Verdict Judge(const NodeModel& model, const NodeState& state, const Demand& dema
 Verdict JudgeAsKubelet(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort);
 
 // Puts the pod on the node, as it will be once it has started. `verdict` must be of this demand and this very state,
-// and have no rejection. Its `stock_after` is used up. An undecided pod takes its requests, and nothing of the
+// and have no rejection. Its `free_after` is used up. An undecided pod takes its requests, and nothing of the
 // managers'.
 void Commit(const Demand& demand, Verdict& verdict, NodeState& state);
 

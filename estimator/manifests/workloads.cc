@@ -113,6 +113,7 @@ Workload Read(const Object& object) {
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
   Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required());
   if (object.kind.ends_with("Job")) {
+    // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go, for a Job that has just begun.
     workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));
   } else if (object.kind != "DaemonSet") {
     workload.wanted = Count(spec["replicas"], 1);

@@ -7,12 +7,11 @@
 #include <set>
 
 #include "estimator/judge/affinity.h"
+#include "estimator/judge/amount.h"
 #include "estimator/packing/numa_amounts.h"
 
 namespace estimator {
 namespace {
-
-__extension__ using Wide = __int128;
 
 // So many pods or containers that each want that amount of a resource.
 struct SizeAndCount {
@@ -108,7 +107,7 @@ void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<
   };
   for (size_t i = 0; i < items.size(); ++i) {
     if (counts[i] <= 0) continue;
-    for (const NumaAmounts& part : AlignedParts(managers, items[i].demand.ask)) {
+    for (const NumaAmounts& part : AlignedParts(managers, items[i].demand.of_managers)) {
       for (size_t column = 0; column < part.size(); ++column) {
         if (part[column] > 0) by_column[column].sizes.push_back({.size = amount_in(part, column), .count = counts[i]});
       }
@@ -152,7 +151,7 @@ Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const
   Bound bound;
   if (std::ranges::any_of(counts, std::identity())) bound = {.nodes = 1, .reason = "a pod needs a node"};
   BoundByNode(model, empty, items, counts, bound);
-  BoundByNuma(model.managers, empty.stock, items, counts, bound);
+  BoundByNuma(model.managers, empty.free, items, counts, bound);
   BoundByExclusion(items, counts, bound);
   return bound;
 }

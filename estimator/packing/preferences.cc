@@ -129,13 +129,15 @@ class PreferencePacker {
   // It gives up its own preferences, the heaviest first. When it has none left, others give up those that repel it:
   // one workload's wish must not keep out another's pods.
   void MakeWayFor(Item& left_out, bool all_at_once) {
-    std::vector<size_t> own = Honoured(left_out);
+    const std::vector<size_t> own = Honoured(left_out);
     if (own.empty()) {
       for (Item& other : items_) GiveUpRepelling(other, *left_out.workload.pod);
       return;
     }
-    if (!all_at_once) own.resize(1);
-    for (const size_t position : own) GiveUp(left_out, position);
+    for (const size_t position : own) {
+      GiveUp(left_out, position);
+      if (!all_at_once) return;
+    }
   }
 
   void GiveUpRepelling(Item& item, const kube::Pod& repelled) {

@@ -25,7 +25,7 @@ ResourceVector ResourceVector::FreeOn(const NodeModel& model, const NodeState& s
     const int64_t left = std::max<int64_t>(resource.allocatable - state.requested[i], 0);
     free.amounts_.push_back(resource.known ? left : INT64_MAX);
   }
-  for (const NumaAmounts& row : FreeByNuma(model.managers, state.stock))
+  for (const NumaAmounts& row : FreeByNuma(model.managers, state.free))
     free.amounts_.insert(free.amounts_.end(), row.begin(), row.end());
   return free;
 }
@@ -35,7 +35,7 @@ ResourceVector ResourceVector::NeededBy(const NodeModel& model, const Demand& de
   needed.node_resources_ = model.resources.size();
   needed.columns_ = ColumnCount(model.managers);
   needed.amounts_ = demand.requests;
-  if (const auto parts = AlignedParts(model.managers, demand.ask); !parts.empty()) {
+  if (const auto parts = AlignedParts(model.managers, demand.of_managers); !parts.empty()) {
     const NumaAmounts& largest = *std::ranges::max_element(parts);
     needed.amounts_.insert(needed.amounts_.end(), largest.begin(), largest.end());
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "estimator/judge/amount.h"
 #include "estimator/judge/verdict.h"
 
 namespace estimator {
@@ -14,7 +15,6 @@ using ByNuma = std::vector<int64_t>;
 
 // Lowers the amounts in proportion, so that their sum is at most `total`.
 ByNuma ScaledDownTo(int64_t total, ByNuma amounts) {
-  __extension__ using Wide = __int128;
   const int64_t sum = std::reduce(amounts.begin(), amounts.end());
   if (sum <= total) return amounts;
   for (int64_t& amount : amounts) amount = static_cast<int64_t>(Wide{amount} * total / sum);
@@ -111,8 +111,8 @@ Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const It
     if (resource.name == kube::kPodCount || resource.name == kube::kStorage) continue;  // No NUMA node has these.
 
     const ByNuma all = ScaledDownTo(resource.allocatable, Unpinned(model, all_free, resource.name));
-    const ByNuma free = ScaledDownTo(free_now, Unpinned(model, state.stock, resource.name));
-    const ByNuma stranded = ScaledDownTo(free_when_full, Unpinned(model, full.stock, resource.name));
+    const ByNuma free = ScaledDownTo(free_now, Unpinned(model, state.free, resource.name));
+    const ByNuma stranded = ScaledDownTo(free_when_full, Unpinned(model, full.free, resource.name));
     for (size_t node = 0; node < all.size(); ++node) {
       if (all[node] <= 0) continue;
       const int64_t left = std::min(free[node], all[node]);

@@ -1,5 +1,6 @@
 #include "io/http/server_connection.h"
 
+#include <fmt/core.h>
 #include <poll.h>
 
 #include <boost/beast/core/flat_buffer.hpp>
@@ -20,7 +21,7 @@ std::optional<Response> RefusalFor(const error_code& error) {
   const bool of_http = error.category() == error_code(http::error::body_limit).category();
   if (!of_http || error == http::error::end_of_stream || error == http::error::partial_message) return std::nullopt;
   if (error == http::error::body_limit || error == http::error::buffer_overflow)
-    return ErrorResponse(413, "the body is larger than the limit of 1 MiB");
+    return ErrorResponse(413, fmt::format("the body is larger than the limit of {} MiB", kMaxBodyBytes >> 20U));
   return ErrorResponse(error == http::error::header_limit ? 431 : 400, "not a valid HTTP request: " + error.message());
 }
 

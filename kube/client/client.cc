@@ -45,7 +45,8 @@ std::string ServerMessage(const io::HttpReply& reply) {
 }
 
 // `"x"` out of `... is forbidden: User "x" cannot list ...`, or nothing if RBAC did not refuse. The server names the
-// user nowhere but in this sentence.
+// user nowhere but in this sentence: see forbiddenMessage in
+// k8s.io/apiserver/pkg/endpoints/handlers/responsewriters/errors.go.
 std::optional<std::string> RefusedUser(std::string_view message) {
   constexpr std::string_view kBefore = "is forbidden: User ";
   const size_t start = message.find(kBefore);

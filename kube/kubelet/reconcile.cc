@@ -1,9 +1,10 @@
 #include "kube/kubelet/reconcile.h"
-#include "kube/kubelet/pinning.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
+
+#include "kube/kubelet/pinning.h"
 
 namespace kube {
 namespace {

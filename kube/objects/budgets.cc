@@ -7,6 +7,7 @@ namespace kube {
 std::vector<Budget> ReadBudgets(JsonView list) {
   std::vector<Budget> budgets;
   for (const JsonView item : list["items"].Items()) {
+    // In policy/v1 a missing selector selects no pod, while an empty one selects all.
     if (!item["spec"]["selector"].Exists()) continue;
     budgets.push_back({item["metadata"]["name"].String(), ReadSelector(item["spec"]["selector"]),
                        item["status"]["disruptionsAllowed"].Integer()});

@@ -63,6 +63,7 @@ void ReadStatus(JsonView status, Pod& pod) {
   const std::string phase = status["phase"].String();
   pod.finished = phase == "Succeeded" || phase == "Failed";
   pod.acknowledged = status["startTime"].Exists();
+  // Only this prefix tells a rejection from an eviction. It is written by rejectPod in pkg/kubelet/kubelet.go.
   if (status["message"].String().starts_with("Pod was rejected")) pod.rejection = status["reason"].String();
   pod.admitted = pod.rejection.empty() && !status["containerStatuses"].Items().empty();
   for (const QosClass qos : {QosClass::kBestEffort, QosClass::kBurstable, QosClass::kGuaranteed}) {

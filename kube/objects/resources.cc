@@ -1,12 +1,11 @@
 #include "kube/objects/resources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/format/json.h"
-#include "base/text.h"
 
 namespace kube {
 
@@ -67,7 +66,7 @@ Json ToJson(const ResourceList& list) { return Json::ObjectOf(list, &Quantity::T
 std::string AmountsText(const ResourceList& amounts) {
   std::vector<std::string> parts;
   for (const auto& [resource, amount] : amounts) parts.push_back(resource + " " + amount.ToString());
-  return parts.empty() ? "none" : Join(parts, ", ");
+  return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
 }
 
 }  // namespace kube

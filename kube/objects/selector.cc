@@ -45,7 +45,7 @@ LabelRule ReadLabelRule(JsonView json) {
 }
 
 std::string RuleText(const LabelRule& rule) {
-  const std::string values = Join(rule.values, ",");
+  const std::string values = fmt::to_string(fmt::join(rule.values, ","));
   switch (rule.op) {
     case Operator::kIn: return fmt::format("{} in ({})", rule.key, values);
     case Operator::kNotIn: return fmt::format("{} notin ({})", rule.key, values);
@@ -82,7 +82,7 @@ bool Matches(const Selector& selector, const StringMap& labels) {
 std::string ToString(const Selector& selector) {
   std::vector<std::string> parts(selector.size());
   std::ranges::transform(selector, parts.begin(), RuleText);
-  return Join(parts, ", ");
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 Selector ReadLabelRules(JsonView list) { return list.Map(ReadLabelRule); }

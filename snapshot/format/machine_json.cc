@@ -1,13 +1,12 @@
 #include "snapshot/format/machine_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "base/format/json.h"
-#include "base/text.h"
 #include "kube/objects/resources.h"
 
 namespace snapshot {
@@ -71,7 +70,7 @@ NumaNode ReadNuma(JsonView json, const std::vector<NumaId>& all_ids) {
 
 PciDevice ReadDevice(JsonView json) {
   const auto* kind = std::ranges::find(kKinds, json["kind"].Required().String());
-  if (kind == kKinds.end()) json["kind"].Reject("must be one of " + Join(kKinds, ", "));
+  if (kind == kKinds.end()) json["kind"].Reject(fmt::format("must be one of {}", fmt::join(kKinds, ", ")));
   PciDevice device{.kind = static_cast<topology::DeviceKind>(kind - kKinds.begin()),
                    .address = json["address"].Required().String(),
                    .name = json["name"].String(),

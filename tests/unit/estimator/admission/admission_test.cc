@@ -91,7 +91,7 @@ TEST(Admission, ACpuThatAnInitContainerLeftBehindStaysTaken) {
   EXPECT_EQ(Outcome(node, first), "4 1,5");
   EXPECT_EQ(CpusFor(node.Bind(first), 2), "2,6");
   node.Bind(TestPod(Guaranteed(2)).Named("second"));
-  EXPECT_EQ(node.Model()->state.stock.cpus, Ids("3,7"));
+  EXPECT_EQ(node.Model()->state.free.cpus, Ids("3,7"));
   const Verdict verdict = FitOn(node, TestPod(Guaranteed(3))).verdict;
   EXPECT_THAT(verdict.obstacles, IsEmpty());
   EXPECT_THAT(Summary(verdict), HasSubstr("UnexpectedAdmissionError: Allocate failed due to not enough cpus"));
@@ -182,7 +182,7 @@ TEST(CpuChoice, FollowsTheShapeAndTheOptions) {
 
 TEST(CpuChoice, AReservedAmountIsRoundedUpAndPackedLikeAPod) {
   const TestNode node("none", "kubeReserved: {cpu: 1}, systemReserved: {cpu: 1200m}", {.cores = 4, .threads = 2});
-  EXPECT_EQ(node.Model()->state.stock.cpus, Ids("2-7,9-15"));
+  EXPECT_EQ(node.Model()->state.free.cpus, Ids("2-7,9-15"));
 }
 
 TEST(MemoryPinning, ANodeWithMemoryOfItsOwnJoinsNoGroup) {

@@ -62,10 +62,12 @@ TEST(CutShort, ProvesNothingAboutEviction) {
 }
 
 TEST(CutShort, IsNoPredictionForTheAudit) {
-  Audit audit;
-  audit.Observe(std::make_shared<const snapshot::Snapshot>(HardNode().Bind(HardPod()).Description()));
-  EXPECT_THAT(audit.Observe(std::make_shared<const snapshot::Snapshot>(HardNode().Run(HardPod()).Description())),
-              IsEmpty());
+  DecisionTracker tracker;
+  tracker.Observe(std::make_shared<const snapshot::Snapshot>(HardNode().Bind(HardPod()).Description()));
+  const std::vector<Decision> decisions =
+      tracker.Observe(std::make_shared<const snapshot::Snapshot>(HardNode().Run(HardPod()).Description()));
+  ASSERT_EQ(decisions.size(), 1);
+  EXPECT_FALSE(Check(decisions.front()).has_value());
 }
 
 }  // namespace

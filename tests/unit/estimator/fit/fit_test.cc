@@ -1,10 +1,9 @@
-// Whole answers: replicas, explanations, caveats, snapshots and the audit.
+// Whole answers: replicas, explanations, caveats and snapshots.
 #include "estimator/fit/fit.h"
 
 #include <chrono>
 #include <random>
 
-#include "estimator/fit/audit.h"
 #include "estimator/fit/fit_json.h"
 #include "estimator/node/preparation.h"
 #include "kube/objects/pod_json.h"
@@ -14,7 +13,6 @@
 namespace estimator {
 namespace {
 
-using testing::_;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
@@ -154,7 +152,7 @@ TEST(NearestFit, CutsOnlyWhatIsShortAndNoMoreThanItMust) {
 TEST(NearestFit, DoesNotTurnSharedCpusIntoExclusiveOnes) {
   const auto model = TestNode().FreeCpus({3, 0}).Model();
   const FitAnswer answer = Fit(model, ReadWorkloads(TestPod(Guaranteed("3500m")).Manifest()));
-  EXPECT_EQ(DemandOf(*model, answer.workloads.front().nearest.value()).ask.containers.at(0).cpus, 0U);
+  EXPECT_EQ(DemandOf(*model, answer.workloads.front().nearest.value()).of_managers.containers.at(0).cpus, 0U);
 }
 
 TEST(NearestFit, CountsAnExtendedResourceWhateverItsNameEndsIn) {
@@ -380,64 +378,6 @@ TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
   const JsonView workload = no["workloads"].Items().at(0);
   EXPECT_EQ(workload["explanation"]["shortages"].Items().at(1)["short"].String(), "1");
   EXPECT_THAT(workload["nearestFit"]["requests"], IsJson("{cpu: '5', memory: 1Gi}"));
-}
-
-class AuditTest : public testing::Test {
- protected:
-  std::vector<Finding> Observe(const TestNode& node) {
-    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(node.Description()));
-  }
-
-  std::vector<Finding> ObserveRejection(const TestNode& node, const TestPod& pod, const std::string& reason) {
-    snapshot::Snapshot snapshot = TestNode(node).Run(pod).Description();
-    auto rejected = std::make_shared<kube::Pod>(*snapshot.pods.back());
-    rejected->admitted = false;
-    rejected->finished = true;
-    rejected->rejection = reason;
-    snapshot.pods.back() = rejected;
-    return audit_.Observe(std::make_shared<const snapshot::Snapshot>(snapshot));
-  }
-
-  static TestNode Split() { return TestNode(kSingleNuma).FreeCpus({5, 5}); }
-
-  const TestPod small_{Guaranteed(5)};
-  const TestPod large_{Guaranteed(6)};
-  Audit audit_;
-};
-
-TEST_F(AuditTest, JudgesAnAdmissionOnceAndNotThePodsThatWereThereBefore) {
-  EXPECT_THAT(Observe(Split().Bind(small_)), IsEmpty());
-  EXPECT_THAT(Observe(Split().Bind(small_)), IsEmpty());
-  const TestNode after = Split().Run(small_, {Ids("3-7")});
-  EXPECT_THAT(Observe(after), ElementsAre(FieldsAre("default/new", "", true, true, _)));
-  EXPECT_THAT(Observe(after), IsEmpty());
-}
-
-TEST_F(AuditTest, ExplainsARejectionFromTheNodeAsItWas) {
-  Observe(Split().Bind(large_));
-  const auto findings = ObserveRejection(TestNode(kSingleNuma), large_, "TopologyAffinityError");
-  ASSERT_THAT(findings, ElementsAre(FieldsAre("default/new", "TopologyAffinityError", true, true, _)));
-  EXPECT_EQ(findings[0].answer.workloads.front().explanation->shortages.size(), 2U);
-}
-
-TEST_F(AuditTest, FindsADisagreementEitherWay) {
-  Observe(Split().Bind(large_));
-  EXPECT_THAT(Observe(Split().Run(large_, {Ids("3-7,11")})), ElementsAre(FieldsAre(_, "", false, true, _)));
-  Observe(Split().Bind(small_));
-  EXPECT_THAT(ObserveRejection(Split(), small_, "OutOfcpu"), ElementsAre(FieldsAre(_, "OutOfcpu", false, true, _)));
-}
-
-TEST_F(AuditTest, AllowsForAPodThatLeftBeforeTheKubeletDecided) {
-  Observe(Split().Bind(large_));
-  EXPECT_THAT(Observe(TestNode(kSingleNuma).FreeCpus({8, 5}).Run(large_, {Ids("0-5")})),
-              ElementsAre(FieldsAre(_, "", true, true, _)));
-}
-
-TEST_F(AuditTest, ADisagreementUnderACaveatIsNotConclusive) {
-  TestNode node = Split();
-  node.spec.config.confirmed = false;
-  Observe(TestNode(node).Bind(small_));
-  EXPECT_THAT(ObserveRejection(node, small_, "OutOfcpu"), ElementsAre(FieldsAre(_, _, false, false, _)));
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST(Commit, TakesTheRequestsAndTheAllocationAndListsReplicasOnce) {
     ASSERT_TRUE(verdict.fits());
     Commit(demand, verdict, state);
   }
-  EXPECT_EQ(state.stock.cpus.ToString(), "5-7,13-15");
+  EXPECT_EQ(state.free.cpus.ToString(), "5-7,13-15");
   EXPECT_EQ(state.requested[kPodCountResource], 2);
   EXPECT_THAT(state.pods, ElementsAre(&pod));
   EXPECT_EQ(Judge(*model, state, demand, effort).rejection.value().reason, "TopologyAffinityError");
@@ -61,7 +61,7 @@ TEST(Commit, OfAnUndecidedPodTakesItsRequestsAlone) {
   Verdict verdict = Judge(*model, state, demand, effort);
   Commit(demand, verdict, state);
   EXPECT_EQ(state.requested, demand.requests);
-  EXPECT_EQ(state.stock.devices, model->state.stock.devices);
+  EXPECT_EQ(state.free.devices, model->state.free.devices);
 }
 
 }  // namespace

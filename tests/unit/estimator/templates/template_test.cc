@@ -306,7 +306,7 @@ TEST(TemplateOfARealNode, KeepsOnlyItsDaemonSetAndStaticPods) {
   const NodeTemplate node = ThroughAFile(TemplateOf(BusyNode().Description()));
   EXPECT_THAT(PodNames(node), ElementsAre("default/etcd", "default/logs"));
   const auto model = MakeModel(Imagine(node));
-  EXPECT_EQ(model->state.stock.cpus, Ids("3-15"));
+  EXPECT_EQ(model->state.free.cpus, Ids("3-15"));
   EXPECT_EQ(model->state.requested.at(1), 2500);
 }
 
