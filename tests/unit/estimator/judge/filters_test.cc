@@ -17,6 +17,8 @@ constexpr const char* kHost = "kubernetes.io/hostname";
 constexpr const char* kHard = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr const char* kSoft = "preferredDuringSchedulingIgnoredDuringExecution";
 
+MATCHER_P(IsCalled, name, "") { return NameOf(arg) == name; }
+
 // The names of the filters that the pod fails.
 template <typename Node>
 std::string Failed(const Node& node, const TestPod& pod) {
@@ -71,13 +73,15 @@ TEST(Filters, AreAllListedInTheSchedulersOrder) {
   node.node->unschedulable = true;
   const TestPod pod =
       TestPod(Requests("cpu: 17"), "ports: [{hostPort: 80}]").Spec("nodeName: other, nodeSelector: {zone: b}");
-  EXPECT_THAT(FitOn(node, pod).verdict.obstacles,
-              ElementsAre(FieldsAre("NodeUnschedulable", "node(s) were unschedulable", "the node is cordoned"),
-                          FieldsAre("NodeName", "node(s) didn't match the requested node name", "the pod names other"),
-                          FieldsAre("TaintToleration", "node(s) had untolerated taint(s)", "a=1:NoSchedule"),
-                          FieldsAre("NodeAffinity", HasSubstr("affinity/selector"), "the label zone is a, not b"),
-                          FieldsAre("NodePorts", HasSubstr("free ports"), "80/TCP is taken by default/web"),
-                          FieldsAre("NodeResourcesFit", "Insufficient cpu", "wants 17, and 16 of 16 is free")));
+  EXPECT_THAT(
+      FitOn(node, pod).verdict.obstacles,
+      ElementsAre(
+          FieldsAre(IsCalled("NodeUnschedulable"), "node(s) were unschedulable", "the node is cordoned"),
+          FieldsAre(IsCalled("NodeName"), "node(s) didn't match the requested node name", "the pod names other"),
+          FieldsAre(IsCalled("TaintToleration"), "node(s) had untolerated taint(s)", "a=1:NoSchedule"),
+          FieldsAre(IsCalled("NodeAffinity"), HasSubstr("affinity/selector"), "the label zone is a, not b"),
+          FieldsAre(IsCalled("NodePorts"), HasSubstr("free ports"), "80/TCP is taken by default/web"),
+          FieldsAre(IsCalled("NodeResourcesFit"), "Insufficient cpu", "wants 17, and 16 of 16 is free")));
 }
 
 TEST(Filters, ACordonYieldsToATolerationADaemonSetOrTheNodesName) {
@@ -322,8 +326,8 @@ TEST(Relax, NamesJustTheUnmetPreferencesHeaviestFirst) {
     EXPECT_TRUE(fit.fits());
     return fit.relaxation.unmet;
   };
-  const auto five = FieldsAre("nodeAffinity", 0, 80, "generation in (5)");
-  const auto six = FieldsAre("nodeAffinity", 1, 100, "generation in (6)");
+  const auto five = FieldsAre(IsCalled("nodeAffinity"), 0, 80, "generation in (5)");
+  const auto six = FieldsAre(IsCalled("nodeAffinity"), 1, 100, "generation in (6)");
   EXPECT_THAT(unmet_on("5"), ElementsAre(six));
   EXPECT_THAT(unmet_on("6"), ElementsAre(five));
   EXPECT_THAT(unmet_on("4"), ElementsAre(six, five));
@@ -355,9 +359,9 @@ TEST(Relax, CoversPreferencesAmongPodsOrSaysThatItCannot) {
   };
   EXPECT_THAT(preferring("podAffinity", PodsOf("db")).relaxation.unmet, IsEmpty());
   EXPECT_THAT(preferring("podAffinity", PodsOf("cache")).relaxation.unmet,
-              ElementsAre(FieldsAre("podAffinity", 0, 7, "app in (cache) by kubernetes.io/hostname")));
+              ElementsAre(FieldsAre(IsCalled("podAffinity"), 0, 7, "app in (cache) by kubernetes.io/hostname")));
   EXPECT_THAT(preferring("podAntiAffinity", PodsOf("db")).relaxation.unmet,
-              ElementsAre(FieldsAre("podAntiAffinity", 0, 7, HasSubstr("app in (db)"))));
+              ElementsAre(FieldsAre(IsCalled("podAntiAffinity"), 0, 7, HasSubstr("app in (db)"))));
   const WorkloadFit by_zone = preferring("podAffinity", PodsOf("cache", "zone"));
   EXPECT_THAT(by_zone.relaxation.unmet, IsEmpty());
   EXPECT_THAT(TextsOf(by_zone.workload.not_evaluated), ElementsAre(StartsWith("a preferred pod affinity")));

@@ -6,22 +6,21 @@
 namespace kube {
 namespace {
 
-using Release = KubeletFeatures::Release;
+using enum KubeletFeatures::Release;
 
 TEST(KubeletFeatures, FollowTheVersion) {
-  EXPECT_EQ(FeaturesOf("v1.31.9", {}), KubeletFeatures{.release = Release::kUnmodelled});
-  EXPECT_EQ(FeaturesOf("1.33.0", {}), KubeletFeatures{.release = Release::kModelled});
-  const KubeletFeatures newest{
-      .release = Release::kModelled, .pod_level_resources = true, .beta_cache_alignment = true};
+  EXPECT_EQ(FeaturesOf("v1.31.9", {}), KubeletFeatures{.release = kUnmodelled});
+  EXPECT_EQ(FeaturesOf("1.33.0", {}), KubeletFeatures{.release = kModelled});
+  const KubeletFeatures newest{.release = kModelled, .pod_level_resources = true, .beta_cache_alignment = true};
   EXPECT_EQ(FeaturesOf("v1.34.3-eks-1", {}), newest);
-  EXPECT_EQ(FeaturesOf("v1.35.0", {}).release, Release::kUnmodelled);
+  EXPECT_EQ(FeaturesOf("v1.35.0", {}).release, kUnmodelled);
 }
 
 TEST(KubeletFeatures, OfAnUnknownVersionAreTheNewestModelled) {
   KubeletFeatures expected = FeaturesOf("v1.34.0", {});
-  expected.release = Release::kUnstated;
+  expected.release = kUnstated;
   EXPECT_EQ(FeaturesOf("", {}), expected);
-  expected.release = Release::kUnmodelled;
+  expected.release = kUnmodelled;
   EXPECT_EQ(FeaturesOf("dev", {}), expected);
   EXPECT_EQ(FeaturesOf("v2.33.0", {}), expected);
 }
