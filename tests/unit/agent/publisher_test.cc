@@ -1,6 +1,7 @@
 #include "agent/publisher.h"
 
 #include "agent/api/instruments.h"
+#include "base/format/merge_patch.h"
 #include "tests/unit/support/fake_cluster.h"
 #include "tests/unit/support/fake_kubelet.h"
 #include "tests/unit/support/small_machine.h"
@@ -97,7 +98,9 @@ TEST_F(PublisherTest, APodThatHoldsNothingReachesTheViewAndLeavesTheCnrAlone) {
 TEST_F(PublisherTest, AStopSetsAgentReadyToFalse) {
   Start();
   ASSERT_NE(Creation(), nullptr);
-  Creation()->Reply({.status = 201, .body = Creation()->request.body});
+  const Json stored = ApplyMergePatch(Json::Parse(Creation()->request.body).View(),
+                                      Json::Parse(R"({"metadata": {"resourceVersion": "1"}})").View());
+  Creation()->Reply({.status = 201, .body = stored.Dump()});
   loop_.Advance();
   ASSERT_TRUE(publisher_->HasPublished());
   publisher_->PublishStop();
