@@ -64,6 +64,13 @@ void Publisher::StartUploader(std::optional<cnr::Uploader>& uploader, const cnr:
   uploader.emplace(loop_, *client_, options, [this] { ShareView(); });
 }
 
+// Asks the uploader, since the view hears nothing between the creation and the answer to the first write of the status.
+bool Publisher::HasPublished() const {
+  if (!view_.publishing || !uploader_) return false;
+  const cnr::UploadStatus status = uploader_->Status();
+  return status.live && status.desired;
+}
+
 void Publisher::PublishStop() {
   agent_ready_ = StoppedCondition();
   uploader_->FinishQuickly();

@@ -24,7 +24,7 @@ class Publisher {
   // conditions and last good content carry over, and it must then be destroyed.
   void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
-  bool HasPublished() const { return view_.publishing && view_.upload && view_.upload->live && view_.upload->desired; }
+  bool HasPublished() const;
   // Sets AgentReady to False there. A later view shows the upload in sync once the API server has it.
   void PublishStop();
 

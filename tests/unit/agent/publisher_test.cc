@@ -95,7 +95,7 @@ TEST_F(PublisherTest, APodThatHoldsNothingReachesTheViewAndLeavesTheCnrAlone) {
   EXPECT_EQ(view_.cnr, before.cnr);
 }
 
-TEST_F(PublisherTest, AStopSetsAgentReadyToFalse) {
+TEST_F(PublisherTest, AStopSetsAgentReadyToFalseEvenWhileTheFirstStatusIsOnItsWay) {
   Start();
   ASSERT_NE(Creation(), nullptr);
   const Json stored = ApplyMergePatch(Json::Parse(Creation()->request.body).View(),
