@@ -126,8 +126,9 @@ def test_a_missing_crd(emptied, cluster, start_agent):
 def test_denied_rbac(emptied, cluster, start_agent):
     agent = start_agent(emptied, kubeconfig=cluster.kubeconfig("stranger"))
     wait_for_retries(cluster, ("list", "pods"))
-    (warning,) = agent.warnings
-    assert 'RBAC forbids user "stranger"' in warning and "packaging/rbac.yaml" in warning
+    assert sorted(agent.warnings) == [
+        f'RBAC forbids user "stranger" to list and watch {resource}; bind it to the ClusterRole in packaging/rbac.yaml'
+        for resource in ("customnoderesources.node.katalyst.kubewharf.io", "nodes", "pods")]
     cluster.grant("stranger")
     expect_publishing(emptied, agent)
     cluster.revoke("stranger")
