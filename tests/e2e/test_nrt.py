@@ -29,9 +29,10 @@ EVERY_FIELD = {
                                  "siblings": [{"type": "Shelf", "name": "b", "attributes": ATTRIBUTES}]}]}}
 
 
-@pytest.fixture(scope="module")
-def node(make_module_node):
-    node = make_module_node()
+@pytest.fixture
+def node(make_node):
+    """One for each test. These count writes, and a deleted pod that lingers in the kubelet's files costs one more."""
+    node = make_node()
     node.add_devices(GPU, {"gpu0": [1], "gpu1": [1]})
     (node.root / "proc/stat").write_text("cpu0 1 0 0 1 0 0 0 0\n")
     return node
