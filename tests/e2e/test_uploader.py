@@ -17,14 +17,15 @@ PRESSURES = ("CPUPressure", "MemoryPressure", "NumaMemoryPressure")
 OWNED = "node.katalyst.kubewharf.io/cnr-agent-owned"
 
 
-@pytest.fixture(scope="module")
-def node(make_module_node):
-    return make_module_node()
+@pytest.fixture
+def node(make_node):
+    """One for each test. These count writes, and a deleted pod that lingers in the kubelet's files costs one more."""
+    return make_node()
 
 
 @pytest.fixture
-def agent(emptied, start_agent):
-    return start_agent(emptied).wait_until_synced()
+def agent(node, start_agent):
+    return start_agent(node).wait_until_synced()
 
 
 def properties(stored):
@@ -152,13 +153,13 @@ def test_no_publish_writes_nothing_and_shows_the_difference(node, api, agent, st
     assert node.cnr["metadata"]["resourceVersion"] == version
 
 
-def test_pods_cost_one_list_and_one_watch_and_a_burst_is_coalesced(emptied, start_agent):
-    before = len(emptied.cluster.agent_requests())
-    start_agent(emptied).wait_until_synced()
+def test_pods_cost_one_list_and_one_watch_and_a_burst_is_coalesced(node, start_agent):
+    before = len(node.cluster.agent_requests())
+    start_agent(node).wait_until_synced()
     for index in range(40):
-        emptied.bind(pod(f"small-{index}", container("100m")))
-    until_equal(lambda: len(cnr.allocations(emptied.cnr)), 40, timeout=60)
-    requests = Counter(emptied.cluster.agent_requests()[before:])
+        node.bind(pod(f"small-{index}", container("100m")))
+    until_equal(lambda: len(cnr.allocations(node.cnr)), 40, timeout=60)
+    requests = Counter(node.cluster.agent_requests()[before:])
     assert 2 <= requests.pop(("patch", "customnoderesources/status")) < 40
     assert requests == {(verb, resource): 1 for verb in ("list", "watch")
                         for resource in ("pods", "nodes", "customnoderesources")} | {
@@ -190,18 +191,18 @@ def expect_one_write_for_one_change(node, agent):
     assert agent.wait_until_synced().status["cnr"]["writes"] == 3
 
 
-def test_pruned_and_defaulted_fields_cause_no_write_loop(with_crd, emptied, start_agent):
+def test_pruned_and_defaulted_fields_cause_no_write_loop(with_crd, node, start_agent):
     with_crd(altered_crd())
-    expect_one_write_for_one_change(emptied, start_agent(emptied))
-    assert properties(emptied.cnr)["cpu"]["unit"] == "none"
-    assert "reason" not in cnr.condition(emptied.cnr, "AgentReady")
+    expect_one_write_for_one_change(node, start_agent(node))
+    assert properties(node.cnr)["cpu"]["unit"] == "none"
+    assert "reason" not in cnr.condition(node.cnr, "AgentReady")
 
 
 @pytest.mark.outside_data
 @pytest.mark.parametrize("name", ["cnr-2023.yaml", "cnr-2026.yaml"])
-def test_the_official_crds_store_all_of_it(data, with_crd, emptied, start_agent, name):
+def test_the_official_crds_store_all_of_it(data, with_crd, node, start_agent, name):
     with_crd(yaml.safe_load((data / "crds" / name).read_text()))
-    agent = start_agent(emptied)
-    expect_one_write_for_one_change(emptied, agent)
+    agent = start_agent(node)
+    expect_one_write_for_one_change(node, agent)
     for section in ("spec", "status"):
-        assert emptied.cnr[section] == agent.get("/v1/cnr")[section]
+        assert node.cnr[section] == agent.get("/v1/cnr")[section]
