@@ -39,19 +39,19 @@ def node(make_node):
 
 
 @pytest.fixture
-def start(emptied, start_agent, folder):
+def start(node, start_agent, folder):
     """The node's counters stand still, with half of its memory in use."""
     config = f"""
         reporters: {{headroom: true, nodeMetrics: true}}
-        usage: {{root: {emptied.root}, cgroupRoot: {folder}/cgroups}}
+        usage: {{root: {node.root}, cgroupRoot: {folder}/cgroups}}
         pressure: {{numaMemory: {{raise: 40, clear: 30, taint: true}}}}"""
     (folder / "reports").mkdir()
     (folder / "reports/all.json").write_text(json.dumps(EVERY_FIELD))
 
     def start(*arguments):
-        agent = start_agent(emptied, "--reports-dir", folder / "reports", "--plugin-dir", folder / "plugins",
+        agent = start_agent(node, "--reports-dir", folder / "reports", "--plugin-dir", folder / "plugins",
                             *arguments, config=config)
-        until_equal(lambda: property_of(emptied.cnr, "cards"), "first")
+        until_equal(lambda: property_of(node.cnr, "cards"), "first")
         return agent.wait_until_synced()
 
     with contextlib.ExitStack() as stack:
