@@ -152,10 +152,12 @@ std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
   std::vector<Page::Row> rows = {{"TEMPLATE", "NODES", "LOWER BOUND", "COST", "UNPLACED", "DATA", "GIVEN UP"}};
   for (const Estimate& estimate : ranked) {
     const bool useless = estimate.nodes == 0 && !estimate.unplaced.empty();
+    const bool unknown = estimate.conclusion() == estimator::Conclusion::kUnknown;
     const Texts given_up = FirstOf(Remarks(estimate, GivenUpTexts), 2);
     rows.push_back({estimate.name, useless ? "-" : std::to_string(estimate.nodes),
                     useless ? "-" : std::to_string(estimate.bound.nodes), useless ? "-" : CostText(estimate),
-                    std::to_string(estimate.UnplacedPods()), AgeText(estimate.read_at, now),
+                    fmt::format("{}{}", estimate.UnplacedPods(), unknown ? " (unknown)" : ""),
+                    AgeText(estimate.read_at, now),
                     given_up.empty() ? "nothing" : fmt::to_string(fmt::join(given_up, "; "))});
   }
   Page page;

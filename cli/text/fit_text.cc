@@ -108,10 +108,14 @@ std::string VictimLine(const estimator::Victim& victim) {
   return fmt::format("{} ({})", victim.pod->FullName(), fmt::join(facts, ", "));
 }
 
-void AddEviction(const estimator::EvictionAdvice& advice, const std::string& heading, Page& page) {
+void AddEviction(const FitAnswer& answer, const std::string& heading, Page& page) {
+  if (!answer.eviction) return;
+  const estimator::EvictionAdvice& advice = *answer.eviction;
   page.Line("");
   if (!heading.empty()) page.Line(heading);
-  if (advice.victims.empty()) {
+  if (answer.conclusion() == estimator::Conclusion::kUnknown) {
+    page.Line("No eviction was looked for.");
+  } else if (advice.victims.empty()) {
     page.Line(advice.proven ? "No eviction would let the pod in."
                             : "No eviction that lets the pod in was found before the search was cut short.");
   } else {
@@ -130,7 +134,7 @@ std::string FitText(const FitAnswer& answer, WallTime now) {
                         AgeText(ReadAt(answer.model->snapshot), now)));
   page.Field("Caveat", TextsOf(answer.caveats));
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
-  if (answer.eviction) AddEviction(*answer.eviction, "", page);
+  AddEviction(answer, "", page);
   AddPassedOver(answer.passed_over, page);
   return page.text();
 }
@@ -156,9 +160,7 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
   for (const auto& [note, nodes] : notes)
     page.Line(
         fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : fmt::to_string(fmt::join(nodes, ", "))));
-  for (const FitAnswer& answer : answers) {
-    if (answer.eviction) AddEviction(*answer.eviction, "On " + answer.model->name() + ":", page);
-  }
+  for (const FitAnswer& answer : answers) AddEviction(answer, "On " + answer.model->name() + ":", page);
   AddPassedOver(answers.front().passed_over, page);
   return page.text();
 }

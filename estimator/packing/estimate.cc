@@ -82,7 +82,7 @@ Unplaced WhyUnplaced(const NodeModel& model, const NodeState& empty, const Item&
   if (verdict.fits() || (!verdict.obstacles.empty() && verdict.obstacles.front().filter == Filter::kInterPodAffinity &&
                          item.IsFollower())) {
     unplaced.reason =
-        "node(s) didn't match pod affinity rules: no node of the plan has both room and a pod that it seeks";
+        "node(s) didn't match pod affinity rules: no node of the plan has both room and a pod that it must be near";
   }
   if (!verdict.obstacles.empty() || !verdict.rejection) return unplaced;
   for (const NumaRow& row : Explain(model, empty, {}, item.demand, verdict).table) {
@@ -208,7 +208,8 @@ Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& pr
 
 void Rank(std::vector<Estimate>& estimates) {
   std::ranges::stable_sort(estimates, {}, [](const Estimate& one) {
-    return std::tuple(one.UnplacedPods(), one.relaxations, one.Cost().value_or(INFINITY), one.nodes, one.name);
+    return std::tuple(one.conclusion() == Conclusion::kDoesNotFit, one.UnplacedPods(), one.relaxations,
+                      one.Cost().value_or(INFINITY), one.nodes, one.name);
   });
 }
 

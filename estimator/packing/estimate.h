@@ -58,7 +58,8 @@ struct Estimate {
 Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& progress = {});
 
 // Best first: by fewest pods left out, fewest preferences given up, lowest cost, and fewest nodes. A template without
-// a price is not free, and follows those that have one.
+// a price is not free, and follows those that have one. Templates that are known not to take a pod come last, so the
+// first one's conclusion holds for the whole choice.
 void Rank(std::vector<Estimate>& estimates);
 
 }  // namespace estimator

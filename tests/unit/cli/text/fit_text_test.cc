@@ -66,6 +66,11 @@ TEST(FitText, ASearchThatIsCutShortIsUnknown) {
   EXPECT_THAT(FitTable({answer}, {}), HasSubstr("worker  unknown"));
 }
 
+TEST(FitText, ClaimsNoSearchForAnEvictionWhereThePodMayFit) {
+  EXPECT_THAT(FitText(AnswerOn(HardNode(), HardPod().Manifest(), {.evict = true}), {}),
+              HasSubstr("\nNo eviction was looked for.\n"));
+}
+
 TEST(FitText, GivesTheAgeOfRealData) {
   snapshot::Snapshot node = TestNode().Description();
   node.imagined = false;
