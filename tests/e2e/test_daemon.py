@@ -53,7 +53,7 @@ def test_a_reload_that_fails_in_the_probe_changes_nothing(make_node, start_agent
     listed = cpus.read_text()
     cpus.write_text("rubbish")
     agent.child.send_signal(signal.SIGHUP)
-    line = until(lambda: [line for line in agent.log.splitlines() if "keeping the old settings" in line], "the error")[0]
+    line = until(lambda: [one for one in agent.log.splitlines() if "keeping the old settings" in one], "the error")[0]
     assert (is_locked(lock), agent.status["mode"], line.startswith("{")) == (True, "publishing", False)
 
     cpus.write_text(listed)

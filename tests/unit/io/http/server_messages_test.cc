@@ -15,6 +15,11 @@ TEST(MakeRequest, DecodesThePathAndTheParameters) {
   EXPECT_THAT(MakeRequest("GET", "/v1/fit?").parameters, testing::IsEmpty());
 }
 
+TEST(MakeRequest, TakesWhatClientsLeaveBareInAQuery) {
+  EXPECT_THAT(MakeRequest("GET", "/metrics?name[]=a|b&c={%41}").parameters,
+              ElementsAre(Pair("name[]", "a|b"), Pair("c", "{A}")));
+}
+
 TEST(MakeRequest, RefusesWhatIsNoPathAndQuery) {
   for (const char* target : {"v1/fit", "/v1/fit?a=%zz", "/v1/\x1b"})
     EXPECT_EQ(KindOfFailure([&] { MakeRequest("GET", target); }), ErrorKind::kBadInput) << target;
