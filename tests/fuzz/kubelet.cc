@@ -52,7 +52,7 @@ void StateFiles(std::string_view text) {
   }
   ThroughText(snapshot::ToJson(state));
   const kube::KubeletState emptied = kube::Reconcile({files, {}, allocatable, {}, uids, {}, {}}).state;
-  ThroughText(ToJson(emptied));
+  ThroughText(snapshot::ToJson(emptied));
 }
 
 void GrpcFrames(std::string_view bytes) {
