@@ -55,7 +55,7 @@ add_room(base PURE)
 add_room(base/format PURE FAST USES base LINKS PkgConfig::yaml)
 
 add_room(io USES base LINKS Threads::Threads)
-add_room(io/http USES io base-format LINKS CURL::libcurl Boost::url)
+add_room(io/http FAST USES io base-format LINKS CURL::libcurl Boost::url)
 
 add_room(topology PURE FAST USES base)
 add_room(topology/probe USES topology LINKS PkgConfig::hwloc PkgConfig::numa)

@@ -168,12 +168,12 @@ class HttpServer::Dispatcher final : public ServerConnection::Owner {
   const Service service_;
   const ServerLimits limits_;
   asio::io_context context_{1};
-  asio::basic_socket_acceptor<Stream> acceptor_{context_};
-  asio::steady_timer accept_retry_{context_};
+  asio::basic_socket_acceptor<Stream, ServerConnection::Executor> acceptor_{context_};
+  ServerConnection::Timer accept_retry_{context_};
   uint64_t clients_ever_ = 0;
   std::map<ClientId, std::shared_ptr<ServerConnection>> connections_;
   BodyTurns turns_;
-  asio::steady_timer dismissal_{context_};
+  ServerConnection::Timer dismissal_{context_};
   std::deque<SlowRequest> slow_queue_;
   bool worker_busy_ = false;
   std::optional<asio::thread_pool> worker_;  // Started by the first slow request.

@@ -65,6 +65,7 @@ void ServerConnection::BeginRequest() {
   auto& parser = exchange_->parser.emplace();
   parser.header_limit(kMaxHeaderBytes);
   parser.body_limit(kMaxBodyBytes);
+  parser.eager(true);  // A body that came with its header needs no second step.
   exchange_->told_to_continue = false;
   exchange_->has_turn = false;
   RestartDeadline();

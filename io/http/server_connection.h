@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
 
@@ -19,7 +20,10 @@ namespace io {
 //   AwaitingTurn, once for a large body               Any state can end in Closed.
 class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
  public:
-  using Socket = boost::asio::generic::stream_protocol::socket;
+  // Asio's default executor hides its type, which costs copies and indirect calls in every step of a request.
+  using Executor = boost::asio::io_context::executor_type;
+  using Socket = boost::asio::generic::stream_protocol::socket::rebind_executor<Executor>::other;
+  using Timer = boost::asio::steady_timer::rebind_executor<Executor>::other;
 
   enum class State : uint8_t { kReading, kAwaitingTurn, kAwaitingAnswer, kWriting, kDraining, kClosed };
 
@@ -71,7 +75,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   Socket socket_;
   Duration patience_;
   Owner& owner_;
-  boost::asio::steady_timer deadline_;
+  Timer deadline_;
   State state_ = State::kReading;
   Instant last_heard_ = std::chrono::steady_clock::now();
   std::unique_ptr<Exchange> exchange_;  // Beast's part, which is slow to compile.
