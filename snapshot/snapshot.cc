@@ -44,7 +44,7 @@ std::string PinnedElsewhere(const Snapshot& snapshot) {
     if (pod->numa_binding && pod->acknowledged && !pod->finished) names[pod->uid] = pod->FullName();
   }
   for (const kube::Holder& holder : snapshot.kubelet->holders) {
-    if (names.contains(holder.uid) && !kube::TotalOf(holder).cpus.empty()) names.erase(holder.uid);
+    if (names.contains(holder.uid) && !kube::CpusOf(holder).empty()) names.erase(holder.uid);
   }
   if (names.empty()) return "";
   return fmt::format(

@@ -32,9 +32,7 @@ PinnedResource PinnedCpus(const Managers& managers, size_t wanted, const Availab
   for (int64_t& free : pinned.row.free) free = Millicores(free);
   pinned.held_on = [&managers](const PodAllocation& held, Mask nodes) {
     size_t count = 0;
-    for (size_t node = 0; node < managers.nodes(); ++node) {
-      if (Within(Bit(node), nodes)) count += held.cpus.CountCommon(managers.numa_cpus[node]);
-    }
+    for (const size_t node : NodesIn(nodes)) count += held.cpus.CountCommon(managers.numa_cpus[node]);
     return count == 0 ? 0 : Millicores(count);
   };
   return pinned;

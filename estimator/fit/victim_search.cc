@@ -95,7 +95,7 @@ std::vector<Residents> ClassesOf(Residents candidates, const NodeModel& model, c
 }
 
 bool HoldsOnNumaNode(const Resident& resident, const Managers& managers, size_t node) {
-  const auto is_there = [node](const PinnedMemory& block) { return Within(Bit(node), block.nodes); };
+  const auto is_there = [node](const PinnedMemory& block) { return HasNode(block.nodes, node); };
   return resident.held.cpus.Overlaps(managers.numa_cpus[node]) || std::ranges::any_of(resident.held.memory, is_there);
 }
 

@@ -121,7 +121,7 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
 FreeResources FreeResourcesOf(const Managers& managers, const kube::KubeletState& state) {
   FreeResources free;
   free.cpus = OnlineOf(state.allocatable_cpus - state.ownerless_cpus, managers);
-  for (const kube::Holder& holder : state.holders) free.cpus -= kube::TotalOf(holder).cpus;
+  for (const kube::Holder& holder : state.holders) free.cpus -= kube::CpusOf(holder);
   for (const std::string& type : managers.memory_types) {
     for (const topology::NumaId id : managers.numa_ids) {
       const kube::MemoryPool pool = PoolOf(state.memory, id, type);
@@ -167,9 +167,7 @@ Mask MaskOf(const Managers& managers, const topology::NumaSet& nodes) {
 
 std::vector<topology::NumaId> IdsOf(const Managers& managers, Mask mask) {
   std::vector<topology::NumaId> ids;
-  for (size_t node = 0; node < managers.nodes(); ++node) {
-    if (Within(Bit(node), mask)) ids.push_back(managers.numa_ids[node]);
-  }
+  for (const size_t node : NodesIn(mask & managers.topology.all_nodes)) ids.push_back(managers.numa_ids[node]);
   return ids;
 }
 

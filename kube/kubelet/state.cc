@@ -37,6 +37,12 @@ Holding TotalOf(const Holder& holder) {
   return total;
 }
 
+topology::CpuSet CpusOf(const Holder& holder) {
+  topology::CpuSet cpus = holder.pool.cpus;
+  for (const auto& [name, holding] : holder.containers) cpus |= holding.cpus;
+  return cpus;
+}
+
 std::vector<MemoryPart> SplitOverNodes(const MemoryBlock& block, const MemoryBooks& books) {
   std::vector<MemoryPart> parts;
   parts.reserve(block.nodes.size());

@@ -65,6 +65,8 @@ struct Holder {
 Holding TotalOf(const Holder& holder);
 // The same for a pod without a pool. A CPU or device that one container reuses from another counts once.
 Holding TotalOf(const HoldingByContainer& containers);
+// Just the CPUs of the total, without a copy of its memory and devices.
+topology::CpuSet CpusOf(const Holder& holder);
 
 struct MemoryPool {
   topology::Bytes allocatable = 0;

@@ -16,9 +16,10 @@ Interval::Interval(const snapshot::Snapshot& of, const Sample& first, const Samp
   }
   for (size_t i = 0; snapshot.kubelet && i < snapshot.kubelet->holders.size(); ++i) {
     const kube::Holder& holder = snapshot.kubelet->holders[i];
-    topology::CpuSet cpus = kube::TotalOf(holder).cpus;
+    topology::CpuSet cpus = kube::CpusOf(holder);
     shared_cpus_ -= cpus;
-    if (!cpus.empty()) pinned_[holder.uid] = std::move(cpus);
+    // Most samples are for pressure alone, and have no pod whose load must be placed.
+    if (!cpus.empty() && !after.pods.empty()) pinned_[holder.uid] = std::move(cpus);
   }
   for (const topology::NumaNode& node : snapshot.machine->numa_nodes)
     shared_busy_[node.id] = Busy(node.cpus & shared_cpus_ & measured_);

@@ -60,6 +60,7 @@ class Interval {
   bool Covers(const topology::CpuSet& cpus) const { return measured_.Includes(cpus); }
   // The CPUs that no pod holds for itself.
   const topology::CpuSet& shared_cpus() const { return shared_cpus_; }
+  // For a pod that LoadOf has a load for.
   bool IsPinned(const kube::Pod& pod) const { return pinned_.contains(pod.uid); }
 
   // Nothing if it is not in both samples. A cgroup does not say where its CPU time went, so that is put on the CPUs

@@ -17,6 +17,7 @@ TEST(HolderTest, WithoutAPoolTheContainersAddUpAndReusedCpusCountOnce) {
   holder.containers["init"] = {.cpus = CpuList("3-4"), .memory = {BlockOf("memory", kGi, "0")}};
   const Holding total = TotalOf(holder);
   EXPECT_EQ(total.cpus, CpuList("2-4"));
+  EXPECT_EQ(CpusOf(holder), CpuList("2-4"));
   EXPECT_THAT(total.memory, testing::ElementsAre(BlockOf("memory", kGi, "0"), BlockOf("memory", kGi, "0")));
 }
 
@@ -27,6 +28,7 @@ TEST(HolderTest, APoolCountsOnceHoweverItsContainersShareIt) {
   for (const char* sharer : {"a", "b"})
     holder.containers[sharer] = {.cpus = CpuList("4-5"), .memory = {BlockOf("memory", 3 * kGi, "0")}};
   EXPECT_EQ(TotalOf(holder), holder.pool);
+  EXPECT_EQ(CpusOf(holder), CpuList("2-7"));
 }
 
 TEST(HolderTest, WhatAPoolDoesNotCoverIsTheContainers) {
