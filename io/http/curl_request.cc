@@ -12,6 +12,8 @@ namespace {
 
 constexpr long kConnectTimeoutMs = 3000;
 constexpr long kGrpcBufferBytes = 512L << 10U;
+// One TLS record. Even a watch keeps such a buffer, and libcurl's default is four times the size.
+constexpr long kUploadBufferBytes = 16L << 10U;
 
 // The request keeps the text alive.
 void SetPem(CURL* handle, CURLoption option, std::string& pem) {
@@ -28,6 +30,7 @@ CurlRequest::CurlRequest(HttpRequest request) : request_(std::move(request)) {
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request_.method.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cnr-agent/" CNR_AGENT_VERSION);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBufferBytes);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail_.data());
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, OnHeader);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, this);

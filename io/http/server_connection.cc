@@ -132,8 +132,8 @@ void ServerConnection::HandOverRequest() {
 void ServerConnection::Answer(Response response) {
   exchange_->output = ToMessage(std::move(response), exchange_->keep_alive);
   if (exchange_->wants_head_only) exchange_->output->body().clear();
-  RestartDeadline();
   Write(&ServerConnection::EndExchange);
+  RestartDeadline();  // Setting a timer is a system call, which the answer need not wait for.
 }
 
 void ServerConnection::Refuse(Response response) {
