@@ -27,6 +27,7 @@ struct Progress {
   bool Ascend() { return --depth >= 0; }
 };
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how RapidJSON's handlers override.
 struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedBuilder>, Progress {
   explicit BoundedBuilder(Document& target) : document(target) {}
   Document& document;
@@ -76,6 +77,7 @@ struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder>,
   bool StartArray() { return Descend(); }
   bool EndArray(SizeType /*count*/) { return Ascend(); }
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 [[noreturn]] void FailAt(std::string_view text, size_t offset, std::string_view cause) {
   Fail("line {}: {}", std::ranges::count(text.substr(0, offset), '\n') + 1, cause);
