@@ -63,7 +63,7 @@ class IdSet {
 
   bool Contains(Id id) const { return numbers_.Contains(Number(id)); }
   bool Includes(const IdSet& other) const { return CountCommon(other) == other.size(); }
-  bool Overlaps(const IdSet& other) const { return CountCommon(other) > 0; }
+  bool Overlaps(const IdSet& other) const { return numbers_.Overlaps(other.numbers_); }
   size_t CountCommon(const IdSet& other) const { return numbers_.CountCommon(other.numbers_); }
   size_t size() const { return CountCommon(*this); }
   bool empty() const { return numbers_.empty(); }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "topology/count_bits.h"
 
 namespace topology {
 namespace {
@@ -81,11 +82,18 @@ bool NumberSet::Contains(unsigned number) const {
   return number / kWordBits < words_.size() && (words_[number / kWordBits] & Bit(number)) != 0;
 }
 
+bool NumberSet::Overlaps(const NumberSet& other) const {
+  for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
+    if ((words_[i] & other.words_[i]) != 0) return true;
+  }
+  return false;
+}
+
 size_t NumberSet::CountCommon(const NumberSet& other) const {
   size_t count = 0;
   for (size_t i = 0; i < std::min(words_.size(), other.words_.size()); ++i) {
-    // Counting is a call on a baseline x86-64, and most words of a core or a cache are empty.
-    if (const uint64_t both = words_[i] & other.words_[i]; both != 0) count += static_cast<size_t>(std::popcount(both));
+    // Most words of a core or a cache are empty.
+    if (const uint64_t both = words_[i] & other.words_[i]; both != 0) count += static_cast<size_t>(CountBits(both));
   }
   return count;
 }

@@ -22,6 +22,7 @@ class NumberSet {
   void Insert(int64_t number);
   void Erase(unsigned number);
   bool Contains(unsigned number) const;
+  bool Overlaps(const NumberSet& other) const;
   size_t CountCommon(const NumberSet& other) const;
   bool empty() const { return words_.empty(); }
   // The lowest member that is not below `number`; kLimit if there is none.

@@ -169,7 +169,7 @@ void JsonView::RejectType(std::string_view expected) const {
 
 std::string JsonView::Dump() const {
   if (!Exists()) return "null";
-  rapidjson::StringBuffer buffer;
+  rapidjson::StringBuffer buffer(nullptr, /*capacity=*/4096);  // Most answers then need no second allocation.
   rapidjson::Writer writer(buffer);
   value_->Accept(writer);
   return {buffer.GetString(), buffer.GetSize()};

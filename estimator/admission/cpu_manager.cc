@@ -13,22 +13,17 @@ using topology::CpuSet;
 
 int64_t CpuManager::Available(size_t node) const {
   const CpuSet& cpus = managers_.numa_cpus[node];
-  return static_cast<int64_t>(free_.cpus.CountCommon(cpus) + reusable_.CountCommon(cpus));
+  return static_cast<int64_t>(free_.cpus.CountCommon(cpus) + (reusable_.empty() ? 0 : reusable_.CountCommon(cpus)));
 }
 
 void CpuManager::AddHints(const ContainerRequest& request, Effort& effort, std::vector<Hints>& hints) const {
   if (request.cpus == 0) return;
   Hints& ours = hints.emplace_back();
-  ours.needs.push_back({.amount = static_cast<int64_t>(request.cpus)});
-  std::vector<Supply>& supply = ours.needs.front().supply;
-  supply.reserve(managers_.nodes());
 
   // The preferred width is judged on all CPUs, reserved and busy ones too.
-  for (size_t node = 0; node < managers_.nodes(); ++node) {
-    if (managers_.numa_cpus[node].empty()) continue;
-    ours.open |= Bit(node);
-    supply.push_back({Bit(node), std::ssize(managers_.numa_cpus[node])});
-  }
+  ours.needs.push_back({.amount = static_cast<int64_t>(request.cpus), .supply = managers_.installed_cpus});
+  std::vector<Supply>& supply = ours.needs.front().supply;
+  for (const Supply& on_node : supply) ours.open |= on_node.nodes;
   ours.preferred_width = Width(NarrowestCovering(ours.open, 0, ours.needs, effort));
 
   // What is accepted is judged on the available ones, and must include every reusable one.

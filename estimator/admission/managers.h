@@ -34,6 +34,7 @@ struct Managers {
   bool static_cpus = false;
   CpuLayout layout;
   std::vector<topology::CpuSet> numa_cpus;  // By NUMA node.
+  std::vector<Supply> installed_cpus;       // How many those are, for each NUMA node that has any.
   topology::CpuSet reserved_cores;          // Each thread of a core that has a reserved one.
   bool full_cores_only = false;             // full-pcpus-only
   bool distribute_across_numa = false;      // distribute-cpus-across-numa

@@ -95,7 +95,13 @@ void ForEachCovering(Mask universe, int width, std::span<const Need> needs, Effo
 }
 
 Mask NarrowestCovering(Mask universe, Mask required, std::span<const Need> needs, Effort& effort) {
-  if (universe == 0 || !Within(required, universe) || !Covers(universe, needs)) return 0;
+  if (universe == 0 || !Within(required, universe)) return 0;
+  // By far the commonest answer, and not worth a search.
+  if (const Mask first = required == 0 ? Bit(Lowest(universe)) : required; Covers(first, needs)) {
+    effort.Spend();
+    return first;
+  }
+  if (!Covers(universe, needs)) return 0;
   Mask found = 0;
   const std::function<bool(Mask)> keep_first = [&found](Mask mask) {
     found = mask;

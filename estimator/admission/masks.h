@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <iterator>
 
+#include "topology/count_bits.h"
+
 namespace estimator {
 
 // Bit i is the node at position i. The kubelet's bits are ids, but the order is the same, so masks compare alike.
@@ -16,7 +18,8 @@ inline constexpr size_t kMaxNumaNodes = 64;
 inline Mask Bit(size_t node) { return Mask{1} << node; }
 inline bool HasNode(Mask mask, size_t node) { return (mask & Bit(node)) != 0; }
 // How many nodes it has.
-inline int Width(Mask mask) { return std::popcount(mask); }
+inline int Width(Mask mask) { return topology::CountBits(mask); }
+inline bool SpansNodes(Mask mask) { return (mask & (mask - 1)) != 0; }  // Whether it has more than one.
 // The mask must not be empty.
 inline size_t Lowest(Mask mask) { return static_cast<size_t>(std::countr_zero(mask)); }
 inline bool Within(Mask part, Mask whole) { return (part & ~whole) == 0; }

@@ -42,7 +42,7 @@ bool MemoryManager::HasFreeOrReusable(const ContainerRequest& request, Mask mask
 // Mirrors isAffinityViolatingNUMAAllocations: a node that is in use can be part of a wider mask only if that is the
 // very group that uses it.
 bool MemoryManager::BreaksGroups(Mask mask) const {
-  if (Width(mask) <= 1) return false;
+  if (!SpansNodes(mask)) return false;
   return std::ranges::any_of(NodesIn(mask), [&](size_t node) {
     const FreeResources::MemoryGroup& group = free_.groups[node];
     return group.assignments > 0 && group.nodes != mask;
@@ -51,29 +51,30 @@ bool MemoryManager::BreaksGroups(Mask mask) const {
 
 // Mirrors calculateHints.
 Hints MemoryManager::HintsFor(const ContainerRequest& request, Effort& effort) const {
+  const size_t nodes = managers_.nodes();
   // The preferred width is judged on all allocatable memory, in use or not.
   Hints hints;
   hints.needs.reserve(request.memory.size());
   for (const ResourceAmount& wanted : request.memory) {
-    Need& need = hints.needs.emplace_back(Need{.amount = wanted.amount});
-    need.supply.reserve(managers_.nodes());
-    for (size_t node = 0; node < managers_.nodes(); ++node)
-      need.supply.push_back({Bit(node), managers_.allocatable_memory[wanted.index][node]});
+    Need& need = hints.needs.emplace_back(Need{.amount = wanted.amount, .supply = std::vector<Supply>(nodes)});
+    for (size_t node = 0; node < nodes; ++node)
+      need.supply[node] = {Bit(node), managers_.allocatable_memory[wanted.index][node]};
   }
   hints.preferred_width = Width(NarrowestCovering(managers_.topology.all_nodes, 0, hints.needs, effort));
 
   // What is accepted is judged on the free memory. Unused nodes combine freely; the others only as they are grouped.
   for (size_t i = 0; i < request.memory.size(); ++i) {
-    for (Supply& supply : hints.needs[i].supply) supply.amount = Free(request.memory[i].index, supply.nodes);
+    const size_t first = managers_.MemoryIndex(request.memory[i].index, 0);
+    for (size_t node = 0; node < nodes; ++node) hints.needs[i].supply[node].amount = free_.memory[first + node];
   }
-  hints.exact.reserve(managers_.nodes());
-  for (size_t node = 0; node < managers_.nodes(); ++node) {
+  hints.exact.reserve(nodes);
+  for (size_t node = 0; node < nodes; ++node) {
     const FreeResources::MemoryGroup& group = free_.groups[node];
     if (group.assignments <= 0) {
       hints.open |= Bit(node);
       continue;
     }
-    const bool listed = std::ranges::count(hints.exact, group.nodes) > 0;
+    const bool listed = SpansNodes(group.nodes) && std::ranges::count(hints.exact, group.nodes) > 0;
     if (!listed && !BreaksGroups(group.nodes) && HasFreeOrReusable(request, group.nodes))
       hints.exact.push_back(group.nodes);
   }

@@ -33,6 +33,7 @@ size_t DeviceGroupOf(const Managers& managers, const kube::DeviceId& device, con
 void AddNumaNodes(const topology::Machine& machine, Managers& managers) {
   for (const topology::NumaNode& node : machine.numa_nodes) {
     managers.topology.all_nodes |= Bit(managers.nodes());
+    if (!node.cpus.empty()) managers.installed_cpus.push_back({Bit(managers.nodes()), std::ssize(node.cpus)});
     managers.numa_ids.push_back(node.id);
     managers.numa_cpus.push_back(node.cpus);
   }

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include <array>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <boost/beast/http/write.hpp>
 #include <optional>
 #include <tuple>
 
@@ -25,23 +26,27 @@ std::optional<Response> RefusalFor(const error_code& error) {
   return ErrorResponse(error == http::error::header_limit ? 431 : 400, "not a valid HTTP request: " + error.message());
 }
 
-http::response<http::string_body> ToMessage(Response response, bool keep_alive) {
-  http::response<http::string_body> message;
-  message.result(response.status);
-  message.set(http::field::content_type, response.content_type);
-  message.content_length(response.body.size());
-  message.set(http::field::connection, keep_alive ? "keep-alive" : "close");
-  if (!response.allow.empty()) message.set(http::field::allow, response.allow);
-  message.body() = std::move(response.body);
-  return message;
+// Written by hand, since Beast's message and serialiser add about 5 us to each answer: an eighth of one to /healthz.
+// All of it is our own text, so nothing needs escaping.
+std::string HeadOf(const Response& response, bool keep_alive) {
+  const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
+  return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}\r\n",
+                     response.status, reason, response.content_type, response.body.size(),
+                     keep_alive ? "keep-alive" : "close",
+                     response.allow.empty() ? "" : fmt::format("Allow: {}\r\n", response.allow));
 }
 
 }  // namespace
 
 struct ServerConnection::Exchange {
+  struct Output {
+    std::string head;
+    std::string body;
+  };
+
   boost::beast::flat_buffer input{kMaxBodyBytes};  // It may hold the start of the next request too.
   std::optional<http::request_parser<http::string_body>> parser;
-  std::optional<http::response<http::string_body>> output;
+  std::optional<Output> output;
   bool told_to_continue = false;
   bool has_turn = false;
   bool wants_head_only = false;
@@ -96,8 +101,7 @@ void ServerConnection::ContinueRequest() {
     HandOverRequest();
   } else if (parser.is_header_done() && parser.get().count(http::field::expect) > 0 && !exchange_->told_to_continue) {
     exchange_->told_to_continue = true;
-    exchange_->output.emplace().result(http::status::continue_);
-    Write(&ServerConnection::ContinueRequest);
+    Write("HTTP/1.1 100 Continue\r\n\r\n", "", &ServerConnection::ContinueRequest);
   } else if (parser.get().body().size() > kSmallBodyBytes && !exchange_->has_turn) {
     state_ = State::kAwaitingTurn;
     owner_.OnLargeBody(id_);
@@ -130,26 +134,27 @@ void ServerConnection::HandOverRequest() {
 }
 
 void ServerConnection::Answer(Response response) {
-  exchange_->output = ToMessage(std::move(response), exchange_->keep_alive);
-  if (exchange_->wants_head_only) exchange_->output->body().clear();
-  Write(&ServerConnection::EndExchange);
+  std::string head = HeadOf(response, exchange_->keep_alive);
+  if (exchange_->wants_head_only) response.body.clear();
+  Write(std::move(head), std::move(response.body), &ServerConnection::EndExchange);
   RestartDeadline();  // Setting a timer is a system call, which the answer need not wait for.
 }
 
 void ServerConnection::Refuse(Response response) {
   exchange_->parser.reset();
-  exchange_->output = ToMessage(std::move(response), /*keep_alive=*/false);
-  Write(&ServerConnection::BeginDraining);
+  std::string head = HeadOf(response, /*keep_alive=*/false);
+  Write(std::move(head), std::move(response.body), &ServerConnection::BeginDraining);
 }
 
-void ServerConnection::Write(Step then) {
+void ServerConnection::Write(std::string head, std::string body, Step then) {
   state_ = State::kWriting;
-  http::async_write(socket_, *exchange_->output,
-                    [self = shared_from_this(), then](const error_code& error, size_t /*size*/) {
-                      self->exchange_->output.reset();
-                      if (error) self->Close();
-                      if (self->state_ != State::kClosed) (self.get()->*then)();
-                    });
+  const auto& output = exchange_->output.emplace(Exchange::Output{std::move(head), std::move(body)});
+  const std::array parts = {boost::asio::buffer(output.head), boost::asio::buffer(output.body)};
+  boost::asio::async_write(socket_, parts, [self = shared_from_this(), then](const error_code& error, size_t /*size*/) {
+    self->exchange_->output.reset();
+    if (error) self->Close();
+    if (self->state_ != State::kClosed) (self.get()->*then)();
+  });
 }
 
 void ServerConnection::EndExchange() {

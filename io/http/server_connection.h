@@ -4,6 +4,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
+#include <string>
 
 #include "io/http/server_limits.h"
 #include "io/http/server_messages.h"
@@ -65,7 +66,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   void ContinueRequest();
   void HandOverRequest();
   void Refuse(Response response);
-  void Write(Step then);
+  void Write(std::string head, std::string body, Step then);
   void EndExchange();
   void BeginDraining();
   void Drain();

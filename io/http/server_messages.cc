@@ -29,10 +29,11 @@ Request MakeRequest(std::string method, std::string_view target, std::string bod
     Fail({.cause = fmt::format("\"{}\" is not a valid path and query", Excerpt(target)),
           .fix = "begin it with a slash, and percent-encode what a URL may not hold"});
   }
+  Request request{.method = std::move(method), .path = path->path(), .body = std::move(body)};
+  if (query->empty()) return request;
   // Clients leave the likes of "[" and "|" bare in a query. The parser would refuse them, and this encodes them.
   boost::urls::url url;
   url.set_encoded_query(*query);
-  Request request{.method = std::move(method), .path = path->path(), .body = std::move(body)};
   for (const auto& parameter : url.encoded_params()) {
     // "?" alone, or "&&", leaves an empty one.
     if (parameter.key.empty() && !parameter.has_value) continue;

@@ -1,8 +1,11 @@
 // The upstream functions named here are in staging/src/k8s.io/apimachinery/pkg/api/resource/quantity.go.
 #include "kube/objects/quantity.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <optional>
 #include <ranges>
 
@@ -57,6 +60,14 @@ Wide DivideAwayFromZero(Wide value, int64_t divisor) {
   return (value + (value < 0 ? 1 - divisor : divisor - 1)) / divisor;
 }
 
+// mantissa x 10^exponent, with the largest suffix or exponent that leaves a whole number.
+template <typename Integer>
+std::string InPowersOfTen(Integer mantissa, int exponent, bool with_exponent) {
+  for (; mantissa % 1000 == 0 && exponent < 18; exponent += 3) mantissa /= 1000;
+  if (with_exponent && exponent != 0) return fmt::format("{}e{}", mantissa, exponent);
+  return fmt::to_string(mantissa).append(kDecimalSuffixes.at(static_cast<size_t>((exponent + 9) / 3)));
+}
+
 }  // namespace
 
 // Mirrors ParseQuantity.
@@ -95,16 +106,14 @@ Quantity Quantity::Parse(std::string_view text) {
 // Mirrors Quantity.CanonicalizeBytes.
 std::string Quantity::ToString() const {
   if (nanos_ == 0) return "0";
-  const bool binary = family_ == Family::kBinary && IsWhole() && (Value() >= 1024 || Value() <= -1024);
-  Wide mantissa = binary ? nanos_ / kUnit : nanos_;
-  const int step = binary ? 1024 : 1000;
-  const size_t last = (binary ? kBinarySuffixes.size() : kDecimalSuffixes.size()) - 1;
-  size_t index = 0;
-  for (; mantissa % step == 0 && index < last; ++index) mantissa /= step;
-  if (binary) return fmt::format("{}{}", mantissa, kBinarySuffixes.at(index));
-  const int exponent = (3 * static_cast<int>(index)) - 9;
-  if (family_ == Family::kExponent && exponent != 0) return fmt::format("{}e{}", mantissa, exponent);
-  return fmt::format("{}{}", mantissa, kDecimalSuffixes.at(index));
+  if (!IsWhole()) return InPowersOfTen(nanos_, /*exponent=*/-9, family_ == Family::kExponent);
+  // Nearly all are whole, and 64 bits divide many times faster than 128.
+  int64_t value = Value();
+  if (family_ != Family::kBinary || std::abs(value) < 1024)
+    return InPowersOfTen(value, /*exponent=*/0, family_ == Family::kExponent);
+  size_t power = 0;
+  for (; value % 1024 == 0 && power + 1 < kBinarySuffixes.size(); ++power) value /= 1024;
+  return std::to_string(value).append(kBinarySuffixes.at(power));
 }
 
 // Mirrors Quantity.RoundUp.

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <type_traits>
 #include <vector>
 
 #include "tests/unit/support/values.h"
+#include "topology/count_bits.h"
 
 namespace topology {
 namespace {
@@ -79,6 +81,13 @@ TEST(IdSet, RefusesIdsOutOfRange) {
   EXPECT_THROW(set.InsertNumber(-1), std::runtime_error);
   EXPECT_THROW(set.Insert(CpuId{CpuSet::kLimit}), std::runtime_error);
   EXPECT_TRUE(set.empty());
+}
+
+TEST(CountBits, AgreesWithTheStandardLibrary) {
+  EXPECT_EQ(CountBits(0), 0);
+  for (const uint64_t pattern : {~uint64_t{0}, uint64_t{0x9e3779b97f4a7c15}, uint64_t{1} << 63U}) {
+    for (uint64_t word = pattern; word != 0; word >>= 1U) EXPECT_EQ(CountBits(word), std::popcount(word)) << word;
+  }
 }
 
 }  // namespace
