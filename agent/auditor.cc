@@ -36,6 +36,12 @@ std::optional<estimator::Finding> CheckOrLog(const estimator::Decision& decision
 
 }  // namespace
 
+void Auditor::TakeOver(Auditor& before) {
+  tracker_ = std::move(before.tracker_);
+  waiting_ = std::move(before.waiting_);
+  counts_ = before.counts_;
+}
+
 void Auditor::Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot) {
   for (estimator::Decision& decision : tracker_.Observe(snapshot)) {
     if (waiting_.size() < kMaxWaiting) waiting_.push_back(std::move(decision));

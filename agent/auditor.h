@@ -20,6 +20,8 @@ class Auditor {
   Auditor(io::Loop& loop, std::function<void(const AuditCounts&)> on_counts)
       : loop_(loop), on_counts_(std::move(on_counts)) {}
 
+  // Goes on where `before` is, which must then be destroyed.
+  void TakeOver(Auditor& before);
   // Takes each snapshot in turn.
   void Observe(const std::shared_ptr<const snapshot::Snapshot>& snapshot);
 

@@ -13,6 +13,7 @@
 #include "agent/systemd.h"
 #include "base/error.h"
 #include "io/event_loop.h"
+#include "io/folder_watch.h"
 #include "io/http/curl_transport.h"
 #include "io/http/listeners.h"
 #include "io/http/server.h"
@@ -21,6 +22,7 @@ namespace agent {
 namespace {
 
 constexpr Duration kLockRetry(100);
+constexpr Duration kRestoreRetry(1000);
 // How long a stop waits for the write that says so.
 constexpr Duration kLongestStop(3000);
 
@@ -30,6 +32,8 @@ class Daemon {
   explicit Daemon(const std::function<Settings()>& load)
       : load_(load), settings_(load()), activated_(ActivatedSocket()), transport_(io::MakeCurlTransport(loop_)) {
     SetUpLog(settings_.log_level, settings_.json_log);
+    instruments_.dropped_log_lines = DroppedLogLines;
+    own_socket_ = !activated_;
     socket_ = activated_ ? io::PathOf(activated_) : SocketOf(settings_);
     io::CheckSocketPath(socket_);
     publisher_ = MakePublisher(settings_);
@@ -38,11 +42,11 @@ class Daemon {
   void Run() {
     loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { OnSignal(signal); });
     locks_.emplace(socket_);
-    const bool own_socket = !activated_;
     StartWhenAlone();
     loop_.Run();
-    if (server_ && own_socket) unlink(socket_.c_str());
+    if (server_ && own_socket_ && socket_is_ours_) unlink(socket_.c_str());
     Log(Severity::kInfo, "stopped");
+    FlushLog();
   }
 
  private:
@@ -74,7 +78,45 @@ class Daemon {
     publisher_->Start();
     if (!settings_.metrics_address.empty()) ServeMetrics(io::ListenOnPort(settings_.metrics_address));
     state_ = State::kRunning;
-    if (!activated_) Serve(io::ListenOnPath(socket_));
+    if (own_socket_) Serve(io::ListenOnPath(socket_));
+    socket_folder_.Watch({locks_->folder()});
+  }
+
+  // Not at once, so that whoever removes the folder can finish.
+  void OnSocketFolderChanged(std::string_view name) {
+    if (name.empty() || name == socket_.filename().native() || name.ends_with(".lock"))
+      restore_ = loop_.After(kLockRetry, [this] { RestoreSocket(); });
+  }
+
+  // Cleaners of /run and /tmp remove the socket, its locks or their whole folder.
+  void RestoreSocket() {
+    if (!own_socket_ && !MayExist(socket_)) {
+      problems_.Update({{.cause = fmt::format("the socket {} has been removed", socket_.string()),
+                         .fix = "restart cnr-agent.socket and this service"}});
+      return;
+    }
+    try {
+      RenewLocks();
+      socket_folder_.Watch({locks_->folder()});
+      if (!MayExist(socket_) || !socket_is_ours_) {
+        Serve(io::ListenOnPath(socket_));
+        socket_is_ours_ = true;
+        Log(Severity::kWarning, fmt::format("the socket {} had been removed, and is back", socket_.string()));
+      }
+      problems_.Update({});
+    } catch (const std::runtime_error& error) {
+      socket_is_ours_ = !own_socket_;
+      problems_.Update({ProblemOf(error).Within("cannot restore the socket")});
+      restore_ = loop_.After(kRestoreRetry, [this] { RestoreSocket(); });
+    }
+  }
+
+  // A lock whose file has gone keeps nobody out.
+  void RenewLocks() {
+    locks_->ReopenRemoved();
+    if (!locks_->TryTakeSocket() || (publisher_->view().publishing && !locks_->TryTakePublishing()))
+      FailUnavailable({.cause = fmt::format("another agent has taken the lock in {}", locks_->folder().string()),
+                       .fix = "stop one of the two"});
   }
 
   void Serve(UniqueFd listening) {
@@ -159,6 +201,8 @@ class Daemon {
   Settings settings_;   // Those of the start.
   UniqueFd activated_;  // The socket from systemd, until it is served.
   Path socket_;
+  bool own_socket_ = true;      // And not systemd's.
+  bool socket_is_ours_ = true;  // What is at its path has not been made by another agent since.
   std::optional<NodeLocks> locks_;
   io::EventLoop loop_;
   std::unique_ptr<io::Transport> transport_;
@@ -171,6 +215,8 @@ class Daemon {
   std::optional<io::HttpServer> metrics_server_;
   std::optional<io::HttpServer> server_;
   io::Pending timer_;
+  io::FolderWatch socket_folder_{loop_, [this](std::string_view name) { OnSocketFolderChanged(name); }};
+  io::Pending restore_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The log, on standard error. Any thread may write to it.
+// The log, on standard error. Any thread may write to it, and none ever waits for its reader.
 #pragma once
 
 #include <cstdint>
@@ -16,5 +16,11 @@ void SetUpLog(Severity lowest, bool json);
 
 // Always one line: control characters are escaped.
 void Log(Severity severity, std::string_view message);
+
+// How many lines were lost because standard error was not read.
+int64_t DroppedLogLines();
+
+// For the process's end. It waits a second at most.
+void FlushLog();
 
 }  // namespace agent

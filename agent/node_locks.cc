@@ -11,4 +11,9 @@ bool NodeLocks::TryTakePublishing() {
   return publishing_->TryTake();
 }
 
+void NodeLocks::ReopenRemoved() {
+  socket_.ReopenIfRemoved();
+  if (publishing_) publishing_->ReopenIfRemoved();
+}
+
 }  // namespace agent

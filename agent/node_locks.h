@@ -18,6 +18,8 @@ class NodeLocks {
   bool TryTakeSocket() { return socket_.TryTake(); }
   bool TryTakePublishing();
   void ReleasePublishing() { publishing_.reset(); }
+  // Makes anew each lock whose file has been removed. It must then be taken again.
+  void ReopenRemoved();
 
   const Path& folder() const { return folder_; }
 

@@ -15,9 +15,8 @@ namespace {
 
 // The first write is news. The later ones are routine.
 void LogNewWrite(std::string_view kind, const std::optional<cnr::UploadStatus>& before, const cnr::UploadStatus& now) {
-  const int64_t writes_before = before ? before->writes : 0;
-  if (now.writes == writes_before) return;
-  Log(writes_before == 0 ? Severity::kInfo : Severity::kDebug, fmt::format("wrote the {}", kind));
+  if (!before || now.writes == before->writes) return;
+  Log(before->writes == 0 ? Severity::kInfo : Severity::kDebug, fmt::format("wrote the {}", kind));
 }
 
 }  // namespace
@@ -41,12 +40,21 @@ Publisher::Publisher(io::Loop& loop, io::Transport& transport, Settings settings
 }
 
 void Publisher::Start(Publisher* before) {
+  if (before != nullptr) CountOnFrom(*before);
   observer_.emplace(loop_, transport_, client_ ? &*client_ : nullptr, observer_settings_,
                     [this](auto snapshot) { OnSnapshot(std::move(snapshot)); });
   StartLiveReporters(before);
   if (client_) StartUploader(uploader_, cnr::kCnrKind);
   if (client_ && settings_.publish_nrt) StartUploader(nrt_uploader_, cnr::kNrtKind);
   ShareView();
+}
+
+void Publisher::CountOnFrom(Publisher& before) {
+  auditor_.TakeOver(before.auditor_);
+  view_.audit = before.view_.audit;
+  earlier_api_errors_ = before.view_.api_errors;
+  earlier_cnr_writes_ = before.view_.upload ? before.view_.upload->writes : before.earlier_cnr_writes_;
+  earlier_nrt_writes_ = before.view_.nrt_upload ? before.view_.nrt_upload->writes : before.earlier_nrt_writes_;
 }
 
 void Publisher::StartLiveReporters(Publisher* before) {
@@ -123,14 +131,17 @@ void Publisher::PublishNrt() {
 void Publisher::ShareView() {
   if (uploader_) {
     cnr::UploadStatus status = uploader_->Status();
+    status.writes += earlier_cnr_writes_;
     LogNewWrite("CNR", view_.upload, status);
     const int64_t updates_before = view_.upload ? view_.upload->updates : 0;
     if (status.updates != updates_before) view_.instruments->lag_seconds.Observe(status.last_lag.count());
     view_.upload = std::move(status);
     view_.api_errors = client_->errors();
+    for (const auto& [code, count] : earlier_api_errors_) view_.api_errors[code] += count;
   }
   if (nrt_uploader_) {
     cnr::UploadStatus status = nrt_uploader_->Status();
+    status.writes += earlier_nrt_writes_;
     LogNewWrite(cnr::kNrtKind.name, view_.nrt_upload, status);
     view_.nrt_upload = std::move(status);
   }

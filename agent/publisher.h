@@ -20,8 +20,8 @@ class Publisher {
   Publisher(io::Loop& loop, io::Transport& transport, Settings settings, Instruments& instruments,
             std::function<void(const View&)> on_view);
 
-  // `before` is the one that this replaces, if any. Where their settings are the same, its smoothed figures, raised
-  // conditions and last good content carry over, and it must then be destroyed.
+  // `before` is the one that this replaces, if any. Its counts carry over. Where their settings are the same, its
+  // smoothed figures, raised conditions and last good content carry over, and it must then be destroyed.
   void Start(Publisher* before = nullptr);
   // Whether there is a CNR of ours in which to say that the agent has stopped.
   bool HasPublished() const;
@@ -31,6 +31,7 @@ class Publisher {
   const View& view() const { return view_; }
 
  private:
+  void CountOnFrom(Publisher& before);
   void StartLiveReporters(Publisher* before);
   void StartUploader(std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind);
   void OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot);
@@ -53,6 +54,10 @@ class Publisher {
   cnr::Condition agent_ready_ = RunningCondition();
   std::shared_ptr<const cnr::DesiredObject> nrt_;  // The CNR's counterpart is in the view.
   View view_;
+  // What had been counted before the last reload.
+  std::map<long, int64_t> earlier_api_errors_;
+  int64_t earlier_cnr_writes_ = 0;
+  int64_t earlier_nrt_writes_ = 0;
   ProblemLog problems_;
   std::unique_ptr<reporters::LiveReporters> live_;
   std::optional<sources::Observer> observer_;

@@ -153,6 +153,7 @@ sources::ObserverSettings ToObserverSettings(const Settings& settings) {
   sources::ObserverSettings observer{.node_name = name.empty() ? HostName() : name, .sysroot = settings.sysroot};
   if (std::ranges::any_of(settings.reporters, &reporters::Reporter::knows_allocations))
     observer.kubelet = settings.kubelet;
+  observer.dra = std::ranges::count(settings.reporters, reporters::kDraReporter, &reporters::Reporter::name) > 0;
   return observer;
 }
 

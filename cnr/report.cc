@@ -23,4 +23,9 @@ kube::ResourceList FreeIn(const Zone& zone) {
   return free;
 }
 
+std::string ConsumerName(std::string_view name_space, std::string_view name, std::string_view uid) {
+  const auto known = [](std::string_view part) { return std::string(part.empty() ? "unknown" : part); };
+  return known(name_space) + "/" + known(name) + "/" + known(uid);
+}
+
 }  // namespace cnr

@@ -61,6 +61,9 @@ struct Zone {
   bool operator==(const Zone&) const = default;
 };
 
+// Consumers split it in three, so a part that is empty stands as "unknown".
+std::string ConsumerName(std::string_view name_space, std::string_view name, std::string_view uid);
+
 // Allocatable less the allocations, and never negative.
 kube::ResourceList FreeIn(const Zone& zone);
 
@@ -129,6 +132,7 @@ struct Report {
 inline constexpr const char* kSocketZone = "Socket";
 inline constexpr const char* kNumaZone = "Numa";
 inline constexpr const char* kL3Zone = "L3CacheGroup";
+inline constexpr const char* kDraZone = "DRADevice";
 
 inline constexpr const char* kReclaimedLevel = "reclaimed_cores";
 // In Katalyst's order.

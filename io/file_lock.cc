@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 
@@ -9,7 +10,7 @@
 
 namespace io {
 
-FileLock::FileLock(const Path& path) {
+FileLock::FileLock(const Path& path) : path_(path) {
   std::error_code error;
   std::filesystem::create_directories(path.parent_path(), error);
   if (error)
@@ -18,6 +19,11 @@ FileLock::FileLock(const Path& path) {
          .fix = "choose another with --socket"});
   file_ = UniqueFd(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
   if (!file_) FailWithErrno("cannot open the lock " + path.string());
+}
+
+void FileLock::ReopenIfRemoved() {
+  struct stat facts{};
+  if (fstat(file_.get(), &facts) == 0 && facts.st_nlink == 0) *this = FileLock(path_);
 }
 
 bool FileLock::TryTake() {

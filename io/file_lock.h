@@ -12,8 +12,11 @@ class FileLock {
 
   // False while another process holds it.
   bool TryTake();
+  // If its file has been removed, makes another, on which it is not held.
+  void ReopenIfRemoved();
 
  private:
+  Path path_;
   UniqueFd file_;
 };
 

@@ -40,6 +40,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes, pods]
     verbs: [list, watch]
+  # This node's DRA devices: one list and one watch, filtered likewise. Without it, they are not published.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices]
+    verbs: [list, watch]
   # Read only when eviction advice is asked for. Without it, the advice says that the budgets are unknown.
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

@@ -22,8 +22,9 @@ Problem WhyIncomplete(const Snapshot& snapshot) {
 }
 
 kube::KubeletFeatures FeaturesOf(const Snapshot& snapshot) {
-  const std::string version = snapshot.node ? snapshot.node->kubelet_version : "";
-  return kube::FeaturesOf(version, snapshot.kubelet_config->feature_gates);
+  const StringMap& gates = snapshot.kubelet_config->feature_gates;
+  if (!snapshot.node) return kube::FeaturesOf("", gates);
+  return kube::FeaturesOf(snapshot.node->kubelet_version, gates, snapshot.node->labels);
 }
 
 std::optional<WallTime> ReadAt(const Snapshot& snapshot) {

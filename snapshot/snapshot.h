@@ -13,6 +13,7 @@
 #include "kube/kubelet/state.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
+#include "kube/objects/resource_slice.h"
 #include "snapshot/source.h"
 #include "topology/machine.h"
 
@@ -51,6 +52,10 @@ struct Snapshot {
 
   std::optional<kube::Node> node;
   kube::Pods pods;
+  // Those with a device in the node's ResourceSlices, sorted. Nothing while the slices are unknown.
+  std::optional<std::vector<std::string>> dra_drivers;
+  std::shared_ptr<const kube::DraDevices> dra_devices;  // Null while unknown. They are not saved.
+  Problem dra_problem;                                  // Why the slices cannot be read. The agent does without them.
 
   KubeletPresence kubelet_presence = KubeletPresence::kAbsent;
   // What was read from a kubelet that is present. Each is missing until it has been read.

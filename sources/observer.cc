@@ -25,6 +25,9 @@ Observer::Observer(io::Loop& loop, io::Transport& transport, kube::ApiClient* cl
       hardware_(loop, settings_.sysroot, OpenUevents(), [this] { OnNewRevision(); }) {
   const bool has_api = client != nullptr;
   if (has_api) cluster_ = std::make_unique<ClusterSource>(loop, *client, settings_.node_name, ClusterHandlers());
+  if (has_api && settings_.dra)
+    slices_ = std::make_unique<SliceSource>(loop, *client, settings_.node_name, settings_.sysroot,
+                                            [this] { OnNewRevision(); });
   if (settings_.kubelet) {
     config_ = std::make_unique<ConfigSource>(loop, client, *settings_.kubelet, [this] { OnNewRevision(); });
     kubelet_ = std::make_unique<StateSource>(loop, transport, *settings_.kubelet, has_api, KubeletHandlers());
@@ -39,13 +42,14 @@ ClusterSource::Handlers Observer::ClusterHandlers() {
     if (kubelet_) kubelet_->Remember(pod);
   };
   handlers.on_node = [this] { OnNode(); };
-  handlers.on_health = [this] { OnNewRevision(); };
+  handlers.on_health = [this] { OnClusterHealth(); };
   return handlers;
 }
 
 StateSource::Handlers Observer::KubeletHandlers() {
   StateSource::Handlers handlers;
   handlers.api_pods = [this] { return cluster_ ? cluster_->pods() : kube::Pods(); };
+  handlers.api_is_current = [this] { return cluster_ && cluster_->pods_health().Good(); };
   handlers.on_restart = [this] {
     config_due_ = true;
     OnNewRevision();
@@ -77,6 +81,14 @@ void Observer::OnNode() {
     if (kubelet_ && last_node_ && node->allocatable != last_node_->allocatable) kubelet_->RefreshAllocatable();
     last_node_ = node;
   }
+  OnNewRevision();
+}
+
+void Observer::OnClusterHealth() {
+  const Health& pods = cluster_->pods_health();
+  // A role that has just been bound brings the right to the slices too.
+  if (slices_ && pods_were_failing_ && pods.Good()) slices_->RetryNow();
+  pods_were_failing_ = !pods.error.empty();
   OnNewRevision();
 }
 
@@ -128,6 +140,7 @@ std::vector<snapshot::SourceHealth> Observer::Sources() const {
 }
 
 bool Observer::AllHaveAnswered() const {
+  if (slices_ && !slices_->health().Tried()) return false;
   return std::ranges::all_of(Sources(), [](const snapshot::SourceHealth& one) { return one.health.Tried(); });
 }
 
@@ -142,6 +155,11 @@ std::shared_ptr<const snapshot::Snapshot> Observer::MakeSnapshot() {
   if (cluster_) {
     made->node = cluster_->node();
     made->pods = cluster_->pods();
+  }
+  if (slices_) {
+    made->dra_devices = slices_->DevicesOn(made->machine);
+    if (made->dra_devices) made->dra_drivers = kube::DriversOf(*made->dra_devices);
+    made->dra_problem = slices_->health().error;
   }
   if (!kubelet_) made->kubelet_presence = snapshot::KubeletPresence::kIgnored;
   if (HasKubelet()) AddKubelet(*made);

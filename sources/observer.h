@@ -13,6 +13,7 @@
 #include "sources/kubelet/config_source.h"
 #include "sources/kubelet/state_source.h"
 #include "sources/kubelet/unhealthy_devices.h"
+#include "sources/slice_source.h"
 
 namespace sources {
 
@@ -20,6 +21,7 @@ struct ObserverSettings {
   std::string node_name;
   Path sysroot = "/";
   std::optional<KubeletSettings> kubelet;  // Nothing: do not look for one.
+  bool dra = false;                        // Whether to follow the node's ResourceSlices.
 };
 
 // Runs all the sources, tells each what the others have learnt, and makes a snapshot whenever one has news.
@@ -45,6 +47,7 @@ class Observer {
   StateSource::Handlers KubeletHandlers();
   void OnPods(bool may_have_ended);
   void OnNode();
+  void OnClusterHealth();
   // Anything but the pods has changed.
   void OnNewRevision();
 
@@ -66,6 +69,7 @@ class Observer {
   std::string boot_id_;
   HardwareSource hardware_;
   std::unique_ptr<ClusterSource> cluster_;  // Null when standalone.
+  std::unique_ptr<SliceSource> slices_;     // Null then too, and when the settings say so.
   std::unique_ptr<StateSource> kubelet_;    // These two are null when the settings say not to look for one.
   std::unique_ptr<ConfigSource> config_;
   UnhealthyDevices unhealthy_devices_;
@@ -73,6 +77,7 @@ class Observer {
   Stage stage_ = Stage::kAwaitingPods;
   std::optional<kube::Node> last_node_;  // It outlasts a deletion, and so still says where the kubelet is.
   bool config_due_ = true;
+  bool pods_were_failing_ = false;
   uint64_t revision_ = 0;
   io::Pending update_;
 };

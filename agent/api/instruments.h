@@ -18,6 +18,7 @@ class Instruments {
   // Each call leaves the loop a question, if none is waiting, so the loop need not wake while nobody asks.
   bool LoopIsStuck(Instant now);
 
+  std::function<int64_t()> dropped_log_lines = [] { return 0; };
   prometheus::Histogram fit_seconds{{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.1, 1}};
   prometheus::Histogram lag_seconds{{0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30}};
 

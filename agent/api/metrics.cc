@@ -108,6 +108,8 @@ std::string MetricsText(const View& view, WallTime now) {
                  {{"code", std::to_string(status)}}, count);
   if (view.cluster) AddAdmissions(view.audit, families);
   if (view.instruments != nullptr) {
+    families.Add("log_lines_dropped_total", "Lines of the log that were lost because standard error was not read.", {},
+                 view.instruments->dropped_log_lines());
     families.Add("publish_lag_seconds", "From a changed report until the API server has it.", MetricType::Histogram,
                  view.instruments->lag_seconds.Collect());
     families.Add("fit_duration_seconds", "The time to answer a fit query.", MetricType::Histogram,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agent/api/instruments.h"
 #include "base/text.h"
 #include "cnr/upload/differences.h"
 #include "cnr/upload/nrt.h"
@@ -134,6 +135,8 @@ Json StatusJson(const View& view) {
                                  .Add("disagreements", view.audit.disagreements)
                                  .Add("inconclusive", view.audit.inconclusive));
   }
+  if (view.snapshot) status.AddIfAny("draProblem", view.snapshot->dra_problem.Text());
+  if (view.instruments != nullptr) status.Add("logLinesDropped", view.instruments->dropped_log_lines());
   status.Add("disagreements", DisagreementsJson(view.reporters));
   if (view.upload) status.Add("cnr", UploadJson(*view.upload, cnr::kCnrKind));
   if (view.nrt_upload) status.Add("nrt", UploadJson(*view.nrt_upload, cnr::kNrtKind));

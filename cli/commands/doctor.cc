@@ -14,8 +14,10 @@
 #include "io/http/grpc.h"
 #include "io/http/listeners.h"
 #include "kube/client/blocking_client.h"
+#include "kube/kubelet/state_check.h"
 #include "kube/kubelet/wire/pod_resources_wire.h"
 #include "reporters/composer.h"
+#include "sources/kubelet/config_files.h"
 #include "sources/kubelet/kubelet_files.h"
 #include "topology/probe/probe.h"
 
@@ -40,12 +42,47 @@ std::string CheckKubeletSocket(const sources::KubeletSettings& kubelet) {
   }
 }
 
-std::string CheckStateFiles(const sources::KubeletSettings& kubelet) {
+// Nothing if there are none, or they cannot be read, which another check says.
+std::optional<kube::KubeletConfig> ConfigInFiles(const sources::KubeletSettings& kubelet) {
+  try {
+    if (const auto files = sources::ReadConfigFiles(kubelet)) return kube::ReadKubeletConfig(files->merged.View());
+    return std::nullopt;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+void CheckStateFiles(const sources::KubeletSettings& kubelet, bool kubelet_runs, bool hardware_known, Checks& checks) {
+  const char* const name = "state files";
   sources::StateReader reader(kubelet);
-  if (const Problem problem = reader.Read(false); !problem.empty()) FailUnavailable(problem);
-  return fmt::format("the CPU manager is {}, and the memory manager {}",
-                     reader.files()->cpu.is_static ? "static" : "off",
-                     reader.files()->memory.is_static ? "static" : "off");
+  if (Problem problem = reader.Read(false); !problem.empty()) {
+    if (problem.fix.empty())
+      problem.fix = "run as root, check kubelet.rootDir, and restart the kubelet if a file is damaged";
+    checks.Add(name, Result::kFailed, std::move(problem));
+    return;
+  }
+  const kube::StateFiles& files = *reader.files();
+  // A kubelet that runs has accepted its settings, whatever its files say: its flags overrule them.
+  const auto config = kubelet_runs ? std::nullopt : ConfigInFiles(kubelet);
+  const Problem refusal =
+      hardware_known ? kube::WhyStateWouldBeRefused(files, topology::Probe("/"), config) : Problem();
+  if (!refusal.empty()) {
+    checks.Add(name, kubelet_runs ? Result::kWarning : Result::kFailed, refusal);
+  } else if (!files.prepared.problem.empty()) {
+    checks.Add(name, Result::kWarning, files.prepared.problem.Within("who holds which DRA device is unknown"));
+  } else {
+    checks.Add(name, Result::kOk,
+               {fmt::format("the CPU manager is {}, and the memory manager {}", files.cpu.is_static ? "static" : "off",
+                            files.memory.is_static ? "static" : "off")});
+  }
+}
+
+void CheckKubeletRelease(const snapshot::Snapshot& snapshot, Checks& checks) {
+  std::string doubt = snapshot.kubelet ? kube::DoubtAboutStateFiles(*snapshot.kubelet) : "";
+  if (doubt.empty() && snapshot.node) doubt = kube::DoubtAboutVersion(snapshot.node->kubelet_version);
+  if (!doubt.empty())
+    checks.Add("kubelet release", Result::kWarning,
+               {doubt, "look for a release of the agent that is checked against this kubelet"});
 }
 
 void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
@@ -91,10 +128,8 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
   const auto kubelet = agent::ToObserverSettings(settings).kubelet;
   const bool expected = kubelet && (in_cluster || sources::AnyTraceOfKubelet(*kubelet));
   if (expected) {
-    checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
-    checks.Run(
-        "state files", [&] { return CheckStateFiles(*kubelet); },
-        "run as root, check kubelet.rootDir, and restart the kubelet if a file is damaged");
+    const bool runs = checks.Run("kubelet socket", [&] { return CheckKubeletSocket(*kubelet); });
+    CheckStateFiles(*kubelet, runs, probed, checks);
   } else {
     checks.Add("kubelet", Result::kSkipped,
                {kubelet ? "there is none in " + kubelet->root_dir.string() : "its reporter is off"});
@@ -103,6 +138,7 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
   try {
     const auto snapshot = ObserveOnce(settings);
     if (expected) CheckKubeletConfig(*snapshot, checks);
+    CheckKubeletRelease(*snapshot, checks);
     if (settings.live.drop_ins) checks.Run("drop-in files", [&] { return CheckDropIns(settings, *snapshot); });
   } catch (const std::runtime_error& error) {
     checks.Add("kubelet configuration", Result::kSkipped, ProblemOf(error));

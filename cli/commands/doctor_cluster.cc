@@ -44,7 +44,7 @@ Json ReviewOf(const Right& right, const std::string& node_name) {
                         .Add("group", right.resource.group)
                         .Add("resource", right.resource.plural)
                         .Add("subresource", right.subresource);
-  if (right.resource.plural == kube::kPods.plural) {
+  if (right.resource.plural == kube::kPods.plural || right.resource.plural == kube::kResourceSlices.plural) {
     attributes.Add("fieldSelector", Json::Object().Add("rawSelector", "spec.nodeName=" + node_name));
   } else if (right.resource.plural != kube::kBudgets.plural && std::string_view(right.verb) != "create") {
     attributes.Add("name", node_name);
@@ -68,6 +68,19 @@ void CheckRight(kube::BlockingClient& client, const Right& right, const std::str
   } catch (const std::runtime_error& error) {
     checks.Add(name, Result::kFailed, ProblemOf(error));
   }
+}
+
+void CheckDra(kube::BlockingClient& client, const std::string& node_name, Checks& checks) {
+  const kube::Resource& slices = kube::kResourceSlices;
+  if (client.Send("GET", fmt::format("/apis/{}/{}", slices.group, slices.version)).status == 404) {
+    checks.Add("DRA", Result::kSkipped,
+               {.cause = fmt::format("the API server does not serve {}/{}, so no DRA device is published", slices.group,
+                                     slices.version),
+                .fix = "if you use DRA, that takes Kubernetes 1.34 or later"});
+    return;
+  }
+  for (const char* verb : {"list", "watch"})
+    CheckRight(client, {verb, slices, "", "no DRA device is published"}, node_name, checks);
 }
 
 std::string CheckCrd(kube::BlockingClient& client, const kube::Resource& resource) {
@@ -113,6 +126,7 @@ void CheckCluster(const kube::Cluster& cluster, const agent::Settings& settings,
   std::vector kinds = {cnr::kCnrKind};
   if (settings.publish_nrt) kinds.push_back(cnr::kNrtKind);
   for (const Right& right : RightsFor(settings, kinds)) CheckRight(client, right, node_name, checks);
+  if (agent::ToObserverSettings(settings).dra) CheckDra(client, node_name, checks);
   checks.Run("Node", [&] { return CheckNode(client, node_name); });
   for (const cnr::ObjectKind& kind : kinds)
     checks.Run(fmt::format("CRD of {}", kind.name), [&] { return CheckCrd(client, kind.resource); });

@@ -56,10 +56,20 @@ void ReplaceDevices(const std::vector<std::string>& flags, NodeTemplate& made) {
   made.spec.devices.merge(kept);
 }
 
+// It is always written down, so that the template means the same to a release that knows newer kubelets.
+void SetVersion(const std::string& flag, NodeTemplate& made) {
+  if (!flag.empty()) {
+    WithContext("--kubelet-version", [&] { kube::CheckVersion(flag); });
+    made.kubelet_version = flag.starts_with('v') ? flag : "v" + flag;
+  }
+  if (made.kubelet_version.empty()) made.kubelet_version = fmt::format("v1.{}", kube::kNewestCheckedMinor);
+}
+
 void Amend(const TemplateFlags& flags, NodeTemplate& made) {
   estimator::NodeSpec& spec = made.spec;
   if (!flags.name.empty()) spec.name = flags.name;
   made.price = flags.price;
+  SetVersion(flags.kubelet_version, made);
   const kube::KubeletConfig of_origin = spec.config;
   if (!flags.kubelet_config.empty())
     ReadWith(flags.kubelet_config, [&](const std::string& text) { ApplyKubeletFile(text, spec.config); });

@@ -45,6 +45,7 @@ Flags FlagsOf(TemplateFlags& values) {
       {"--device", "NAME=N[@NUMA]", &values.devices, "Such as nvidia.com/gpu=8, spread evenly, or =4@0"},
       {"--disk", "SIZE", &values.disk, "Ephemeral storage"},
       {"--kubelet-config", "FILE", &values.kubelet_config, "A KubeletConfiguration"},
+      {"--kubelet-version", "VERSION", &values.kubelet_version, "Such as v1.35"},
       {"--policy", "POLICY", &values.policy, "The topology manager's policy"},
       {"--scope", "SCOPE", &values.scope, "And its scope: container or pod"},
       CountFlag("--max-pods", values.max_pods, "The most pods on a node"),

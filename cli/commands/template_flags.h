@@ -36,6 +36,7 @@ struct TemplateFlags {
   std::vector<std::string> devices;
   std::string disk;
   std::string kubelet_config;
+  std::string kubelet_version;
   std::string policy;
   std::string scope;
   int64_t max_pods = 0;

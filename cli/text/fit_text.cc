@@ -47,8 +47,9 @@ Lines GrantLines(const Managers& managers, const WorkloadFit& fit) {
   Lines lines;
   for (size_t i = 0; fit.verdict.fits() && i < fit.workload.pod->containers.size(); ++i) {
     const estimator::ContainerAllocation& grant = fit.verdict.admission.containers[i];
-    lines.push_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name,
-                                grant.cpus.empty() ? "shared CPUs" : "CPUs " + grant.cpus.ToString(),
+    std::string cpus = grant.cpus.empty() ? "shared CPUs" : "CPUs " + grant.cpus.ToString();
+    if (grant.shares_pool) cpus += " (shared within the pod)";
+    lines.push_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name, cpus,
                                 grant.memory == 0
                                     ? "memory not pinned"
                                     : fmt::format("memory on NUMA {}", fmt::join(IdsOf(managers, grant.memory), ","))));

@@ -30,9 +30,10 @@ std::string ResourcesText(const cnr::Resources& resources) {
 
 std::string AttributesText(const cnr::Strings& attributes) {
   static const cnr::Strings labels = {
-      {"cpu_lists", "CPUs"},    {"numa_distance", "distances"}, {"reserved_cpu_list", "reserved"},
-      {"numa_node", "NUMA"},    {"pci_address", "PCI"},         {"pci_id", "id"},
-      {"pcie_switch", "switch"}};
+      {"cpu_lists", "CPUs"},     {"numa_distance", "distances"}, {"reserved_cpu_list", "reserved"},
+      {"numa_node", "NUMA"},     {"pci_address", "PCI"},         {"pci_id", "id"},
+      {"pcie_switch", "switch"}, {"dra_device", "DRA device"},   {"dra_driver", "of"},
+      {"dra_pool", "pool"},      {"dra_shareable", "shareable"}};
   std::vector<std::string> parts;
   for (const auto& [name, value] : attributes) {
     if (name.starts_with("katalyst.kubewharf.io/")) continue;

@@ -1,14 +1,23 @@
 // The files named here are in pkg/kubelet/cm/topologymanager.
 #include "estimator/admission/admission.h"
 
+#include <string>
 #include <utility>
 
 #include "estimator/admission/cpu_manager.h"
 #include "estimator/admission/device_manager.h"
 #include "estimator/admission/memory_manager.h"
+#include "estimator/admission/pod_pool.h"
 
 namespace estimator {
 namespace {
+
+Rejection Misaligned(const PodRequest& pod) {
+  if (!pod.at_pod_level) return {kTopologyAffinityError, "Resources cannot be allocated with Topology locality"};
+  const std::string manager = pod.pool ? "under pod-scope" : "with a container-level";
+  return {kTopologyAffinityError,
+          "Pod Scope pod with pod-level resources failed admission " + manager + " topology manager"};
+}
 
 // The three managers, during the admission of one pod. They are always asked in the order in which NewContainerManager
 // in pkg/kubelet/cm/container_manager_linux.go registers them: devices, CPUs, memory.
@@ -24,13 +33,17 @@ class Admitter {
   // Serves the first `count` containers, and stops at a rejection. Mirrors Admit in scope_pod.go and
   // scope_container.go, and admitPolicyNone in scope.go.
   void Serve(const PodRequest& pod, size_t count) {
+    if (pod.pool) {
+      result_.rejection = ServeFromPool(pod);
+      return;
+    }
     const Alignment of_pod = managers_.pod_scope ? AlignPod(pod) : Alignment();
     result_.containers.reserve(count);
     for (size_t i = 0; i < count; ++i) {
       const ContainerRequest& container = pod.containers[i];
       const Alignment alignment = managers_.pod_scope ? of_pod : AlignRequest(container);
       ContainerAllocation given{.aligned_to = container.empty() ? 0 : alignment.mask};
-      result_.rejection = Allocate(container, alignment, given);
+      result_.rejection = alignment.admitted ? Allocate(container, alignment, given) : Misaligned(pod);
       if (result_.rejection) return;
       result_.containers.push_back(std::move(given));
     }
@@ -57,6 +70,30 @@ class Admitter {
   }
 
  private:
+  // Mirrors admitUsingPodResources in scope_pod.go.
+  std::optional<Rejection> ServeFromPool(const PodRequest& pod) {
+    std::optional<Rejection> no_memory = NoMemoryToShare(managers_, pod);
+    // A manager that finds nothing to share offers no mask. Under best-effort it gets to say why.
+    const bool offers_no_mask = no_memory || NoCpusToShare(pod);
+    if (offers_no_mask && managers_.topology.policy != Policy::kBestEffort) return Misaligned(pod);
+    const Alignment alignment = AlignRequest(pod.Combined());
+    if (!alignment.admitted) return Misaligned(pod);
+
+    std::vector<ContainerAllocation> given(pod.containers.size());
+    if (auto rejection = cpus_.AllocatePool(pod, alignment.mask, effort_, given)) return rejection;
+    if (no_memory) return no_memory;
+    Mask memory_nodes = 0;
+    if (auto rejection = memory_.Allocate(*pod.pool, alignment, effort_, memory_nodes)) return rejection;
+    for (size_t i = 0; i < given.size(); ++i) {
+      given[i].memory = memory_nodes;
+      given[i].aligned_to = pod.empty() ? 0 : alignment.mask;
+      // The kubelet gives devices only as each container starts, when a lack of them no longer rejects the pod.
+      devices_.Allocate(pod.containers[i], alignment.mask);
+    }
+    result_.containers = std::move(given);
+    return std::nullopt;
+  }
+
   Alignment AlignPod(const PodRequest& pod) {
     if (pod.containers.size() == 1) return AlignRequest(pod.containers.front());  // Spares a copy.
     return AlignRequest(pod.Combined());
@@ -76,10 +113,6 @@ class Admitter {
   // Mirrors allocateAlignedResources in scope.go.
   std::optional<Rejection> Allocate(const ContainerRequest& container, const Alignment& alignment,
                                     ContainerAllocation& given) {
-    if (!alignment.admitted) {
-      return Rejection{.reason = kTopologyAffinityError,
-                       .message = "Resources cannot be allocated with Topology locality"};
-    }
     if (auto rejection = devices_.Allocate(container, alignment.mask)) return rejection;
     if (auto rejection = cpus_.Allocate(container, alignment.mask, effort_, given.cpus)) return rejection;
     return memory_.Allocate(container, alignment, effort_, given.memory);

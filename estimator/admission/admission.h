@@ -1,5 +1,5 @@
 // The stage of the kubelet's admission in which the topology manager aligns a pod and the managers allocate to it.
-// This folder models Kubernetes 1.32 to 1.34, quirks included.
+// This folder models Kubernetes 1.32 to 1.37, quirks included.
 #pragma once
 
 #include <cstddef>
@@ -13,12 +13,6 @@
 #include "estimator/admission/request.h"
 
 namespace estimator {
-
-struct ContainerAllocation {
-  topology::CpuSet cpus;  // Exclusive ones.
-  Mask memory = 0;        // Where its memory is pinned.
-  Mask aligned_to = 0;    // The topology manager's mask; 0 if there is none, or the container asks for nothing.
-};
 
 struct Admission {
   std::optional<Rejection> rejection;

@@ -57,17 +57,25 @@ double RoundToThousandths(double value) { return std::round(value * 1000) / 1000
 // A way to distribute the CPUs. As it starts out, it stands for "there is none".
 struct Distribution {
   double imbalance = std::numeric_limits<double>::max();
-  GoSlice sharing;    // The nodes that each give an equal share.
-  GoSlice remainder;  // Those that give the rest, a chunk at a time.
+  GoSlice sharing;             // The nodes that each give an equal share.
+  GoSlice remainder;           // Those that give the rest, a chunk at a time.
+  bool in_one_socket = false;  // Set only where that is preferred.
 };
+
+size_t ChunkOf(const CpuLayout& layout, const CpuOptions& options) {
+  return options.full_cores_only ? layout.threads_per_core() : 1;
+}
 
 class Distributor {
  public:
-  Distributor(const CpuLayout& layout, const CpuSet& candidates, size_t count, size_t chunk, Effort& effort)
+  Distributor(const CpuLayout& layout, const CpuSet& candidates, size_t count, const CpuOptions& options,
+              Effort& effort)
       : layout_(layout),
         candidates_(candidates),
         count_(count),
-        chunk_(chunk),
+        chunk_(ChunkOf(layout, options)),
+        capped_(options.capped_shares),
+        by_socket_(options.capped_shares && options.by_socket),
         effort_(effort),
         order_(NumaOrder(layout, candidates)) {
     for (const CpuLayout::Unit& node : layout.numa_nodes()) free_.push_back(candidates.CountCommon(node.cpus));
@@ -83,12 +91,27 @@ class Distributor {
       const Distribution best = BestOfWidth(width);
       if (!best.sharing.nodes().empty()) return TakeCpus(best);
     }
-    return PackCpus(layout_, candidates_, count_, /*by_cache=*/false);
+    return PackCpus(layout_, candidates_, count_);
   }
 
  private:
-  size_t ShareAmong(const GoSlice& sharing) const { return count_ / sharing.nodes().size() / chunk_ * chunk_; }
-  size_t RestAfter(const GoSlice& sharing) const { return count_ - (ShareAmong(sharing) * sharing.nodes().size()); }
+  // With `capped`, no more than the poorest of them has.
+  size_t ShareAmong(const GoSlice& sharing, bool capped) const {
+    size_t share = count_ / sharing.nodes().size();
+    if (capped) {
+      for (const size_t node : sharing.nodes()) share = std::min(share, free_[node]);
+    }
+    return share / chunk_ * chunk_;
+  }
+  size_t RestAfter(const GoSlice& sharing, size_t share) const { return count_ - (share * sharing.nodes().size()); }
+
+  // Mirrors AreNUMANodesInSameSocket in topology/topology.go.
+  bool InOneSocket(const GoSlice& sharing) const {
+    CpuSet cpus;
+    for (const size_t node : sharing.nodes()) cpus |= layout_.numa_nodes()[node].cpus;
+    return std::ranges::any_of(layout_.sockets(),
+                               [&](const CpuLayout::Unit& socket) { return socket.cpus.Includes(cpus); });
+  }
 
   // Mirrors mean and standardDeviation, with their rounding.
   double Imbalance(const CpusByNode& free) const {
@@ -123,10 +146,14 @@ class Distributor {
   Distribution BestOfWidth(size_t width) const {
     Distribution best;
     ForEachCombination(order_, width, GoSlice(), [&](const GoSlice& sharing) {
-      if (best.imbalance == 0 || !effort_.Spend(kStepsForCombination)) return false;
+      const bool unbeatable = best.imbalance == 0 && (!by_socket_ || best.in_one_socket);
+      if (unbeatable || !effort_.Spend(kStepsForCombination)) return false;
       if (!CanGive(sharing)) return true;
       Distribution candidate = BestAmong(sharing);
-      if (candidate.imbalance < best.imbalance) best = std::move(candidate);
+      candidate.in_one_socket = by_socket_ && InOneSocket(sharing);
+      const bool better = candidate.in_one_socket == best.in_one_socket ? candidate.imbalance < best.imbalance
+                                                                        : candidate.in_one_socket;
+      if (better) best = std::move(candidate);
       return true;
     });
     return best;
@@ -134,7 +161,7 @@ class Distributor {
 
   // Whether each of the nodes has its share, and together they have enough whole chunks.
   bool CanGive(const GoSlice& sharing) const {
-    const size_t share = ShareAmong(sharing);
+    const size_t share = ShareAmong(sharing, /*capped=*/by_socket_);
     size_t chunks = 0;
     for (const size_t node : sharing.nodes()) {
       if (free_[node] < share) return false;
@@ -145,14 +172,14 @@ class Distributor {
 
   // With those nodes sharing, tries each subset of them for the rest, the largest subsets first.
   Distribution BestAmong(const GoSlice& sharing) const {
-    const size_t share = ShareAmong(sharing);
+    const size_t share = ShareAmong(sharing, /*capped=*/by_socket_);
     CpusByNode after_shares = free_;
     std::vector<size_t> with_more;
     for (const size_t node : sharing.nodes()) {
       after_shares[node] -= share;
       if (after_shares[node] >= chunk_) with_more.push_back(node);
     }
-    const size_t rest = RestAfter(sharing);
+    const size_t rest = RestAfter(sharing, share);
     if (rest == 0) return {.imbalance = Imbalance(after_shares), .sharing = sharing};
 
     Distribution best{.sharing = sharing};
@@ -175,16 +202,17 @@ class Distributor {
     CpuSet taken;
     const auto take = [&](size_t node, size_t count) {
       const CpuSet left_there = (candidates_ & layout_.numa_nodes()[node].cpus) - taken;
-      taken |= PackCpus(layout_, left_there, count, /*by_cache=*/false);
+      taken |= PackCpus(layout_, left_there, count);
     };
     CpusByNode free = free_;
-    const size_t share = ShareAmong(distribution.sharing);
+    const size_t share = ShareAmong(distribution.sharing, capped_);
     for (const size_t node : distribution.sharing.nodes()) {
       if (free[node] < share) continue;
       free[node] -= share;
       take(node, share);
     }
-    DealOut(RestAfter(distribution.sharing), distribution.remainder, free, [&](size_t node) { take(node, chunk_); });
+    DealOut(RestAfter(distribution.sharing, share), distribution.remainder, free,
+            [&](size_t node) { take(node, chunk_); });
     return taken;
   }
 
@@ -192,6 +220,8 @@ class Distributor {
   const CpuSet& candidates_;
   size_t count_;
   size_t chunk_;
+  bool capped_;
+  bool by_socket_;  // Before 1.37, align-by-socket has no say here.
   Effort& effort_;
   std::vector<size_t> order_;  // The nodes that have candidates.
   CpusByNode free_;
@@ -199,9 +229,16 @@ class Distributor {
 
 }  // namespace
 
-CpuSet DistributeCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, size_t chunk, Effort& effort) {
-  if (count == 0 || count % chunk != 0) return PackCpus(layout, candidates, count, /*by_cache=*/false);
-  return Distributor(layout, candidates, count, chunk, effort).Distribute();
+CpuSet DistributeCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, const CpuOptions& options,
+                      Effort& effort) {
+  if (count == 0 || count % ChunkOf(layout, options) != 0) return PackCpus(layout, candidates, count);
+  return Distributor(layout, candidates, count, options, effort).Distribute();
+}
+
+CpuSet TakeByTopology(const CpuLayout& layout, const CpuSet& candidates, size_t count, const CpuOptions& options,
+                      Effort& effort) {
+  return options.across_numa ? DistributeCpus(layout, candidates, count, options, effort)
+                             : PackCpus(layout, candidates, count, options);
 }
 
 }  // namespace estimator

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "estimator/admission/managers.h"
@@ -21,6 +22,9 @@ class CpuManager {
   // Sets `given` to the container's CPUs: from the mask's nodes as far as they go, and then from any. Mirrors Allocate.
   std::optional<Rejection> Allocate(const ContainerRequest& container, Mask mask, Effort& effort,
                                     topology::CpuSet& given);
+  // Gives the pod its pool, and each of `given`, one for each container, its part of that. Mirrors AllocatePod.
+  std::optional<Rejection> AllocatePool(const PodRequest& pod, Mask mask, Effort& effort,
+                                        std::span<ContainerAllocation> given);
 
   // What the next container could have on that NUMA node.
   int64_t Available(size_t node) const;
@@ -28,7 +32,8 @@ class CpuManager {
  private:
   std::optional<Rejection> CheckFullCores(size_t count) const;
   std::optional<Rejection> Choose(size_t count, Mask mask, Effort& effort, topology::CpuSet& chosen) const;
-  topology::CpuSet TakeByTopology(const topology::CpuSet& candidates, size_t count, Effort& effort) const;
+  topology::CpuSet CpusAlignedTo(Mask mask) const;
+  topology::CpuSet Take(const topology::CpuSet& candidates, size_t count, Effort& effort) const;
 
   const Managers& managers_;
   FreeResources& free_;

@@ -24,7 +24,7 @@ class CpuAccumulator {
   CpuAccumulator(const CpuLayout& layout, CpuSet candidates, size_t count)
       : layout_(layout), free_(std::move(candidates)), missing_(count) {}
 
-  CpuSet Pack(bool by_cache) && {
+  CpuSet Pack(const CpuOptions& options) && {
     if (layout_.numa_outside) {
       TakeWholeNumaNodes();
       TakeWholeSockets();
@@ -32,9 +32,13 @@ class CpuAccumulator {
       TakeWholeSockets();
       TakeWholeNumaNodes();
     }
-    if (by_cache) TakeByCache();
-    TakeWholeCores();
-    TakeThreads();
+    if (options.by_cache) TakeByCache();
+    if (options.across_cores) {
+      TakeLowestThreads();
+    } else {
+      TakeWholeCores();
+      TakeThreads();
+    }
     return std::move(taken_);
   }
 
@@ -166,6 +170,17 @@ class CpuAccumulator {
     }
   }
 
+  // Mirrors takeRemainingCPUs and sortAvailableCPUsSpread. It spreads only where a core's threads are numbered far
+  // apart.
+  void TakeLowestThreads() {
+    for (const RankedUnit& socket : SocketOrder()) {
+      for (const topology::CpuId cpu : layout_.sockets()[socket.index].cpus) {
+        if (missing_ == 0) return;
+        if (free_.Contains(cpu)) Take({cpu});
+      }
+    }
+  }
+
   const CpuLayout& layout_;
   CpuSet free_;
   size_t missing_;
@@ -174,9 +189,9 @@ class CpuAccumulator {
 
 }  // namespace
 
-CpuSet PackCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, bool by_cache) {
+CpuSet PackCpus(const CpuLayout& layout, const CpuSet& candidates, size_t count, const CpuOptions& options) {
   if (count == 0) return {};
-  return CpuAccumulator(layout, candidates, count).Pack(by_cache);
+  return CpuAccumulator(layout, candidates, count).Pack(options);
 }
 
 std::vector<size_t> NumaOrder(const CpuLayout& layout, const CpuSet& candidates) {

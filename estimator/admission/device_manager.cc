@@ -20,7 +20,7 @@ bool DeviceManager::IsGuessed(size_t resource) const { return std::ranges::count
 // Mirrors generateDeviceTopologyHints in topology_hints.go. The preferred width is judged on all devices. What is
 // accepted is judged on the available ones, and must reach every reusable one.
 Hints DeviceManager::HintsFor(const ResourceAmount& wanted, Effort& effort) const {
-  Hints hints{.open = managers_.topology.all_nodes};
+  Hints hints{.open = managers_.device_resources[wanted.index].hinted_nodes};
   hints.needs.push_back({.amount = wanted.amount});
   Need of_installed{.amount = wanted.amount};
   for (size_t i = 0; i < managers_.device_groups.size(); ++i) {

@@ -10,6 +10,13 @@ bool Hints::Accepts(Mask mask) const {
   return std::ranges::find(exact, mask) != exact.end();
 }
 
+// Mirrors isHintSocketAligned in pkg/kubelet/cm/cpumanager/policy_static.go.
+bool Hints::Prefers(Mask mask) const {
+  if (Width(mask) == preferred_width) return true;
+  const auto touched = std::ranges::count_if(sockets, [mask](Mask socket) { return (socket & mask) != 0; });
+  return !sockets.empty() && touched == preferred_sockets;
+}
+
 Mask Hints::Narrowest(Mask required, Effort& effort) const {
   Mask best = NarrowestCovering(open, required, needs, effort);
   for (const Mask mask : exact) {

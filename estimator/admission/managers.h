@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "estimator/admission/cpu_layout.h"
+#include "estimator/admission/cpu_options.h"
 #include "estimator/admission/topology_manager.h"
 
 namespace estimator {
@@ -23,22 +24,23 @@ struct DeviceResource {
   std::string name;
   bool has_topology = false;  // Whether any of its devices names a NUMA node.
   bool any_healthy = false;
+  Mask hinted_nodes = 0;   // Those that its hints may name.
+  int64_t in_service = 0;  // The healthy devices, and the unhealthy ones that a pod still holds.
 };
 
 // What does not change while the kubelet runs.
 struct Managers {
   std::vector<topology::NumaId> numa_ids;  // By position.
   TopologyManager topology;
-  bool pod_scope = false;
+  bool pod_scope = false;  // Never without a topology policy.
 
   bool static_cpus = false;
   CpuLayout layout;
   std::vector<topology::CpuSet> numa_cpus;  // By NUMA node.
   std::vector<Supply> installed_cpus;       // How many those are, for each NUMA node that has any.
   topology::CpuSet reserved_cores;          // Each thread of a core that has a reserved one.
-  bool full_cores_only = false;             // full-pcpus-only
-  bool distribute_across_numa = false;      // distribute-cpus-across-numa
-  bool align_by_cache = false;              // prefer-align-cpus-by-uncorecache
+  std::vector<Mask> sockets;                // The NUMA nodes of each.
+  CpuOptions cpu_options;
 
   bool static_memory = false;
   std::vector<std::string> memory_types;                 // "memory", and each size of hugepages.
@@ -73,6 +75,13 @@ struct PinnedMemory {
   size_t type = 0;
   int64_t bytes = 0;
   Mask nodes = 0;
+};
+
+struct ContainerAllocation {
+  topology::CpuSet cpus;     // Exclusive ones, unless it shares its pod's pool.
+  bool shares_pool = false;  // Its CPUs are those of the pool that no container has to itself.
+  Mask memory = 0;           // Where its memory is pinned.
+  Mask aligned_to = 0;       // The topology manager's mask; 0 if there is none, or the container asks for nothing.
 };
 
 // What one pod has taken from the free resources, and keeps until it ends.

@@ -92,6 +92,7 @@ void MemoryManager::AddHints(const ContainerRequest& request, Effort& effort, st
 
 // Mirrors findBestHint. The mask is 0 if there is none.
 Alignment MemoryManager::BestHintIncluding(Mask required, const ContainerRequest& container, Effort& effort) const {
+  if (container.memory.empty()) return {};
   const Hints hints = HintsFor(container, effort);
   const Mask mask = hints.Narrowest(required, effort);
   return {.mask = mask, .preferred = Width(mask) == hints.preferred_width};
@@ -121,7 +122,7 @@ std::optional<Rejection> MemoryManager::ExtendHint(const ContainerRequest& conta
 std::optional<Rejection> MemoryManager::Allocate(const ContainerRequest& container, Alignment alignment, Effort& effort,
                                                  Mask& given) {
   if (!container.unpinnable.empty()) return MemoryFailure(container.unpinnable);
-  if (container.memory.empty()) return std::nullopt;
+  if (container.memory.empty() && !container.pins_nothing) return std::nullopt;
   if (alignment.mask == 0) {
     if (auto rejection = UseDefaultHint(container, effort, alignment)) return rejection;
   }
@@ -131,7 +132,7 @@ std::optional<Rejection> MemoryManager::Allocate(const ContainerRequest& contain
   if (BreaksGroups(alignment.mask)) return MemoryFailure("preferred hint violates NUMA node allocation");
   for (const ResourceAmount& wanted : container.memory)
     Pin({.type = wanted.index, .bytes = wanted.amount, .nodes = alignment.mask}, container.is_init);
-  given = alignment.mask;
+  if (!container.memory.empty()) given = alignment.mask;
   return std::nullopt;
 }
 

@@ -30,7 +30,9 @@ bool AppAsksForMemory(const PodRequest& pod, size_t type) {
 
 }  // namespace
 
-bool PodRequest::empty() const { return std::ranges::all_of(containers, &ContainerRequest::empty); }
+bool PodRequest::empty() const {
+  return (!pool || pool->empty()) && std::ranges::all_of(containers, &ContainerRequest::empty);
+}
 
 // Mirrors, under pkg/kubelet/cm: podGuaranteedCPUs in cpumanager/policy_static.go, getPodRequestedResources in
 // memorymanager/policy_static.go, and getPodDeviceRequest in devicemanager/topology_hints.go.
@@ -47,6 +49,11 @@ ContainerRequest PodRequest::Combined() const {
   }
   combined.cpus = static_cast<size_t>(cpus.value());
   for (const auto& [resource, peak] : devices) combined.devices.push_back({resource, peak.value()});
+  if (pool)
+    return {.cpus = pool->cpus,
+            .memory = pool->memory,
+            .devices = std::move(combined.devices),
+            .unpinnable = pool->unpinnable};
   for (const auto& [type, peak] : memory) {
     // The memory manager overlooks a type that only init containers and sidecars ask for.
     if (AppAsksForMemory(*this, type)) combined.memory.push_back({type, peak.value()});

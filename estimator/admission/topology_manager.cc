@@ -72,23 +72,27 @@ class BestMask {
 // Comparing a mask adds up the distances of all its pairs of nodes.
 int64_t StepsToCompare(int width) { return width * width / 8; }
 
-bool AllAccept(std::span<const Hints> hints, Mask mask) {
-  return std::ranges::all_of(hints, [mask](const Hints& one) { return one.Accepts(mask); });
-}
+enum class Wanted : uint8_t { kAccepted, kPreferred };
 
-// The best mask of that width that every resource accepts; 0 if there is none.
-Mask BestAcceptedByAll(const TopologyManager& manager, std::span<const Hints> hints, int width, Effort& effort) {
+// The best mask of that width that every resource accepts, or also prefers; 0 if there is none.
+Mask BestForAll(const TopologyManager& manager, std::span<const Hints> hints, int width, Wanted wanted,
+                Effort& effort) {
+  const auto suits_all = [&](Mask mask) {
+    return std::ranges::all_of(hints, [&](const Hints& one) {
+      return one.Accepts(mask) && (wanted == Wanted::kAccepted || one.Prefers(mask));
+    });
+  };
   BestMask best(manager);
   Mask open = manager.all_nodes;
   for (const Hints& one : hints) {
     open &= one.open;
     for (const Mask mask : one.exact) {
-      if (Width(mask) == width && AllAccept(hints, mask)) best.Consider(mask);
+      if (Width(mask) == width && suits_all(mask)) best.Consider(mask);
     }
   }
   if (width == 1) {  // By far the commonest case, and not worth a search.
     for (const size_t node : NodesIn(open)) {
-      if (!AllAccept(hints, Bit(node))) continue;
+      if (!suits_all(Bit(node))) continue;
       best.Consider(Bit(node));
       if (!best.MayBeBeatenAfter(Bit(node))) break;
     }
@@ -98,22 +102,35 @@ Mask BestAcceptedByAll(const TopologyManager& manager, std::span<const Hints> hi
   for (const Hints& one : hints) needs.insert(needs.end(), one.needs.begin(), one.needs.end());
   ForEachCovering(open, width, needs, effort, [&](Mask mask) {
     if (!effort.Spend(StepsToCompare(width))) return false;
+    if (!suits_all(mask)) return true;
     best.Consider(mask);
     return best.MayBeBeatenAfter(mask);
   });
   return best.mask();
 }
 
-// Mirrors mergePermutation in policy.go: a merge is preferred only where every resource prefers that very mask, and so
-// that width. 0 if there is none.
+// The widest mask that the resource could prefer.
+int WidestPreferred(const Hints& hints) {
+  int widest_socket = 0;
+  for (const Mask socket : hints.sockets) widest_socket = std::max(widest_socket, Width(socket));
+  return std::max(hints.preferred_width, hints.preferred_sockets * widest_socket);
+}
+
+// Mirrors mergePermutation in policy.go: a merge is preferred only where every resource prefers that very mask. Of
+// those the narrowest wins. 0 if there is none.
 Mask BestPreferred(const TopologyManager& manager, std::span<const Hints> hints, Effort& effort) {
   if (hints.empty()) return manager.all_nodes;
-  const int width = hints.front().preferred_width;
-  const auto prefers_it = [width](const Hints& one) { return one.preferred_width == width; };
-  if (width == 0 || !std::ranges::all_of(hints, prefers_it)) return 0;
+  int narrowest = 1;
   // Mirrors filterSingleNumaHints in policy_single_numa_node.go.
-  if (manager.policy == Policy::kSingleNumaNode && width > 1) return 0;
-  return BestAcceptedByAll(manager, hints, width, effort);
+  int widest = manager.policy == Policy::kSingleNumaNode ? 1 : Width(manager.all_nodes);
+  for (const Hints& one : hints) {
+    narrowest = std::max(narrowest, one.preferred_width);
+    widest = std::min(widest, WidestPreferred(one));
+  }
+  for (int width = narrowest; width <= widest; ++width) {
+    if (const Mask mask = BestForAll(manager, hints, width, Wanted::kPreferred, effort); mask != 0) return mask;
+  }
+  return 0;
 }
 
 // The widest of each resource's narrowest mask. Its width is maxOfMinAffinityCounts in policy.go.
@@ -163,7 +180,7 @@ Mask BestUnpreferred(const TopologyManager& manager, std::span<const Hints> all_
   const Mask most_demanding = WidestOfNarrowest(hints, effort);
   const int aim = Width(most_demanding);
   if (hints.size() == 1) {
-    if (const Mask mask = BestAcceptedByAll(manager, hints, aim, effort); mask != 0) return mask;
+    if (const Mask mask = BestForAll(manager, hints, aim, Wanted::kAccepted, effort); mask != 0) return mask;
   }
   const Mask common = NodesInCommon(manager, hints);
   const int widths = std::max(aim, Width(common));

@@ -190,7 +190,7 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
   const std::optional<Rejection>& refusal = verdict.admission.rejection;  // The managers' own.
   const bool misaligned = refusal && refusal->reason == kTopologyAffinityError;
   // The table is of the container that was refused, unless the pod was as a whole.
-  const bool of_container = refusal && !(misaligned && managers.pod_scope);
+  const bool of_container = refusal && !demand.of_managers.pool && !(misaligned && managers.pod_scope);
   const size_t served = of_container ? verdict.admission.containers.size() : 0;
   const ContainerRequest request = of_container ? demand.of_managers.containers[served] : demand.of_managers.Combined();
   Effort effort(kEffortForOnePod);

@@ -9,6 +9,7 @@
 #include "estimator/fit/nearest.h"
 #include "estimator/fit/pcie_warning.h"
 #include "estimator/fit/unchecked.h"
+#include "estimator/manifests/defaulting.h"
 #include "estimator/node/caveats.h"
 
 namespace estimator {
@@ -47,6 +48,8 @@ template <typename Item>
 void AddOnce(Item item, std::vector<Item>& list) {
   if (std::ranges::count(list, item) == 0) list.push_back(std::move(item));
 }
+
+bool UsesDra(const Demand& demand) { return demand.pod->resource_claims || !demand.left_to_dra.empty(); }
 
 int64_t PriorityForEviction(const Workload& workload, const FitOptions& options) {
   if (options.priority) return *options.priority;
@@ -102,6 +105,9 @@ class Fitter {
     for (NotEvaluated& one : UncheckedOnNode(model_, state_, demand))
       AddOnce(std::move(one), fit.workload.not_evaluated);
     if (fit.verdict.preempts) Warn("the pod is critical, so the kubelet would evict others to admit it", fit);
+    if (UsesDra(demand) && model_.managers.nodes() > 1 && demand.of_managers.Combined().cpus > 0)
+      Warn("the topology manager does not see DRA devices, so the pinned CPUs may be on another NUMA node than they",
+           fit);
     if (IsExplaining()) ExplainVerdict(demand, fit);
   }
 
@@ -148,6 +154,7 @@ class Fitter {
       fit.limited_by = SearchCutShort().text;
       return;
     }
+    fit.replicas_uncertain = UsesDra(demand);  // Its devices may run out first.
     NodeState scratch = state_;
     Placer placer(model_, scratch, demand);
     while (true) {
@@ -218,6 +225,17 @@ Workload OnNode(const NodeModel& model, Workload workload) {
     without->pod_resources.reset();
     workload.pod = std::move(without);
     workload.warnings.emplace_back("pod-level resources are off on this node, so spec.resources is ignored");
+  }
+  if (workload.pod->pod_resources && model.features.full_pod_level_defaulting) {
+    auto defaulted = std::make_shared<kube::Pod>(*workload.pod);
+    DefaultPodLevelFully(*defaulted);
+    workload.pod = std::move(defaulted);
+  }
+  if (!model.features.compares_taint_values &&
+      std::ranges::any_of(workload.pod->constraints->tolerations, &kube::Toleration::Compares)) {
+    workload.warnings.emplace_back(
+        "the feature gate TaintTolerationComparisonOperators is off on this node, so a toleration with Gt or Lt "
+        "matches nothing, and the API server may refuse it");
   }
   return workload;
 }

@@ -25,6 +25,7 @@ Json ContainersJson(const Managers& managers, const WorkloadFit& fit) {
                   .Add("name", container.name)
                   .Add("role", kube::ToString(container.role))
                   .Add("cpus", allocation.cpus.ToString())
+                  .AddIfAny("sharesPodPool", allocation.shares_pool ? Json(true) : Json())
                   .Add("memoryNodes", NumaIdsJson(managers, allocation.memory))
                   .Add("alignedTo", NumaIdsJson(managers, allocation.aligned_to)));
   }

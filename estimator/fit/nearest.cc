@@ -29,8 +29,8 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
   if (kube::IsHugepages(resource)) return std::clamp<int64_t>(kube::PageSizeOf(resource), 1, kLargestAmount);
   if (kube::IsMeasuredInBytes(resource)) return kBytesStep;
   if (resource != kube::kCpu) return 1;
-  if (std::ranges::none_of(demand.of_managers.containers, &ContainerRequest::cpus)) return kSharedCpuStep;
-  if (!model.managers.full_cores_only) return kWholeCpu;
+  if (demand.of_managers.Combined().cpus == 0) return kSharedCpuStep;
+  if (!model.managers.cpu_options.full_cores_only) return kWholeCpu;
   return kWholeCpu * static_cast<int64_t>(model.managers.layout.threads_per_core());
 }
 
@@ -60,7 +60,8 @@ class Shrinker {
         original_(*demand.pod),
         effort_(effort),
         trial_(*demand.pod),
-        whole_cpus_are_pinned_(model.managers.static_cpus && kube::MayBePinned(*demand.pod)),
+        whole_cpus_are_pinned_(model.managers.static_cpus &&
+                               kube::MayBePinned(*demand.pod, model.features.pod_level_managers)),
         caps_(CapsOf(model, demand)) {}
 
   std::optional<kube::Pod> Run() {

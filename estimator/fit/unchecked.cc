@@ -25,12 +25,14 @@ std::vector<NotEvaluated> UncheckedOnNode(const NodeModel& model, const NodeStat
                                !constraints.preferred_node_terms.empty();
     if (selects_nodes) add(Unchecked::kNodeSelection);
     if (!demand.pod->host_ports.empty()) add(Unchecked::kHostPorts);
+    if (!constraints.node_features.empty()) add(Unchecked::kNodeFeatures);
   }
   if (!model.snapshot.cnr && !demand.pod->qos_level.empty()) add(Unchecked::kCnrTaints);
   for (size_t i = 0; i < model.resources.size(); ++i) {
     if (demand.requests[i] > 0 && !model.resources[i].known)
       list.push_back({.what = Unchecked::kResourceAmount, .resource = model.resources[i].name});
   }
+  for (const std::string& resource : demand.left_to_dra) list.push_back({Unchecked::kDraResource, resource});
   return list;
 }
 

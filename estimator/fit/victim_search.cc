@@ -56,7 +56,7 @@ std::optional<RemovalEffect> EffectOfRemoving(const Resident& resident, const No
   if (wanted.cpus > 0) {
     // Which CPUs one container gets decides what the next has left.
     if (demand.of_managers.containers.size() > 1) effect.exact_cpus = held.cpus.ToString();
-    if (managers.full_cores_only) add(held.cpus.CountCommon(managers.reserved_cores));
+    if (managers.cpu_options.full_cores_only) add(held.cpus.CountCommon(managers.reserved_cores));
     for (const topology::CpuSet& cpus : managers.numa_cpus) add(cpus.CountCommon(held.cpus));
   }
   if (!wanted.devices.empty()) {

@@ -18,7 +18,7 @@ void AddPinnedMemory(const Managers& managers, const kube::ResourceList& request
     if (resource != kube::kMemory && !kube::IsHugepages(resource)) continue;
     const auto type = std::ranges::find(managers.memory_types, resource);
     if (!amount.IsWhole()) {
-      request.unpinnable = "failed to represent quantity as int64";
+      request.unpinnable = kFractionOfAByte;
     } else if (type == managers.memory_types.end()) {
       request.unpinnable = "no NUMA node has " + resource;
     } else {
@@ -28,21 +28,65 @@ void AddPinnedMemory(const Managers& managers, const kube::ResourceList& request
 }
 
 // The device manager reads limits, of a pod of any QoS class.
-void AddDeviceLimits(const Managers& managers, const kube::ResourceList& limits, ContainerRequest& request) {
+void AddDeviceLimits(const Managers& managers, const kube::ResourceList& limits, const Demand& demand,
+                     ContainerRequest& request) {
   for (size_t i = 0; i < managers.device_resources.size(); ++i) {
     const auto limit = limits.find(managers.device_resources[i].name);
-    if (limit != limits.end()) request.devices.push_back({i, ToAmount(limit->first, limit->second)});
+    if (limit != limits.end() && std::ranges::count(demand.left_to_dra, limit->first) == 0)
+      request.devices.push_back({i, ToAmount(limit->first, limit->second)});
   }
 }
 
-ContainerRequest RequestOf(const Managers& managers, const kube::Container& container, bool may_be_pinned) {
+ContainerRequest PinnedPartOf(const Managers& managers, const kube::ResourceList& requests) {
   ContainerRequest request;
-  request.is_init = container.role == kube::Container::Role::kInit;
-  request.is_app = container.role == kube::Container::Role::kApp;
-  if (may_be_pinned && managers.static_cpus) request.cpus = ExclusiveCpus(container.resources.requests);
-  if (may_be_pinned && managers.static_memory) AddPinnedMemory(managers, container.resources.requests, request);
-  AddDeviceLimits(managers, container.resources.limits, request);
+  if (managers.static_cpus) request.cpus = ExclusiveCpus(requests);
+  if (managers.static_memory) AddPinnedMemory(managers, requests, request);
   return request;
+}
+
+// Mirrors podGuaranteedCPUs in cpumanager/policy_static.go and getPodRequestedResources in
+// memorymanager/policy_static.go, both under pkg/kubelet/cm.
+ContainerRequest PoolFor(const Managers& managers, const kube::Pod& pod) {
+  kube::ResourceList requests = pod.pod_resources->requests;
+  std::erase_if(requests, [](const auto& request) { return request.second.IsZero(); });
+  ContainerRequest pool = PinnedPartOf(managers, requests);
+  // Here the memory manager takes its own failure for nothing to do.
+  if (pool.unpinnable == kFractionOfAByte) return {.cpus = pool.cpus};
+  return pool;
+}
+
+PodRequest RequestOfManagers(const NodeModel& model, const Demand& demand) {
+  const kube::Pod& pod = *demand.pod;
+  const Managers& managers = model.managers;
+  const bool may_be_pinned = kube::MayBePinned(pod, model.features.pod_level_managers);
+  PodRequest of_pod{.at_pod_level = model.features.pod_level_managers && pod.HasPodLevelResources()};
+  if (of_pod.at_pod_level && managers.pod_scope)
+    of_pod.pool = may_be_pinned ? PoolFor(managers, pod) : ContainerRequest();
+  of_pod.containers.reserve(pod.containers.size());
+  for (const kube::Container& container : pod.containers) {
+    const bool pinned = may_be_pinned && (!of_pod.at_pod_level || kube::IsGuaranteedAlone(container));
+    ContainerRequest& request = of_pod.containers.emplace_back(
+        pinned ? PinnedPartOf(managers, container.resources.requests) : ContainerRequest());
+    request.pins_nothing = may_be_pinned && !pinned && managers.static_memory && !of_pod.pool;
+    request.is_init = container.role == kube::Container::Role::kInit;
+    request.is_app = container.role == kube::Container::Role::kApp;
+    AddDeviceLimits(managers, container.resources.limits, demand, request);
+  }
+  return of_pod;
+}
+
+// Whether a DeviceClass maps the name only the cluster knows. Mirrors shouldDelegateResourceToDRA in
+// pkg/scheduler/framework/plugins/noderesources/fit.go.
+bool DraMayBack(const NodeModel& model, const Demand& demand, const std::string& resource) {
+  // A pod that has passed the scheduler says so itself, and one that bypasses it gets no claim.
+  if (!demand.constraints->node_name.empty() || !demand.pod->uid.empty())
+    return std::ranges::count(demand.pod->dra_resources, resource) > 0;
+  if (!model.features.dra_backs_extended_resources) return false;
+  if (resource.starts_with("deviceclass.resource.kubernetes.io/")) return true;
+  const auto& drivers = model.snapshot.dra_drivers;
+  if (!kube::IsExtended(resource) || (drivers && drivers->empty())) return false;
+  const auto own = std::ranges::find(model.resources, resource, &NodeResource::name);
+  return own == model.resources.end() || (own->allocatable == 0 && own->by_kubelet);
 }
 
 }  // namespace
@@ -64,16 +108,18 @@ Demand DemandOf(const NodeModel& model, const kube::Pod& pod) {
   demand.qos = kube::QosOf(pod);
 
   kube::ResourceList requests = kube::EffectiveRequests(pod);
+  for (const auto& [resource, amount] : requests) {
+    if (!amount.IsZero() && DraMayBack(model, demand, resource)) demand.left_to_dra.push_back(resource);
+  }
+  for (const std::string& resource : demand.left_to_dra) requests.erase(resource);
   demand.requests = RequestAmounts(model, requests);
   std::erase_if(requests, [&](const auto& request) {
     return request.second.IsZero() || std::ranges::count(model.resources, request.first, &NodeResource::name) > 0;
   });
   demand.lacking = std::move(requests);
 
-  const bool may_be_pinned = kube::MayBePinned(pod);
-  demand.of_managers.containers.reserve(pod.containers.size());
-  for (const kube::Container& container : pod.containers)
-    demand.of_managers.containers.push_back(RequestOf(model.managers, container, may_be_pinned));
+  demand.of_managers = RequestOfManagers(model, demand);
+  demand.compares_taint_values = model.features.compares_taint_values;
   return demand;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "estimator/judge/model.h"
@@ -15,6 +16,9 @@ struct Demand {
   std::vector<int64_t> requests;  // By node resource.
   kube::ResourceList lacking;     // Requests for what the node does not have at all.
   PodRequest of_managers;         // What it asks of the CPU, memory and device managers.
+  // The extended resources that it requests and that DRA may back here. They count in none of the above.
+  std::vector<std::string> left_to_dra;
+  bool compares_taint_values = false;  // Its tolerations Gt and Lt work on this node.
 };
 
 // It holds for any state of that node, and for no other node.

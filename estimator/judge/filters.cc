@@ -18,7 +18,7 @@ using Found = std::vector<Obstacle>;
 void CheckCordon(const NodeModel& model, const Demand& demand, Found& found) {
   if (!model.node().unschedulable) return;
   const kube::Taint cordon{.key = "node.kubernetes.io/unschedulable", .effect = kube::kNoSchedule};
-  if (!kube::Tolerates(demand.constraints->tolerations, cordon))
+  if (!Tolerates(demand, cordon))
     found.push_back({Filter::kNodeUnschedulable, "node(s) were unschedulable", "the node is cordoned"});
 }
 
@@ -97,6 +97,15 @@ void CheckPodAffinity(const NodeModel& model, const NodeState& state, const Dema
     found.push_back({Filter::kInterPodAffinity, "node(s) didn't satisfy existing pods anti-affinity rules"});
 }
 
+// Mirrors Filter in nodedeclaredfeatures/nodedeclaredfeatures.go. An older scheduler lacks it, and so does its API
+// server the fields that need such features.
+void CheckDeclaredFeatures(const NodeModel& model, const Demand& demand, Found& found) {
+  const std::vector<std::string> missing = MissingFeatures(model, demand);
+  if (missing.empty()) return;
+  found.push_back({Filter::kNodeDeclaredFeatures, "node(s) didn't match Pod's required features",
+                   fmt::format("{}", fmt::join(missing, ", "))});
+}
+
 // Mirrors the scheduler framework's HostPortInfo.CheckConflict, to which "::" is an address like any other.
 bool Clash(const kube::HostPort& a, const kube::HostPort& b) {
   constexpr std::string_view kAnyAddress = "0.0.0.0";
@@ -116,6 +125,7 @@ std::string_view NameOf(Filter filter) {
     case Filter::kNodeResourcesFit: return "NodeResourcesFit";
     case Filter::kPodTopologySpread: return "PodTopologySpread";
     case Filter::kInterPodAffinity: return "InterPodAffinity";
+    case Filter::kNodeDeclaredFeatures: return "NodeDeclaredFeatures";
     case Filter::kQosAwareNodeResourcesFit: return "QoSAwareNodeResourcesFit";
     case Filter::kCustomNodeResourceTaints: return "CustomNodeResourceTaints";
   }
@@ -130,12 +140,14 @@ std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, 
   Found found;
   CheckCordon(model, demand, found);
   CheckNodeName(model, demand, found);
+  if (model.features.node_name_filter_first) std::ranges::reverse(found);
   CheckTaints(Filter::kTaintToleration, model.node().taints, demand, found);
   CheckNodeAffinity(model, demand, found);
   CheckPorts(state, demand, found);
   CheckResources(model, state, demand, found);
   CheckSpreadLabels(model, demand, found);
   CheckPodAffinity(model, state, demand, found);
+  CheckDeclaredFeatures(model, demand, found);
   CheckTaints(Filter::kCustomNodeResourceTaints, CnrTaintsFor(model, *demand.pod), demand, found);
   return found;
 }
@@ -165,12 +177,26 @@ std::optional<std::string> PortConflict(const NodeState& state, const Demand& de
   return std::nullopt;
 }
 
+std::vector<std::string> MissingFeatures(const NodeModel& model, const Demand& demand) {
+  std::vector<std::string> missing;
+  if (!model.cluster_known()) return missing;
+  const bool node_says = model.features.declares_features && !model.snapshot.imagined;
+  const std::vector<std::string>& declared = node_says ? model.node().declared_features : model.features.gated_features;
+  for (const std::string& feature : demand.constraints->node_features) {
+    if (std::ranges::count(declared, feature) == 0) missing.push_back(feature);
+  }
+  return missing;
+}
+
+bool Tolerates(const Demand& demand, const kube::Taint& taint) {
+  return kube::Tolerates(demand.constraints->tolerations, taint, demand.compares_taint_values);
+}
+
 std::vector<kube::Taint> Untolerated(const std::vector<kube::Taint>& taints, const Demand& demand,
                                      std::string_view effect) {
   std::vector<kube::Taint> untolerated;
   for (const kube::Taint& taint : taints) {
-    if (taint.effect == effect && !kube::Tolerates(demand.constraints->tolerations, taint))
-      untolerated.push_back(taint);
+    if (taint.effect == effect && !Tolerates(demand, taint)) untolerated.push_back(taint);
   }
   return untolerated;
 }

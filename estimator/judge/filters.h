@@ -21,6 +21,7 @@ enum class Filter : uint8_t {
   kNodeResourcesFit,
   kPodTopologySpread,
   kInterPodAffinity,
+  kNodeDeclaredFeatures,
   kQosAwareNodeResourcesFit,
   kCustomNodeResourceTaints,
 };
@@ -55,6 +56,10 @@ int64_t Unrequested(const NodeModel& model, const NodeState& state, size_t resou
 // Names the port and the pod that has it. Nothing if all its ports are free.
 std::optional<std::string> PortConflict(const NodeState& state, const Demand& demand);
 
+// Those that the pod needs and the node does not declare.
+std::vector<std::string> MissingFeatures(const NodeModel& model, const Demand& demand);
+
+bool Tolerates(const Demand& demand, const kube::Taint& taint);
 // Those with that effect that the pod does not tolerate.
 std::vector<kube::Taint> Untolerated(const std::vector<kube::Taint>& taints, const Demand& demand,
                                      std::string_view effect);

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "estimator/judge/demand.h"
+#include "estimator/judge/verdict.h"
 
 namespace estimator {
 
@@ -15,8 +15,9 @@ struct PredicateResult {
   bool preempts = false;  // The pod is critical, and passes only because the kubelet would evict others.
 };
 
-// Operating system, resources, node affinity, node name, ports and NoExecute taints. None depends on what was
-// allocated. Mirrors predicateAdmitHandler.Admit in pkg/kubelet/lifecycle/predicate.go.
-PredicateResult CheckAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand);
+// Operating system, resources, node affinity, node name, ports, NoExecute taints and declared features. `verdict` has
+// the managers' admission. Mirrors predicateAdmitHandler.Admit in pkg/kubelet/lifecycle/predicate.go.
+PredicateResult CheckAfterAllocation(const NodeModel& model, const NodeState& state, const Demand& demand,
+                                     const Verdict& verdict);
 
 }  // namespace estimator

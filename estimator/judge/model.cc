@@ -9,6 +9,7 @@
 #include "estimator/judge/verdict.h"
 #include "estimator/node/empty_node.h"
 #include "estimator/node/kubelet_model.h"
+#include "kube/kubelet/placed_requests.h"
 
 namespace estimator {
 namespace {
@@ -68,8 +69,12 @@ kube::ResourceList LeastRequestsFor(const kube::Holding& holding) {
 
 // `holder` is null if the pod holds nothing.
 Resident ResidentOf(const NodeModel& model, const std::shared_ptr<const kube::Pod>& pod, const kube::Holder* holder) {
-  Resident resident{
-      .name = pod->FullName(), .pod = pod, .requests = RequestAmounts(model, kube::EffectiveRequests(*pod))};
+  Resident resident{.name = pod->FullName(), .pod = pod};
+  resident.requests = RequestAmounts(model, kube::RequestsForScheduler(*pod, model.features));
+  if (pod->pending_resize != kube::PendingResize::kNone) {
+    const std::vector<int64_t> granted = RequestAmounts(model, kube::RequestsForKubelet(*pod, model.features));
+    for (size_t i = 0; i < granted.size(); ++i) resident.deferred.push_back(resident.requests[i] - granted[i]);
+  }
   if (holder != nullptr) resident.held = AllocationOf(model.managers, *model.snapshot.kubelet, kube::TotalOf(*holder));
   return resident;
 }
@@ -89,6 +94,9 @@ Resident ResidentOf(const NodeModel& model, const kube::Holder& holder) {
 void AddRunning(Resident resident, NodeModel& model) {
   for (size_t i = 0; i < resident.requests.size(); ++i)
     model.state.requested[i] = AddAmount(model.state.requested[i], resident.requests[i]);
+  if (!resident.deferred.empty()) model.state.deferred.resize(resident.deferred.size());
+  for (size_t i = 0; i < resident.deferred.size(); ++i)
+    model.state.deferred[i] = AddAmount(model.state.deferred[i], resident.deferred[i]);
   if (resident.pod) model.state.pods.push_back(resident.pod.get());
   model.residents.push_back(std::move(resident));
 }
@@ -177,6 +185,7 @@ std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
 void Remove(const NodeModel& model, const Resident& resident, NodeState& state) {
   Release(model.managers, resident.held, state.free);
   for (size_t i = 0; i < resident.requests.size(); ++i) state.requested[i] -= resident.requests[i];
+  for (size_t i = 0; i < resident.deferred.size(); ++i) state.deferred[i] -= resident.deferred[i];
   std::erase(state.pods, resident.pod.get());
 }
 

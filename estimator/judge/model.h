@@ -31,6 +31,7 @@ struct Resident {
   std::shared_ptr<const kube::Pod> pod;  // Null if only the kubelet knows it.
   std::vector<int64_t> requests;         // By node resource.
   PodAllocation held;
+  std::vector<int64_t> deferred;  // The part of its requests that waits for a resize. Empty if there is none.
 };
 
 // What changes as pods come and go. It is small, so a trial works on a copy.
@@ -38,6 +39,8 @@ struct NodeState {
   FreeResources free;
   std::vector<int64_t> requested;      // By node resource.
   std::vector<const kube::Pod*> pods;  // They must outlive the state. Replicas of one pod stand once.
+  // The part of `requested` that waits for resizes, which the scheduler counts and the kubelet does not. May be empty.
+  std::vector<int64_t> deferred;
 };
 
 // A free device whose place on the PCI bus is known.

@@ -36,7 +36,7 @@ Verdict JudgeAsKubelet(const NodeModel& model, const NodeState& state, const Dem
   verdict.rejection = verdict.admission.rejection;
   if (verdict.rejection) return verdict;
 
-  PredicateResult last = CheckAfterAllocation(model, state, demand);
+  PredicateResult last = CheckAfterAllocation(model, state, demand, verdict);
   verdict.rejection = std::move(last.rejection);
   verdict.preempts = last.preempts;
   verdict.undecided = gave_up && !verdict.rejection;

@@ -31,15 +31,17 @@ void DefaultPodHugepageLimits(kube::Pod& pod) {
   }
 }
 
+// To the pod level, where that lacks them.
+void AddContainersRequests(kube::Pod& pod) {
+  for (const auto& [resource, amount] : kube::ContainerPeak(pod, &RequestsAndLimits::requests)) {
+    if (resource == kube::kCpu || resource == kube::kMemory) pod.pod_resources->requests.emplace(resource, amount);
+  }
+}
+
 // Mirrors defaultPodRequests in pkg/apis/core/v1/defaults.go.
 void DefaultPodRequests(kube::Pod& pod) {
-  RequestsAndLimits& whole = *pod.pod_resources;
-  if (!whole.limits.empty()) {
-    for (const auto& [resource, amount] : kube::ContainerPeak(pod, &RequestsAndLimits::requests)) {
-      if (resource == kube::kCpu || resource == kube::kMemory) whole.requests.emplace(resource, amount);
-    }
-  }
-  DefaultRequestsToLimits(whole);
+  if (!pod.pod_resources->limits.empty()) AddContainersRequests(pod);
+  DefaultRequestsToLimits(*pod.pod_resources);
 }
 
 }  // namespace
@@ -50,6 +52,23 @@ void DefaultResources(kube::Pod& pod) {
   if (!pod.HasPodLevelResources()) return;
   DefaultPodHugepageLimits(pod);
   DefaultPodRequests(pod);
+}
+
+// Mirrors DefaultPodLevelResources in pkg/api/pod/util.go.
+void DefaultPodLevelFully(kube::Pod& pod) {
+  if (!pod.HasPodLevelResources()) {
+    pod.pod_resources.reset();
+    return;
+  }
+  RequestsAndLimits& whole = *pod.pod_resources;
+  AddContainersRequests(pod);
+  const kube::ResourceList of_containers = kube::ContainerPeak(pod, &RequestsAndLimits::limits);
+  for (const auto& request : whole.requests) {
+    const std::string& resource = request.first;
+    const auto has_limit = [&](const kube::Container& one) { return one.resources.limits.contains(resource); };
+    if (std::ranges::all_of(pod.containers, has_limit))
+      whole.limits.emplace(resource, std::max(request.second, kube::AmountOf(of_containers, resource)));
+  }
 }
 
 // Mirrors admitPod in plugin/pkg/admission/priority/admission.go, for the SystemPriorityClasses of
@@ -64,7 +83,9 @@ void DefaultPriority(std::string_view priority_class, kube::Pod& pod) {
 // pkg/controller/daemon/util/daemonset_util.go.
 void AddDefaultTolerations(std::string_view kind, JsonView spec, std::vector<kube::Toleration>& tolerations) {
   const auto tolerate = [&](const char* name, const char* effect) {
-    tolerations.push_back({.key = fmt::format("node.kubernetes.io/{}", name), .any_value = true, .effect = effect});
+    tolerations.push_back({.key = fmt::format("node.kubernetes.io/{}", name),
+                           .op = kube::Toleration::Operator::kExists,
+                           .effect = effect});
   };
   for (const char* name : {"not-ready", "unreachable"}) tolerate(name, kube::kNoExecute);
   if (kind != "DaemonSet") return;

@@ -12,6 +12,10 @@ namespace estimator {
 // Fills in the requests and limits of the containers and of the pod level, and rounds them up to thousandths.
 void DefaultResources(kube::Pod& pod);
 
+// What an API server from 1.37 does beyond that: it fills in the pod level's requests though it has no limit, and then
+// its limits, which can make the pod Guaranteed. An empty pod level is dropped, as it no longer decides the QoS class.
+void DefaultPodLevelFully(kube::Pod& pod);
+
 // Gives a pod without a priority that of its class, if that is one of the two that every cluster has.
 void DefaultPriority(std::string_view priority_class, kube::Pod& pod);
 

@@ -32,6 +32,9 @@ const char* WordsFor(Unchecked what) {
     case Unchecked::kHostPorts: return "host ports: the other pods' are unknown";
     case Unchecked::kCnrTaints: return "the CNR's taints: it has not been read";
     case Unchecked::kResourceAmount: return ": how much the node has is unknown";
+    case Unchecked::kDraResource: return ": no device plugin offers it, but DRA may, through a DeviceClass and a claim";
+    case Unchecked::kNodeFeatures: return "node features: which ones the node declares is unknown";
+    case Unchecked::kSchedulingGroup: return "its scheduling group: whether the other pods of the group fit too";
     case Unchecked::kPodTermsBeyondHostname:
       return "pod affinity or anti-affinity beyond the hostname: it depends on how the nodes are spread over zones";
   }

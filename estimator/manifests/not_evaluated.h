@@ -19,6 +19,7 @@ enum class Unchecked : uint8_t {
   kMultusNetworks,
   kSchedulingGates,
   kOwnScheduler,
+  kSchedulingGroup,
   kSupplementalGroupsPolicy,
   kAppArmor,
   // These depend on what is known of the node.
@@ -30,13 +31,15 @@ enum class Unchecked : uint8_t {
   kHostPorts,
   kCnrTaints,
   kResourceAmount,
+  kDraResource,
+  kNodeFeatures,
   // Of nodes that are only planned.
   kPodTermsBeyondHostname,
 };
 
 struct NotEvaluated {
   Unchecked what = Unchecked::kSpreadConstraints;
-  std::string resource;  // Of kResourceAmount.
+  std::string resource;  // Of kResourceAmount and kDraResource.
 
   auto operator<=>(const NotEvaluated&) const = default;
 };

@@ -112,7 +112,8 @@ std::vector<std::string> UnknownFields(JsonView spec) {
       "initContainers nodeName nodeSelector os overhead preemptionPolicy priority priorityClassName readinessGates "
       "resourceClaims resources restartPolicy runtimeClassName schedulerName schedulingGates securityContext "
       "serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain "
-      "terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes");
+      "terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes "
+      "evictionResponders schedulingGroup workloadRef");
   static const auto of_container = Words(
       "args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy "
       "resources restartPolicy restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath "

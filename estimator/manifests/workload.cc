@@ -28,6 +28,7 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
   add_if(metadata["annotations"]["k8s.v1.cni.cncf.io/networks"].Exists(), Unchecked::kMultusNetworks);
   add_if(!spec["schedulingGates"].Items().empty(), Unchecked::kSchedulingGates);
   add_if(spec["schedulerName"].String("default-scheduler") != "default-scheduler", Unchecked::kOwnScheduler);
+  add_if(spec["schedulingGroup"].Exists() || spec["workloadRef"].Exists(), Unchecked::kSchedulingGroup);
   add_if(spec["securityContext"]["supplementalGroupsPolicy"].String() == "Strict",
          Unchecked::kSupplementalGroupsPolicy);
   bool confined = spec["securityContext"]["appArmorProfile"]["type"].String("Unconfined") != "Unconfined";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.h"
@@ -31,9 +32,10 @@ void AddWhatCannotBeSeen(const snapshot::Snapshot& snapshot, Caveats& caveats) {
                        "the kubelet's configuration is from its files, which its flags may overrule"});
   }
   if (!snapshot.node) {
-    caveats.push_back(
-        {CaveatCode::kClusterUnknown,
-         "without cluster credentials, the node's labels and taints and the requests of unpinned pods are unknown"});
+    caveats.push_back({CaveatCode::kClusterUnknown,
+                       fmt::format("without cluster credentials, the node's labels and taints and the requests of "
+                                   "unpinned pods are unknown, and the kubelet is taken to be 1.{}",
+                                   kube::kUnstatedMinor)});
   }
   if (!snapshot.machine->Cpus().Includes(snapshot.kubelet->allocatable_cpus)) {
     caveats.push_back(
@@ -47,9 +49,24 @@ void AddWhatCannotBeSeen(const snapshot::Snapshot& snapshot, Caveats& caveats) {
     caveats.push_back({CaveatCode::kPinnedElsewhere, std::move(text)});
 }
 
+// The kubelet writes its Node only every ten seconds.
+void AddWhereTheNodeIsBehind(const snapshot::Snapshot& snapshot, Caveats& caveats) {
+  if (!snapshot.node) return;
+  std::map<std::string_view, int64_t> healthy;
+  for (const auto& [device, nodes] : snapshot.kubelet->healthy_devices) ++healthy[device.resource];
+  for (const auto& [resource, count] : healthy) {
+    const int64_t stated = kube::AmountOf(snapshot.node->allocatable, resource).Value();
+    if (stated >= count) continue;
+    caveats.push_back({CaveatCode::kNodeBehind, fmt::format("the kubelet has {} of {}, but its Node still says {}, and "
+                                                            "the scheduler goes by that for a few seconds more",
+                                                            count, resource, stated)});
+  }
+}
+
 bool IsModelledCpuOption(std::string_view name, const kube::KubeletFeatures& features) {
   if (name == "prefer-align-cpus-by-uncorecache") return features.beta_cache_alignment;
-  return name == "full-pcpus-only" || name == "strict-cpu-reservation" || name == "distribute-cpus-across-numa";
+  return name == "full-pcpus-only" || name == "strict-cpu-reservation" || name == "distribute-cpus-across-numa" ||
+         name == "distribute-cpus-across-cores" || name == "align-by-socket";
 }
 
 bool IsModelledTopologyOption(std::string_view name) {
@@ -67,7 +84,9 @@ void AddUnmodelledSettings(const kube::KubeletConfig& config, const kube::Kubele
   for (const auto& [name, value] : config.topology_options) {
     if (value != "false" && !IsModelledTopologyOption(name)) add("topology manager option", name);
   }
-  if (features.pod_level_managers) add("feature gate", kube::kPodLevelManagersGate);
+  // It has the scheduler charge a claim's CPUs and memory to the node.
+  if (kube::IsOn(config.feature_gates, "DRANodeAllocatableResources"))
+    add("feature gate", "DRANodeAllocatableResources");
   if (std::ranges::count(kube::kTopologyPolicies, config.topology_policy) == 0)
     add("topology policy", config.topology_policy);
 }
@@ -82,12 +101,13 @@ void AddWhatIsBeyondTheModel(const snapshot::Snapshot& snapshot, Caveats& caveat
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
   const kube::KubeletFeatures features = snapshot::FeaturesOf(snapshot);
   AddUnmodelledSettings(config, features, caveats);
-  if (features.release == kube::KubeletFeatures::Release::kUnmodelled) {
-    caveats.push_back(
-        {CaveatCode::kVersionNotModelled,
-         fmt::format("kubelet {} is not modelled: the model is checked against 1.{} to 1.{}",
-                     snapshot.node->kubelet_version, kube::kOldestModelledMinor, kube::kNewestModelledMinor)});
+  if (std::string doubt = kube::DoubtAboutVersion(snapshot.node ? snapshot.node->kubelet_version : "");
+      !doubt.empty()) {
+    const bool modelled = features.release == kube::KubeletFeatures::Release::kFromSourceAlone;
+    caveats.push_back({modelled ? CaveatCode::kVersionNotRun : CaveatCode::kVersionNotModelled, std::move(doubt)});
   }
+  if (std::string doubt = kube::DoubtAboutStateFiles(*snapshot.kubelet); !doubt.empty())
+    caveats.push_back({CaveatCode::kStateFilesNewer, std::move(doubt)});
   const size_t nodes = snapshot.machine->numa_nodes.size();
   const size_t allowed = NumaNodesAllowed(config);
   if (config.topology_policy != "none" && nodes > allowed) {
@@ -116,6 +136,9 @@ std::string_view NameOf(CaveatCode code) {
     case CaveatCode::kSearchCutShort: return "SearchCutShort";
     case CaveatCode::kDevicesGuessed: return "DevicesGuessed";
     case CaveatCode::kPackingCutShort: return "PackingCutShort";
+    case CaveatCode::kVersionNotRun: return "VersionNotRun";
+    case CaveatCode::kStateFilesNewer: return "StateFilesNewer";
+    case CaveatCode::kNodeBehind: return "NodeBehind";
   }
   FailInternal("a caveat has no code");
 }
@@ -147,6 +170,7 @@ std::vector<Caveat> CaveatsOf(const snapshot::Snapshot& snapshot) {
   for (const std::string& assumption : snapshot.assumptions) caveats.push_back({CaveatCode::kAssumed, assumption});
   AddStaleSources(snapshot, caveats);
   AddWhatCannotBeSeen(snapshot, caveats);
+  AddWhereTheNodeIsBehind(snapshot, caveats);
   AddWhatIsBeyondTheModel(snapshot, caveats);
   return caveats;
 }

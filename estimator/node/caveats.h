@@ -26,6 +26,9 @@ enum class CaveatCode : uint8_t {
   kSearchCutShort,
   kDevicesGuessed,
   kPackingCutShort,
+  kVersionNotRun,
+  kStateFilesNewer,
+  kNodeBehind,
 };
 
 // As the JSON gives it, such as "SearchCutShort".

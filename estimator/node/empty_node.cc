@@ -4,7 +4,8 @@
 #include <memory>
 #include <utility>
 
-#include "estimator/admission/cpu_packing.h"
+#include "estimator/admission/cpu_distribution.h"
+#include "estimator/node/kubelet_model.h"
 
 namespace estimator {
 namespace {
@@ -18,7 +19,9 @@ topology::CpuSet ReservedCpus(const NodeSpec& spec) {
   if (!spec.config.reserved_cpus.empty()) return spec.config.reserved_cpus;
   const topology::CpuSet all = spec.machine.Cpus();
   const auto count = static_cast<size_t>(kube::Withheld(spec.config, kube::kCpu, {}).Value());
-  return PackCpus(CpuLayout(spec.machine), all, std::min(count, all.size()), false);
+  Effort effort(100'000);  // Far more than the few reserved CPUs take to distribute.
+  return TakeByTopology(CpuLayout(spec.machine), all, std::min(count, all.size()), CpuOptionsOf(spec.config, {}),
+                        effort);
 }
 
 kube::MemoryNode UnusedMemoryOf(const topology::NumaNode& node, const kube::KubeletConfig& config) {
@@ -88,6 +91,7 @@ snapshot::Snapshot EmptyNode(NodeSpec spec) {
   snapshot::Snapshot snapshot;
   snapshot.imagined = true;
   snapshot.cnr.emplace();
+  snapshot.dra_drivers.emplace();
   snapshot.node_name = spec.name;
   snapshot.node = NodeFor(spec);
   snapshot.kubelet_presence = snapshot::KubeletPresence::kPresent;

@@ -23,7 +23,7 @@ struct NodeSpec {
 // Mirrors MachineInfo in pkg/kubelet/nodestatus/setters.go.
 kube::Node NodeFor(const NodeSpec& spec);
 
-// An imagined node without pods, whose CNR has no taints and reclaims nothing.
+// An imagined node without pods or DRA devices, whose CNR has no taints and reclaims nothing.
 snapshot::Snapshot EmptyNode(NodeSpec spec);
 
 }  // namespace estimator

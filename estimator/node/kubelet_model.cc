@@ -37,6 +37,12 @@ void AddNumaNodes(const topology::Machine& machine, Managers& managers) {
     managers.numa_ids.push_back(node.id);
     managers.numa_cpus.push_back(node.cpus);
   }
+  for (const CpuLayout::Unit& socket : managers.layout.sockets()) {
+    Mask& nodes = managers.sockets.emplace_back();
+    for (size_t node = 0; node < managers.nodes(); ++node) {
+      if (socket.cpus.Overlaps(managers.numa_cpus[node])) nodes |= Bit(node);
+    }
+  }
 }
 
 // A node whose distances are unknown gets a row of zeros.
@@ -53,11 +59,35 @@ void AddDeviceGroups(const kube::DeviceMap& devices, bool healthy, Managers& man
     const size_t resource = DeviceResourceOf(managers, device.resource);
     if (resource == managers.device_resources.size()) managers.device_resources.push_back({.name = device.resource});
     if (!nodes.empty()) managers.device_resources[resource].has_topology = true;
-    if (healthy) managers.device_resources[resource].any_healthy = true;
+    if (healthy) {
+      managers.device_resources[resource].any_healthy = true;
+      ++managers.device_resources[resource].in_service;
+    }
     const size_t group = DeviceGroupOf(managers, device, nodes);
     if (group == managers.device_groups.size())
       managers.device_groups.push_back({.resource = resource, .nodes = MaskOf(managers, nodes)});
     ++managers.device_groups[group].total;
+  }
+}
+
+void CountHeldUnhealthy(const kube::KubeletState& state, Managers& managers) {
+  if (state.unhealthy_devices.empty()) return;
+  for (const kube::Holder& holder : state.holders) {
+    const kube::Holding total = kube::TotalOf(holder);
+    for (const auto& [device, nodes] : total.devices) {
+      if (state.unhealthy_devices.contains(device))
+        ++managers.device_resources[DeviceResourceOf(managers, device.resource)].in_service;
+    }
+  }
+}
+
+// Mirrors deviceNUMANodes in pkg/kubelet/cm/devicemanager/topology_hints.go.
+void SetHintedNodes(const kube::KubeletFeatures& features, Managers& managers) {
+  for (const DeviceGroup& group : managers.device_groups)
+    managers.device_resources[group.resource].hinted_nodes |= group.nodes;
+  for (DeviceResource& resource : managers.device_resources) {
+    if (!features.device_hints_on_own_nodes || resource.hinted_nodes == 0)
+      resource.hinted_nodes = managers.topology.all_nodes;
   }
 }
 
@@ -94,20 +124,30 @@ FreeResources::MemoryGroup MemoryGroupOf(const Managers& managers, const kube::M
 
 }  // namespace
 
+CpuOptions CpuOptionsOf(const kube::KubeletConfig& config, const kube::KubeletFeatures& features) {
+  const auto is_on = [&](std::string_view name) { return kube::IsOn(config.cpu_options, name); };
+  return {.full_cores_only = is_on("full-pcpus-only"),
+          .across_numa = is_on("distribute-cpus-across-numa"),
+          .across_cores = is_on("distribute-cpus-across-cores"),
+          .by_cache = is_on("prefer-align-cpus-by-uncorecache"),
+          .by_socket = is_on("align-by-socket"),
+          .capped_shares = features.capped_cpu_shares};
+}
+
 Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   const topology::Machine& machine = *snapshot.machine;
   const kube::KubeletState& state = *snapshot.kubelet;
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
   if (machine.numa_nodes.size() > kMaxNumaNodes)
     FailUnavailable("the kubelet's managers, and so the estimator, handle at most 64 NUMA nodes");
-  Managers managers{.pod_scope = config.topology_scope == "pod",
+  const kube::KubeletFeatures features = FeaturesOf(snapshot);
+  const Policy policy = PolicyOf(config.topology_policy);
+  Managers managers{.pod_scope = config.topology_scope == "pod" && policy != Policy::kNone,
                     .static_cpus = state.static_cpus,
                     .layout = CpuLayout(machine),
-                    .full_cores_only = kube::IsOn(config.cpu_options, "full-pcpus-only"),
-                    .distribute_across_numa = kube::IsOn(config.cpu_options, "distribute-cpus-across-numa"),
-                    .align_by_cache = kube::IsOn(config.cpu_options, "prefer-align-cpus-by-uncorecache"),
+                    .cpu_options = CpuOptionsOf(config, features),
                     .static_memory = state.static_memory};
-  managers.topology.policy = PolicyOf(config.topology_policy);
+  managers.topology.policy = policy;
   AddNumaNodes(machine, managers);
   if (kube::IsOn(config.topology_options, "prefer-closest-numa-nodes")) AddDistances(machine, managers);
   for (const topology::CpuSet& core : machine.cores) {
@@ -116,6 +156,8 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   AddMemoryTypes(state.memory, managers);
   AddDeviceGroups(state.healthy_devices, /*healthy=*/true, managers);
   AddDeviceGroups(state.unhealthy_devices, /*healthy=*/false, managers);
+  CountHeldUnhealthy(state, managers);
+  SetHintedNodes(features, managers);
   return managers;
 }
 

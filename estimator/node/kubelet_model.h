@@ -9,6 +9,8 @@
 
 namespace estimator {
 
+CpuOptions CpuOptionsOf(const kube::KubeletConfig& config, const kube::KubeletFeatures& features);
+
 // The snapshot must have the kubelet's state and configuration. Fails as unavailable on more than 64 NUMA nodes.
 Managers ManagersOf(const snapshot::Snapshot& snapshot);
 

@@ -60,9 +60,9 @@ void SpreadDevices(const std::string& resource, int64_t count, NodeTemplate& mad
 }
 
 std::shared_ptr<const kube::Pod> AsResident(kube::Pod pod, std::string name) {
-  for (kube::Container& container : pod.containers) container.granted_requests.reset();
+  for (kube::Container& container : pod.containers) container.granted = {};
   auto tolerates_all = std::make_shared<kube::Constraints>();
-  tolerates_all->tolerations.push_back({.any_value = true});
+  tolerates_all->tolerations.push_back({.op = kube::Toleration::Operator::kExists});
   return std::make_shared<const kube::Pod>(kube::Pod{.name_space = std::move(pod.name_space),
                                                      .name = std::move(name),
                                                      .labels = std::move(pod.labels),
@@ -87,6 +87,7 @@ snapshot::Snapshot Imagine(NodeTemplate from) {
   description.cnr.reset();  // What will be reclaimable on it, nobody knows.
   description.assumptions = std::move(from.assumptions);
   description.node->kubelet_version = std::move(from.kubelet_version);
+  description.dra_drivers = std::move(from.dra_drivers);
   description.pods = std::move(from.pods);
   return description;
 }

@@ -11,8 +11,9 @@ namespace estimator {
 
 struct NodeTemplate {
   NodeSpec spec;
-  std::string kubelet_version;  // Empty: the newest that is modelled.
-  kube::Pods pods;              // Those that every such node runs, each named after its DaemonSet or manifest.
+  std::string kubelet_version;           // Empty stands for kube::kUnstatedMinor.
+  std::vector<std::string> dra_drivers;  // Those that offer devices on it.
+  kube::Pods pods;                       // Those that every such node runs, each named after its DaemonSet or manifest.
   std::optional<double> price;
   std::vector<std::string> assumptions;
   std::optional<WallTime> read_at;  // Of the real node that it was made from just now.

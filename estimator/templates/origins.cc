@@ -118,8 +118,11 @@ NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   NodeSpec spec{.name = snapshot.node_name, .machine = *snapshot.machine, .config = *snapshot.kubelet_config};
   NodeTemplate made{.spec = std::move(spec), .pods = LastingPods(snapshot), .read_at = ReadAt(snapshot)};
   for (Caveat& caveat : CaveatsOf(snapshot)) {
-    // That one is about pods which a new node does not have.
-    if (caveat.code != CaveatCode::kPinnedElsewhere) made.assumptions.push_back(std::move(caveat.text));
+    // These are about pods or a moment that a new node does not have, or follow from the template anew.
+    constexpr std::array kNotInherited = {CaveatCode::kPinnedElsewhere, CaveatCode::kNodeBehind,
+                                          CaveatCode::kStateFilesNewer, CaveatCode::kVersionNotRun,
+                                          CaveatCode::kVersionNotModelled};
+    if (std::ranges::count(kNotInherited, caveat.code) == 0) made.assumptions.push_back(std::move(caveat.text));
   }
   // On a new node all of them are healthy.
   made.spec.devices = snapshot.kubelet->healthy_devices;
@@ -127,8 +130,12 @@ NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   AdoptReservations(*snapshot.kubelet, made.spec);
   if (!snapshot.node) {
     made.assumptions.emplace_back("the node is taken to have no labels, no taints and no DaemonSet pods");
+    made.kubelet_version = fmt::format("v1.{}", kube::kUnstatedMinor);
     return made;
   }
+  made.dra_drivers = snapshot.dra_drivers.value_or(std::vector<std::string>());
+  // Which of its resources DRA may back must stay open, though no driver can be named.
+  if (!snapshot.dra_drivers && FeaturesOf(snapshot).dra_backs_extended_resources) made.dra_drivers = {"unknown"};
   AdoptNode(*snapshot.node, made);
   if (MatchAllocatable(*snapshot.node, made.spec))
     made.assumptions.emplace_back("kubeReserved is set so that allocatable is what the Node says");

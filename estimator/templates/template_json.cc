@@ -109,6 +109,7 @@ Json ToJson(const NodeTemplate& node) {
       .AddIfAny("assumptions", Json::ArrayOf(node.assumptions))
       .Add("machine", TemplateMachineJson(spec.machine))
       .AddIfAny("devices", DevicesJson(spec.devices))
+      .AddIfAny("draDrivers", Json::ArrayOf(node.dra_drivers))
       .AddIfAny("capacity", kube::ToJson(spec.more_capacity))
       .AddIfAny("kubeletVersion", node.kubelet_version)
       .Add("kubelet", kube::ToJson(spec.config))
@@ -120,8 +121,8 @@ Json ToJson(const NodeTemplate& node) {
 NodeTemplate ReadTemplate(JsonView json) {
   if (json["kind"].String() != "NodeTemplate") json["kind"].Reject("must be NodeTemplate");
   if (json["version"].Required().Integer() != 1) json["version"].Reject("this release reads version 1 only");
-  json.RejectUnknownKeys({"kind", "version", "name", "price", "assumptions", "machine", "devices", "capacity",
-                          "kubeletVersion", "kubelet", "labels", "taints", "pods"});
+  json.RejectUnknownKeys({"kind", "version", "name", "price", "assumptions", "machine", "devices", "draDrivers",
+                          "capacity", "kubeletVersion", "kubelet", "labels", "taints", "pods"});
   // Not nested in the next, which GCC 12.2 would destroy twice on a failure.
   NodeSpec spec{.name = json["name"].Required().Scalar(),
                 .machine = ReadTemplateMachine(json["machine"]),
@@ -130,6 +131,7 @@ NodeTemplate ReadTemplate(JsonView json) {
                 .more_capacity = ReadCapacity(json["capacity"])};
   NodeTemplate node{.spec = std::move(spec),
                     .kubelet_version = json["kubeletVersion"].String(),
+                    .dra_drivers = json["draDrivers"].Strings(),
                     .pods = json["pods"].Map(ReadResident),
                     .assumptions = json["assumptions"].Strings()};
   if (Trim(node.spec.name).empty()) json["name"].Reject("must not be empty");

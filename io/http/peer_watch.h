@@ -14,6 +14,7 @@ class PeerWatch {
 
   // Opens a connection that asks for nothing, unless one is open. Returns whether one is.
   bool Watch(const Path& path);
+  bool connected() const { return static_cast<bool>(socket_); }
 
  private:
   void Drain();

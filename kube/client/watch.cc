@@ -25,15 +25,23 @@ constexpr long kGone = 410;
 // 504 is the answer to a version that is ahead of the server's, as after a restore of etcd.
 bool CannotResume(long status) { return status == kGone || status == 404 || status == 504; }
 
+Duration WatchLifetime() { return io::RandomBetween(seconds(300), seconds(600)); }
+
 }  // namespace
 
-Watch::Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers)
+Watch::Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers,
+             Need need)
     : loop_(loop),
       client_(client),
       resource_(resource),
       path_(CollectionPath(resource) + "?fieldSelector=" + UrlEscape(field_selector)),
-      handlers_(std::move(handlers)) {
+      handlers_(std::move(handlers)),
+      need_(need) {
   List();
+}
+
+void Watch::RetryNow() {
+  if (state_ == State::kWaiting) Wait({});
 }
 
 void Watch::List() {
@@ -45,7 +53,7 @@ void Watch::List() {
 
 void Watch::OnList(const io::HttpReply& reply) {
   if (!reply.Ok()) {
-    Wait(RetryDelay(reply, backoff_));
+    Wait(DelayAfter(reply));
     ReportRefusal(reply);
     return;
   }
@@ -68,7 +76,7 @@ void Watch::OnList(const io::HttpReply& reply) {
 void Watch::Open() {
   state_ = State::kOpening;
   stream_ = {.first_version = version_};
-  const auto lifetime = std::chrono::duration_cast<seconds>(io::RandomBetween(seconds(300), seconds(600)));
+  const auto lifetime = std::chrono::duration_cast<seconds>(WatchLifetime());
   io::HttpRequest request;
   request.url = fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", path_,
                             lifetime.count(), UrlEscape(version_));
@@ -139,13 +147,21 @@ void Watch::OnEnd(const io::HttpReply& reply) {
   const bool opened = state_ == State::kStreaming;
   if (opened) ResetBackoffIfStreamLasted();
   if (CannotResume(reply.status)) version_.clear();
-  Wait(RetryDelay(reply, backoff_));
+  Wait(DelayAfter(reply));
   // A watch that ends is no failure until the next cannot start.
   if (!opened && reply.status != kGone) ReportRefusal(reply);
 }
 
 void Watch::ResetBackoffIfStreamLasted() {
   if (loop_.Now() - stream_.opened_at >= kHealthyWatch) backoff_.Reset();
+}
+
+Duration Watch::DelayAfter(const io::HttpReply& reply) {
+  const bool denied = reply.status == 403 || reply.status == 404;
+  // As seldom as a watch that works is opened again. What we have had before may be denied only by a server that is
+  // starting.
+  if (denied && need_ == Need::kOptional && (!listed_before_ || failures_.CountDenial())) return WatchLifetime();
+  return RetryDelay(reply, backoff_);
 }
 
 // Cancels the request that is open, if any.

@@ -26,6 +26,9 @@ class Watch {
     kWaiting,    // After any failure or end: for kOpening if the watch can resume, and else for kListing.
   };
 
+  // An optional kind is asked for only every few minutes while the server denies it, or does not have it.
+  enum class Need : uint8_t { kRequired, kOptional };
+
   // The JSON text of each, so that only one at a time needs to be held as a tree.
   using Items = std::vector<std::string_view>;
   // What is to happen once the server's message has been read, such as telling others of it. It may be null.
@@ -39,7 +42,11 @@ class Watch {
     std::function<void()> on_health;
   };
 
-  Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers);
+  Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers,
+        Need need = Need::kRequired);
+
+  // Ends a wait early.
+  void RetryNow();
 
   State state() const { return state_; }
   const Health& health() const { return health_; }
@@ -62,6 +69,7 @@ class Watch {
   void OnUnreadableEvent(const Problem& problem);
   void OnEnd(const io::HttpReply& reply);
   void ResetBackoffIfStreamLasted();
+  Duration DelayAfter(const io::HttpReply& reply);
   void Wait(Duration delay);
   void ReportRefusal(const io::HttpReply& reply);
   void ReportFailure(const Problem& problem);
@@ -72,6 +80,7 @@ class Watch {
   Resource resource_;
   std::string path_;
   Handlers handlers_;
+  Need need_;
 
   State state_ = State::kListing;
   std::string version_;  // From which to resume. Empty when a list is due.

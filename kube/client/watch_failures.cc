@@ -7,6 +7,7 @@ namespace kube {
 namespace {
 
 constexpr int kPassingFailures = 2;
+constexpr int kPassingDenials = 10;
 
 }  // namespace
 
@@ -24,7 +25,10 @@ bool WatchFailures::CountErrorEvent(Duration open_in_vain) {
   return failed_streams_ > kPassingFailures;
 }
 
+bool WatchFailures::CountDenial() { return ++denials_ > kPassingDenials; }
+
 void WatchFailures::OnSuccess() {
+  denials_ = 0;
   failed_streams_ = 0;
   longest_in_vain_ = {};
 }

@@ -12,6 +12,8 @@ class WatchFailures {
   // An open stream has ended in an ERROR event, after it had brought nothing for `open_in_vain`. Returns whether such
   // errors are lasting.
   bool CountErrorEvent(Duration open_in_vain);
+  // The server has answered 403 or 404. Returns whether it has for longer than one that is starting does.
+  bool CountDenial();
   void CountUnreadableEvent() { ++failed_streams_; }
 
   void OnStreamOpened() { throttled_ = 0; }
@@ -24,6 +26,7 @@ class WatchFailures {
 
  private:
   int throttled_ = 0;           // Refusals with 429 since a stream last opened.
+  int denials_ = 0;             // Since the last success.
   int failed_streams_ = 0;      // In a row.
   Duration longest_in_vain_{};  // That one of those was open without bringing anything.
 };

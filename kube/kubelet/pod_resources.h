@@ -9,6 +9,9 @@
 
 namespace kube {
 
+// A pod's pool stands among its containers under this name, which no container can have. List gives it from 1.37.
+inline constexpr const char* kPoolEntry = "(pool)";
+
 // The kubelet's active pods, with their app containers and sidecars. It gives no UIDs and no init containers.
 using PodList = std::map<PodName, HoldingByContainer>;
 

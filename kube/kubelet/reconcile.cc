@@ -9,19 +9,34 @@
 namespace kube {
 namespace {
 
-// Devices are compared by id alone, whatever NUMA nodes each source gives them.
-bool SameHolding(const Holding& a, const Holding& b) {
+// By id alone, whatever NUMA nodes each source gives them.
+bool SameDevices(const Holding& a, const Holding& b) {
   const auto id = &DeviceMap::value_type::first;
-  return a.cpus == b.cpus && std::ranges::is_permutation(a.memory, b.memory) &&
-         std::ranges::equal(a.devices, b.devices, {}, id, id);
+  return std::ranges::equal(a.devices, b.devices, {}, id, id);
+}
+
+bool SameHolding(const Holding& a, const Holding& b) {
+  return a.cpus == b.cpus && std::ranges::is_permutation(a.memory, b.memory) && SameDevices(a, b);
 }
 
 // Whether each listed container holds just what the files say. The files may know more containers.
 bool Agree(const HoldingByContainer& listed, const HoldingByContainer& filed) {
+  // A kubelet that lists a pool leaves out what the containers share of it, which the files have.
+  const bool pool_is_listed = listed.contains(kPoolEntry);
   return std::ranges::all_of(listed, [&](const auto& container) {
-    const auto entry = filed.find(container.first);
-    return entry == filed.end() ? container.second.empty() : SameHolding(container.second, entry->second);
+    const auto& [name, holding] = container;
+    const auto entry = filed.find(name);
+    if (entry == filed.end()) return holding.empty();
+    return pool_is_listed && name != kPoolEntry ? SameDevices(holding, entry->second)
+                                                : SameHolding(holding, entry->second);
   });
+}
+
+Holder UnnamedHolderOf(HoldingByContainer containers) {
+  Holder holder;
+  if (auto pool = containers.extract(kPoolEntry)) holder.pool = std::move(pool.mapped());
+  holder.containers = std::move(containers);
+  return holder;
 }
 
 // All that either source shows. Bytes have no ids by which to tell twice the same, so the files' memory wins.
@@ -45,6 +60,10 @@ class Reconciler {
     for (const auto& pod : evidence.api_pods) {
       api_by_uid_[pod->KubeletUid()] = pod.get();
       api_by_name_[PodNameOf(*pod)] = pod.get();
+      if (!unclaimed_.contains(pod->KubeletUid())) without_entries_.push_back(pod.get());
+    }
+    for (const std::string& uid : evidence.corroboration.listed_earlier) {
+      if (unclaimed_.contains(uid) || api_by_uid_.contains(uid)) result_.listed_earlier.insert(uid);
     }
     for (const auto& [uid, identity] : evidence.remembered) remembered_by_name_.emplace(identity.pod, uid);
   }
@@ -62,6 +81,7 @@ class Reconciler {
       // An exit or a deletion writes no file, so only asking again shows when the kubelet catches up.
       if (!pod->finished && pod->acknowledged && !evidence_.list.contains(PodNameOf(*pod))) result_.disputed = true;
     }
+    FindAwaitedPod();
     FillInManagers();
     CheckAgainstHolders();
     return std::move(result_);
@@ -114,11 +134,20 @@ class Reconciler {
     std::erase_if(containers, [](const auto& container) { return container.second.empty(); });
     if (!containers.empty()) {
       if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
+      const bool bound_by_api = pod != nullptr ? pod->static_uid.empty() : known != nullptr && known->bound_by_api;
       if (!uid.empty() && !name.name.empty())
-        result_.identities[uid] = {.pod = name, .api_uid = api_uid, .in_api = in_api};
-      result_.state.holders.push_back({.pod = name, .uid = api_uid, .containers = std::move(containers)});
+        result_.identities[uid] = {.pod = name, .api_uid = api_uid, .in_api = in_api, .bound_by_api = bound_by_api};
+      Holder& holder = result_.state.holders.emplace_back(UnnamedHolderOf(std::move(containers)));
+      holder.pod = name;
+      holder.uid = api_uid;
     }
     unclaimed_.erase(uid);
+  }
+
+  void HoldListed(const std::string& uid, const PodName& name, HoldingByContainer containers) {
+    if (!uid.empty()) result_.listed_earlier.insert(uid);
+    if (IsFromApi(uid)) result_.lists_api_pods = true;
+    Hold(uid, name, std::move(containers));
   }
 
   // A name may pass from one pod to the next, so a candidate counts only if its entries are what is listed.
@@ -133,7 +162,7 @@ class Reconciler {
     if (uid == candidates.end()) return false;
     // Before 1.34, List includes finished pods: see useActivePods in pkg/kubelet/apis/podresources/server_v1.go. The
     // phase is the kubelet's own word that they hold nothing.
-    if (!Finished(*uid)) Hold(*uid, name, Filed(*uid));
+    if (!Finished(*uid)) HoldListed(*uid, name, Filed(*uid));
     return true;
   }
 
@@ -148,7 +177,7 @@ class Reconciler {
     const std::string* match = shows_nothing ? nullptr : UnnamedEntryThatAgrees(listed);
     if (match != nullptr) {
       const std::string uid = *match;
-      Hold(uid, name, Filed(uid));
+      HoldListed(uid, name, Filed(uid));
       return;
     }
     if (!uid_by_api.empty() && pod->finished) return;
@@ -156,7 +185,7 @@ class Reconciler {
     result_.disputed = true;
     result_.torn = true;
     const std::string uid = uid_by_api.empty() ? RememberedUidOf(name) : uid_by_api;
-    Hold(uid, name, Combine(listed, Filed(uid)));
+    HoldListed(uid, name, Combine(listed, Filed(uid)));
   }
 
   // The UID of an entry that nobody has a name for, and that is just what is listed. Null if there is none.
@@ -181,6 +210,25 @@ class Reconciler {
                                [&](const HoldingByContainer* listed) { return Agree(*listed, filed); });
   }
 
+  bool FolderIsGone(const std::string& uid) const {
+    const Corroboration& also = evidence_.corroboration;
+    return also.had_time_to_start && also.pod_folders && !std::ranges::binary_search(*also.pod_folders, uid);
+  }
+
+  // For a pod that neither List nor the API server has.
+  bool AbsenceProvesEnd(const std::string& uid) const {
+    const Corroboration& also = evidence_.corroboration;
+    const Identity* known = Remembered(uid);
+    if (evidence_.released.contains(uid) || also.listed_earlier.contains(uid) || FolderIsGone(uid)) return true;
+    if (known != nullptr && known->bound_by_api) return true;
+    if (!also.had_time_to_start) return false;
+    // A kubelet reads the static pods' manifests before anything else.
+    if (!IsFromApi(uid)) return !evidence_.list.empty();
+    // Of a pod that the kubelet once listed and our watch never showed, the watch may just be behind.
+    if (also.api_is_current && known == nullptr) return true;
+    return result_.lists_api_pods && also.had_time_for_api_pods;
+  }
+
   void JudgeUnlisted(const std::string& uid, const HoldingByContainer& filed) {
     const Pod* pod = ApiPod(uid);
     const Identity* known = Remembered(uid);
@@ -198,7 +246,11 @@ class Reconciler {
       // With no pod to compare it with, a new entry may be only the first of its allocation.
       if (pod == nullptr) result_.torn = true;
       Hold(uid, name, filed);
-    } else if (name.name.empty() && !evidence_.released.contains(uid) && MayBeOfInitContainers(filed)) {
+    } else if (name.name.empty() && !evidence_.released.contains(uid) && !FolderIsGone(uid) &&
+               MayBeOfInitContainers(filed)) {
+      Hold(uid, name, filed);
+    } else if (!AbsenceProvesEnd(uid)) {
+      result_.disputed = true;
       Hold(uid, name, filed);
     } else {
       MarkGone(uid, filed);
@@ -206,8 +258,37 @@ class Reconciler {
   }
 
   void MarkGone(const std::string& uid, const HoldingByContainer& filed) {
-    gone_ += TotalOf(filed);
+    Holder holder = UnnamedHolderOf(filed);
+    // Each manager frees a pool with its last container, and so never frees one that has none.
+    if (!evidence_.files.cpu.entries.contains(uid)) holder.pool.cpus = {};
+    if (!evidence_.files.memory.entries.contains(uid)) holder.pool.memory.clear();
+    gone_ += TotalOf(holder);
     result_.released.insert(uid);
+  }
+
+  bool WouldHoldSomething(const Pod& pod) const {
+    const bool may_be_pinned = MayBePinned(pod);
+    return std::ranges::any_of(pod.containers, [&](const Container& container) {
+      const bool gets_cpus = evidence_.files.cpu.is_static && AmountOf(container.resources.requests, kCpu).IsWhole();
+      const auto is_wanted = [&](const auto& device) {
+        return !AmountOf(container.resources.limits, device.first.resource).IsZero();
+      };
+      return (may_be_pinned && (gets_cpus || evidence_.files.memory.is_static)) ||
+             std::ranges::any_of(evidence_.allocatable.devices, is_wanted);
+    });
+  }
+
+  // People remove the state files to get a kubelet to start. It then admits the running pods anew, as it hears of them.
+  void FindAwaitedPod() {
+    for (const Pod* pod : without_entries_) {
+      const bool runs = pod->admitted && !pod->finished && !pod->terminating && pod->static_uid.empty();
+      if (!runs || evidence_.corroboration.listed_earlier.contains(pod->uid) || !WouldHoldSomething(*pod)) continue;
+      if (result_.listed_earlier.contains(pod->uid)) {
+        result_.torn = true;  // A pod is listed just before it is admitted.
+      } else {
+        result_.awaited_pod = pod->FullName();
+      }
+    }
   }
 
   // Takes the pods that are gone off the managers' books, as the kubelet will before it admits the next.
@@ -217,6 +298,11 @@ class Reconciler {
     std::ranges::sort(state.holders, {}, [](const Holder& holder) { return std::tie(holder.pod, holder.uid); });
     state.static_cpus = evidence_.files.cpu.is_static;
     state.static_memory = evidence_.files.memory.is_static;
+    state.prepared = evidence_.files.prepared;
+    std::set<std::string> unknown_keys(evidence_.files.cpu.unknown_keys.begin(),
+                                       evidence_.files.cpu.unknown_keys.end());
+    unknown_keys.insert(evidence_.files.memory.unknown_keys.begin(), evidence_.files.memory.unknown_keys.end());
+    state.unknown_keys.assign(unknown_keys.begin(), unknown_keys.end());
     state.healthy_devices = evidence_.allocatable.devices;
     state.memory = evidence_.files.memory.books;
     for (const MemoryBlock& block : gone_.memory) Release(block, state.memory);
@@ -249,6 +335,7 @@ class Reconciler {
   std::map<PodName, const Pod*> api_by_name_;
   std::multimap<PodName, std::string> remembered_by_name_;
   std::vector<const HoldingByContainer*> listed_without_uid_;  // And with nothing to match an entry by.
+  std::vector<const Pod*> without_entries_;                    // The API server's pods that the files do not have.
   Holding gone_;
   Reconciliation result_;
 };
@@ -257,8 +344,12 @@ class Reconciler {
 
 // A static pod can start again under the same UID.
 Identity IdentityOf(const Pod& pod) {
-  return {
-      .pod = PodNameOf(pod), .api_uid = pod.uid, .in_api = true, .finished = pod.finished && pod.static_uid.empty()};
+  const bool is_static = !pod.static_uid.empty();
+  return {.pod = PodNameOf(pod),
+          .api_uid = pod.uid,
+          .in_api = true,
+          .finished = pod.finished && !is_static,
+          .bound_by_api = !is_static};
 }
 
 Reconciliation Reconcile(const Evidence& evidence) { return Reconciler(evidence).Run(); }

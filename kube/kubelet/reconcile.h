@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,12 +18,24 @@ namespace kube {
 struct Identity {
   PodName pod;
   std::string api_uid;
-  bool in_api = false;    // The API server has shown it at some time.
-  bool finished = false;  // And then as ended for good, which a kubelet before 1.34 lists all the same.
+  bool in_api = false;        // The API server has shown it at some time.
+  bool finished = false;      // And then as ended for good, which a kubelet before 1.34 lists all the same.
+  bool bound_by_api = false;  // We have seen it there ourselves, and it is no static pod. So it ends when it leaves.
 };
 using Identities = std::map<std::string, Identity>;
 
 Identity IdentityOf(const Pod& pod);
+
+// A kubelet lists only the pods that it has heard of since it started: none at first, then the static ones, and the
+// rest when it reaches the API server, which may be never. So absence from List needs one of these beside it.
+struct Corroboration {
+  std::set<std::string> listed_earlier;  // The UIDs that this same run of the kubelet has listed.
+  bool had_time_to_start = false;
+  bool had_time_for_api_pods = false;  // Since it last listed none. It takes them in one by one.
+  bool api_is_current = false;         // Our watch on the pods works.
+  // Sorted UIDs. The kubelet removes a pod's folder only when the pod has gone. Nothing if they are hidden from us.
+  std::optional<std::vector<std::string>> pod_folders;
+};
 
 struct Evidence {
   const StateFiles& files;  // Read after `list`.
@@ -35,14 +48,20 @@ struct Evidence {
   const Identities& remembered;
   const std::set<std::string>& released;
   bool has_api = false;  // There is an API server, though `api_pods` may lag behind it.
+  const Corroboration& corroboration;
 };
 
 struct Reconciliation {
   KubeletState state;
-  Identities identities;           // Of the holders, and of the finished pods that are still in the files.
-  std::set<std::string> released;  // The UIDs that are still in the files, but gone.
-  bool disputed = false;           // The sources disagree, and what is in doubt counts as held. Ask again.
-  bool torn = false;               // The files may have been read between two writes of one allocation.
+  Identities identities;                 // Of the holders, and of the finished pods that are still in the files.
+  std::set<std::string> released;        // The UIDs that are still in the files, but gone.
+  bool disputed = false;                 // The sources disagree, and what is in doubt counts as held. Ask again.
+  bool torn = false;                     // The files may have been read between two writes of one allocation.
+  std::set<std::string> listed_earlier;  // For the next Corroboration.
+  bool lists_api_pods = false;
+  // A running pod that a kubelet which has lost its state files has yet to admit again. If there is one, `state` shows
+  // what it runs on as free, and must not be used.
+  std::string awaited_pod;
 };
 
 // Pure. A holding is dropped only when the kubelet has confirmed its end.

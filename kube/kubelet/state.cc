@@ -1,5 +1,7 @@
 #include "kube/kubelet/state.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace kube {
@@ -66,6 +68,12 @@ void Release(const MemoryBlock& block, MemoryBooks& books) {
     if (const auto pool = node.pools.find(block.resource); pool != node.pools.end())
       pool->second.used -= std::min(part.size, pool->second.used);
   }
+}
+
+std::string DoubtAboutStateFiles(const KubeletState& state) {
+  if (state.unknown_keys.empty()) return "";
+  return fmt::format("the kubelet's state files have content that this release does not know, and passes over: {}",
+                     fmt::join(state.unknown_keys, ", "));
 }
 
 DeviceMap FreeDevices(const KubeletState& state) {

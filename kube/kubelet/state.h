@@ -3,9 +3,12 @@
 
 #include <compare>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+#include "kube/objects/resource_slice.h"
 #include "topology/machine.h"
 
 namespace kube {
@@ -102,6 +105,21 @@ std::vector<MemoryPart> SplitOverNodes(const MemoryBlock& block, const MemoryBoo
 // Gives a block back. Mirrors RemoveContainer in pkg/kubelet/cm/memorymanager/policy_static.go.
 void Release(const MemoryBlock& block, MemoryBooks& books);
 
+// The DRA devices that the kubelet has prepared for pods.
+struct PreparedDevices {
+  struct User {
+    std::string name_space;
+    std::string uid;
+
+    auto operator<=>(const User&) const = default;
+  };
+
+  std::map<DraDeviceId, std::set<User>> users;
+  Problem problem;  // If there is one, who has which is unknown.
+
+  bool operator==(const PreparedDevices&) const = default;
+};
+
 // The managers as the next admission will find them: without the pods that are gone.
 struct KubeletState {
   bool static_cpus = false;
@@ -112,9 +130,15 @@ struct KubeletState {
   DeviceMap healthy_devices;
   DeviceMap unhealthy_devices;
   std::vector<Holder> holders;  // Only pods that hold something, sorted by name.
+  // Those in the CPU and memory state files that we do not know. What they may hold counts as held by no pod.
+  std::vector<std::string> unknown_keys;
+  PreparedDevices prepared;  // It is not saved, since it decides no admission.
 
   bool operator==(const KubeletState&) const = default;
 };
+
+// Names the unknown keys of the state files. Empty if there are none.
+std::string DoubtAboutStateFiles(const KubeletState& state);
 
 // Healthy, and held by no pod.
 DeviceMap FreeDevices(const KubeletState& state);

@@ -10,12 +10,38 @@
 namespace kube {
 namespace {
 
-// A new key that is empty hides nothing. One with content may hold allocations that we would miss.
-void RequireKnownKeys(JsonView json, std::initializer_list<std::string_view> known) {
+using Keys = std::initializer_list<std::string_view>;
+
+// A new key that is empty hides nothing.
+bool IsNews(std::string_view key, JsonView value, Keys known) {
+  return std::ranges::count(known, key) == 0 && !Json(value).Empty();
+}
+
+// For a file in which a new key may hold allocations that nothing else would show.
+void RequireKnownKeys(JsonView json, Keys known) {
   for (const auto& [key, value] : json.Required().Members()) {
-    if (std::ranges::count(known, key) == 0 && !Json(value).Empty())
+    if (IsNews(key, value, known))
       value.Reject("is of a format that we do not know", "use a release of the agent that knows this kubelet");
   }
+}
+
+// The content of a CPU or memory state file. From 1.37 that is a string of JSON under `data`, and the keys beside it
+// are only a copy for an older kubelet.
+Json ContentOf(std::string_view text, Keys known, std::vector<std::string>& unknown_keys) {
+  constexpr size_t kEnough = 5;
+  const auto note_unknown = [&](const Json& json) {
+    for (const auto& [key, value] : json.View().Required().Members()) {
+      if (unknown_keys.size() < kEnough && IsNews(key, value, known) &&
+          IsNews(key, value, {"data", "dataChecksum", "checksum"}))
+        unknown_keys.push_back(Excerpt(key));
+    }
+  };
+  Json file = Json::Parse(text);
+  note_unknown(file);
+  if (file["data"].String().empty()) return file;
+  Json content = file["data"].ParseWith(Json::Parse);
+  note_unknown(content);
+  return content;
 }
 
 bool IsStatic(JsonView policy, std::string_view on, std::string_view off) {
@@ -75,29 +101,45 @@ HoldingsByUid StateFiles::Entries() const {
       for (const auto& [name, holding] : containers) all[uid][name] += holding;
     }
   }
+  for (const PoolsByUid* pools : {&cpu.pools, &memory.pools}) {
+    for (const auto& [uid, pool] : *pools) all[uid][kPoolEntry] += pool;
+  }
   return all;
 }
 
 CpuFile ParseCpuFile(std::string_view text) {
-  const Json json = Json::Parse(text);
-  RequireKnownKeys(json.View(), {"policyName", "defaultCpuSet", "entries", "checksum"});
-  return {.is_static = IsStatic(json["policyName"], "static", "none"),
-          .shared_pool = json["defaultCpuSet"].Required().ParseWith(topology::CpuSet::Parse),
-          .entries = ReadEntries(
-              json["entries"], [](JsonView cpus) { return Holding{.cpus = cpus.ParseWith(topology::CpuSet::Parse)}; })};
+  const auto read_cpus = [](JsonView cpus) { return Holding{.cpus = cpus.ParseWith(topology::CpuSet::Parse)}; };
+  CpuFile file;
+  // The baselines are what each container had before a resize. The entries say what it has.
+  const Json json =
+      ContentOf(text, {"policyName", "defaultCpuSet", "entries", "podEntries", "baselines"}, file.unknown_keys);
+  file.is_static = IsStatic(json["policyName"], "static", "none");
+  file.shared_pool = json["defaultCpuSet"].Required().ParseWith(topology::CpuSet::Parse);
+  file.entries = ReadEntries(json["entries"], read_cpus);
+  for (const auto& [uid, pool] : json["podEntries"].Members())
+    file.pools[std::string(uid)] = read_cpus(pool["cpuSet"].Required());
+  return file;
 }
 
 MemoryFile ParseMemoryFile(std::string_view text) {
-  const Json json = Json::Parse(text);
-  RequireKnownKeys(json.View(), {"policyName", "machineState", "entries", "checksum"});
-  MemoryFile file{.is_static = IsStatic(json["policyName"], "Static", "None")};
+  const auto read_blocks = [](JsonView blocks) { return Holding{.memory = blocks.Map(ReadBlock)}; };
+  MemoryFile file;
+  const Json json = ContentOf(text, {"policyName", "machineState", "entries", "podEntries"}, file.unknown_keys);
+  file.is_static = IsStatic(json["policyName"], "Static", "None");
   for (const auto& [key, node] : json["machineState"].Members()) {
-    const int id = ReadNodeId(key, node);
-    if (id < 0) node.Reject("is not under a NUMA node's id");
-    file.books[static_cast<topology::NumaId>(id)] = ReadMemoryNode(node);
+    const int number = ReadNodeId(key, node);
+    if (number < 0) node.Reject("is not under a NUMA node's id");
+    const auto id = static_cast<topology::NumaId>(number);
+    file.books[id] = ReadMemoryNode(node);
+    for (const auto& [resource, table] : node["memoryMap"].Members()) {
+      file.installed[id][std::string(resource)] = Quantity::Bytes(table["total"].Integer());
+      file.system_reserved[id][std::string(resource)] = Quantity::Bytes(table["systemReserved"].Integer());
+    }
   }
   if (file.is_static && file.books.empty()) json["machineState"].Reject("lists no NUMA node");
-  file.entries = ReadEntries(json["entries"], [](JsonView blocks) { return Holding{.memory = blocks.Map(ReadBlock)}; });
+  file.entries = ReadEntries(json["entries"], read_blocks);
+  for (const auto& [uid, pool] : json["podEntries"].Members())
+    file.pools[std::string(uid)] = read_blocks(pool["memoryBlocks"]);
   return file;
 }
 
@@ -119,6 +161,29 @@ DeviceFile ParseDeviceFile(std::string_view text) {
     }
   }
   return file;
+}
+
+PreparedDevices ParseDraFile(std::string_view text) {
+  const Json file = Json::Parse(text);
+  RequireKnownKeys(file.View(), {"Data", "Checksum"});
+  const Json data = file["Data"].Required().ParseWith(Json::Parse);
+  RequireKnownKeys(data.View(), {"kind", "apiVersion", "ClaimInfoStateList"});
+  PreparedDevices prepared;
+  for (const JsonView claim : data["ClaimInfoStateList"].Items()) {
+    std::set<PreparedDevices::User> users;
+    for (const auto& [uid, nothing] : claim["PodUIDs"].Members())
+      users.insert({claim["Namespace"].String(), std::string(uid)});
+    if (users.empty())
+      users.insert({claim["Namespace"].String(), ""});  // Its last pod has gone, and it is still prepared.
+    for (const auto& [driver, state] : claim["DriverState"].Members()) {
+      for (const JsonView device : state["Devices"].Items()) {
+        const DraDeviceId id{std::string(driver), device["PoolName"].Required().String(),
+                             device["DeviceName"].Required().String()};
+        prepared.users[id].insert(users.begin(), users.end());
+      }
+    }
+  }
+  return prepared;
 }
 
 }  // namespace kube

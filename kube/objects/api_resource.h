@@ -14,5 +14,6 @@ struct Resource {
 
 inline constexpr Resource kPods{"", "v1", "pods"};
 inline constexpr Resource kNodes{"", "v1", "nodes"};
+inline constexpr Resource kResourceSlices{"resource.k8s.io", "v1", "resourceslices"};
 
 }  // namespace kube

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/format/json.h"
+#include "kube/objects/node_features.h"
 
 namespace kube {
 namespace {
@@ -82,6 +83,7 @@ void ReadPlainConstraints(JsonView spec, Constraints& constraints) {
   constraints.node_name = spec["nodeName"].String();
   constraints.node_selector = spec["nodeSelector"].StringsByKey();
   constraints.operating_system = spec["os"]["name"].String();
+  constraints.node_features = NodeFeaturesNeededBy(spec);
   for (const JsonView sysctl : spec["securityContext"]["sysctls"].Items())
     constraints.sysctls.push_back(sysctl["name"].Required().String());
   for (const JsonView spread : spec["topologySpreadConstraints"].Items()) {
@@ -106,7 +108,7 @@ void ReadStoredTolerations(JsonView list, StoredTerms& terms) {
   std::vector<Toleration>& tolerations = terms.constraints.tolerations;
   for (const JsonView json : list.Items()) {
     if (TryToRead(terms, [&] { tolerations.push_back(ReadToleration(json)); })) continue;
-    Toleration any_value{.key = json["key"].String(), .any_value = true};
+    Toleration any_value{.key = json["key"].String(), .op = Toleration::Operator::kExists};
     any_value.effect = json["effect"].String();
     tolerations.push_back(std::move(any_value));
   }

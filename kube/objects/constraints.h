@@ -42,6 +42,7 @@ struct Constraints {
   std::vector<Toleration> tolerations;
   std::vector<std::string> sysctls;
   std::string operating_system;
+  std::vector<std::string> node_features;  // That the node must declare.
 
   auto operator<=>(const Constraints&) const = default;
 };

@@ -29,6 +29,7 @@ Node ReadNode(JsonView json) {
   node.unschedulable = json["spec"]["unschedulable"].Bool();
   node.boot_id = status["nodeInfo"]["bootID"].String();
   node.kubelet_version = status["nodeInfo"]["kubeletVersion"].String();
+  node.declared_features = status["declaredFeatures"].Strings();
   for (const JsonView condition : status["conditions"].Items()) {
     const std::string type = condition["type"].String();
     const bool of_kubelet = type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure";

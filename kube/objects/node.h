@@ -25,6 +25,7 @@ struct Node {
   bool unschedulable = false;
   std::vector<std::string> pressures;  // The conditions that are true, such as "MemoryPressure".
   std::string kubelet_version;
+  std::vector<std::string> declared_features;
   std::string boot_id;
   std::string hostname;
   std::string address;  // Of the kubelet: its internal IP address where it has one.

@@ -1,12 +1,9 @@
 #include "kube/objects/pod.h"
 
 namespace kube {
-namespace {
 
-// The most that the pod's containers hold at any one time.
 // Mirrors AggregateContainerRequests in staging/src/k8s.io/component-helpers/resource/helpers.go.
-template <typename AmountsOf>
-ResourceList Peak(const Pod& pod, const AmountsOf& amounts_of) {
+ResourceList ContainerPeak(const Pod& pod, const std::function<ResourceList(const Container&)>& amounts_of) {
   ResourceList running;
   ResourceList during_init;
   for (const Container& container : pod.containers) {
@@ -22,21 +19,14 @@ ResourceList Peak(const Pod& pod, const AmountsOf& amounts_of) {
   return running;
 }
 
-}  // namespace
-
 bool SharedConstraints::operator==(const SharedConstraints& other) const {
   if (constraints_ == other.constraints_) return true;
   return constraints_ && other.constraints_ && *constraints_ == *other.constraints_;
 }
 
-// Mirrors PodRequests and determineContainerReqs in staging/src/k8s.io/component-helpers/resource/helpers.go.
+// Mirrors PodRequests in staging/src/k8s.io/component-helpers/resource/helpers.go.
 ResourceList EffectiveRequests(const Pod& pod) {
-  ResourceList requests = Peak(pod, [&](const Container& container) {
-    if (!container.granted_requests) return container.resources.requests;
-    ResourceList amounts = *container.granted_requests;
-    if (!pod.resize_infeasible) RaiseTo(amounts, container.resources.requests);
-    return amounts;
-  });
+  ResourceList requests = ContainerPeak(pod, &RequestsAndLimits::requests);
   if (pod.pod_resources) {
     for (const auto& [resource, amount] : pod.pod_resources->requests) requests[resource] = amount;
   }
@@ -45,7 +35,7 @@ ResourceList EffectiveRequests(const Pod& pod) {
 }
 
 ResourceList ContainerPeak(const Pod& pod, ResourceList RequestsAndLimits::* which) {
-  return Peak(pod, [which](const Container& container) { return container.resources.*which; });
+  return ContainerPeak(pod, [which](const Container& container) { return container.resources.*which; });
 }
 
 // Mirrors PodLimits in the same file, which however sums the limits that there are even if a container has none.

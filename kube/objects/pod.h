@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,14 +29,24 @@ struct RequestsAndLimits {
   auto operator<=>(const RequestsAndLimits&) const = default;
 };
 
+// What a pod's status says that the kubelet has made of some requests. Each is missing where the status has none.
+struct GrantedRequests {
+  std::optional<ResourceList> allocated;  // What it has promised.
+  std::optional<ResourceList> actuated;   // What it runs with.
+
+  auto operator<=>(const GrantedRequests&) const = default;
+};
+
+// What the kubelet has said to a resize that it has not granted.
+enum class PendingResize : uint8_t { kNone, kDeferred, kInfeasible };
+
 struct Container {
   enum class Role : uint8_t { kInit, kSidecar, kApp };
 
   std::string name;
   Role role = Role::kApp;
   RequestsAndLimits resources;
-  // During an in-place resize: the larger of what it runs with and what the kubelet has granted.
-  std::optional<ResourceList> granted_requests;
+  GrantedRequests granted;  // Kept only during an in-place resize.
 
   auto operator<=>(const Container&) const = default;
 };
@@ -101,7 +112,9 @@ struct Pod {
   std::string rejection;  // The kubelet's reason, if it did not admit it.
   bool terminating = false;
   bool finished = false;  // Succeeded or Failed.
-  bool resize_infeasible = false;
+  PendingResize pending_resize = PendingResize::kNone;
+  GrantedRequests granted;                 // For the pod as a whole. Kept only during an in-place resize.
+  std::vector<std::string> dra_resources;  // The extended resources for which the scheduler has made it a claim.
 
   const std::string& KubeletUid() const { return static_uid.empty() ? uid : static_uid; }
   std::string FullName() const { return name_space + "/" + name; }
@@ -113,13 +126,15 @@ struct Pod {
 
 using Pods = std::vector<std::shared_ptr<const Pod>>;
 
-// What the scheduler and the kubelet charge for the pod: init containers, sidecars, pod-level resources, overhead and
-// a resize in progress all count.
+// What the scheduler and the kubelet charge for a new pod: init containers, sidecars, pod-level resources and overhead
+// all count. For a pod that may be in the middle of a resize, see kube/kubelet/placed_requests.h.
 ResourceList EffectiveRequests(const Pod& pod);
 // Likewise for limits. CPU or memory is left out where some container may use any amount of it.
 ResourceList EffectiveLimits(const Pod& pod);
 // The most that the containers alone request, or are limited to, at any one time.
 ResourceList ContainerPeak(const Pod& pod, ResourceList RequestsAndLimits::* which);
+// Likewise for any amounts that each container has.
+ResourceList ContainerPeak(const Pod& pod, const std::function<ResourceList(const Container&)>& amounts_of);
 
 QosClass QosOf(const Pod& pod);
 std::string_view ToString(QosClass qos);

@@ -50,13 +50,42 @@ void ReadContainers(JsonView spec, Pod& pod) {
   for (const JsonView json : spec["containers"].Items()) AddContainer(json, Container::Role::kApp, spec, pod);
 }
 
-void ReadContainerStatus(JsonView status, Pod& pod) {
-  const auto container = std::ranges::find(pod.containers, status["name"].String(), &Container::name);
-  if (container == pod.containers.end() || container->role == Container::Role::kInit) return;
-  if (!status["resources"].Exists()) return;
-  ResourceList granted = ReadResourceList(status["resources"]["requests"]);
-  RaiseTo(granted, ReadResourceList(status["allocatedResources"]));
-  if (granted != container->resources.requests) container->granted_requests = std::move(granted);
+// Of a container's status, or of the pod's.
+GrantedRequests ReadGranted(JsonView status) {
+  GrantedRequests granted;
+  if (status["allocatedResources"].Exists()) granted.allocated = ReadResourceList(status["allocatedResources"]);
+  if (status["resources"].Exists()) granted.actuated = ReadResourceList(status["resources"]["requests"]);
+  return granted;
+}
+
+bool Exceeds(const GrantedRequests& granted, const ResourceList& requests) {
+  const auto exceeds = [&](const std::optional<ResourceList>& list) {
+    return list &&
+           std::ranges::any_of(*list, [&](const auto& one) { return one.second > AmountOf(requests, one.first); });
+  };
+  return exceeds(granted.allocated) || exceeds(granted.actuated);
+}
+
+void ReadResize(JsonView status, Pod& pod) {
+  for (const JsonView condition : status["conditions"].Items()) {
+    if (condition["type"].String() != "PodResizePending") continue;
+    pod.pending_resize =
+        condition["reason"].String() == "Infeasible" ? PendingResize::kInfeasible : PendingResize::kDeferred;
+  }
+  pod.granted = ReadGranted(status);
+  // Whatever is granted counts only where it is more than the spec, or stands in for it.
+  bool counts = pod.pending_resize != PendingResize::kNone || Exceeds(pod.granted, EffectiveRequests(pod));
+  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const JsonView json : status[list].Items()) {
+      const auto container = std::ranges::find(pod.containers, json["name"].String(), &Container::name);
+      if (container == pod.containers.end()) continue;
+      container->granted = ReadGranted(json);
+      counts = counts || Exceeds(container->granted, container->resources.requests);
+    }
+  }
+  if (counts) return;
+  pod.granted = {};
+  for (Container& container : pod.containers) container.granted = {};
 }
 
 void ReadStatus(JsonView status, Pod& pod) {
@@ -69,12 +98,9 @@ void ReadStatus(JsonView status, Pod& pod) {
   for (const QosClass qos : {QosClass::kBestEffort, QosClass::kBurstable, QosClass::kGuaranteed}) {
     if (status["qosClass"].String() == ToString(qos)) pod.reported_qos = qos;
   }
-  pod.resize_infeasible = std::ranges::any_of(status["conditions"].Items(), [](JsonView condition) {
-    return condition["type"].String() == "PodResizePending" && condition["reason"].String() == "Infeasible";
-  });
-  for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
-    for (const JsonView container : status[list].Items()) ReadContainerStatus(container, pod);
-  }
+  ReadResize(status, pod);
+  for (const JsonView mapping : status["extendedResourceClaimStatus"]["requestMappings"].Items())
+    pod.dra_resources.push_back(mapping["resourceName"].String());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,15 +21,20 @@ struct Taint {
 };
 
 struct Toleration {
+  // For the last two, the taint's value must be greater, or less, than the toleration's.
+  enum class Operator : uint8_t { kEqual, kExists, kGt, kLt };
+
   std::string key;  // Empty matches any, as does an empty effect.
-  bool any_value = false;
+  Operator op = Operator::kEqual;
   std::string value;
   std::string effect;
 
+  bool Compares() const { return op == Operator::kGt || op == Operator::kLt; }
   auto operator<=>(const Toleration&) const = default;
 };
 
-bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint);
+// Gt and Lt match nothing unless the cluster `compares_values`.
+bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint, bool compares_values = false);
 
 // "key=value:effect"
 std::string ToString(const Taint& taint);
@@ -38,5 +44,6 @@ Taint ParseTaint(std::string_view text);
 Taint ReadTaint(JsonView json);
 Toleration ReadToleration(JsonView json);
 Json ToJson(const Taint& taint);
+Json ToJson(const Toleration& toleration);
 
 }  // namespace kube

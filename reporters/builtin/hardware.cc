@@ -60,18 +60,6 @@ void AddNuma(const Machine& machine, const NumaNode& node, cnr::Report& report) 
   }
 }
 
-// A NIC stands under its socket, anything else under its NUMA node. Where that is not known, it stands higher.
-cnr::Zones& LevelOf(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
-  const NumaNode* node = device.numa ? machine.FindNuma(*device.numa) : nullptr;
-  if (node == nullptr) {
-    const auto sockets = machine.SocketsOf(machine.Cpus());
-    return sockets.size() == 1 ? cnr::SocketZone(zones, sockets.front()).children : zones;
-  }
-  if (device.kind != DeviceKind::kNic) return cnr::NumaZone(zones, machine, *node).children;
-  const auto sockets = machine.SocketsOf(node->cpus);
-  return sockets.empty() ? zones : cnr::SocketZone(zones, sockets.front()).children;
-}
-
 void AddNicDetails(const PciDevice& nic, cnr::Zone& zone) {
   zone.attributes["katalyst.kubewharf.io/resource_identifier"] = nic.name;
   if (nic.interfaces.empty()) return;
@@ -84,14 +72,8 @@ void AddNicDetails(const PciDevice& nic, cnr::Zone& zone) {
   zone.resources.allocatable = kube::ResourceList{{kBandwidth, port.up ? speed : Quantity()}};
 }
 
-const char* ZoneTypeOf(DeviceKind kind) {
-  if (kind == DeviceKind::kNic) return "NIC";
-  if (kind == DeviceKind::kGpu) return "GPU";
-  return "Storage";
-}
-
 void AddDevice(const Machine& machine, const PciDevice& device, cnr::Zones& zones) {
-  cnr::Zone& zone = LevelOf(machine, device, zones)[{ZoneTypeOf(device.kind), device.name}];
+  cnr::Zone& zone = cnr::DeviceZone(zones, machine, device);
   zone.attributes["pci_address"] = device.address;
   zone.attributes["numa_node"] = device.numa ? std::to_string(Number(*device.numa)) : "unknown";
   SetIfAny(zone.attributes, "pci_id", device.model);

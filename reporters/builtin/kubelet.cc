@@ -45,12 +45,6 @@ cnr::Condition ConfigCondition(const snapshot::Snapshot& snapshot) {
           .message = fmt::format("read from {}, but the running kubelet may differ{}", config->origin, why)};
 }
 
-// Consumers split this in three, so no part may be empty.
-std::string Consumer(const kube::Holder& holder) {
-  const auto known = [](const std::string& part) { return part.empty() ? "unknown" : part; };
-  return fmt::format("{}/{}/{}", known(holder.pod.name_space), known(holder.pod.name), known(holder.uid));
-}
-
 // What one pod holds, under the name by which the CNR lists it.
 struct Allocation {
   std::string consumer;
@@ -82,7 +76,8 @@ class ZoneFiller {
     std::vector<Allocation> allocations;
     allocations.reserve(state_.holders.size());
     for (const kube::Holder& holder : state_.holders)
-      allocations.push_back({.consumer = Consumer(holder), .holding = kube::TotalOf(holder)});
+      allocations.push_back({.consumer = cnr::ConsumerName(holder.pod.name_space, holder.pod.name, holder.uid),
+                             .holding = kube::TotalOf(holder)});
     AllocateMemory(allocations);
     for (const Allocation& allocation : allocations) AllocateCpusAndDevices(allocation);
     WithholdOwnerlessMemory();
@@ -181,6 +176,8 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
+  if (const std::string doubt = kube::DoubtAboutStateFiles(*snapshot.kubelet); !doubt.empty())
+    report.conditions["AllocationsComplete"] = {.status = "Unknown", .reason = "NewerStateFiles", .message = doubt};
   if (const std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty())
     report.conditions["AllocationsComplete"] = {.status = "False", .reason = "PinnedByKatalyst", .message = hidden};
   return report;

@@ -22,6 +22,8 @@ struct Reporter {
 
 // The NodeResourceTopology is made of this one's report alone.
 inline constexpr std::string_view kKubeletReporter = "kubelet";
+// The node's ResourceSlices are watched only while this one is on.
+inline constexpr std::string_view kDraReporter = "dra";
 
 // In order of precedence: where two set one value, the earlier wins.
 std::span<const Reporter> BuiltIn();
@@ -30,5 +32,7 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot);
 bool PodsAffectKubeletReport(const snapshot::Snapshot& before, const snapshot::Snapshot& after);
 cnr::Report ReportHardware(const snapshot::Snapshot& snapshot);
 cnr::Report ReportProperties(const snapshot::Snapshot& snapshot);
+cnr::Report ReportDra(const snapshot::Snapshot& snapshot);
+bool PodsAffectDraReport(const snapshot::Snapshot& before, const snapshot::Snapshot& after);
 
 }  // namespace reporters

@@ -17,6 +17,7 @@ std::span<const Reporter> BuiltIn() {
                .affected_by_pods = PodsAffectKubeletReport},
       Reporter{.name = "hardware", .report = ReportHardware, .affected_by_pods = ReadsNoPod},
       Reporter{.name = "properties", .report = ReportProperties, .affected_by_pods = ReadsNoPod},
+      Reporter{.name = kDraReporter, .report = ReportDra, .affected_by_pods = PodsAffectDraReport},
   };
   return kTable;
 }

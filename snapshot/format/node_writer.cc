@@ -20,6 +20,7 @@ Json ToJson(const kube::Node& node) {
                     .Add("capacity", kube::ToJson(node.capacity))
                     .Add("allocatable", kube::ToJson(node.allocatable))
                     .AddIfAny("conditions", Json::ArrayOf(node.pressures, pressure_json))
+                    .AddIfAny("declaredFeatures", Json::ArrayOf(node.declared_features))
                     .AddIfAny("nodeInfo", Json::Object().AddIfAny("kubeletVersion", node.kubelet_version));
   return Json::Object()
       .Add("metadata", std::move(metadata))

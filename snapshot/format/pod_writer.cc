@@ -12,8 +12,9 @@ namespace {
 // The times themselves are not kept, and only their presence is read.
 constexpr const char* kSomeTime = "1970-01-01T00:00:00Z";
 constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
-// Our own member, since terms that were not understood cannot be written. Release 0.1.0 passes over it.
+// Our own members, for what follows from fields that are not kept. Release 0.1.0 passes over them.
 constexpr const char* kUnreadTerms = "unreadTerms";
+constexpr const char* kNodeFeatures = "nodeFeatures";
 
 Json ListOfOne(Json item) {
   Json list = Json::Array();
@@ -75,21 +76,14 @@ Json AffinityJson(const kube::Constraints& constraints, const std::vector<kube::
   return affinity;
 }
 
-Json TolerationJson(const kube::Toleration& toleration) {
-  return Json::Object()
-      .AddIfAny("key", toleration.key)
-      .Add("operator", toleration.any_value ? "Exists" : "Equal")
-      .AddIfAny("value", toleration.value)
-      .AddIfAny("effect", toleration.effect);
-}
-
 // Those that the kubelet checks, and the terms that bind later pods.
 void AddConstraints(const kube::Pod& pod, Json& spec) {
   const kube::Constraints constraints = pod.constraints ? *pod.constraints : kube::Constraints();
   const auto sysctl_json = [](const std::string& name) { return Json::Object().Add("name", name); };
+  const auto toleration_json = [](const kube::Toleration& toleration) { return kube::ToJson(toleration); };
   spec.AddIfAny("affinity", AffinityJson(constraints, pod.anti_affinity))
       .AddIfAny("nodeSelector", Json::ObjectOf(constraints.node_selector))
-      .AddIfAny("tolerations", Json::ArrayOf(constraints.tolerations, TolerationJson))
+      .AddIfAny("tolerations", Json::ArrayOf(constraints.tolerations, toleration_json))
       .AddIfAny("securityContext", Json::Object().AddIfAny("sysctls", Json::ArrayOf(constraints.sysctls, sysctl_json)))
       .AddIfAny("os", Json::Object().AddIfAny("name", constraints.operating_system));
 }
@@ -123,19 +117,30 @@ Json SpecJson(const kube::Pod& pod) {
   return spec;
 }
 
+// To a container's status, or to the pod's.
+Json WithGranted(Json status, const kube::GrantedRequests& granted) {
+  if (granted.actuated) status.Add("resources", AmountsJson({.requests = *granted.actuated}));
+  if (granted.allocated) status.Add("allocatedResources", kube::ToJson(*granted.allocated));
+  return status;
+}
+
 Json StatusJson(const kube::Pod& pod) {
   Json resizing = Json::Array();
   for (const kube::Container& container : pod.containers) {
-    if (!container.granted_requests) continue;
-    Json granted = AmountsJson({.requests = *container.granted_requests});
-    resizing.Push(Json::Object().Add("name", container.name).Add("resources", std::move(granted)));
+    if (container.granted != kube::GrantedRequests())
+      resizing.Push(WithGranted(Json::Object().Add("name", container.name), container.granted));
   }
-  Json status = Json::Object().AddIfAny("containerStatuses", std::move(resizing));
+  Json status = WithGranted(Json::Object().AddIfAny("containerStatuses", std::move(resizing)), pod.granted);
   if (pod.reported_qos) status.Add("qosClass", kube::ToString(*pod.reported_qos));
   if (pod.acknowledged) status.Add("startTime", kSomeTime);
   if (pod.finished) status.Add("phase", "Succeeded");
-  if (pod.resize_infeasible)
-    status.Add("conditions", ListOfOne(Json::Object().Add("type", "PodResizePending").Add("reason", "Infeasible")));
+  if (pod.pending_resize != kube::PendingResize::kNone) {
+    const char* reason = pod.pending_resize == kube::PendingResize::kInfeasible ? "Infeasible" : "Deferred";
+    status.Add("conditions", ListOfOne(Json::Object().Add("type", "PodResizePending").Add("reason", reason)));
+  }
+  const auto mapping_json = [](const std::string& resource) { return Json::Object().Add("resourceName", resource); };
+  status.AddIfAny("extendedResourceClaimStatus",
+                  Json::Object().AddIfAny("requestMappings", Json::ArrayOf(pod.dra_resources, mapping_json)));
   return status;
 }
 
@@ -145,12 +150,18 @@ Json ToJson(const kube::Pod& pod) {
   Json json =
       Json::Object().Add("metadata", MetadataJson(pod)).Add("spec", SpecJson(pod)).AddIfAny("status", StatusJson(pod));
   if (pod.unread_terms) json.Add(kUnreadTerms, true);
+  if (pod.constraints) json.AddIfAny(kNodeFeatures, Json::ArrayOf(pod.constraints->node_features));
   return json;
 }
 
 kube::Pod ReadSavedPod(JsonView json) {
   kube::Pod pod = kube::ReadPod(json);
   if (json[kUnreadTerms].Bool()) pod.unread_terms = true;
+  if (pod.constraints && json[kNodeFeatures].Exists()) {
+    auto constraints = std::make_shared<kube::Constraints>(*pod.constraints);
+    constraints->node_features = json[kNodeFeatures].Strings();
+    pod.constraints = std::move(constraints);
+  }
   return pod;
 }
 

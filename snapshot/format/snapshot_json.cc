@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* kSnapshotKind = "NodeSnapshot";
 constexpr int kSnapshotVersion = 1;
+// It stands in the node, where release 0.1.0 passes over what it does not know.
+constexpr const char* kDraDrivers = "draDrivers";
 
 Json SourceJson(const SourceHealth& one) {
   return Json::Object()
@@ -87,7 +89,11 @@ Json ToJson(const Snapshot& snapshot) {
         .Add("kubeletConfigConfirmed", snapshot.kubelet_config->confirmed);
   }
   json.Add("kubelet", ToJson(*snapshot.kubelet));
-  if (snapshot.node) json.Add("node", ToJson(*snapshot.node));
+  if (snapshot.node) {
+    Json node = ToJson(*snapshot.node);
+    if (snapshot.dra_drivers) node.Add(kDraDrivers, Json::ArrayOf(*snapshot.dra_drivers));
+    json.Add("node", std::move(node));
+  }
   if (snapshot.cnr) json.Add("cnr", CnrJson(*snapshot.cnr));
   json.Add("pods", UnfinishedPodsJson(snapshot.pods));
   return json;
@@ -110,6 +116,7 @@ Snapshot ReadSnapshot(JsonView json) {
   snapshot.kubelet_config = ReadSavedConfig(json["kubeletConfig"], *snapshot.kubelet);
   snapshot.kubelet_config->confirmed = json["kubeletConfigConfirmed"].Bool();
   if (json["node"].Exists()) snapshot.node = kube::ReadNode(json["node"]);
+  if (json["node"][kDraDrivers].Exists()) snapshot.dra_drivers = json["node"][kDraDrivers].Strings();
   if (json["cnr"].Exists()) snapshot.cnr = ReadCnrFacts(json["cnr"]);
   for (const JsonView pod : json["pods"].Required().Items())
     snapshot.pods.push_back(std::make_shared<const kube::Pod>(ReadSavedPod(pod)));

@@ -76,19 +76,21 @@ Json ToJson(const kube::KubeletState& state) {
       .AddIfAny("memory", Json::ArrayOf(state.memory, MemoryNodeJson))
       .AddIfAny("healthyDevices", DevicesJson(state.healthy_devices))
       .AddIfAny("unhealthyDevices", DevicesJson(state.unhealthy_devices))
+      .AddIfAny("unknownKeys", Json::ArrayOf(state.unknown_keys))
       .Add("holders", Json::ArrayOf(state.holders, HolderJson));
 }
 
 kube::KubeletState ReadKubeletState(JsonView json) {
   json.RejectUnknownKeys({"staticCpus", "allocatableCpus", "ownerlessCpus", "staticMemory", "memory", "healthyDevices",
-                          "unhealthyDevices", "holders"});
+                          "unhealthyDevices", "unknownKeys", "holders"});
   kube::KubeletState state{.static_cpus = json["staticCpus"].Required().Bool(),
                            .allocatable_cpus = ReadCpus(json["allocatableCpus"]),
                            .ownerless_cpus = ReadCpus(json["ownerlessCpus"]),
                            .static_memory = json["staticMemory"].Required().Bool(),
                            .healthy_devices = ReadDevices(json["healthyDevices"]),
                            .unhealthy_devices = ReadDevices(json["unhealthyDevices"]),
-                           .holders = json["holders"].Required().Map(ReadHolder)};
+                           .holders = json["holders"].Required().Map(ReadHolder),
+                           .unknown_keys = json["unknownKeys"].Strings()};
   for (const JsonView item : json["memory"].Items()) {
     kube::MemoryNode& node =
         state.memory[static_cast<topology::NumaId>(item["numaNode"].Required().Between(0, UINT16_MAX))];

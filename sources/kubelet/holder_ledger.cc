@@ -1,8 +1,6 @@
 #include "sources/kubelet/holder_ledger.h"
 
-#include <algorithm>
 #include <chrono>
-#include <iterator>
 #include <utility>
 
 namespace sources {
@@ -10,6 +8,8 @@ namespace {
 
 // How long a new kubelet may take to learn of its pods.
 constexpr Duration kKubeletStart = std::chrono::seconds(5);
+// The same for one that reaches the API server late. It counts from the List before, which may be 3 s older.
+constexpr Duration kApiPodsArrive = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -18,12 +18,17 @@ void HolderLedger::TakeList(kube::PodList list, std::set<std::string> uids_befor
   uids_before_list_ = std::move(uids_before);
 }
 
-void HolderLedger::DoWithoutApiPods(Duration kubelet_age, const std::vector<std::string>& pod_folders) {
-  // A new kubelet's silence about old holders proves nothing yet, so only what was gone before stays gone.
-  if (kubelet_age < kKubeletStart) uids_before_list_ = released_;
-  // An old entry looks like that of some listed pod's init container, but only a pod that runs has a folder.
-  if (!pod_folders.empty())
-    std::ranges::set_difference(uids_before_list_, pod_folders, std::inserter(released_, released_.end()));
+void HolderLedger::Corroborate(const KubeletRun& run, bool api_is_current,
+                               std::optional<std::vector<std::string>> pod_folders) {
+  if (run.started != run_.started) {
+    corroboration_.listed_earlier.clear();
+    last_without_api_pods_.reset();
+  }
+  run_ = run;
+  corroboration_.had_time_to_start = run.age >= kKubeletStart;
+  corroboration_.had_time_for_api_pods = !last_without_api_pods_ || run.age - *last_without_api_pods_ >= kApiPodsArrive;
+  corroboration_.api_is_current = api_is_current;
+  corroboration_.pod_folders = std::move(pod_folders);
 }
 
 kube::Reconciliation HolderLedger::Reconcile(const kube::StateFiles& files, const kube::Allocatable& allocatable,
@@ -35,12 +40,15 @@ kube::Reconciliation HolderLedger::Reconcile(const kube::StateFiles& files, cons
                           .uids_before_list = uids_before_list_,
                           .remembered = identities_,
                           .released = released_,
-                          .has_api = has_api_});
+                          .has_api = has_api_,
+                          .corroboration = corroboration_});
 }
 
 bool HolderLedger::Adopt(kube::Reconciliation result) {
   identities_ = std::move(result.identities);
   released_ = std::move(result.released);
+  corroboration_.listed_earlier = std::move(result.listed_earlier);
+  if (!result.lists_api_pods) last_without_api_pods_ = run_.age;
   if (state_ && *state_ == result.state) return false;
   state_ = std::make_shared<const kube::KubeletState>(std::move(result.state));
   return true;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
 #include "kube/kubelet/reconcile.h"
+#include "sources/kubelet/kubelet_files.h"
 
 namespace sources {
 
@@ -17,9 +19,9 @@ class HolderLedger {
 
   // `uids_before` are those that the state files had before `list` was asked for.
   void TakeList(kube::PodList list, std::set<std::string> uids_before);
-  // Call after TakeList when the API server shows no pod, or there is none, so that the kubelet is the only witness.
-  // `pod_folders` are sorted UIDs, and prove nothing if there are none.
-  void DoWithoutApiPods(Duration kubelet_age, const std::vector<std::string>& pod_folders);
+  // Call after TakeList, with what else bears on the pods that the List lacks. `pod_folders` are sorted UIDs, and
+  // nothing if they are hidden.
+  void Corroborate(const KubeletRun& run, bool api_is_current, std::optional<std::vector<std::string>> pod_folders);
   void Remember(const kube::Pod& deleted) { identities_[deleted.KubeletUid()] = kube::IdentityOf(deleted); }
 
   // By the last List. Nothing is kept of the result until it is adopted.
@@ -36,6 +38,9 @@ class HolderLedger {
   bool has_api_;
   kube::PodList list_;
   std::set<std::string> uids_before_list_;
+  KubeletRun run_;                                 // At the last List.
+  std::optional<Duration> last_without_api_pods_;  // The kubelet's age when it last listed none, in this run.
+  kube::Corroboration corroboration_;
   kube::Identities identities_;
   std::set<std::string> released_;
   std::shared_ptr<const kube::KubeletState> state_;

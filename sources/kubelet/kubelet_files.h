@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +13,10 @@
 
 namespace sources {
 
-// The first two are in the root folder, and the third is in that of the device plugins.
+// The last is in the folder of the device plugins, and the others are in the root folder.
 inline constexpr std::string_view kCpuFileName = "cpu_manager_state";
 inline constexpr std::string_view kMemoryFileName = "memory_manager_state";
+inline constexpr std::string_view kDraFileName = "dra_manager_state";
 inline constexpr std::string_view kDeviceFileName = "kubelet_internal_checkpoint";
 
 Path PodResourcesSocket(const KubeletSettings& settings);
@@ -29,7 +31,10 @@ struct KubeletRun {
 };
 KubeletRun ReadKubeletRun(const KubeletSettings& settings);
 
-// The sorted UIDs of the pods for which the kubelet keeps a folder. Empty also where those are hidden from us.
-std::vector<std::string> PodsWithFolder(const KubeletSettings& settings);
+// The sorted UIDs of the pods for which the kubelet keeps a folder. Nothing where those are hidden from us.
+std::optional<std::vector<std::string>> PodsWithFolder(const KubeletSettings& settings);
+
+// The sockets of the device plugins that keep theirs beside the kubelet's.
+std::vector<Path> DevicePluginSockets(const KubeletSettings& settings);
 
 }  // namespace sources

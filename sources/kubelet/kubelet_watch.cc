@@ -10,6 +10,7 @@ namespace sources {
 std::optional<KubeletEvent> EventOfFile(std::string_view name, const KubeletSettings& settings) {
   if (name == kCpuFileName || name == kMemoryFileName) return KubeletEvent::kCpusOrMemoryWritten;
   if (name == kDeviceFileName) return KubeletEvent::kDevicesWritten;
+  if (name == kDraFileName) return KubeletEvent::kDraWritten;
   const bool events_were_lost = name.empty();
   if (events_were_lost) return KubeletEvent::kMayHaveRestarted;
   const Path socket = PodResourcesSocket(settings);
@@ -20,7 +21,8 @@ std::optional<KubeletEvent> EventOfFile(std::string_view name, const KubeletSett
 }
 
 KubeletWatch::KubeletWatch(io::Loop& loop, const KubeletSettings& settings, std::function<void(KubeletEvent)> on_event)
-    : settings_(settings),
+    : loop_(loop),
+      settings_(settings),
       on_event_(std::move(on_event)),
       folders_(loop, [this](std::string_view name) { OnFile(name); }),
       process_(loop, [this] { on_event_(KubeletEvent::kMayHaveRestarted); }) {}
@@ -32,6 +34,18 @@ void KubeletWatch::WatchFolders() {
 }
 
 void KubeletWatch::WatchProcess() { process_watched_ = process_.Watch(PodResourcesSocket(settings_)); }
+
+void KubeletWatch::WatchDevicePlugins() {
+  constexpr size_t kMostPlugins = 64;
+  const std::vector<Path> sockets = DevicePluginSockets(settings_);
+  std::erase_if(plugins_, [&](const auto& plugin) { return !plugin.second.connected(); });
+  for (const Path& socket : sockets) {
+    if (plugins_.size() == kMostPlugins) break;
+    const auto plugin = plugins_.try_emplace(socket, loop_, [this] { on_event_(KubeletEvent::kPluginGone); }).first;
+    // One that has died leaves its socket behind.
+    if (!plugin->second.Watch(socket)) plugins_.erase(plugin);
+  }
+}
 
 Duration KubeletWatch::LongestSilence(bool pods_watched) const {
   if (!folders_watched_) return std::chrono::seconds(1);

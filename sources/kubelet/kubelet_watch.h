@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -15,6 +16,8 @@ namespace sources {
 
 enum class KubeletEvent : uint8_t {
   kCpusOrMemoryWritten,
+  kDraWritten,
+  kPluginGone,        // The kubelet then counts its devices as unhealthy at once, and writes nothing.
   kDevicesWritten,    // By an allocation, or by a plugin's new list of devices.
   kMayHaveRestarted,  // Its socket or a folder has come or gone, it has hung up, or events were lost.
 };
@@ -28,9 +31,10 @@ class KubeletWatch {
   // `settings` must outlive this.
   KubeletWatch(io::Loop& loop, const KubeletSettings& settings, std::function<void(KubeletEvent)> on_event);
 
-  // Nothing is watched before these are called. Repeat them, to pick up a new folder or a new kubelet.
+  // Nothing is watched before these are called. Repeat them, to pick up a new folder, kubelet or plugin.
   void WatchFolders();
   void WatchProcess();
+  void WatchDevicePlugins();
 
   // How long silence may be taken to mean that nothing has changed. It is longer the less there is to miss.
   Duration LongestSilence(bool pods_watched) const;
@@ -38,10 +42,12 @@ class KubeletWatch {
  private:
   void OnFile(std::string_view name);
 
+  io::Loop& loop_;
   const KubeletSettings& settings_;
   std::function<void(KubeletEvent)> on_event_;
   io::FolderWatch folders_;
   io::PeerWatch process_;
+  std::map<Path, io::PeerWatch> plugins_;  // By socket.
   bool folders_watched_ = false;
   bool process_watched_ = false;
 };

@@ -32,6 +32,7 @@ Problem StateReader::Read(bool has_devices) {
   Problem cpus = Reread(settings_.root_dir / kCpuFileName, kube::ParseCpuFile, files_.cpu, cpu_text_);
   Problem memory = Reread(settings_.root_dir / kMemoryFileName, kube::ParseMemoryFile, files_.memory, memory_text_);
   Problem devices = ReadDevices(has_devices);
+  ReadDra();
   if (!cpus.empty()) return cpus;
   if (!memory.empty()) return memory;
   return devices;
@@ -45,10 +46,23 @@ Problem StateReader::ReadDevices(bool has_devices) {
   return {};
 }
 
+void StateReader::ReadDra() {
+  const Path path = settings_.root_dir / kDraFileName;
+  if (MayExist(path)) {
+    files_.prepared.problem = Reread(path, kube::ParseDraFile, files_.prepared, dra_text_);
+  } else {
+    files_.prepared = {};
+    dra_text_.reset();
+  }
+}
+
 std::set<std::string> StateReader::Uids() const {
   std::set<std::string> uids;
   for (const kube::HoldingsByUid* entries : {&files_.cpu.entries, &files_.memory.entries, &files_.devices.entries}) {
     for (const auto& [uid, containers] : *entries) uids.insert(uid);
+  }
+  for (const kube::PoolsByUid* pools : {&files_.cpu.pools, &files_.memory.pools}) {
+    for (const auto& [uid, pool] : *pools) uids.insert(uid);
   }
   return uids;
 }

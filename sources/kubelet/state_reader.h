@@ -10,7 +10,7 @@
 
 namespace sources {
 
-// Reads the three state files, and keeps the last good content of each.
+// Reads the state files, and keeps the last good content of each.
 class StateReader {
  public:
   // `settings` must outlive this.
@@ -18,6 +18,7 @@ class StateReader {
 
   // Returns the first failure, if any. The kubelet writes no device checkpoint until a plugin registers, so a missing
   // one is a failure only if it `has_devices`.
+  // A problem with the DRA file is not returned, but stands in its content, since all else does without it.
   Problem Read(bool has_devices);
 
   // Null until each has been read once.
@@ -27,6 +28,7 @@ class StateReader {
 
  private:
   Problem ReadDevices(bool has_devices);
+  void ReadDra();
 
   const KubeletSettings& settings_;
   kube::StateFiles files_;
@@ -34,6 +36,7 @@ class StateReader {
   std::optional<std::string> cpu_text_;
   std::optional<std::string> memory_text_;
   std::optional<std::string> device_text_;
+  std::optional<std::string> dra_text_;
 };
 
 }  // namespace sources

@@ -10,6 +10,8 @@ namespace {
 constexpr Duration kAdmission = Duration(100);
 // How long a half-written allocation, or a refusal by the rate limit, is taken for a passing thing.
 constexpr Duration kLongestDoubt = Duration(200);
+// How long the kubelet may take to see that a device plugin has hung up.
+constexpr Duration kKubeletNotices = Duration(300);
 
 }  // namespace
 
@@ -53,6 +55,12 @@ void StateSource::OnKubeletEvent(KubeletEvent event) {
     RefreshAllocatable();
     return;
   }
+  if (event == KubeletEvent::kPluginGone) {
+    // The kubelet may notice later than we do, so it is asked twice.
+    RefreshAllocatable();
+    after_plugin_ = loop_.After(kKubeletNotices, [this] { RefreshAllocatable(); });
+    return;
+  }
   if (event == KubeletEvent::kDevicesWritten) allocatable_stale_ = true;
   // Through the loop, so that events that come together cost one reading.
   new_allocations_ = loop_.After({}, [this] { TakeNewAllocations(); });
@@ -64,7 +72,7 @@ void StateSource::TakeNewAllocations() {
   if (standing() != Standing::kCurrent) return;
   if (const Problem problem = ReadFiles(); !problem.empty()) return;
   kube::Reconciliation result = ledger_.Reconcile(*reader_.files(), allocatable_, handlers_.api_pods());
-  if (result.torn) return;
+  if (result.torn || !result.awaited_pod.empty()) return;
   const bool changed = ledger_.Adopt(std::move(result));
   if (changed) handlers_.on_change();
 }
@@ -89,6 +97,7 @@ void StateSource::StartRound() {
 
 void StateSource::AskAllocatable() {
   allocatable_stale_ = false;
+  watch_.WatchDevicePlugins();  // First, so that none can go unnoticed between the answer and the watch.
   rounds_.CountCall();
   client_.GetAllocatable([this](kube::Allocatable allocatable) {
     allocatable_ = std::move(allocatable);
@@ -148,9 +157,17 @@ void StateSource::ReconcileRound(const KubeletRun& run, const Problem& file_prob
   const Problem awaited_plugin = plugins_.KeepAwaited(allocatable_.devices, loop_.Now());
   if (!awaited_plugin.empty()) allocatable_stale_ = true;
 
-  const kube::Pods api_pods = handlers_.api_pods();
-  if (api_pods.empty()) ledger_.DoWithoutApiPods(run.age, PodsWithFolder(settings_));
-  kube::Reconciliation result = ledger_.Reconcile(*reader_.files(), allocatable_, api_pods);
+  ledger_.Corroborate(run, handlers_.api_is_current(), PodsWithFolder(settings_));
+  kube::Reconciliation result = ledger_.Reconcile(*reader_.files(), allocatable_, handlers_.api_pods());
+  if (!result.awaited_pod.empty()) {
+    EndRound(
+        {.problem = {
+             .cause = fmt::format("the kubelet's state files lack the running pod {}, which it has yet to admit again",
+                                  result.awaited_pod),
+             .fix =
+                 "if this lasts, check that the kubelet reaches the API server, and that the node's name is right"}});
+    return;
+  }
   if (!result.torn) doubting_since_.reset();
   if (result.torn && file_problem.empty() && WaitOutDoubt()) return;
 

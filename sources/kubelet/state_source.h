@@ -37,9 +37,10 @@ class StateSource {
 
   struct Handlers {
     std::function<kube::Pods()> api_pods;
-    std::function<void()> on_restart;    // A kubelet has answered on a new socket.
-    std::function<void()> on_change;     // Of the state or the health.
-    std::function<void()> on_confirmed;  // A round has found nothing new.
+    std::function<void()> on_restart;                             // A kubelet has answered on a new socket.
+    std::function<void()> on_change;                              // Of the state or the health.
+    std::function<void()> on_confirmed;                           // A round has found nothing new.
+    std::function<bool()> api_is_current = [] { return false; };  // Whether `api_pods` follows the API server.
   };
 
   // `settings` must outlive this. `has_api` says that an API server tells of the pods. A node of a cluster has a
@@ -107,6 +108,7 @@ class StateSource {
   std::optional<std::filesystem::file_time_type> kubelet_started_;
   std::optional<Instant> doubting_since_;  // Until a round finds the files whole.
   io::Pending new_allocations_;
+  io::Pending after_plugin_;
 };
 
 }  // namespace sources

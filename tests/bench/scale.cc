@@ -114,7 +114,7 @@ Json Measure(const Sources& sources) {
   const kube::Allocatable allocatable{.cpus = sources.empty.kubelet->allocatable_cpus};
   snapshot.kubelet = Timed("reconcile", figures, [&] {
     return std::make_shared<const kube::KubeletState>(
-        kube::Reconcile({files, sources.list, allocatable, snapshot.pods, {}, {}, {}}).state);
+        kube::Reconcile({files, sources.list, allocatable, snapshot.pods, {}, {}, {}, true, {}}).state);
   });
   reporters::Composer composer({reporters::BuiltIn().begin(), reporters::BuiltIn().end()});
   const auto desired_for = [&](const snapshot::Snapshot& node) {

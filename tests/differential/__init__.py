@@ -16,6 +16,7 @@ class Tally:
     differences: list = field(default_factory=list)  # Those without an excuse.
     excused: list = field(default_factory=list)  # The others, each with its "excuse".
     warned: int = 0  # Answers that warned, right or wrong.
+    covered: list = field(default_factory=list)  # For each pod, the gates, options and resizes of its node.
     recordings: list = field(default_factory=list)
 
     def __add__(self, other):

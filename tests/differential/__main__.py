@@ -7,9 +7,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from harness import programs
 from harness.cluster import temporary_cluster
 
 from . import Tally, kubelet, scheduler
+from .generate import control_plane_gates
 
 
 def main():
@@ -20,17 +22,21 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first node's number, which seeds all that is random")
     parser.add_argument("--parallel", type=int, default=6, help="kubelets at a time")
     parser.add_argument("--record", type=Path, help="write the kubelet's runs here, for the unit tests to replay")
+    parser.add_argument("--label", action="append", default=[], metavar="KEY=VALUE",
+                        help="of each node, such as the one by which the model knows a distribution's kubelet")
     options = parser.parse_args()
     target, parallel = (kubelet, options.parallel) if options.against == "kubelet" else (scheduler, 1)
-    with temporary_cluster() as cluster, ThreadPoolExecutor(parallel) as pool:
-        version = cluster.api.get("/version")["gitVersion"]
+    with temporary_cluster(control_plane_gates()) as cluster, ThreadPoolExecutor(parallel) as pool:
         total = Tally()
-        for tally in pool.map(lambda number: target.run(cluster, number, options.pods),
+        for tally in pool.map(lambda number: target.run(cluster, number, options.pods, options.label),
                               range(options.first, options.first + options.nodes)):
             total += tally
             print(f"{len(total.outcomes)} pods, {len(total.differences)} differences", end="\r", file=sys.stderr)
+    version = programs.version_of("kubelet" if target is kubelet else "kube-scheduler")
     print(f"{options.against} {version} on {options.nodes} nodes: {total.summary}")
     print(f"{total.warned} {target.WARNED}")
+    for name, count in sorted(Counter(total.covered).items()):
+        print(f"{count:6} pods met {name}")
     for outcome, count in Counter(total.outcomes).most_common():
         print(f"{count:6} {outcome or 'got in'}")
     if options.record:

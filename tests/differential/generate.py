@@ -1,11 +1,27 @@
 """Random nodes and pods for the kubelet. `choose` is a random.Random."""
+import math
 from dataclasses import dataclass
 
+from harness import programs
+from harness.cnr import amount
 from harness.machine import Machine
 from harness.pods import GPU, VF, pod
 
 POLICIES = ("single-numa-node", "restricted", "best-effort", "none")
-TAINT = {"key": "example.com/drain", "effect": "NoExecute"}
+TAINT = {"key": "example.com/drain", "value": "5", "effect": "NoExecute"}
+COMPARISONS = "TaintTolerationComparisonOperators"
+POD_LEVEL_MANAGERS = "PodLevelResourceManagers"
+RESTART_ALL = "RestartAllContainersOnContainerExits"
+USER_NAMESPACES = "UserNamespacesHostNetworkSupport"
+# With this gate on, as it is from 1.36, a kubelet without cgroups crashes on any pod with pod-level resources.
+WITHOUT_CGROUPS = {"InPlacePodLevelResourcesVerticalScaling": False}
+RESTARTS_ALL = {"restartPolicy": "Never", "restartPolicyRules": [
+    {"action": "RestartAllContainers", "exitCodes": {"operator": "In", "values": [42]}}]}
+
+
+def control_plane_gates():
+    """Those under which the API server takes all that the pods may ask for."""
+    return (COMPARISONS, USER_NAMESPACES) if programs.minor_of("kube-apiserver") >= 36 else ()
 
 
 @dataclass
@@ -15,6 +31,15 @@ class Setup:
     devices: dict
     tainted: bool
     minor: int
+    newer_fields: bool  # The API server takes those of `control_plane_gates`.
+
+    @property
+    def gates(self):
+        return self.config["featureGates"]
+
+    @property
+    def declares_features(self):
+        return self.gates.get("NodeDeclaredFeatures", self.minor >= 36)
 
 
 def random_machine(choose):
@@ -25,14 +50,15 @@ def random_machine(choose):
                    caches_per_numa=choose.choice([1, 2]), adjacent_threads=choose.random() < 0.3)
 
 
-def cpu_settings(choose, machine, minor):
+def cpu_settings(choose, machine, minor, policy):
     if choose.random() < 0.08:
         return {"kubeReserved": {"memory": "924Mi", "cpu": "500m"}}
-    # Those that are GA or beta in that release.
-    placement = [None, None] + ["distribute-cpus-across-numa"] * (minor >= 33)
+    placement = [None, None, "distribute-cpus-across-cores"] + ["distribute-cpus-across-numa"] * (minor >= 33)
     placement += ["prefer-align-cpus-by-uncorecache"] * (minor >= 34)
-    options = [choose.choice(placement), choose.random() < 0.3 and "full-pcpus-only",
-               minor >= 33 and choose.random() < 0.2 and "strict-cpu-reservation"]
+    options = [choose.choice(placement), minor >= 33 and choose.random() < 0.2 and "strict-cpu-reservation"]
+    # The kubelet refuses the combinations that are left out.
+    options += [choose.random() < 0.3 and "distribute-cpus-across-cores" not in options and "full-pcpus-only",
+                choose.random() < 0.4 and policy != "single-numa-node" and "align-by-socket"]
     settings = {"cpuManagerPolicy": "static", "cpuManagerPolicyOptions": dict.fromkeys(filter(None, options), "true")}
     if choose.random() < 0.4:
         return settings | {"kubeReserved": {"memory": "924Mi", "cpu": choose.choice(["500m", "1", "1500m"])}}
@@ -55,20 +81,32 @@ def random_devices(choose, machine):
     return {name: layout(name.split("/")[1]) for name in names}
 
 
-def random_setup(choose, index, minor):
+def random_gates(choose, minor):
+    gates = {"CPUManagerPolicyAlphaOptions": True}
+    if minor >= 35:
+        gates[COMPARISONS] = choose.random() < 0.6
+    if minor == 35 and choose.random() < 0.5:
+        gates |= {"NodeDeclaredFeatures": True, RESTART_ALL: choose.random() < 0.5}
+    if minor >= 36:
+        gates |= {POD_LEVEL_MANAGERS: choose.random() < 0.6, RESTART_ALL: choose.random() < 0.6} | WITHOUT_CGROUPS
+    return gates
+
+
+def random_setup(choose, index, minor, newer_fields):
     machine = random_machine(choose)
     if machine.numa_nodes > 6:
         machine.hugepages = {}
     config = {"topologyManagerPolicy": POLICIES[index % 4], "topologyManagerScope": choose.choice(["container", "pod"]),
               "kubeReserved": {"memory": "924Mi"}, "evictionHard": {"memory.available": "100Mi"},
               "maxPods": choose.choice([12, 110]), "allowedUnsafeSysctls": ["kernel.msg*"]}
-    config |= cpu_settings(choose, machine, minor)
+    config |= cpu_settings(choose, machine, minor, config["topologyManagerPolicy"])
+    config["featureGates"] = random_gates(choose, minor)
     if choose.random() < 0.75:
         config |= {"memoryManagerPolicy": "Static", "reservedMemory": [
             {"numaNode": choose.randrange(machine.numa_nodes), "limits": {"memory": "1Gi"}}]}
     if choose.random() < 0.4:
         config["topologyManagerPolicyOptions"] = {"prefer-closest-numa-nodes": "true"}
-    return Setup(machine, config, random_devices(choose, machine), choose.random() < 0.2, minor)
+    return Setup(machine, config, random_devices(choose, machine), choose.random() < 0.25, minor, newer_fields)
 
 
 def random_container(choose, setup, qos):
@@ -91,13 +129,48 @@ def random_container(choose, setup, qos):
         {"requests": {"cpu": "100m"}} if qos == "Burstable" else {})}
 
 
+def random_tolerations(choose, setup):
+    if setup.newer_fields and choose.random() < 0.3:
+        return [TAINT | {"operator": choose.choice(["Gt", "Lt"]), "value": choose.choice(["4", "5", "6"])}]
+    return [TAINT] if choose.random() < 0.9 else []
+
+
+def add_pod_level(choose, setup, apps, inits, spec):
+    """Some containers keep resources of their own. The pod's are what those come to, and perhaps more."""
+    machine = setup.machine
+    for item in apps + inits:
+        devices = {name: count for name, count in item["resources"]["limits"].items() if name in setup.devices}
+        own = {"cpu": choose.choice([1, 1, 2, 2, machine.threads, "500m"]), "memory": choose.choice(["256Mi", "1Gi"])}
+        item["resources"] = choose.choice([{"limits": own | devices}] * 3 + [{"limits": devices}] * 2
+                                          + [{"limits": devices, "requests": own}])
+
+    def peak(resource):
+        running = most = 0
+        for item in inits + apps:
+            resources = item["resources"]
+            own = amount((resources["limits"] | resources.get("requests", {})).get(resource, 0))
+            most = max(most, running + own)
+            running += own if item["image"] != "exit" else 0
+        return most
+
+    per_node = machine.cpus // machine.numa_nodes
+    cpus = max(math.ceil(peak("cpu")) + choose.choice([0, 0, 1, 2, 2, per_node]), 1)
+    mebibytes = max(int(peak("memory")) // 2**20 + choose.choice([0, 256, 256, 2048, 1024 * machine.gib_per_numa]), 256)
+    limits = {"cpu": f"{cpus}500m" if choose.random() < 0.1 else cpus, "memory": f"{mebibytes}Mi"}
+    if machine.hugepages and choose.random() < 0.2:
+        limits["hugepages-1Gi"] = choose.choice(["1Gi", "3Gi"])
+    # With limits alone, the requests are the containers', and the pod is seldom Guaranteed.
+    spec["resources"] = {"limits": limits} | ({"requests": limits} if choose.random() < 0.85 else {})
+    spec.pop("os", None)  # The API server refuses pod-level resources on Windows.
+
+
 def random_pod(choose, setup, name):
     qos = choose.choices(["Guaranteed", "Burstable", "BestEffort"], [85, 10, 5])[0]
     apps = [random_container(choose, setup, qos) for _ in range(choose.choice([1, 1, 1, 1, 2, 2, 3]))]
     roles = [{"image": "exit"}] * 2 + [{"restartPolicy": "Always"}]
     inits = [random_container(choose, setup, qos) | choose.choice(roles)
              for _ in range(choose.choice([0, 0, 0, 0, 1, 1, 2]))]
-    spec = {"tolerations": [TAINT | {"operator": "Exists"}]} if choose.random() < 0.9 else {}
+    spec = {"tolerations": random_tolerations(choose, setup)}
     if choose.random() < 0.08:
         apps[0]["ports"] = [{"containerPort": 80, "hostPort": 8080}]
     if choose.random() < 0.08:
@@ -106,9 +179,12 @@ def random_pod(choose, setup, name):
             {"os": {"name": "windows"}},
             *({"securityContext": {"sysctls": [{"name": sysctl, "value": "1"}]}}
               for sysctl in ("kernel.msgmax", "kernel/sem", "net.ipv4.tcp_syncookies"))])
-    if choose.random() < 0.04:
-        apps = [{"image": "pause"}]
-        inits = []
-        spec.pop("os", None)  # The API server refuses pod-level resources on Windows.
-        spec["resources"] = {"limits": {"cpu": choose.choice([1, 2, setup.machine.cpus]), "memory": "1Gi"}}
+    if setup.minor >= 34 and choose.random() < (0.5 if setup.gates.get(POD_LEVEL_MANAGERS) else 0.05):
+        add_pod_level(choose, setup, apps, inits, spec)
+    if setup.newer_fields and choose.random() < 0.08:
+        apps[0] |= RESTARTS_ALL
+    # A kubelet that does not check this admits the pod, and then cannot start it.
+    if setup.newer_fields and setup.declares_features and choose.random() < 0.02 and "os" not in spec:
+        spec |= {"hostNetwork": True, "hostUsers": False, "securityContext": {}}
+        apps[0].pop("ports", None)
     return pod(name, *apps, inits=inits, **spec)

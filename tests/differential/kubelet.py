@@ -3,13 +3,14 @@ import contextlib
 import json
 import random
 
+from harness import programs
 from harness.agent import Agent
 from harness.api import PODS
 from harness.machine import parse_cpus
 from harness.node import Node
 from harness.wait import until
 
-from . import Tally
+from . import Tally, resizes
 from .generate import TAINT, random_pod, random_setup
 
 WARNED = "answers had a caveat"
@@ -26,11 +27,14 @@ def settled_snapshot(node, agent, live):
         holders = {holder["uid"]: holder for holder in snapshot["kubelet"]["holders"]}
         assert set(holders) <= set(live.values()), [one for uid, one in holders.items() if uid not in live.values()]
         cpus, memory = (node.state(manager).get("entries", {}) for manager in ("cpu", "memory"))
+        cpu_pools, memory_pools = (node.state(manager).get("podEntries", {}) for manager in ("cpu", "memory"))
         devices = node.state("device").get("Data", {}).get("PodDeviceEntries") or []
         for uid in live.values():
             holder = holders.get(uid, {})
-            assert parse_cpus(holder.get("cpus", "")) == parse_cpus(",".join(cpus.get(uid, {}).values()))
-            assert len(holder.get("memory", [])) == sum(map(len, memory.get(uid, {}).values()))
+            lists = [*cpus.get(uid, {}).values(), *cpu_pools.get(uid, {}).values()]
+            assert parse_cpus(holder.get("cpus", "")) == parse_cpus(",".join(lists))
+            blocks = memory_pools[uid].values() if uid in memory_pools else memory.get(uid, {}).values()
+            assert len(holder.get("memory", [])) == sum(len(one or []) for one in blocks)
             assert {name for names in holder.get("devices", {}).values() for name in names} == {
                 name for entry in devices if entry["PodUID"] == uid
                 for names in entry["DeviceIDs"].values() for name in names}
@@ -46,7 +50,9 @@ def kubelets_answer(node, pod, uid):
     def decided():
         node.kubelet.require_running()
         status = node.api.get(f"{PODS}/{name}")["status"]
-        initialised = status["phase"] == "Running" or not pod["spec"]["initContainers"]
+        # A pod with a pool gets its devices only as its containers start.
+        settled_at_admission = not pod["spec"]["initContainers"] and "resources" not in pod["spec"]
+        initialised = status["phase"] == "Running" or settled_at_admission
         started = status.get("containerStatuses") and initialised
         return status if status["phase"] == "Failed" or started else None
 
@@ -56,7 +62,7 @@ def kubelets_answer(node, pod, uid):
     lasting = [item["name"] for item in pod["spec"]["initContainers"] + pod["spec"]["containers"]
                if item["image"] != "exit"]
     return {"reason": "", "cpus": cpus,
-            "memory": {name: memory[name][0]["numaAffinity"] for name in lasting if name in memory}}
+            "memory": {name: memory[name][0]["numaAffinity"] for name in lasting if memory.get(name)}}
 
 
 def agents_answer(answer):
@@ -78,16 +84,32 @@ def excuse_for(ours, theirs, answer):
     return None
 
 
+def add_resizes(node, agent, choose, setup):
+    """Returns the UIDs of the pods by name, and the kinds of resize."""
+    if setup.minor < 33 or choose.random() < 0.6:
+        return {}, []
+    pods, kinds = resizes.add_deferred(node, choose.choice(["cpu", "memory"])), ["a deferred resize"]
+    if "cpuManagerPolicy" in setup.config and choose.random() < 0.5:
+        pods |= resizes.add_infeasible(node)
+        kinds.append("an infeasible resize")
+    until(lambda: sum("conditions" in pod["status"] for pod in agent.get("/v1/snapshot")["pods"]) == len(kinds),
+          "the agent to see the resizes")
+    return pods, kinds
+
+
 def play(node, agent, choose, setup, count):
     tally, live = Tally(), {}
-    recording = {"snapshot": settled_snapshot(node, agent, live), "steps": []}
+    resizing, covered = add_resizes(node, agent, choose, setup)
+    covered += [*setup.config.get("cpuManagerPolicyOptions", {}), *(gate for gate, on in setup.gates.items() if on)]
+    tally.covered = covered * count
+    recording = {"snapshot": settled_snapshot(node, agent, resizing), "steps": []}
     for index in range(count):
         while live and choose.random() < min(0.06 * len(live), 0.45):
             name = choose.choice(sorted(live))
             node.delete(name)
             del live[name]
             recording["steps"].append({"delete": name})
-        snapshot = settled_snapshot(node, agent, live)
+        snapshot = settled_snapshot(node, agent, live | resizing)
         name = f"{node.name}-{index}"
         pod = random_pod(choose, setup, name)
         status, answer = agent.ask("POST", "/v1/fit", json.dumps(pod))
@@ -109,11 +131,12 @@ def play(node, agent, choose, setup, count):
     return tally
 
 
-def run(cluster, number, count):
+def run(cluster, number, count, labels=()):
     """`number` decides the node and all its pods."""
     choose = random.Random(number)
-    setup = random_setup(choose, number, int(cluster.api.another().get("/version")["minor"].rstrip("+")))
-    flags = ["--register-with-taints={key}:{effect}".format(**TAINT)] if setup.tainted else []
+    setup = random_setup(choose, number, programs.minor_of("kubelet"), newer_fields=bool(cluster.gates))
+    flags = [f"--node-labels={label}" for label in labels]
+    flags += ["--register-with-taints={key}={value}:{effect}".format(**TAINT)] if setup.tainted else []
     with contextlib.closing(Node(cluster, setup.machine, setup.config, flags)) as node:
         for resource, devices in setup.devices.items():
             node.add_devices(resource, devices)

@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+from harness import programs
 from harness.agent import Agent
 from harness.api import PODS
 from harness.machine import Machine
@@ -11,7 +12,8 @@ from harness.node import Node
 from harness.pods import GPU, pod
 from harness.wait import until
 
-from . import Tally
+from . import Tally, resizes
+from .generate import COMPARISONS, RESTART_ALL, RESTARTS_ALL, WITHOUT_CGROUPS
 
 HOSTNAME = "kubernetes.io/hostname"
 LABELS = {"disk": ["ssd", "hdd"], "generation": ["4", "7", "new"], "zone": ["a", "b"]}
@@ -51,7 +53,18 @@ def random_container(choose):
     return {"image": "pause", "resources": {"requests": requests, "limits": limits}}
 
 
-def random_pod(choose, name):
+def add_newer_fields(choose, spec):
+    """Those of `control_plane_gates`, and of the releases that have them."""
+    if choose.random() < 0.3:
+        spec["tolerations"] = [{"key": key, "operator": choose.choice(["Gt", "Lt"]), "value": choose.choice("012")}
+                               for key in "ab"]
+    if choose.random() < 0.15:
+        spec["containers"][0] |= RESTARTS_ALL
+    if choose.random() < 0.05 and not any("ports" in item for item in spec["containers"] + spec["initContainers"]):
+        spec |= {"hostNetwork": True, "hostUsers": False}
+
+
+def random_pod(choose, name, newer_fields):
     apps = [random_container(choose) for _ in range(choose.choice([1, 1, 2]))]
     inits = [random_container(choose) | choose.choice([{"image": "exit"}, {"restartPolicy": "Always"}])
              for _ in range(choose.choice([0, 0, 1, 2]))]
@@ -70,8 +83,14 @@ def random_pod(choose, name):
     spec = sometimes(choose, 0.1, lambda: {"nodeSelector": {"disk": choose.choice(LABELS["disk"])}})
     spec |= sometimes(choose, 0.05, lambda: {"topologySpreadConstraints": [
         {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}]})
+    if programs.minor_of("kubelet") >= 34 and choose.random() < 0.1:
+        for item in apps + inits:
+            item["resources"]["requests"] = {}
+        spec["resources"] = {choose.choice(["requests", "limits"]): {"cpu": choose.choice(["1", "9"]), "memory": "1Gi"}}
     made = pod(name, *apps, inits=inits, affinity=affinity, tolerations=tolerations, **spec)
     made["metadata"]["labels"] = {"app": choose.choice(APPS), "tier": choose.choice(["1", "2"])}
+    if newer_fields:
+        add_newer_fields(choose, made["spec"])
     return made
 
 
@@ -109,8 +128,11 @@ def excuse_for(answer, theirs):
 
 
 def change_node(node, choose, epoch):
-    """Leaves it without pods."""
+    """Returns the names of the pods that it then has: none, or those of a deferred resize."""
+    node.delete(f"{node.name}-growing")  # First, or its resize would be granted.
     node.delete(*(item["metadata"]["name"] for item in node.pods()))
+    defers = programs.minor_of("kubelet") >= 33 and choose.random() < 0.3
+    resizing = resizes.add_deferred(node, choose.choice(["cpu", "memory"])) if defers else {}
     labels = {key: choose.choice(values + [None]) for key, values in LABELS.items()} | {"epoch": epoch}
     taints = [{"key": key, "value": "1", "effect": choose.choice(EFFECTS)} for key in "ab" if choose.random() < 0.4]
     node.api.patch(f"/api/v1/nodes/{node.name}", {
@@ -120,6 +142,7 @@ def change_node(node, choose, epoch):
                               tolerations=[{"operator": "Exists"}]))
     until(lambda: node.api.get(f"{PODS}/{epoch}")["spec"].get("nodeName"), "the scheduler", timeout=60)
     node.delete(epoch)
+    return set(resizing)
 
 
 def play(node, agent, choose, count):
@@ -134,12 +157,13 @@ def play(node, agent, choose, count):
 
     for index in range(count):
         if index % 20 == 0:
-            live.clear()
             epoch = f"epoch-{index}"
-            change_node(node, choose, epoch)
+            live = change_node(node, choose, epoch)
+            covered = ["a deferred resize"] if live else []
         snapshot = until(settled, "the agent to catch up", timeout=60)
         name = f"pod-{index}"
-        manifest = random_pod(choose, name)
+        manifest = random_pod(choose, name, newer_fields=bool(node.cluster.gates))
+        tally.covered += covered
         status, answer = agent.ask("POST", "/v1/fit", json.dumps(manifest))
         assert status == 200, answer
         node.api.create(PODS, manifest)
@@ -156,21 +180,14 @@ def play(node, agent, choose, count):
     return tally
 
 
-@contextlib.contextmanager
-def scheduling(cluster):
-    cluster.start_scheduler()
-    try:
-        yield
-    finally:
-        cluster.scheduler.stop()
-        cluster.scheduler = None
-
-
-def run(cluster, number, count):
+def run(cluster, number, count, labels=()):
     """`number` decides all the pods, and the node's labels and taints."""
     others = [node["metadata"]["name"] for node in cluster.api.another().get("/api/v1/nodes")["items"]]
     assert not others, f"the scheduler must have one node to choose from, but there are also {others}"
-    with scheduling(cluster), contextlib.closing(Node(cluster, Machine(sockets=1), {"maxPods": 8})) as node:
+    # The agent takes the scheduler to have the kubelet's gates. What the node declares is the kubelet's own business.
+    gates = {COMPARISONS: True, RESTART_ALL: number % 2 == 0} | WITHOUT_CGROUPS if cluster.gates else {}
+    config, flags = {"maxPods": 8, "featureGates": gates}, [f"--node-labels={label}" for label in labels]
+    with cluster.scheduling(), contextlib.closing(Node(cluster, Machine(sockets=1), config, flags)) as node:
         node.add_devices(GPU, {"gpu0": [0], "gpu1": [0]})
         with Agent.on(node, "--no-publish") as agent:
             return play(node, agent, random.Random(number), count)

@@ -108,13 +108,13 @@ def start_agent(folder):
     """On a node it has that cluster's credentials, unless `kubeconfig` is given or False."""
     agents = []
 
-    def start(node, *arguments, kubeconfig=None, socket=None, config=None, **environment):
+    def start(node, *arguments, kubeconfig=None, socket=None, config=None, prefix=(), **environment):
         number = next(_numbers)
         if node and kubeconfig is not False:
             arguments += ("--kubeconfig", kubeconfig or node.cluster.kubeconfig())
         (folder / f"{number}.yaml").write_text(config or "")
         agents.append(Agent(socket or folder / f"{number}/agent.sock", folder / f"{number}.log", *arguments,
-                            "--config", folder / f"{number}.yaml", node=node, **environment))
+                            "--config", folder / f"{number}.yaml", node=node, prefix=prefix, **environment))
         return agents[-1]
 
     yield start

@@ -124,7 +124,7 @@ def test_a_wrong_kubelet_root(doctor, no_kubelet):
 
 @pytest.mark.parametrize("text, detail", [
     ("{", "not valid JSON"),
-    ('{"policyName": "static", "defaultCpuSet": "0-15", "podEntries": {"uid": "1"}}', "a format that we do not know")],
+    ('{"policyName": "dynamic", "defaultCpuSet": "0-15"}', "a policy that we do not know")],
     ids=["damaged", "newer"])
 def test_an_unreadable_state_file(node, doctor, text, detail):
     with replaced(node.kubelet_dir / "cpu_manager_state", text):

@@ -1,4 +1,7 @@
 """Kubelets as they are found: by default, self-signed, and with unreadable files."""
+import contextlib
+import json
+
 import pytest
 
 from harness import cnr
@@ -70,17 +73,39 @@ def health(node):
     return cnr.condition(node.cnr, "SourcesHealthy").get("status")
 
 
+@contextlib.contextmanager
+def rewritten(file, content):
+    good = file.read_text()
+    file.write_text(json.dumps(content))
+    try:
+        yield
+    finally:
+        file.write_text(good)
+
+
 def test_a_state_file_of_another_format_is_unknown_and_not_empty(emptied, start_agent):
     start_agent(emptied)
     held = {(0, emptied.run(pod("db", container(2)))): {"cpu": "2", "memory": "100Mi"}}
     until_equal(lambda: cnr.allocations(emptied.cnr), held)
-    file = emptied.kubelet_dir / "cpu_manager_state"
-    good = file.read_text()
-    file.write_text('{"policyName": "static", "defaultCpuSet": "0-15", "podEntries": {"uid": "1"}}')
-    until(lambda: "a format that we do not know" in cnr.condition(emptied.cnr, "SourcesHealthy").get("message", ""))
-    assert cnr.allocations(emptied.cnr) == held
-    file.write_text(good)
+    with rewritten(emptied.state_path("cpu"), {"policyName": "static", "pools": {"shared": "0-15"}}):
+        until(lambda: "defaultCpuSet: is missing" in cnr.condition(emptied.cnr, "SourcesHealthy").get("message", ""))
+        assert cnr.allocations(emptied.cnr) == held
     until_equal(lambda: health(emptied), "True")
+
+
+def test_state_files_as_from_1_37_are_read_and_a_new_key_is_only_noted(emptied, start_agent):
+    def wrapped(manager, **more):
+        return {"data": json.dumps(emptied.state(manager) | more), "dataChecksum": 1}
+
+    held = {(0, emptied.run(pod("db", container(2)))): {"cpu": "2", "memory": "100Mi"}}
+    cpus, memory = wrapped("cpu", leases={"db": 1}), wrapped("memory")
+    with rewritten(emptied.state_path("cpu"), cpus), rewritten(emptied.state_path("memory"), memory):
+        agent = start_agent(emptied).wait_until_synced()
+        assert (cnr.allocations(emptied.cnr), health(emptied)) == (held, "True")
+        assert cnr.condition(emptied.cnr, "AllocationsComplete")["message"].endswith("passes over: leases")
+        answer = agent.ask("POST", "/v1/fit", json.dumps(pod("new", container(2))))[1]
+        assert (answer["fits"], answer["caveatCodes"]) == (True, ["StateFilesNewer"])
+    until_equal(lambda: cnr.condition(emptied.cnr, "AllocationsComplete"), {})
 
 
 def test_hotplug_and_hugepages_are_followed(make_node, start_agent):

@@ -15,7 +15,7 @@ from harness.node import FOR_CHURN
 from harness.pods import GPU
 from harness.wait import until
 
-from . import kubelet
+from . import kubelet, silence
 from .trial import GPUS, PATIENCE
 
 
@@ -314,6 +314,8 @@ SCENARIOS = [
     Scenario("kubelet killed", kill_kubelet),
     Scenario("kubelet killed, with a new policy", change_policy),
     Scenario("kubelet and agent killed", kill_kubelet_and_agent),
+    Scenario("kubelet killed, with a static pod that has no mirror", silence.restart_with_a_pod_that_has_no_mirror),
+    Scenario("kubelet killed while the API server is down", silence.restart_without_the_api_server),
     Scenario("kubelet frozen", freeze_kubelet),
     *(Scenario(f"{manager} state truncated and garbled", partial(damage_state_file, manager))
       for manager in ("cpu", "memory", "device")),

@@ -32,17 +32,18 @@ std::vector<std::string> MessagesOf(std::string_view bytes, size_t at_a_time) {
 
 }  // namespace
 
-// A line for each of the three files.
+// A line for each of the four files.
 void StateFiles(std::string_view text) {
   std::vector<std::string_view> lines = Split(text, '\n');
-  lines.resize(3, "");
+  lines.resize(4, "");
+  UnlessRefused([&] { return kube::ParseDraFile(lines[3]); });
   const auto cpu = UnlessRefused([&] { return kube::ParseCpuFile(lines[0]); });
   const auto memory = UnlessRefused([&] { return kube::ParseMemoryFile(lines[1]); });
   const auto devices = UnlessRefused([&] { return kube::ParseDeviceFile(lines[2]); });
   if (!cpu || !memory || !devices) return;
   const kube::StateFiles files{*cpu, *memory, *devices};
   const kube::Allocatable allocatable{.cpus = topology::CpuSet::Parse("1-15")};
-  const kube::KubeletState state = kube::Reconcile({files, {}, allocatable, {}, {}, {}, {}}).state;
+  const kube::KubeletState state = kube::Reconcile({files, {}, allocatable, {}, {}, {}, {}, false, {}}).state;
   topology::CpuSet held;
   for (const kube::Holder& holder : state.holders) held |= kube::TotalOf(holder).cpus;
   std::set<std::string> uids;
@@ -51,7 +52,8 @@ void StateFiles(std::string_view text) {
     for (const auto& [name, holding] : containers) Expect(held.Includes(holding.cpus), "no held CPU is lost");
   }
   ThroughText(snapshot::ToJson(state));
-  const kube::KubeletState emptied = kube::Reconcile({files, {}, allocatable, {}, uids, {}, {}}).state;
+  const kube::KubeletState emptied =
+      kube::Reconcile({files, {}, allocatable, {}, uids, {}, {}, false, {.listed_earlier = uids}}).state;
   ThroughText(snapshot::ToJson(emptied));
 }
 

@@ -49,9 +49,9 @@ class UnixConnection(http.client.HTTPConnection):
 
 
 class Agent(Process):
-    def __init__(self, socket_path, log, *arguments, node=None, **environment):
+    def __init__(self, socket_path, log, *arguments, node=None, prefix=(), **environment):
         self.socket = socket_path
-        command = [AGENT, "run", "--socket", socket_path, *arguments]
+        command = [*prefix, AGENT, "run", "--socket", socket_path, *arguments]
         super().__init__(node.inside(command) if node else command, log, env=clean_environment(**environment))
 
     @classmethod

@@ -31,7 +31,8 @@ class Api:
         return Api(self.port, self.authority, self.token)
 
     def request(self, method, path, body=None):
-        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        patch_kind = "application/json-patch+json" if isinstance(body, list) else "application/merge-patch+json"
+        kind = patch_kind if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind}
         for last_try in (False, True):
             try:

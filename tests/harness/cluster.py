@@ -46,19 +46,21 @@ def leave_host_network():
 
 
 @contextlib.contextmanager
-def temporary_cluster():
+def temporary_cluster(gates=()):
     if reason := why_no_namespaces():
         raise SystemExit(reason)
     leave_host_network()
     folder = Path(tempfile.mkdtemp(prefix="cnr-"))
-    with contextlib.closing(Cluster(folder)) as cluster:
+    with contextlib.closing(Cluster(folder, gates)) as cluster:
         yield cluster
     shutil.rmtree(folder)  # Not after a failure, which its logs explain.
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, gates=()):
+        """`gates` are the feature gates to switch on, in the API server and the scheduler."""
         self.folder = folder
+        self.gates = gates
         self.ports = itertools.count(10250)
         self.authority = self.issue("authority", "/CN=test authority", signed=False)[0]
         self.serving = self.issue("serving", "/O=system:masters/CN=serving",
@@ -93,7 +95,11 @@ class Cluster:
             # Both wait for controllers that do not run here.
             "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
             "audit-policy-file": self.folder / "audit.json", "audit-log-path": self.folder / "audit.log"}
-        return [programs.kubernetes("kube-apiserver"), *(f"--{name}={value}" for name, value in flags.items())]
+        return [programs.kubernetes("kube-apiserver"), *(f"--{name}={value}" for name, value in flags.items()),
+                *self._gate_flags()]
+
+    def _gate_flags(self):
+        return [f"--feature-gates={gate}=true" for gate in self.gates]
 
     def wait_until_ready(self):
         def ready():
@@ -106,7 +112,16 @@ class Cluster:
     def start_scheduler(self):
         self.scheduler = self.scheduler or Process(
             [programs.kubernetes("kube-scheduler"), f"--kubeconfig={self.kubeconfig('admin')}", "--leader-elect=false",
-             "--secure-port=0"], self.folder / "scheduler.log")
+             "--secure-port=0", *self._gate_flags()], self.folder / "scheduler.log")
+
+    @contextlib.contextmanager
+    def scheduling(self):
+        self.start_scheduler()
+        try:
+            yield
+        finally:
+            self.scheduler.stop()
+            self.scheduler = None
 
     def close(self):
         for process in filter(None, (self.scheduler, self.apiserver, self.etcd)):

@@ -3,13 +3,14 @@ import contextlib
 
 from .api import CNRS, CRDS, PODS
 from .cluster import CNR_CRD, RBAC
+from .dra import CLAIMS, CLASSES, SLICES
 from .nrt import NRTS
 
 NODES = "/api/v1/nodes"
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 # Each kind of object that tests or the chart make. Helm keeps its releases in secrets.
 COLLECTIONS = (
-    PODS, CNRS, NRTS, NODES, CRDS, f"{RBAC}/clusterroles", f"{RBAC}/clusterrolebindings",
+    PODS, CNRS, NRTS, NODES, CRDS, CLAIMS, CLASSES, SLICES, f"{RBAC}/clusterroles", f"{RBAC}/clusterrolebindings",
     f"{ADMISSION}/validatingadmissionpolicies", f"{ADMISSION}/validatingadmissionpolicybindings",
     "/apis/apps/v1/namespaces/default/daemonsets", "/apis/policy/v1/namespaces/default/poddisruptionbudgets",
     *(f"/api/v1/namespaces/default/{kind}" for kind in ("secrets", "configmaps", "serviceaccounts")))

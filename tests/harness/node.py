@@ -174,7 +174,20 @@ class Node:
 
     def state(self, manager):
         path = self.state_path(manager)
-        return json.loads(path.read_text()) if path.exists() else {}
+        state = json.loads(path.read_text()) if path.exists() else {}
+        return json.loads(state["data"]) if "data" in state else state
+
+    def resize(self, name, resources):
+        """Of the pod's first container. Returns why the kubelet holds it back: a resize that it grants, it cannot
+        carry out without cgroups."""
+        changes = [{"op": "replace", "path": "/spec/containers/0/resources", "value": resources}]
+        self.api.patch(f"{PODS}/{name}/resize", changes)
+
+        def held_back():
+            conditions = self.api.get(f"{PODS}/{name}")["status"]["conditions"]
+            return next((item["reason"] for item in conditions if item["type"] == "PodResizePending"), None)
+
+        return until(held_back, f"the kubelet's word on resizing {name}")
 
     def close(self):
         self.stop_kubelet()

@@ -62,6 +62,16 @@ def kubernetes(name):
 
 
 @functools.cache
+def version_of(name):
+    """Such as "v1.34.3". Programs from PATH need not be of one release."""
+    return subprocess.run([kubernetes(name), "--version"], check=True, capture_output=True, text=True).stdout.split()[1]
+
+
+def minor_of(name):
+    return int(version_of(name).split(".")[1])
+
+
+@functools.cache
 def helm():
     cached = CACHE / "helm/bin/helm"
     if not (shutil.which("helm") or cached.exists() or _from_conda(CACHE / "helm", "kubernetes-helm")):

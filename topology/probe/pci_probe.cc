@@ -140,4 +140,10 @@ std::vector<PciDevice> ProbePciDevices(const Path& root, const std::vector<NumaN
   return devices;
 }
 
+std::optional<NumaId> NumaOfPciDevice(const Path& root, const std::string& address,
+                                      const std::vector<NumaNode>& nodes) {
+  const Path folder = root / "sys/bus/pci/devices" / address;
+  return MayExist(folder) ? NumaOf(folder, nodes) : std::nullopt;
+}
+
 }  // namespace topology

@@ -37,6 +37,13 @@ DeviceMap DevicesOf(const google::protobuf::RepeatedPtrField<wire::Devices>& ent
   return devices;
 }
 
+std::vector<MemoryBlock> BlocksOf(const google::protobuf::RepeatedPtrField<wire::Memory>& entries) {
+  std::vector<MemoryBlock> blocks;
+  for (const wire::Memory& block : entries)
+    blocks.push_back({block.resource(), static_cast<topology::Bytes>(block.bytes()), NodesOf(block.topology())});
+  return blocks;
+}
+
 }  // namespace
 
 PodList ParsePodList(std::string_view message) {
@@ -45,14 +52,10 @@ PodList ParsePodList(std::string_view message) {
   for (const wire::Pod& pod : reply.pods()) {
     HoldingByContainer& containers = list[{pod.name_space(), pod.name()}];
     for (const wire::Container& container : pod.containers()) {
-      Holding holding{.cpus = CpusOf(container.cpus()), .devices = DevicesOf(container.devices())};
-      for (const wire::Memory& block : container.memory()) {
-        holding.memory.push_back({.resource = block.resource(),
-                                  .size = static_cast<topology::Bytes>(block.bytes()),
-                                  .nodes = NodesOf(block.topology())});
-      }
-      containers[container.name()] += holding;
+      containers[container.name()] +=
+          Holding{CpusOf(container.cpus()), BlocksOf(container.memory()), DevicesOf(container.devices())};
     }
+    if (const Holding pool{CpusOf(pod.cpus()), BlocksOf(pod.memory())}; !pool.empty()) containers[kPoolEntry] = pool;
   }
   return list;
 }

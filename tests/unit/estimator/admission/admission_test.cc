@@ -1,6 +1,6 @@
 // What the kubelet gives a pod, or why it refuses. Unless a test says otherwise, CPUs 0-7 and 8-15 are two NUMA nodes.
 #include "estimator/node/kubelet_model.h"
-#include "tests/unit/support/nodes.h"
+#include "tests/unit/support/outcome.h"
 
 namespace estimator {
 namespace {
@@ -12,22 +12,6 @@ using testing::IsEmpty;
 
 constexpr const char* kMisaligned = "TopologyAffinityError";
 constexpr const char* kUnexpected = "UnexpectedAdmissionError";
-
-// The kubelet's reason, or for each container its CPUs and, after an @, its memory nodes.
-template <typename Node>
-std::string Outcome(const Node& node, const TestPod& pod) {
-  const FitAnswer answer = AnswerOn(node, pod.Manifest());
-  const Verdict& verdict = answer.workloads.front().verdict;
-  if (verdict.rejection) return verdict.rejection->reason;
-  std::vector<std::string> parts;
-  parts.reserve(verdict.admission.containers.size());
-  for (const ContainerAllocation& grant : verdict.admission.containers) {
-    parts.push_back(fmt::format("{}{}{}", grant.cpus.empty() ? "shared" : grant.cpus.ToString(),
-                                grant.memory == 0 ? "" : "@",
-                                fmt::join(IdsOf(answer.model->managers, grant.memory), ",")));
-  }
-  return fmt::to_string(fmt::join(parts, " "));
-}
 
 std::string CpusFor(const TestNode& node, int count) { return Outcome(node, TestPod(Guaranteed(count))); }
 

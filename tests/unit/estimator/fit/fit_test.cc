@@ -248,15 +248,14 @@ TEST(Fit, WarnsWhenTheFreeGpuAndNicAreBehindDifferentSwitches) {
 
 TEST(Caveats, NameEachSettingThatIsNotModelled) {
   for (const auto& [config, name] :
-       {std::pair("cpuManagerPolicyOptions: {align-by-socket: true}", "option align-by-socket"),
+       {std::pair("cpuManagerPolicyOptions: {novel: true}", "CPU manager option novel"),
         {"topologyManagerPolicyOptions: {novel: '3'}", "option novel"},
-        {"featureGates: {PodLevelResourceManagers: true}", "gate PodLevelResourceManagers"}}) {
+        {"featureGates: {DRANodeAllocatableResources: true}", "gate DRANodeAllocatableResources"}}) {
     EXPECT_THAT(TextsOf(AnswerOn(TestNode("none", config), TestPod().Manifest()).caveats),
                 ElementsAre(HasSubstr(name)));
   }
   EXPECT_THAT(TextsOf(TestNode("novel").Model()->caveats), ElementsAre(HasSubstr("policy novel")));
-  EXPECT_THAT(TextsOf(TestNode("none", "cpuManagerPolicyOptions: {align-by-socket: false}").Model()->caveats),
-              IsEmpty());
+  EXPECT_THAT(TextsOf(TestNode("none", "cpuManagerPolicyOptions: {novel: false}").Model()->caveats), IsEmpty());
 }
 
 TEST(Caveats, NameAKubeletOutsideTheCheckedVersions) {
@@ -347,7 +346,7 @@ TEST(SnapshotFile, KeepsTheRoomOfAWaitingPodThatToleratesTheNodesTaint) {
 
 // The command asks the agent for its snapshot, and judges that.
 TEST(SnapshotFile, KeepsTheCaveatOfAPodWithATolerationOfAnUnknownKind) {
-  const std::string manifest = TestPod().Spec("tolerations: [{key: sla, operator: Gt, value: '900'}]").Manifest();
+  const std::string manifest = TestPod().Spec("tolerations: [{key: sla, operator: Near, value: '900'}]").Manifest();
   const TestNode node = TestNode().Bind(kube::ReadPod(Yaml(manifest).View()));
   EXPECT_THAT(TextsOf(AnswerOn(Reread(node.Description()), TestPod().Manifest()).caveats),
               ElementsAre(HasSubstr("of a kind that is not modelled")));

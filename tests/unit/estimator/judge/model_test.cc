@@ -25,8 +25,8 @@ kube::Pod BoundPodOfTenCpus(const std::string& spec) {
 }
 
 TEST(WaitingPod, WithATermOfAnUnknownKindKeepsItsRoomAndIsACaveat) {
-  for (const char* spec : {"tolerations: [{key: sla, operator: Gt, value: '900'}]",
-                           "tolerations: [{key: other, operator: Lt, value: '1'}, {key: sla, operator: Exists}]",
+  for (const char* spec : {"tolerations: [{key: sla, operator: Near, value: '900'}]",
+                           "tolerations: [{key: other, operator: Near, value: '1'}, {key: sla, operator: Exists}]",
                            "tolerations: [{key: sla, operator: Exists}], affinity: {novelAffinity: {}}",
                            "tolerations: [{key: sla, operator: Exists}], affinity: {podAntiAffinity: {novel: []}}"}) {
     TestNode node;
@@ -41,7 +41,7 @@ TEST(WaitingPod, WithATermOfAnUnknownKindKeepsItsRoomAndIsACaveat) {
 
 TEST(WaitingPod, WithATermOfAnUnknownKindIsStillHeldToItsOthers) {
   TestNode node;
-  node.Bind(BoundPodOfTenCpus("tolerations: [{key: sla, operator: Gt, value: '900'}], nodeSelector: {disk: ssd}"));
+  node.Bind(BoundPodOfTenCpus("tolerations: [{key: sla, operator: Near, value: '900'}], nodeSelector: {disk: ssd}"));
   EXPECT_TRUE(FitOn(node, TestPod(Requests("cpu: 16"))).fits());
 }
 

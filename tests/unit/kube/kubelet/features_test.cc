@@ -10,25 +10,41 @@ using enum KubeletFeatures::Release;
 
 TEST(KubeletFeatures, FollowTheVersion) {
   EXPECT_EQ(FeaturesOf("v1.31.9", {}), KubeletFeatures{.release = kUnmodelled});
-  EXPECT_EQ(FeaturesOf("1.33.0", {}), KubeletFeatures{.release = kModelled});
-  const KubeletFeatures newest{.release = kModelled, .pod_level_resources = true, .beta_cache_alignment = true};
-  EXPECT_EQ(FeaturesOf("v1.34.3-eks-1", {}), newest);
-  EXPECT_EQ(FeaturesOf("v1.35.0", {}).release, kUnmodelled);
+  EXPECT_EQ(FeaturesOf("1.33.0", {}), KubeletFeatures{.release = kChecked});
+  KubeletFeatures expected{.release = kChecked, .pod_level_resources = true, .beta_cache_alignment = true};
+  EXPECT_EQ(FeaturesOf("v1.34.3-eks-1", {}), expected);
+  EXPECT_EQ(FeaturesOf("v1.35.6+k3s1", {}), expected);
+
+  expected.pod_level_resize = expected.device_hints_on_own_nodes = expected.dra_backs_extended_resources = true;
+  expected.declares_features = true;
+  expected.gated_features = {"RestartAllContainersOnContainerExits"};
+  EXPECT_EQ(FeaturesOf("v1.36", {}), expected);
+
+  expected.release = kFromSourceAlone;
+  expected.full_pod_level_defaulting = expected.resize_counts_by_pod = expected.capped_cpu_shares = true;
+  expected.node_name_filter_first = expected.more_safe_tcp_sysctls = true;
+  EXPECT_EQ(FeaturesOf("v1.37.0-rc.1", {}), expected);
+
+  expected.release = kUnmodelled;
+  for (const char* beyond : {"v1.38.0", "dev", "v2.33.0"}) EXPECT_EQ(FeaturesOf(beyond, {}), expected) << beyond;
 }
 
-TEST(KubeletFeatures, OfAnUnknownVersionAreTheNewestModelled) {
+TEST(KubeletFeatures, OfNoVersionStayThoseThatStoredFilesWereWrittenFor) {
   KubeletFeatures expected = FeaturesOf("v1.34.0", {});
   expected.release = kUnstated;
   EXPECT_EQ(FeaturesOf("", {}), expected);
-  expected.release = kUnmodelled;
-  EXPECT_EQ(FeaturesOf("dev", {}), expected);
-  EXPECT_EQ(FeaturesOf("v2.33.0", {}), expected);
+}
+
+TEST(KubeletFeatures, OpenShiftHasTheNewerDeviceHintsEarly) {
+  const StringMap labels = {{"node.openshift.io/os_id", "rhcos"}};
+  EXPECT_TRUE(FeaturesOf("v1.35.6", {}, labels).device_hints_on_own_nodes);
+  EXPECT_FALSE(FeaturesOf("v1.34.6", {}, labels).device_hints_on_own_nodes);
 }
 
 TEST(KubeletFeatures, AGateOverrulesTheVersionEitherWay) {
   EXPECT_TRUE(FeaturesOf("v1.32.0", {{"PodLevelResources", "true"}}).pod_level_resources);
   EXPECT_FALSE(FeaturesOf("v1.34.0", {{"PodLevelResources", "false"}}).pod_level_resources);
-  EXPECT_TRUE(FeaturesOf("v1.34.0", {{kPodLevelManagersGate, "true"}}).pod_level_managers);
+  EXPECT_TRUE(FeaturesOf("v1.34.0", {{"PodLevelResourceManagers", "true"}}).pod_level_managers);
 }
 
 TEST(MayBePinned, IsOfGuaranteedPodsWithoutPodLevelResources) {

@@ -37,8 +37,10 @@ class ReconcileTest : public testing::Test {
 
   // "name/uid:cpus" for each holder.
   std::vector<std::string> Round() {
-    last_ =
-        Reconcile({files_, list_, allocatable_, api_, uids_before_list_, last_.identities, last_.released, has_api_});
+    // When absence from List proves a pod's end is tested with the HolderLedger. Here it always does.
+    const Corroboration corroboration{.listed_earlier = uids_before_list_};
+    last_ = Reconcile({files_, list_, allocatable_, api_, uids_before_list_, last_.identities, last_.released, has_api_,
+                       corroboration});
     std::vector<std::string> holders;
     holders.reserve(last_.state.holders.size());
     for (const Holder& holder : last_.state.holders) {
@@ -305,6 +307,74 @@ TEST_F(ReconcileTest, AReleasedEntryIsNotRevivedByAnUnknownIdlePod) {
   Round();
   InList("stranger", "");
   EXPECT_THAT(Round(), IsEmpty());
+}
+
+class PoolTest : public ReconcileTest {
+ protected:
+  // "app" has 2-3 to itself, and "helper" shares the rest of the pool.
+  PoolTest() {
+    Running("a", "uid-a", "2-3");
+    InFiles("uid-a", "helper", "4-5");
+    files_.cpu.pools["uid-a"] = Cpus("2-6");
+    files_.cpu.shared_pool -= Ids("2-6");
+    files_.memory.pools["uid-a"].memory = {{"memory", 4 * kGi, Ids("0")}};
+    files_.memory.books[0_numa] = {.pools = {{"memory", {16 * kGi, 4 * kGi}}}, .assignments = 1, .group = Ids("0")};
+    files_.memory.entries["uid-a"]["helper"].memory = files_.memory.pools["uid-a"].memory;
+  }
+
+  void ExpectHeldOnce() {
+    EXPECT_THAT(Round(), ElementsAre("a/uid-a:2-6"));
+    EXPECT_EQ(TotalOf(last_.state.holders.at(0)).memory, files_.memory.pools["uid-a"].memory);
+    EXPECT_TRUE(Settled());
+  }
+};
+
+TEST_F(PoolTest, CountsOnceWhereEachContainerListsItsShare) {
+  list_[{"ns", "a"}]["helper"] = {.cpus = Ids("4-5"), .memory = files_.memory.pools["uid-a"].memory};
+  ExpectHeldOnce();
+}
+
+TEST_F(PoolTest, CountsOnceWhereThePodListsIt) {
+  list_[{"ns", "a"}]["helper"] = {};
+  list_[{"ns", "a"}][kPoolEntry] = {.cpus = Ids("2-6"), .memory = files_.memory.pools["uid-a"].memory};
+  ExpectHeldOnce();
+}
+
+TEST_F(PoolTest, GoesWithItsPod) {
+  list_.clear();
+  api_.clear();
+  EXPECT_THAT(Round(), IsEmpty());
+  EXPECT_EQ(Free(), Ids("1-7"));
+  EXPECT_EQ(last_.state.memory.at(0_numa).pools.at("memory").used, 0);
+  EXPECT_TRUE(Settled());
+}
+
+TEST_F(PoolTest, WithoutContainersIsNeverFreedByTheKubelet) {
+  list_.clear();
+  api_.clear();
+  files_.cpu.entries.clear();
+  Round();
+  EXPECT_EQ(Free(), Ids("1,7"));
+}
+
+TEST_F(ReconcileTest, WorkloadPartitioningTakesOnlyTheReservedCpusOutOfTheSharedPool) {
+  files_.cpu.shared_pool = Ids("1-7");
+  Running("a", "uid-a", "1,5");
+  EXPECT_THAT(Round(), ElementsAre("a/uid-a:1,5"));
+  EXPECT_EQ(Free(), Ids("2-4,6-7"));
+  EXPECT_TRUE(Settled());
+}
+
+TEST_F(ReconcileTest, ARunningPodThatTheFilesHaveLostIsAwaited) {
+  Pod& pod = InApi("a", "uid-a");
+  pod.admitted = true;
+  pod.containers.push_back(
+      {.name = "app", .resources = {Amounts("cpu: 2, memory: 1Gi"), Amounts("cpu: 2, memory: 1Gi")}});
+  Round();
+  EXPECT_EQ(last_.awaited_pod, "ns/a");
+  pod.containers.front().resources.limits.clear();
+  Round();
+  EXPECT_EQ(last_.awaited_pod, "") << "it would hold nothing";
 }
 
 }  // namespace

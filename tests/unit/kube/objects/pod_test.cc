@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "kube/kubelet/placed_requests.h"
 #include "kube/objects/pod_json.h"
 #include "tests/unit/support/values.h"
 
@@ -66,14 +67,15 @@ TEST(EffectiveRequests, AResizeCountsTheLargestFigureUnlessInfeasible) {
                                fmt::format("allocatedResources: {{cpu: {}}}", c.allocated)),
                     c.pending);
     const Pod pod = PodOf(Spec("", Requesting("app", fmt::format("cpu: {}", c.spec))), status);
-    EXPECT_EQ(AmountOf(EffectiveRequests(pod), kCpu).Value(), c.expected) << status;
+    EXPECT_EQ(AmountOf(RequestsForScheduler(pod, {}), kCpu).Value(), c.expected) << status;
   }
 }
 
 TEST(EffectiveRequests, StatusCountsForSidecarsButNotForInitContainers) {
   const std::string status = "initContainerStatuses: [" + Requesting("first", "cpu: 5") + "]";
   const auto requests = [&](std::string_view policy) {
-    return EffectiveRequests(PodOf(Spec(Requesting("first", "cpu: 1", policy), Requesting("app", "cpu: 2")), status));
+    return RequestsForScheduler(PodOf(Spec(Requesting("first", "cpu: 1", policy), Requesting("app", "cpu: 2")), status),
+                                {});
   };
   EXPECT_EQ(requests("restartPolicy: Always"), Amounts("cpu: 7"));
   EXPECT_EQ(requests(""), Amounts("cpu: 2"));

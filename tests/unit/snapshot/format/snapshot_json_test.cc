@@ -47,7 +47,9 @@ spec:
   os: {name: linux}
   nodeSelector: {disk: ssd}
   securityContext: {sysctls: [{name: net.ipv4.tcp_rmem}]}
-  tolerations: [{key: dedicated, value: db, effect: NoExecute}, {key: sla, operator: Gt, value: '900'}]
+  tolerations: [{key: dedicated, value: db, effect: NoExecute}, {key: sla, operator: Gt, value: '900'}, {key: a, operator: Near}]
+  hostNetwork: true
+  hostUsers: false
   affinity:
     nodeAffinity:
       requiredDuringSchedulingIgnoredDuringExecution:
@@ -65,7 +67,9 @@ spec: {containers: [{name: web, resources: {requests: {cpu: 4}}}]}
 status:
   startTime: '2025-01-01T00:00:00Z'
   conditions: [{type: PodResizePending, reason: Infeasible}]
-  containerStatuses: [{name: web, resources: {requests: {cpu: 2}}}])";
+  containerStatuses: [{name: web, resources: {requests: {cpu: 2}}, allocatedResources: {cpu: 3}}]
+  allocatedResources: {cpu: 3}
+  extendedResourceClaimStatus: {requestMappings: [{resourceName: example.com/gpu}]})";
 
 TEST(SavedPod, KeepsAllOfOneThatWaits) {
   const kube::Pod original = kube::ReadPod(Yaml(kWaitingPodWithEverything).View());
@@ -78,7 +82,8 @@ TEST(SavedPod, KeepsAllOfOneThatWaits) {
 
 TEST(SavedPod, KeepsAResizeInProgress) {
   const kube::Pod original = kube::ReadPod(Yaml(kResizingPod).View());
-  ASSERT_TRUE(original.resize_infeasible && original.containers.at(0).granted_requests);
+  ASSERT_TRUE(original.pending_resize == kube::PendingResize::kInfeasible &&
+              original.containers.at(0).granted.actuated);
   EXPECT_EQ(RereadPod(original), original);
 }
 
@@ -97,6 +102,7 @@ TEST(SavedSnapshot, KeepsAllButHowItWasRead) {
   original.node->unschedulable = true;
   original.node->pressures = {"DiskPressure"};
   original.node->kubelet_version = "v1.33.1";
+  original.node->declared_features = {"Novel"};
   original.cnr->taints[{.key = "hot", .qos_level = "reclaimed_cores", .effect = kube::kNoSchedule}] = "very";
   original.cnr->reclaimed[kube::kReclaimedCpu] = kube::Quantity::Count(500);
   const Health failing{.error = {.cause = "no socket"}, .last_success = ParseTime("2025-01-01T00:00:00Z")};

@@ -8,28 +8,40 @@ namespace sources {
 namespace {
 
 using namespace std::chrono_literals;
+using Folders = std::optional<std::vector<std::string>>;
 
-// No API server, and one entry in the files that List does not show.
+// A static pod's UID has no dash.
+constexpr const char* kStatic = "abc123";
+constexpr const char* kBound = "abc-123";
+
 class HolderLedgerTest : public testing::Test {
  protected:
-  HolderLedgerTest() {
-    files_.cpu.entries["old"]["init"].cpus = topology::CpuSet::Parse("1");
-    ledger_.TakeList({}, {"old"});
+  void InFiles(const std::string& uid, const std::string& container = "app") {
+    files_.cpu.entries[uid][container].cpus.InsertNumber(std::ssize(uids_) + 1);
+    uids_.insert(uid);
+  }
+  void InList(const std::string& uid) { list_[{"ns", "pod-" + uid}] = files_.cpu.entries[uid]; }
+  void Restart() {
+    started_ += 1h;
+    list_.clear();
   }
 
-  void ListAnIdlePod() {
-    kube::PodList list;
-    list[{.name_space = "ns", .name = "idle"}]["app"] = {};
-    ledger_.TakeList(list, {"old"});
-  }
+  bool Adopt() { return ledger_.Adopt(ledger_.Reconcile(files_, {}, api_)); }
 
-  bool Adopt() { return ledger_.Adopt(ledger_.Reconcile(files_, {}, {})); }
-  size_t Holders() {
+  // After a round with a kubelet of that age.
+  bool Holds(const std::string& uid, Duration age, const Folders& folders = std::nullopt) {
+    ledger_.TakeList(list_, uids_);
+    ledger_.Corroborate({started_, age}, api_is_current_, folders);
     Adopt();
-    return ledger_.state()->holders.size();
+    return std::ranges::count(ledger_.state()->holders, uid, &kube::Holder::uid) > 0;
   }
 
   kube::StateFiles files_;
+  std::set<std::string> uids_;
+  kube::PodList list_;
+  kube::Pods api_;
+  bool api_is_current_ = false;
+  std::filesystem::file_time_type started_;
   HolderLedger ledger_{/*has_api=*/false};
 };
 
@@ -41,32 +53,90 @@ TEST_F(HolderLedgerTest, AnEqualStateStaysTheSameObject) {
   EXPECT_EQ(ledger_.state(), first);
 }
 
-TEST_F(HolderLedgerTest, AYoungKubeletsSilenceReleasesNothingAndBringsNothingBack) {
-  ledger_.DoWithoutApiPods(4999ms, {});
-  EXPECT_EQ(Holders(), 1);
-  ledger_.TakeList({}, {"old"});
-  ledger_.DoWithoutApiPods(5s, {});
-  EXPECT_EQ(Holders(), 0);
-  ledger_.TakeList({}, {"old"});
-  ledger_.DoWithoutApiPods(0s, {});
-  EXPECT_EQ(Holders(), 0);
+TEST_F(HolderLedgerTest, AnEmptyListProvesNothingAtAnyAge) {
+  for (const char* uid : {kStatic, kBound}) {
+    InFiles(uid);
+    EXPECT_TRUE(Holds(uid, 1h));
+    EXPECT_TRUE(Holds(uid, 1h, std::vector<std::string>{kBound, kStatic}));
+  }
+}
+
+TEST_F(HolderLedgerTest, APodThatTheSameKubeletHasListedEndsWhenItNoLongerDoes) {
+  InFiles(kBound);
+  InList(kBound);
+  EXPECT_TRUE(Holds(kBound, 1s));
+  list_.clear();
+  EXPECT_FALSE(Holds(kBound, 2s));
+  Restart();
+  EXPECT_FALSE(Holds(kBound, 0s)) << "and stays gone";
+}
+
+TEST_F(HolderLedgerTest, WhatAnEarlierKubeletListedProvesNothing) {
+  api_is_current_ = true;
+  for (const char* uid : {kStatic, kBound}) {
+    InFiles(uid);
+    InList(uid);
+    EXPECT_TRUE(Holds(uid, 1h));
+    Restart();
+    EXPECT_TRUE(Holds(uid, 0s));
+    EXPECT_TRUE(Holds(uid, 1h));
+  }
+}
+
+TEST_F(HolderLedgerTest, AMissingFolderEndsAPodOnceTheKubeletHasHadTimeToStart) {
+  InFiles(kBound);
+  EXPECT_TRUE(Holds(kBound, 4999ms, std::vector<std::string>()));
+  EXPECT_FALSE(Holds(kBound, 5s, std::vector<std::string>()));
+}
+
+TEST_F(HolderLedgerTest, AListOfStaticPodsSpeaksOfStaticPodsAlone) {
+  InFiles(kStatic);
+  InFiles(kBound);
+  InFiles("other");
+  InList("other");
+  EXPECT_TRUE(Holds(kStatic, 4999ms));
+  EXPECT_FALSE(Holds(kStatic, 5s));
+  EXPECT_TRUE(Holds(kBound, 1h));
+}
+
+TEST_F(HolderLedgerTest, AKubeletThatReachesTheApiServerLateGetsTimeToTakeInItsPods) {
+  InFiles(kBound);
+  InFiles("other-1");
+  EXPECT_TRUE(Holds(kBound, 60s));
+  InList("other-1");
+  EXPECT_TRUE(Holds(kBound, 63s));
+  EXPECT_FALSE(Holds(kBound, 70s));
+}
+
+TEST_F(HolderLedgerTest, AnApiServerThatIsCurrentEndsOldEntriesOfItsOwnPodsAlone) {
+  InFiles(kStatic);
+  InFiles(kBound);
+  api_is_current_ = true;
+  EXPECT_FALSE(Holds(kBound, 5s));
+  EXPECT_TRUE(Holds(kStatic, 5s));
 }
 
 TEST_F(HolderLedgerTest, AnEntryThatMayBeAnInitContainersGoesWithItsPodsFolder) {
-  ListAnIdlePod();
-  ledger_.DoWithoutApiPods(1h, {});
-  EXPECT_EQ(Holders(), 1) << "hidden folders prove nothing";
-  ledger_.DoWithoutApiPods(1h, {"old", "other"});
-  EXPECT_EQ(Holders(), 1);
-  ledger_.DoWithoutApiPods(1h, {"other"});
-  EXPECT_EQ(Holders(), 0);
+  InFiles(kStatic, "init");
+  list_[{"ns", "idle"}]["app"] = {};
+  EXPECT_TRUE(Holds(kStatic, 1h)) << "hidden folders prove nothing";
+  EXPECT_TRUE(Holds(kStatic, 1h, std::vector<std::string>{kStatic, "other"}));
+  EXPECT_FALSE(Holds(kStatic, 1h, std::vector<std::string>{"other"}));
 }
 
 TEST_F(HolderLedgerTest, APodThatWasDeletedAsFinishedHoldsNothingEvenBeforeAList) {
-  ledger_.TakeList({}, {});
-  EXPECT_EQ(Holders(), 1);
-  ledger_.Remember({.name_space = "ns", .name = "job", .uid = "old", .finished = true});
-  EXPECT_EQ(Holders(), 0);
+  InFiles(kBound);
+  Adopt();
+  EXPECT_EQ(ledger_.state()->holders.size(), 1);
+  ledger_.Remember({.name_space = "ns", .name = "job", .uid = kBound, .finished = true});
+  Adopt();
+  EXPECT_EQ(ledger_.state()->holders.size(), 0);
+}
+
+TEST_F(HolderLedgerTest, APodThatWeSawDeletedIsGoneWhateverTheKubeletsAge) {
+  InFiles(kBound);
+  ledger_.Remember({.name_space = "ns", .name = "web", .uid = kBound});
+  EXPECT_FALSE(Holds(kBound, 0s));
 }
 
 }  // namespace

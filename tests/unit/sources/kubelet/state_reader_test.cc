@@ -1,5 +1,7 @@
 #include "sources/kubelet/state_reader.h"
 
+#include <fstream>
+
 #include "tests/unit/support/fake_kubelet.h"
 #include "tests/unit/support/values.h"
 
@@ -17,9 +19,9 @@ class StateReaderTest : public testing::Test {
 };
 
 TEST_F(StateReaderTest, HasNoFilesUntilEachHasBeenRead) {
-  kubelet_.Write(kMemoryFileName, R"({"policyName": "None", "podEntries": {"uid": {}}})");
+  std::ofstream(kubelet_.settings.device_plugin_dir / kDeviceFileName) << R"({"Data": {"Leases": {"uid": {}}}})";
   const Problem problem = reader_.Read(false);
-  EXPECT_THAT(problem.cause, testing::HasSubstr("memory_manager_state: podEntries"));
+  EXPECT_THAT(problem.cause, testing::HasSubstr("kubelet_internal_checkpoint: Data.Leases"));
   EXPECT_EQ(problem.fix, "use a release of the agent that knows this kubelet");
   EXPECT_EQ(reader_.files(), nullptr);
 }
