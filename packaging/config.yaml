@@ -15,6 +15,7 @@ version: 1
 #   kubelet: true
 #   hardware: true
 #   properties: true
+#   dra: true
 #   headroom: false
 #   nodeMetrics: false
 #   pressure: true

@@ -26,7 +26,7 @@ std::optional<Response> RefusalFor(const error_code& error) {
   return ErrorResponse(error == http::error::header_limit ? 431 : 400, "not a valid HTTP request: " + error.message());
 }
 
-// Written by hand, since Beast's message and serialiser add about 5 us to each answer: an eighth of one to /healthz.
+// Written by hand: with Beast's message and serialiser, /healthz took about a fifth longer in `./dev bench fit`.
 // All of it is our own text, so nothing needs escaping.
 std::string HeadOf(const Response& response, bool keep_alive) {
   const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
