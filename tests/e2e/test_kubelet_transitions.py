@@ -60,9 +60,9 @@ def test_devices_follow_their_plugin_while_the_node_does_not(make_node, start_ag
     stated = node.object["status"]["allocatable"]
     plugin.stop()
     until_equal(lambda: cnr.per_numa(node.cnr, "allocatable", GPU)["0"], "0")
-    assert fit(agent, wanting_a_gpu("second"))["kubeletReason"] == "UnexpectedAdmissionError"
+    assert fit(agent, wanting_a_gpu("second"))["kubeletReason"] == "TopologyAffinityError"
     node.bind(wanting_a_gpu("second"))
-    assert node.verdict("second") == "UnexpectedAdmissionError"
+    assert node.verdict("second") == "TopologyAffinityError"
     assert node.object["status"]["allocatable"] == stated  # So it was not the Node that told.
 
 

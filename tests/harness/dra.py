@@ -22,7 +22,7 @@ class DraDriver:
             "NotifyRegistrationStatus": (wire.Empty, lambda _: registered.set()),
             "NodePrepareResources": (wire.Claims, self._prepare),
             "NodeUnprepareResources": (wire.Claims, lambda request: wire.PreparedClaims(
-                claims={claim.uid: {} for claim in request.claims}))})
+                claims={claim.uid: wire.PreparedClaims.Claim() for claim in request.claims}))})
         # A kubelet removes the slices of drivers that it does not know.
         until(registered.is_set, "the kubelet to accept a DRA driver")
         node.api.create(CLASSES, {"metadata": {"name": name}, "spec": {
@@ -47,7 +47,8 @@ class DraDriver:
             results = api.get(f"{CLAIMS}/{claim.name}")["status"]["allocation"]["devices"]["results"]
             return [{"requests": [one["request"]], "pool": one["pool"], "name": one["device"]} for one in results]
 
-        return wire.PreparedClaims(claims={claim.uid: {"devices": devices(claim)} for claim in request.claims})
+        return wire.PreparedClaims(
+            claims={claim.uid: wire.PreparedClaims.Claim(devices=devices(claim)) for claim in request.claims})
 
     def close(self):
         self.server.stop(0).wait()

@@ -33,6 +33,7 @@ class PublisherTest : public testing::Test {
     publisher_.emplace(loop_, transport_, settings_, instruments_, [this](const View& view) { view_ = view; });
     publisher_->Start();
     cluster_.List("customnoderesources");
+    cluster_.List("resourceslices");
     cluster_.List("nodes", node);
     EXPECT_EQ(view_.cnr, nullptr) << "the pods are not known yet";
     cluster_.List("pods");

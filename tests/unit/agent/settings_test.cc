@@ -35,7 +35,7 @@ kubelet:
   configFile: kubelet.yaml
   configDir: kubelet.d
   overrides: {topologyManagerPolicy: restricted}
-reporters: {hardware: false, kubelet: true})");
+reporters: {hardware: false, dra: false, kubelet: true})");
   EXPECT_EQ(settings.node_name, "worker");
   EXPECT_EQ(settings.kubeconfig, "/etc/kube/config");
   EXPECT_EQ(settings.socket, "/run/other.sock");

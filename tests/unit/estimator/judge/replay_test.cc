@@ -71,8 +71,12 @@ class Replay {
   std::map<std::string, Resident> residents_;
 };
 
-TEST(RecordedRuns, TheModelDecidesAsTheKubeletDid) {
-  std::ifstream file(TESTS_FOLDER "/unit/estimator/recorded_runs.jsonl");
+class RecordedRuns : public testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(OfRelease, RecordedRuns, testing::Values("1.34", "1.35-openshift", "1.36"));
+
+TEST_P(RecordedRuns, TheModelDecidesAsTheKubeletDid) {
+  std::ifstream file(fmt::format(TESTS_FOLDER "/unit/estimator/recorded_runs/{}.jsonl", GetParam()));
   ASSERT_TRUE(file.is_open());
   std::multiset<std::string> reasons;
   int number = 0;

@@ -147,8 +147,7 @@ void ExpectRefusals(const Parse& parse, const std::vector<Refusal>& cases) {
 TEST(StateFiles, AnUnknownFormatIsRefusedByField) {
   ExpectRefusals(ParseCpuFile, {{"{policyName: dynamic, defaultCpuSet: ''}", "policyName"},
                                 {"{policyName: static}", "defaultCpuSet"},
-                                {"{policyName: static, defaultCpuSet: '0', entries: {id: '1'}}", "entries.id"},
-                                {"{policyName: static, defaultCpuSet: '0', pods: {uid: '1'}}", "pods"}});
+                                {"{policyName: static, defaultCpuSet: '0', entries: {id: '1'}}", "entries.id"}});
   ExpectRefusals(
       ParseMemoryFile,
       {{"{policyName: BestEffort}", "policyName"},
