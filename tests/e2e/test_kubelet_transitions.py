@@ -78,8 +78,8 @@ def test_a_kubelet_that_has_lost_its_state_files_shows_nothing_as_free(make_node
     node.stop_kubelet()
     for manager in ("cpu", "memory"):
         node.state_path(manager).unlink()
-    # Without its credentials it hears of no pod.
-    node.kubelet.command.append("--kubeconfig=")
+    # As a user who has no rights, it hears of no pod.
+    node.kubelet.command.append(f"--kubeconfig={node.cluster.kubeconfig('stranger')}")
     node.kubelet.start()
     until(lambda: "has yet to admit again" in json.dumps(agent.status), "the agent to wait for the kubelet")
     assert "StateStale" in fit(agent, pod("new", container(2)))["caveatCodes"]
