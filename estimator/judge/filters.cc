@@ -183,7 +183,8 @@ std::vector<std::string> MissingFeatures(const NodeModel& model, const Demand& d
   const bool node_says = model.features.declares_features && !model.snapshot.imagined;
   const std::vector<std::string>& declared = node_says ? model.node().declared_features : model.features.gated_features;
   for (const std::string& feature : demand.constraints->node_features) {
-    if (std::ranges::count(declared, feature) == 0) missing.push_back(feature);
+    if (std::ranges::count(model.features.known_features, feature) > 0 && std::ranges::count(declared, feature) == 0)
+      missing.push_back(feature);
   }
   return missing;
 }

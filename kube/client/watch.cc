@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "kube/client/paths.h"
 #include "kube/client/watch_event.h"
 
@@ -47,8 +46,11 @@ void Watch::RetryNow() {
 void Watch::List() {
   state_ = State::kListing;
   // The first list may come from the server's cache, which is cheap. A later one must not go back in time.
-  step_ = client_.Send({.url = path_ + (listed_before_ ? "" : "&resourceVersion=0"), .timeout = seconds(30)},
-                       [this](const io::HttpReply& reply) { OnList(reply); });
+  io::HttpRequest request;
+  request.url = path_ + (listed_before_ ? "" : "&resourceVersion=0");
+  request.timeout = seconds(30);
+  request.max_bytes = resource_.most_bytes;
+  step_ = client_.Send(std::move(request), [this](const io::HttpReply& reply) { OnList(reply); });
 }
 
 void Watch::OnList(const io::HttpReply& reply) {
@@ -81,6 +83,7 @@ void Watch::Open() {
   request.url = fmt::format("{}&watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", path_,
                             lifetime.count(), UrlEscape(version_));
   request.timeout = kLongestSilence;
+  request.max_bytes = resource_.most_bytes;
   request.on_data = [this](std::string_view data) { OnData(data); };
   step_ = client_.Send(std::move(request), [this](const io::HttpReply& reply) { OnEnd(reply); });
 }
@@ -98,8 +101,8 @@ void Watch::OnData(std::string_view data) {
     OnLine(line);
     if (state_ != State::kStreaming) return;
   }
-  if (stream_.lines.unfinished_bytes() > kMaxFileBytes) {
-    OnUnreadableEvent({.cause = fmt::format("it is larger than {} MiB", kMaxFileBytes >> 20U)});
+  if (stream_.lines.unfinished_bytes() > resource_.most_bytes) {
+    OnUnreadableEvent({.cause = fmt::format("it is larger than {} MiB", resource_.most_bytes >> 20U)});
   } else if (!failures_.on_probation()) {
     ReportSuccess();
   }

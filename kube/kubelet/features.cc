@@ -59,6 +59,9 @@ KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_ga
   features.dra_backs_extended_resources = gate("DRAExtendedResource", minor >= 36);
 
   features.declares_features = gate("NodeDeclaredFeatures", minor >= 36);
+  if (minor >= 35) features.known_features.emplace_back(kRestartAllContainers);
+  if (minor >= 36) features.known_features.emplace_back(kUserNamespacesOnHostNetwork);
+  if (minor >= 37) features.known_features.emplace_back(kBindMountOptions);
   // Each is named after its gate.
   if (gate(kRestartAllContainers, minor >= 36)) features.gated_features.emplace_back(kRestartAllContainers);
   for (const char* name : {kUserNamespacesOnHostNetwork, kBindMountOptions}) {

@@ -38,7 +38,8 @@ struct KubeletFeatures {
   bool dra_backs_extended_resources = false;  // A DeviceClass may stand in for a device plugin.
 
   bool declares_features = false;           // The Node lists them, and the kubelet rejects a pod that needs another.
-  std::vector<std::string> gated_features;  // Those of kube/objects/node_features.h whose gates are on.
+  std::vector<std::string> known_features;  // Those of kube/objects/node_features.h that this release checks for.
+  std::vector<std::string> gated_features;  // Those whose gates are on.
   bool compares_taint_values = false;       // The tolerations Gt and Lt work.
   bool node_name_filter_first = false;      // Ahead of NodeUnschedulable.
   bool more_safe_tcp_sysctls = false;

@@ -23,6 +23,10 @@ def upload_is_refused(kind, action):
     return lambda node, agent: f" to {action};" in agent.status.get(kind, {}).get("error", "")
 
 
+def dra_is_refused(node, agent):
+    return "RBAC forbids" in agent.status.get("draProblem", "")
+
+
 def budgets_are_unknown(node, agent):
     status, body = agent.ask("GET", "/v1/budgets?namespace=default")
     return status == 503 and "RBAC forbids" in body["message"]
@@ -36,7 +40,7 @@ CNR_NAME, NRT_NAME = "customnoderesources.node.katalyst.kubewharf.io", "nodereso
 # What goes wrong without each right.
 SYMPTOMS = {
     **{(verb, resource): symptom for verb in ("list", "watch") for resource, symptom in {
-        "nodes": source_is_refused("node"), "pods": source_is_refused("pods"),
+        "nodes": source_is_refused("node"), "pods": source_is_refused("pods"), "resourceslices": dra_is_refused,
         "customnoderesources": upload_is_refused("cnr", f"list and watch {CNR_NAME}"),
         "noderesourcetopologies": upload_is_refused("nrt", f"list and watch {NRT_NAME}")}.items()},
     **{(verb, name.partition(".")[0]): upload_is_refused(kind, f"{verb} {name}")

@@ -142,7 +142,7 @@ def test_an_endless_reply_or_watch_event(cluster, start_agent, no_kubelet, prefi
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         kubeconfig = cluster.kubeconfig(server=f"https://127.0.0.1:{server.server_port}{prefix}")
         try:
-            agent = cap(start_agent(None, "--kubeconfig", kubeconfig, config=no_kubelet))
+            agent = cap(start_agent(None, "--kubeconfig", kubeconfig, "--publish-nrt", config=no_kubelet))
             until(lambda: "larger than the limit of 65536 KiB" in agent.log, "the refusal")
             assert agent.get("/healthz") == "ok\n"
         finally:

@@ -162,7 +162,7 @@ def test_pods_cost_one_list_and_one_watch_and_a_burst_is_coalesced(node, start_a
     requests = Counter(node.cluster.agent_requests()[before:])
     assert 2 <= requests.pop(("patch", "customnoderesources/status")) < 40
     assert requests == {(verb, resource): 1 for verb in ("list", "watch")
-                        for resource in ("pods", "nodes", "customnoderesources")} | {
+                        for resource in ("pods", "nodes", "resourceslices", "customnoderesources")} | {
                             ("create", "customnoderesources"): 1}
 
 

@@ -64,10 +64,7 @@ def restart_without_the_api_server(trial):
         reloaded.get("/readyz")
         kubelet.kill(node)
         trial.cluster.apiserver.stop()
-        node.pod_resources_socket.unlink()
-        node.kubelet.start()
-        until(node.pod_resources_socket.exists, "the kubelet", PATIENCE)
-        node.plugins[0].register()
+        node.start_kubelet(until_ready=False)
         # Beyond the time that any kubelet needs to start.
         until(lambda: time.time() - node.pod_resources_socket.stat().st_mtime > 8, "the kubelet to age")
         reloaded.child.send_signal(signal.SIGHUP)

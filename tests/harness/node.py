@@ -124,13 +124,15 @@ class Node:
             self.signal_kubelet(signal.SIGKILL)
             self.kubelet.child.wait(timeout=30)
 
-    def start_kubelet(self, with_plugins=True):
+    def start_kubelet(self, with_plugins=True, until_ready=True):
+        """Only `until_ready` needs the API server."""
         # It removes the plugins' sockets just before it makes this one.
         registry = self.kubelet_dir / "device-plugins/kubelet.sock"
         for path in (self.pod_resources_socket, registry):
             path.unlink(missing_ok=True)
         self.kubelet.start()
-        until(lambda: self._ready() and registry.exists(), "the kubelet", timeout=90)
+        is_up = self._ready if until_ready else self.pod_resources_socket.exists
+        until(lambda: is_up() and registry.exists(), "the kubelet", timeout=90)
         for plugin in self.plugins if with_plugins else ():
             plugin.register()
 

@@ -73,6 +73,13 @@ TEST(DeclaredFeatures, AreTheNodesOwnWordOrElseFollowFromItsGates) {
   EXPECT_TRUE(FitOn(node, pod).fits());
 }
 
+TEST(DeclaredFeatures, AreNotMissedByAReleaseThatDoesNotKnowThem) {
+  const TestNode node("none", "featureGates: {NodeDeclaredFeatures: true}");
+  const TestPod pod = TestPod().Spec("hostNetwork: true, hostUsers: false");
+  EXPECT_TRUE(FitOn(Running("v1.35.6", node), pod).fits());
+  EXPECT_EQ(Outcome(Running("v1.36.2", node), pod), "PodFeatureUnsupported");
+}
+
 TEST(ComparingTolerations, MatchPlainNumbersWhereTheGateIsOn) {
   const auto fit = [](bool gate, const char* value, const char* op) {
     TestNode node("none", fmt::format("featureGates: {{TaintTolerationComparisonOperators: {}}}", gate));

@@ -13,14 +13,17 @@ TEST(KubeletFeatures, FollowTheVersion) {
   EXPECT_EQ(FeaturesOf("1.33.0", {}), KubeletFeatures{.release = kChecked});
   KubeletFeatures expected{.release = kChecked, .pod_level_resources = true, .beta_cache_alignment = true};
   EXPECT_EQ(FeaturesOf("v1.34.3-eks-1", {}), expected);
+  expected.known_features = {"RestartAllContainersOnContainerExits"};
   EXPECT_EQ(FeaturesOf("v1.35.6+k3s1", {}), expected);
 
   expected.pod_level_resize = expected.device_hints_on_own_nodes = expected.dra_backs_extended_resources = true;
   expected.declares_features = true;
+  expected.known_features.emplace_back("UserNamespacesHostNetworkSupport");
   expected.gated_features = {"RestartAllContainersOnContainerExits"};
   EXPECT_EQ(FeaturesOf("v1.36", {}), expected);
 
   expected.release = kFromSourceAlone;
+  expected.known_features.emplace_back("VolumeBindMountOptions");
   expected.full_pod_level_defaulting = expected.resize_counts_by_pod = expected.capped_cpu_shares = true;
   expected.node_name_filter_first = expected.more_safe_tcp_sysctls = true;
   EXPECT_EQ(FeaturesOf("v1.37.0-rc.1", {}), expected);
