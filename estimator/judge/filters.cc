@@ -97,8 +97,8 @@ void CheckPodAffinity(const NodeModel& model, const NodeState& state, const Dema
     found.push_back({Filter::kInterPodAffinity, "node(s) didn't satisfy existing pods anti-affinity rules"});
 }
 
-// Mirrors Filter in nodedeclaredfeatures/nodedeclaredfeatures.go. An older scheduler lacks it, and so does its API
-// server the fields that need such features.
+// Mirrors Filter in nodedeclaredfeatures/nodedeclaredfeatures.go. Where nodes declare nothing the filter is off, but
+// the API server then refuses a field whose own gate is off.
 void CheckDeclaredFeatures(const NodeModel& model, const Demand& demand, Found& found) {
   const std::vector<std::string> missing = MissingFeatures(model, demand);
   if (missing.empty()) return;

@@ -120,9 +120,10 @@ def leaves_affinity_open(answer):
 
 
 def excuse_for(answer, theirs):
-    """To get as far as pod affinity, the scheduler has passed the other filters, so the agent must have too."""
+    """To get as far as pod affinity, the scheduler has passed the filters before it, so the agent must have too."""
+    not_passed = {"InterPodAffinity", "NodeDeclaredFeatures"}
     if (leaves_affinity_open(answer) and theirs == {NO_AFFINITY}
-            and all(item["filter"] == "InterPodAffinity" for item in answer["schedulerReasons"])):
+            and all(item["filter"] in not_passed for item in answer["schedulerReasons"])):
         return "the scheduler refused for pod affinity, which the answer had listed as not evaluated"
     return None
 
