@@ -16,6 +16,12 @@ option(BUILD_BY_FOLDER "Compile each folder as one file, which is faster from sc
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -Wno-missing-field-initializers
                     -fstack-protector-strong -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+# The table of relocations is read whole at each start, and stays resident. Packed, it is far smaller.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--fatal-warnings,-z,pack-relative-relocs CAN_PACK_RELOCATIONS)
+if(CAN_PACK_RELOCATIONS)
+  add_link_options(LINKER:-z,pack-relative-relocs)
+endif()
 add_compile_definitions(CNR_AGENT_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -85,6 +85,7 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
   for (const std::string& flag : flags.hugepages)
     WithContext("--hugepages", [&] { AddHugepagesFlag(flag, spec.machine); });
   WithContext("--device", [&] { ReplaceDevices(flags.devices, made); });
+  if (!flags.dra_drivers.empty()) made.dra_drivers = flags.dra_drivers;
   for (const std::string& flag : flags.labels) {
     const auto [key, value] = WithContext("--label", [&] { return SplitPair(flag); });
     estimator::AddLabel(key, value, spec.labels);

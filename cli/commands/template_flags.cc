@@ -43,6 +43,7 @@ Flags FlagsOf(TemplateFlags& values) {
       {"--price", "NUMBER", &values.price, "Of one node, in any unit"},
       {"--hugepages", "SIZE=N", &values.hugepages, "Pages of the whole machine, such as 1Gi=16"},
       {"--device", "NAME=N[@NUMA]", &values.devices, "Such as nvidia.com/gpu=8, spread evenly, or =4@0"},
+      {"--dra-driver", "NAME", &values.dra_drivers, "A DRA driver that has devices on the node"},
       {"--disk", "SIZE", &values.disk, "Ephemeral storage"},
       {"--kubelet-config", "FILE", &values.kubelet_config, "A KubeletConfiguration"},
       {"--kubelet-version", "VERSION", &values.kubelet_version, "Such as v1.35"},

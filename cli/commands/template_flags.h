@@ -34,6 +34,7 @@ struct TemplateFlags {
   std::optional<double> price;
   std::vector<std::string> hugepages;
   std::vector<std::string> devices;
+  std::vector<std::string> dra_drivers;
   std::string disk;
   std::string kubelet_config;
   std::string kubelet_version;

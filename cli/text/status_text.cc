@@ -61,6 +61,7 @@ std::string StatusText(JsonView status) {
                                         ? ""
                                         : ", unconfirmed: " + config["configzProblem"].String("the Node is unknown")));
   }
+  if (status["draProblem"].Exists()) text += Line("DRA devices", "unknown: " + status["draProblem"].String());
   if (const JsonView audit = status["admissions"]; audit.Exists()) {
     text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",
                                            audit["checked"].Integer(), audit["disagreements"].Integer(),

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "estimator/admission/pod_pool.h"
 #include "estimator/node/kubelet_model.h"
 
 namespace estimator {
@@ -208,7 +209,13 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
   }
   explanation.shortages = shortages.Take();
 
-  if (misaligned) explanation.notes.push_back(PolicyNote(managers));
+  const PodRequest& pod = demand.of_managers;
+  if (refusal && pod.pool && (NoCpusToShare(pod) || NoMemoryToShare(managers, pod))) {
+    explanation.notes.emplace_back(
+        "the containers that get CPUs or memory of their own leave none of the pod's for its other containers");
+  } else if (misaligned) {
+    explanation.notes.push_back(PolicyNote(managers));
+  }
   if (served > 0) {
     explanation.notes.emplace_back(
         "the containers before it have taken their share, and it must stay on the NUMA nodes of any init container's "

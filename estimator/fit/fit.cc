@@ -101,6 +101,7 @@ class Fitter {
     fit.verdict = Judge(model_, state_, demand, effort);
     if (fit.verdict.admission.relied_on_guess) AddCaveat(DevicesGuessed(), answer_.caveats);
     if (effort.exhausted()) AddCaveat(SearchCutShort(), answer_.caveats);
+    if (!demand.left_to_dra.empty() && !model_.snapshot.dra_drivers) AddCaveat(DraUnknown(), answer_.caveats);
     fit.relaxation = Relax(model_, state_, demand);
     for (NotEvaluated& one : UncheckedOnNode(model_, state_, demand))
       AddOnce(std::move(one), fit.workload.not_evaluated);

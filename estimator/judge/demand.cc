@@ -81,7 +81,9 @@ bool DraMayBack(const NodeModel& model, const Demand& demand, const std::string&
   // A pod that has passed the scheduler says so itself, and one that bypasses it gets no claim.
   if (!demand.constraints->node_name.empty() || !demand.pod->uid.empty())
     return std::ranges::count(demand.pod->dra_resources, resource) > 0;
-  if (!model.features.dra_backs_extended_resources) return false;
+  // Without a Node the release is unknown, but the kubelet's own file may show that DRA is in use.
+  const bool seen_in_use = !model.cluster_known() && !model.snapshot.kubelet->prepared.users.empty();
+  if (!model.features.dra_backs_extended_resources && !seen_in_use) return false;
   if (resource.starts_with("deviceclass.resource.kubernetes.io/")) return true;
   const auto& drivers = model.snapshot.dra_drivers;
   if (!kube::IsExtended(resource) || (drivers && drivers->empty())) return false;

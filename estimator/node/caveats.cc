@@ -139,6 +139,7 @@ std::string_view NameOf(CaveatCode code) {
     case CaveatCode::kVersionNotRun: return "VersionNotRun";
     case CaveatCode::kStateFilesNewer: return "StateFilesNewer";
     case CaveatCode::kNodeBehind: return "NodeBehind";
+    case CaveatCode::kDraUnknown: return "DraUnknown";
   }
   FailInternal("a caveat has no code");
 }
@@ -151,6 +152,12 @@ Caveat SearchCutShort() {
 Caveat DevicesGuessed() {
   return {CaveatCode::kDevicesGuessed,
           "the kubelet picks at random among devices on different NUMA nodes, and its pick may change this answer"};
+}
+
+Caveat DraUnknown() {
+  return {CaveatCode::kDraUnknown,
+          "the node's ResourceSlices are unknown, so a resource that it lacks is taken to come from DRA; if it has no "
+          "DRA devices, the pod does not fit"};
 }
 
 void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats) {

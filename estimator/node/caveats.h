@@ -29,6 +29,7 @@ enum class CaveatCode : uint8_t {
   kVersionNotRun,
   kStateFilesNewer,
   kNodeBehind,
+  kDraUnknown,
 };
 
 // As the JSON gives it, such as "SearchCutShort".
@@ -44,6 +45,9 @@ struct Caveat {
 // The two that any simulated admission can give rise to.
 Caveat SearchCutShort();
 Caveat DevicesGuessed();
+
+// For a pod whose resource was left to DRA on a node whose DRA devices are unknown.
+Caveat DraUnknown();
 
 // Appends it unless the list has it.
 void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats);

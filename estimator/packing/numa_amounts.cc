@@ -33,16 +33,23 @@ std::vector<NumaAmounts> FreeByNuma(const Managers& managers, const FreeResource
   return rows;
 }
 
+namespace {
+
+std::vector<NumaAmounts> AlignedPartsOfPool(const Managers& managers, size_t cpus) {
+  std::vector<NumaAmounts> parts;
+  if (cpus > 0 && (managers.topology.policy == Policy::kSingleNumaNode || FitOneNumaNode(managers, cpus)))
+    parts.emplace_back(ColumnCount(managers))[kCpuColumn] = static_cast<int64_t>(cpus);
+  return parts;
+}
+
+}  // namespace
+
 std::vector<NumaAmounts> AlignedParts(const Managers& managers, const PodRequest& pod) {
   std::vector<NumaAmounts> parts;
   const Policy policy = managers.topology.policy;
   if (policy < Policy::kRestricted || pod.empty()) return parts;
   if (managers.cpu_options.by_socket) return parts;  // A whole socket then counts as aligned.
-  if (pod.pool) {
-    if (pod.pool->cpus > 0 && (policy == Policy::kSingleNumaNode || FitOneNumaNode(managers, pod.pool->cpus)))
-      parts.emplace_back(ColumnCount(managers))[kCpuColumn] = static_cast<int64_t>(pod.pool->cpus);
-    return parts;
-  }
+  if (pod.pool) return AlignedPartsOfPool(managers, pod.pool->cpus);
   const bool together = managers.pod_scope && pod.containers.size() > 1;
   const size_t cpus_of_pod = together ? pod.Combined().cpus : 0;
   for (const ContainerRequest& container : pod.containers) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "kube/kubelet/config_check.h"
 
 namespace estimator {
 namespace {
@@ -81,8 +82,11 @@ snapshot::Snapshot Imagine(NodeTemplate from) {
   spec.config.confirmed = true;
   ListPageSizes(spec.machine);
   if (spec.config.static_memory) PlaceReservedMemory(spec, from.assumptions);
-  if (spec.config.static_cpus && kube::Withheld(spec.config, kube::kCpu, {}).IsZero())
-    from.assumptions.emplace_back("a kubelet does not start like this: the static CPU manager needs a reserved CPU");
+  for (const std::string& reason : kube::WhyKubeletWouldNotStart(spec.config, from.kubelet_version, spec.machine))
+    from.assumptions.push_back("a kubelet does not start like this: " + reason);
+  if (!from.dra_drivers.empty() &&
+      !kube::FeaturesOf(from.kubelet_version, spec.config.feature_gates).dra_backs_extended_resources)
+    from.assumptions.emplace_back("DRA backs no extended resource, which takes 1.36 or the gate DRAExtendedResource");
   snapshot::Snapshot description = EmptyNode(std::move(spec));
   description.cnr.reset();  // What will be reclaimable on it, nobody knows.
   description.assumptions = std::move(from.assumptions);

@@ -135,7 +135,10 @@ NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   }
   made.dra_drivers = snapshot.dra_drivers.value_or(std::vector<std::string>());
   // Which of its resources DRA may back must stay open, though no driver can be named.
-  if (!snapshot.dra_drivers && FeaturesOf(snapshot).dra_backs_extended_resources) made.dra_drivers = {"unknown"};
+  if (!snapshot.dra_drivers && FeaturesOf(snapshot).dra_backs_extended_resources) {
+    made.dra_drivers = {"unknown"};
+    made.assumptions.emplace_back("the node may have DRA devices, since its ResourceSlices were unknown");
+  }
   AdoptNode(*snapshot.node, made);
   if (MatchAllocatable(*snapshot.node, made.spec))
     made.assumptions.emplace_back("kubeReserved is set so that allocatable is what the Node says");
@@ -166,6 +169,15 @@ NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
     SpreadHugepages(size, amount.Value() / size, made.spec.machine);
   }
   AdoptNode(node, made);
+  // A Node shows no gates, but each of these features is named after its gate.
+  const kube::KubeletFeatures features = kube::FeaturesOf(node.kubelet_version, {});
+  for (const std::string& feature : features.known_features) {
+    const bool declared = std::ranges::count(node.declared_features, feature) > 0;
+    if (!node.declared_features.empty() && declared != (std::ranges::count(features.gated_features, feature) > 0))
+      made.spec.config.feature_gates[feature] = declared ? "true" : "false";
+  }
+  if (features.dra_backs_extended_resources)
+    made.assumptions.emplace_back("no DRA devices but those of draDrivers, since a Node does not show them");
   if (node.allocatable.empty()) made.assumptions.emplace_back("nothing is reserved, since the Node has no allocatable");
   if (MatchAllocatable(node, made.spec))
     made.assumptions.emplace_back("kubeReserved is the Node's capacity less its allocatable and hugepages");

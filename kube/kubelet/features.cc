@@ -26,6 +26,10 @@ std::optional<Version> ParseVersion(std::string_view version) {
   return Version{.minor = *minor, .patch = parts.size() > 2 ? ParseInteger<int>(parts[2]).value_or(0) : 0};
 }
 
+Version VersionOrDefault(std::string_view version) {
+  return ParseVersion(version).value_or(Version{.minor = version.empty() ? kUnstatedMinor : kNewestModelledMinor});
+}
+
 KubeletFeatures::Release ReleaseOf(std::string_view version) {
   using Release = KubeletFeatures::Release;
   if (version.empty()) return Release::kUnstated;
@@ -37,8 +41,7 @@ KubeletFeatures::Release ReleaseOf(std::string_view version) {
 }  // namespace
 
 KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_gates, const StringMap& node_labels) {
-  const Version fallback{.minor = version.empty() ? kUnstatedMinor : kNewestModelledMinor};
-  const Version parsed = ParseVersion(version).value_or(fallback);
+  const Version parsed = VersionOrDefault(version);
   const int minor = parsed.minor;
   const bool openshift = node_labels.contains("node.openshift.io/os_id");
   const auto gate = [&](std::string_view name, bool by_default) {
@@ -71,6 +74,19 @@ KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_ga
   features.node_name_filter_first = minor >= 37;
   features.more_safe_tcp_sysctls = minor >= 37;
   return features;
+}
+
+std::vector<std::string> GatesNewerThan(std::string_view version, const StringMap& feature_gates) {
+  const std::initializer_list<std::pair<const char*, int>> first_minors = {{"DRAExtendedResource", 34},
+                                                                           {"NodeDeclaredFeatures", 35},
+                                                                           {"TaintTolerationComparisonOperators", 35},
+                                                                           {kRestartAllContainers, 35},
+                                                                           {"PodLevelResourceManagers", 36}};
+  std::vector<std::string> newer;
+  for (const auto& [gate, first] : first_minors) {
+    if (feature_gates.contains(gate) && VersionOrDefault(version).minor < first) newer.emplace_back(gate);
+  }
+  return newer;
 }
 
 void CheckVersion(std::string_view version) {

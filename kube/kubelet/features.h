@@ -52,6 +52,9 @@ struct KubeletFeatures {
 // labels tell a distribution that has changed its kubelet.
 KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_gates, const StringMap& node_labels = {});
 
+// Those of these gates that the model knows, and that only a later release has.
+std::vector<std::string> GatesNewerThan(std::string_view version, const StringMap& feature_gates);
+
 // Fails unless it begins like "v1.36" or "1.36".
 void CheckVersion(std::string_view version);
 

@@ -53,6 +53,35 @@ bool IsFromApi(const std::string& uid) { return uid.find('-') != std::string::np
 
 PodName PodNameOf(const Pod& pod) { return {.name_space = pod.name_space, .name = pod.name}; }
 
+Managed ManagedIn(const StateFiles& files, const std::string& uid) {
+  return {.cpus = files.cpu.entries.contains(uid) || files.cpu.pools.contains(uid),
+          .memory = files.memory.entries.contains(uid) || files.memory.pools.contains(uid),
+          .devices = files.devices.entries.contains(uid)};
+}
+
+// Were the managers static, and did they serve pod-level resources. To expect too much only delays a report.
+Managed WouldBeManaged(const Pod& pod, const DeviceMap& devices) {
+  const auto has_whole_cpus = [](const RequestsAndLimits& amounts) {
+    return AmountOf(amounts.requests, kCpu).IsWhole();
+  };
+  const bool pinned = MayBePinned(pod, /*pod_level_managers=*/true);
+  Managed managed{.cpus = pinned && pod.HasPodLevelResources() && has_whole_cpus(*pod.pod_resources), .memory = pinned};
+  for (const Container& container : pod.containers) {
+    const auto is_wanted = [&](const auto& device) {
+      return !AmountOf(container.resources.limits, device.first.resource).IsZero();
+    };
+    managed.cpus = managed.cpus || (pinned && has_whole_cpus(container.resources));
+    managed.devices = managed.devices || std::ranges::any_of(devices, is_wanted);
+  }
+  return managed;
+}
+
+bool LacksEntries(const StateFiles& files, const std::string& uid, const Managed& expected) {
+  const Managed filed = ManagedIn(files, uid);
+  return (expected.cpus && files.cpu.is_static && !filed.cpus) ||
+         (expected.memory && files.memory.is_static && !filed.memory) || (expected.devices && !filed.devices);
+}
+
 // Each listed pod claims its entries in the files, and then each entry that is left is judged held or gone.
 class Reconciler {
  public:
@@ -60,7 +89,6 @@ class Reconciler {
     for (const auto& pod : evidence.api_pods) {
       api_by_uid_[pod->KubeletUid()] = pod.get();
       api_by_name_[PodNameOf(*pod)] = pod.get();
-      if (!unclaimed_.contains(pod->KubeletUid())) without_entries_.push_back(pod.get());
     }
     for (const std::string& uid : evidence.corroboration.listed_earlier) {
       if (unclaimed_.contains(uid) || api_by_uid_.contains(uid)) result_.listed_earlier.insert(uid);
@@ -83,6 +111,7 @@ class Reconciler {
     }
     FindAwaitedPod();
     FillInManagers();
+    CheckPreparedPods();
     CheckAgainstHolders();
     return std::move(result_);
   }
@@ -135,8 +164,13 @@ class Reconciler {
     if (!containers.empty()) {
       if (pod != nullptr && StillBeingAdmitted(*pod, Filed(uid))) result_.torn = true;
       const bool bound_by_api = pod != nullptr ? pod->static_uid.empty() : known != nullptr && known->bound_by_api;
-      if (!uid.empty() && !name.name.empty())
-        result_.identities[uid] = {.pod = name, .api_uid = api_uid, .in_api = in_api, .bound_by_api = bound_by_api};
+      if (!uid.empty() && !name.name.empty()) {
+        result_.identities[uid] = {.pod = name,
+                                   .api_uid = api_uid,
+                                   .in_api = in_api,
+                                   .bound_by_api = bound_by_api,
+                                   .held = ManagedIn(evidence_.files, uid)};
+      }
       Holder& holder = result_.state.holders.emplace_back(UnnamedHolderOf(std::move(containers)));
       holder.pod = name;
       holder.uid = api_uid;
@@ -266,27 +300,40 @@ class Reconciler {
     result_.released.insert(uid);
   }
 
-  bool WouldHoldSomething(const Pod& pod) const {
-    const bool may_be_pinned = MayBePinned(pod);
-    return std::ranges::any_of(pod.containers, [&](const Container& container) {
-      const bool gets_cpus = evidence_.files.cpu.is_static && AmountOf(container.resources.requests, kCpu).IsWhole();
-      const auto is_wanted = [&](const auto& device) {
-        return !AmountOf(container.resources.limits, device.first.resource).IsZero();
-      };
-      return (may_be_pinned && (gets_cpus || evidence_.files.memory.is_static)) ||
-             std::ranges::any_of(evidence_.allocatable.devices, is_wanted);
-    });
+  void AwaitIfLost(const std::string& uid, const PodName& name, const Managed& expected) {
+    if (!LacksEntries(evidence_.files, uid, expected)) return;
+    if (result_.listed_earlier.contains(uid)) {
+      result_.torn = true;  // A pod is listed just before it is admitted.
+    } else {
+      result_.awaited_pod = name.name_space + "/" + name.name;
+    }
   }
 
-  // People remove the state files to get a kubelet to start. It then admits the running pods anew, as it hears of them.
+  // People remove a state file to get a kubelet to start. It then admits the running pods anew, as it hears of them.
   void FindAwaitedPod() {
-    for (const Pod* pod : without_entries_) {
+    const Corroboration& also = evidence_.corroboration;
+    for (const auto& [uid, pod] : api_by_uid_) {
       const bool runs = pod->admitted && !pod->finished && !pod->terminating && pod->static_uid.empty();
-      if (!runs || evidence_.corroboration.listed_earlier.contains(pod->uid) || !WouldHoldSomething(*pod)) continue;
-      if (result_.listed_earlier.contains(pod->uid)) {
-        result_.torn = true;  // A pod is listed just before it is admitted.
-      } else {
-        result_.awaited_pod = pod->FullName();
+      if (runs && !also.listed_earlier.contains(uid))
+        AwaitIfLost(uid, PodNameOf(*pod), WouldBeManaged(*pod, evidence_.allocatable.devices));
+    }
+    if (!also.remembered_is_of_last_run) return;
+    for (const auto& [uid, known] : evidence_.remembered) {
+      const bool may_run = ApiPod(uid) != nullptr || result_.listed_earlier.contains(uid) || !AbsenceProvesEnd(uid);
+      if (may_run && !Finished(uid)) AwaitIfLost(uid, known.pod, known.held);
+    }
+  }
+
+  // Claims are prepared only as a pod starts, so a kubelet that has lost that file never makes up for it.
+  void CheckPreparedPods() {
+    PreparedDevices& prepared = result_.state.prepared;
+    for (const auto& [uid, pod] : api_by_uid_) {
+      if (!pod->resource_claims && pod->dra_resources.empty()) continue;
+      if (prepared.pods.contains(uid) || evidence_.corroboration.prepared_earlier.contains(uid)) {
+        result_.prepared_earlier.insert(uid);
+      } else if (pod->started && !pod->finished && !pod->terminating && prepared.problem.empty()) {
+        prepared.problem = {.cause = "the kubelet's dra_manager_state lacks the running pod " + pod->FullName(),
+                            .fix = "if that file was removed, replace the pods that have claims"};
       }
     }
   }
@@ -335,7 +382,6 @@ class Reconciler {
   std::map<PodName, const Pod*> api_by_name_;
   std::multimap<PodName, std::string> remembered_by_name_;
   std::vector<const HoldingByContainer*> listed_without_uid_;  // And with nothing to match an entry by.
-  std::vector<const Pod*> without_entries_;                    // The API server's pods that the files do not have.
   Holding gone_;
   Reconciliation result_;
 };

@@ -14,6 +14,13 @@
 
 namespace kube {
 
+// The managers whose state files have an entry for a pod.
+struct Managed {
+  bool cpus = false;
+  bool memory = false;
+  bool devices = false;
+};
+
 // Who a UID in the state files turned out to be.
 struct Identity {
   PodName pod;
@@ -21,6 +28,7 @@ struct Identity {
   bool in_api = false;        // The API server has shown it at some time.
   bool finished = false;      // And then as ended for good, which a kubelet before 1.34 lists all the same.
   bool bound_by_api = false;  // We have seen it there ourselves, and it is no static pod. So it ends when it leaves.
+  Managed held;
 };
 using Identities = std::map<std::string, Identity>;
 
@@ -29,7 +37,9 @@ Identity IdentityOf(const Pod& pod);
 // A kubelet lists only the pods that it has heard of since it started: none at first, then the static ones, and the
 // rest when it reaches the API server, which may be never. So absence from List needs one of these beside it.
 struct Corroboration {
-  std::set<std::string> listed_earlier;  // The UIDs that this same run of the kubelet has listed.
+  std::set<std::string> listed_earlier;    // The UIDs that this same run of the kubelet has listed.
+  std::set<std::string> prepared_earlier;  // Those that its DRA state file has had.
+  bool remembered_is_of_last_run = false;  // No state of this run has been taken yet.
   bool had_time_to_start = false;
   bool had_time_for_api_pods = false;  // Since it last listed none. It takes them in one by one.
   bool api_is_current = false;         // Our watch on the pods works.
@@ -57,9 +67,10 @@ struct Reconciliation {
   std::set<std::string> released;        // The UIDs that are still in the files, but gone.
   bool disputed = false;                 // The sources disagree, and what is in doubt counts as held. Ask again.
   bool torn = false;                     // The files may have been read between two writes of one allocation.
-  std::set<std::string> listed_earlier;  // For the next Corroboration.
+  std::set<std::string> listed_earlier;  // These two are for the next Corroboration.
+  std::set<std::string> prepared_earlier;
   bool lists_api_pods = false;
-  // A running pod that a kubelet which has lost its state files has yet to admit again. If there is one, `state` shows
+  // A running pod that a kubelet which has lost a state file has yet to admit again. If there is one, `state` shows
   // what it runs on as free, and must not be used.
   std::string awaited_pod;
 };

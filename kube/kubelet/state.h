@@ -115,7 +115,8 @@ struct PreparedDevices {
   };
 
   std::map<DraDeviceId, std::set<User>> users;
-  Problem problem;  // If there is one, who has which is unknown.
+  std::set<std::string> pods;  // The UIDs of those with a prepared claim, even one without devices.
+  Problem problem;             // If there is one, who has which is unknown.
 
   bool operator==(const PreparedDevices&) const = default;
 };

@@ -17,11 +17,22 @@ bool IsNews(std::string_view key, JsonView value, Keys known) {
   return std::ranges::count(known, key) == 0 && !Json(value).Empty();
 }
 
+[[noreturn]] void RejectFormat(JsonView json) {
+  json.Reject("is of a format that we do not know", "use a release of the agent that knows this kubelet");
+}
+
+// Its value may be null.
+void RequireKey(JsonView json, std::string_view wanted) {
+  for (const auto& [key, value] : json.Members()) {
+    if (key == wanted) return;
+  }
+  RejectFormat(json);
+}
+
 // For a file in which a new key may hold allocations that nothing else would show.
 void RequireKnownKeys(JsonView json, Keys known) {
   for (const auto& [key, value] : json.Required().Members()) {
-    if (IsNews(key, value, known))
-      value.Reject("is of a format that we do not know", "use a release of the agent that knows this kubelet");
+    if (IsNews(key, value, known)) RejectFormat(value);
   }
 }
 
@@ -168,14 +179,19 @@ PreparedDevices ParseDraFile(std::string_view text) {
   RequireKnownKeys(file.View(), {"Data", "Checksum"});
   const Json data = file["Data"].Required().ParseWith(Json::Parse);
   RequireKnownKeys(data.View(), {"kind", "apiVersion", "ClaimInfoStateList"});
+  if (data["apiVersion"].String() != "checkpoint.dra.kubelet.k8s.io/v1") RejectFormat(data["apiVersion"]);
   PreparedDevices prepared;
   for (const JsonView claim : data["ClaimInfoStateList"].Items()) {
+    RequireKey(claim, "DriverState");
     std::set<PreparedDevices::User> users;
-    for (const auto& [uid, nothing] : claim["PodUIDs"].Members())
+    for (const auto& [uid, nothing] : claim["PodUIDs"].Members()) {
       users.insert({claim["Namespace"].String(), std::string(uid)});
+      prepared.pods.emplace(uid);
+    }
     if (users.empty())
       users.insert({claim["Namespace"].String(), ""});  // Its last pod has gone, and it is still prepared.
     for (const auto& [driver, state] : claim["DriverState"].Members()) {
+      RequireKey(state, "Devices");
       for (const JsonView device : state["Devices"].Items()) {
         const DraDeviceId id{std::string(driver), device["PoolName"].Required().String(),
                              device["DeviceName"].Required().String()};

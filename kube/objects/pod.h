@@ -109,6 +109,7 @@ struct Pod {
   uint64_t arrival = 0;       // Rises with the order in which the API server bound pods to the node.
   bool acknowledged = false;  // The kubelet has seen it.
   bool admitted = false;
+  bool started = false;   // Its phase has left Pending.
   std::string rejection;  // The kubelet's reason, if it did not admit it.
   bool terminating = false;
   bool finished = false;  // Succeeded or Failed.

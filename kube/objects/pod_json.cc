@@ -91,6 +91,7 @@ void ReadResize(JsonView status, Pod& pod) {
 void ReadStatus(JsonView status, Pod& pod) {
   const std::string phase = status["phase"].String();
   pod.finished = phase == "Succeeded" || phase == "Failed";
+  pod.started = pod.finished || phase == "Running";
   pod.acknowledged = status["startTime"].Exists();
   // Only this prefix tells a rejection from an eviction. It is written by rejectPod in pkg/kubelet/kubelet.go.
   if (status["message"].String().starts_with("Pod was rejected")) pod.rejection = status["reason"].String();

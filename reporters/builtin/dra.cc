@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "cnr/layout.h"
 #include "reporters/builtin/reporter.h"
@@ -27,14 +29,26 @@ StringMap NamesOfUsers(const snapshot::Snapshot& snapshot) {
   return names;
 }
 
+// Held devices that no slice of this node has: their driver has withdrawn them, or they are not the node's own.
+std::vector<DraDevice> HeldButUnlisted(const snapshot::Snapshot& snapshot) {
+  std::vector<DraDevice> unlisted;
+  if (!snapshot.kubelet) return unlisted;
+  for (const auto& [id, users] : snapshot.kubelet->prepared.users) {
+    if (!std::ranges::binary_search(snapshot.dra_devices->devices, id, {}, &DraDevice::id))
+      unlisted.push_back({.id = id, .tainted = true});  // Nobody else can get it.
+  }
+  return unlisted;
+}
+
 class DraZones {
  public:
-  DraZones(const snapshot::Snapshot& snapshot, cnr::Zones& zones)
+  DraZones(const snapshot::Snapshot& snapshot, const std::vector<DraDevice>& unlisted, cnr::Zones& zones)
       : machine_(*snapshot.machine),
         zones_(zones),
         pod_names_(NamesOfUsers(snapshot)),
         counters_left_(snapshot.dra_devices->shared_counters) {
     if (snapshot.kubelet) prepared_ = &snapshot.kubelet->prepared;
+    for (const DraDevice& device : unlisted) counters_unknown_.emplace(device.id.driver, device.id.pool);
     for (const DraDevice& device : snapshot.dra_devices->devices) {
       ++devices_at_[device.pci_address];
       if (!IsHeld(device)) continue;
@@ -51,7 +65,9 @@ class DraZones {
     const std::string resource = device.id.driver + "/device";
     zone.resources.capacity = kube::ResourceList{{resource, Quantity::Count(1)}};
     const bool users_known = prepared_ != nullptr && prepared_->problem.empty();
-    if (users_known)
+    const bool counters_known =
+        device.consumes.empty() || IsHeld(device) || !counters_unknown_.contains({device.id.driver, device.id.pool});
+    if (users_known && counters_known)
       zone.resources.allocatable = kube::ResourceList{{resource, Quantity::Count(IsUsable(device) ? 1 : 0)}};
     if (!IsHeld(device)) return;
     for (const auto& [name_space, uid] : prepared_->users.at(device.id))
@@ -99,16 +115,20 @@ class DraZones {
   const kube::PreparedDevices* prepared_ = nullptr;  // Null until the kubelet has been read.
   StringMap pod_names_;
   std::map<kube::DraDevices::DriverAndPool, kube::Counters> counters_left_;
-  std::map<std::string_view, int> devices_at_;  // By PCI address.
+  std::set<kube::DraDevices::DriverAndPool> counters_unknown_;  // An unlisted device may consume them.
+  std::map<std::string_view, int> devices_at_;                  // By PCI address.
 };
 
 }  // namespace
 
 cnr::Report ReportDra(const snapshot::Snapshot& snapshot) {
   cnr::Report report;
-  if (!snapshot.dra_devices || snapshot.dra_devices->devices.empty()) return report;
-  DraZones zones(snapshot, report.zones);
+  if (!snapshot.dra_devices) return report;
+  const std::vector<DraDevice> unlisted = HeldButUnlisted(snapshot);
+  if (snapshot.dra_devices->devices.empty() && unlisted.empty()) return report;
+  DraZones zones(snapshot, unlisted, report.zones);
   for (const DraDevice& device : snapshot.dra_devices->devices) zones.Add(device);
+  for (const DraDevice& device : unlisted) zones.Add(device);
   const Problem& problem = snapshot.kubelet && !snapshot.kubelet->prepared.problem.empty()
                                ? snapshot.kubelet->prepared.problem
                                : snapshot.dra_problem;

@@ -21,7 +21,7 @@ void HolderLedger::TakeList(kube::PodList list, std::set<std::string> uids_befor
 void HolderLedger::Corroborate(const KubeletRun& run, bool api_is_current,
                                std::optional<std::vector<std::string>> pod_folders) {
   if (run.started != run_.started) {
-    corroboration_.listed_earlier.clear();
+    corroboration_ = {.remembered_is_of_last_run = true};
     last_without_api_pods_.reset();
   }
   run_ = run;
@@ -44,11 +44,17 @@ kube::Reconciliation HolderLedger::Reconcile(const kube::StateFiles& files, cons
                           .corroboration = corroboration_});
 }
 
+void HolderLedger::PassOver(const kube::Reconciliation& result) {
+  if (!result.lists_api_pods) last_without_api_pods_ = run_.age;
+}
+
 bool HolderLedger::Adopt(kube::Reconciliation result) {
+  PassOver(result);
   identities_ = std::move(result.identities);
   released_ = std::move(result.released);
   corroboration_.listed_earlier = std::move(result.listed_earlier);
-  if (!result.lists_api_pods) last_without_api_pods_ = run_.age;
+  corroboration_.prepared_earlier = std::move(result.prepared_earlier);
+  corroboration_.remembered_is_of_last_run = false;
   if (state_ && *state_ == result.state) return false;
   state_ = std::make_shared<const kube::KubeletState>(std::move(result.state));
   return true;

@@ -29,6 +29,8 @@ class HolderLedger {
                                  const kube::Pods& api_pods) const;
   // Returns whether the state has changed.
   bool Adopt(kube::Reconciliation result);
+  // For a result whose state must not be used. It still tells how far the kubelet has got.
+  void PassOver(const kube::Reconciliation& result);
   void DropState() { state_.reset(); }
 
   // Null until one is adopted. It stays the same object while it is equal.

@@ -48,12 +48,9 @@ Problem StateReader::ReadDevices(bool has_devices) {
 
 void StateReader::ReadDra() {
   const Path path = settings_.root_dir / kDraFileName;
-  if (MayExist(path)) {
+  // Only a kubelet without DRA has no such file. One that was there has been removed, which frees nothing.
+  if (dra_text_ || MayExist(path))
     files_.prepared.problem = Reread(path, kube::ParseDraFile, files_.prepared, dra_text_);
-  } else {
-    files_.prepared = {};
-    dra_text_.reset();
-  }
 }
 
 std::set<std::string> StateReader::Uids() const {

@@ -160,6 +160,7 @@ void StateSource::ReconcileRound(const KubeletRun& run, const Problem& file_prob
   ledger_.Corroborate(run, handlers_.api_is_current(), PodsWithFolder(settings_));
   kube::Reconciliation result = ledger_.Reconcile(*reader_.files(), allocatable_, handlers_.api_pods());
   if (!result.awaited_pod.empty()) {
+    ledger_.PassOver(result);
     EndRound(
         {.problem = {
              .cause = fmt::format("the kubelet's state files lack the running pod {}, which it has yet to admit again",

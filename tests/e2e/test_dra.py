@@ -114,6 +114,25 @@ def test_while_the_kubelets_file_is_unreadable_no_device_is_free(driver, node, s
     until_equal(allocatable, [{UNIT: "1"}] * 3)
 
 
+def test_a_kubelet_that_has_lost_its_file_frees_no_device_while_the_pod_runs(driver, node, start_agent):
+    def allocatable():
+        return [zone["resources"].get("allocatable") for zone in cnr.zones(node.cnr, "DRADevice").values()]
+
+    start_agent(node).wait_until_synced()
+    with node.cluster.scheduling():
+        schedule(node, "router", driver.claim("stated", "it.id == 'stated'"))
+    until_equal(lambda: node.api.get(f"{PODS}/router")["status"]["phase"], "Running")
+    node.stop_kubelet()
+    (node.kubelet_dir / "dra_manager_state").unlink()
+    node.start_kubelet()
+    driver.publish()
+    until(lambda: "lacks the running pod default/router" in cnr.condition(node.cnr, "DRADevicesCurrent").get(
+        "message", ""), "the condition")
+    assert allocatable() == [None] * 3
+    node.delete("router")
+    until_equal(allocatable, [{UNIT: "1"}] * 3)
+
+
 def test_fit_leaves_open_a_resource_that_dra_may_back(driver, node, start_agent):
     agent = start_agent(node).wait_until_synced()
 

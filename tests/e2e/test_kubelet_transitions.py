@@ -66,7 +66,8 @@ def test_devices_follow_their_plugin_while_the_node_does_not(make_node, start_ag
     assert node.object["status"]["allocatable"] == stated  # So it was not the Node that told.
 
 
-def test_a_kubelet_that_has_lost_its_state_files_shows_nothing_as_free(make_node, start_agent):
+@pytest.mark.parametrize("lost", [["cpu"], ["cpu", "memory"]], ids="-".join)
+def test_a_kubelet_that_has_lost_state_files_shows_nothing_as_free(make_node, start_agent, lost):
     def held_cpus(stored):
         return sum(cnr.amount(requests["cpu"]) for requests in cnr.allocations(stored).values())
 
@@ -76,7 +77,7 @@ def test_a_kubelet_that_has_lost_its_state_files_shows_nothing_as_free(make_node
         node.run(pod(name, container(2)))
     first = until(lambda: held_cpus(stored := node.cnr) == 6 and stored, "the allocations")
     node.stop_kubelet()
-    for manager in ("cpu", "memory"):
+    for manager in lost:
         node.state_path(manager).unlink()
     # As a user who has no rights, it hears of no pod.
     node.kubelet.command.append(f"--kubeconfig={node.cluster.kubeconfig('stranger')}")

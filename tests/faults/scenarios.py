@@ -316,6 +316,8 @@ SCENARIOS = [
     Scenario("kubelet and agent killed", kill_kubelet_and_agent),
     Scenario("kubelet killed, with a static pod that has no mirror", silence.restart_with_a_pod_that_has_no_mirror),
     Scenario("kubelet killed while the API server is down", silence.restart_without_the_api_server),
+    *(Scenario(f"kubelet killed, and its {manager} state removed",
+               partial(silence.restart_without_a_state_file, manager)) for manager in ("cpu", "memory", "device")),
     Scenario("kubelet frozen", freeze_kubelet),
     *(Scenario(f"{manager} state truncated and garbled", partial(damage_state_file, manager))
       for manager in ("cpu", "memory", "device")),

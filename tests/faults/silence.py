@@ -81,3 +81,28 @@ def restart_without_the_api_server(trial):
         # Sooner than its own backoff would find the API server.
         kubelet.kill(node)
         node.start_kubelet()
+
+
+def restart_without_a_state_file(manager, trial):
+    """The kubelet hears of no pod, and so admits none again. The file is then put back. One agent has no credentials."""
+    node, path = trial.node, trial.node.state_path(manager)
+    trial.begin()
+    trial.settle()
+    until(trial.right, timeout=PATIENCE)
+    with Agent(node.root / "alone/agent.sock", node.root / "alone.log", "--config", "/dev/null", node=node) as alone:
+        until(lambda: _shown_cpus(alone) == _shown_cpus(trial.agent), "both agents to know the pods")
+        holders = {agent: agent.get("/v1/snapshot")["kubelet"]["holders"] for agent in (alone, trial.agent)}
+        kubelet.kill(node)
+        saved = path.read_bytes()
+        path.unlink()
+        node.kubelet.command.append(f"--kubeconfig={trial.cluster.kubeconfig('nobody', {'token': 'unknown'})}")
+        try:
+            node.start_kubelet(until_ready=False)
+            for agent, before in holders.items():
+                until(lambda: "has yet to admit again" in json.dumps(agent.status), "a complaint", PATIENCE)
+                assert agent.get("/v1/snapshot")["kubelet"]["holders"] == before
+        finally:
+            node.stop_kubelet()
+            node.kubelet.command.pop()
+            path.write_bytes(saved)
+            node.start_kubelet()

@@ -16,21 +16,27 @@ class DraDriver:
         self.node, self.name = node, name
         self.slice_path = f"{SLICES}/{node.name}-{name}"
         self.claims = []
-        registered = threading.Event()
+        self.devices = devices
+        self.registered = threading.Event()
         self.server = serve(node.kubelet_dir / f"plugins_registry/{name}.sock", {
             "GetInfo": (wire.Empty, lambda _: wire.PluginInfo(type="DRAPlugin", name=name, versions=["v1.DRAPlugin"])),
-            "NotifyRegistrationStatus": (wire.Empty, lambda _: registered.set()),
+            "NotifyRegistrationStatus": (wire.Empty, lambda _: self.registered.set()),
             "NodePrepareResources": (wire.Claims, self._prepare),
             "NodeUnprepareResources": (wire.Claims, lambda request: wire.PreparedClaims(
                 claims={claim.uid: wire.PreparedClaims.Claim() for claim in request.claims}))})
-        # A kubelet removes the slices of drivers that it does not know.
-        until(registered.is_set, "the kubelet to accept a DRA driver")
         node.api.create(CLASSES, {"metadata": {"name": name}, "spec": {
             "selectors": [{"cel": {"expression": f"device.driver == '{name}'"}}]}})
-        node.api.create(SLICES, {"metadata": {"name": f"{node.name}-{name}"}, "spec": {
-            "driver": name, "nodeName": node.name,
-            "pool": {"name": node.name, "generation": 1, "resourceSliceCount": 1},
-            "devices": [{"name": device, "attributes": attributes} for device, attributes in devices.items()]}})
+        self.publish()
+
+    def publish(self):
+        """Again after each start of the kubelet, which removes the slices of drivers that it does not know yet."""
+        until(self.registered.is_set, "the kubelet to accept a DRA driver")
+        self.registered.clear()
+        self.node.api.delete(self.slice_path)
+        self.node.api.create(SLICES, {"metadata": {"name": f"{self.node.name}-{self.name}"}, "spec": {
+            "driver": self.name, "nodeName": self.node.name,
+            "pool": {"name": self.node.name, "generation": 1, "resourceSliceCount": 1},
+            "devices": [{"name": device, "attributes": attributes} for device, attributes in self.devices.items()]}})
 
     def claim(self, name, condition="true"):
         """For one device of whose attributes, `it`, the CEL condition holds. Returns the pod spec's fields for it."""

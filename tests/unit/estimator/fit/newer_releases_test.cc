@@ -129,6 +129,33 @@ TEST_F(DraResource, IsLeftOpenWhereTheNodeHasOrMayHaveDevices) {
   EXPECT_FALSE(IsLeftOpen(node_));
 }
 
+TEST_F(DraResource, HasACaveatWhereTheSlicesAreUnknown) {
+  const auto caveats = [&](const char* limits) { return AnswerOn(node_, TestPod(Limits(limits)).Manifest()).caveats; };
+  EXPECT_THAT(caveats("example.com/gpu: 1"), IsEmpty());
+  node_.dra_drivers.reset();
+  EXPECT_THAT(caveats("example.com/gpu: 1"), ElementsAre(DraUnknown()));
+  EXPECT_THAT(caveats("cpu: 1"), IsEmpty());
+}
+
+TEST(TemplateOfANewerNode, KeepsItsDeclaredFeaturesAndSaysThatDraIsUnseen) {
+  const NodeTemplate made = TemplateOfNode(Yaml(R"(status:
+    capacity: {cpu: 4, memory: 8Gi}
+    declaredFeatures: [UserNamespacesHostNetworkSupport]
+    nodeInfo: {kubeletVersion: v1.36.2})")
+                                               .View(),
+                                           std::nullopt);
+  EXPECT_THAT(snapshot::FeaturesOf(Imagine(made)).gated_features, ElementsAre("UserNamespacesHostNetworkSupport"));
+  EXPECT_THAT(made.assumptions, testing::Contains(HasSubstr("no DRA devices")));
+}
+
+TEST(PodPool, ThatIsLeftEmptyIsExplainedAsThat) {
+  const TestNode node("single-numa-node", "topologyManagerScope: pod, featureGates: {PodLevelResourceManagers: true}");
+  const FitAnswer answer = AnswerOn(Running("v1.36.2", node), R"({kind: Pod, metadata: {name: p}, spec: {
+      resources: {limits: {cpu: 2, memory: 2Gi}},
+      containers: [{name: a, resources: {limits: {cpu: 2, memory: 1Gi}}}, {name: b}]}})");
+  EXPECT_THAT(answer.workloads.at(0).explanation.value().notes, ElementsAre(HasSubstr("leave none of the pod's")));
+}
+
 TEST_F(DraResource, IsJudgedWhereNoClaimWouldBeMade) {
   EXPECT_FALSE(IsLeftOpen(node_, "nodeName: worker"));
   snapshot::Snapshot with_plugin = Running("v1.36.0", TestNode().Devices(kGpu, 1, Ids("0")));

@@ -66,6 +66,7 @@ TEST(NewerPodList, HasThePodsPool) {
 TEST(DraFile, GivesEachPreparedDevicesUsers) {
   const Json data = Yaml(R"(
 kind: DRACheckpoint
+apiVersion: checkpoint.dra.kubelet.k8s.io/v1
 ClaimInfoStateList:
 - {Namespace: ns, PodUIDs: {a: {}, b: {}}, DriverState: {d: {Devices: [{PoolName: p, DeviceName: one}]}}}
 - {Namespace: ns, PodUIDs: {c: {}}, DriverState: {d: {Devices: null}}}
@@ -75,6 +76,16 @@ ClaimInfoStateList:
   ASSERT_EQ(prepared.users.size(), 2);
   EXPECT_THAT(prepared.users.at({"d", "p", "one"}), ElementsAre(User{"ns", "a"}, User{"ns", "b"}));
   EXPECT_THAT(prepared.users.at({"d", "p", "two"}), ElementsAre(User{"ns", ""}));
+  EXPECT_THAT(prepared.pods, ElementsAre("a", "b", "c"));
+}
+
+TEST(DraFile, OfAnotherFormatIsNeverReadAsEmpty) {
+  for (const char* rest : {"v2", "v1, ClaimInfoStateList: [{Drivers: {d: {Devices: []}}}]",
+                           "v1, ClaimInfoStateList: [{DriverState: {d: {Results: []}}}]"}) {
+    const Json data = Yaml(fmt::format("{{apiVersion: checkpoint.dra.kubelet.k8s.io/{}}}", rest));
+    EXPECT_THAT(FailureOf([&] { ParseDraFile(Json::Object().Add("Data", data.Dump()).Dump()); }),
+                HasSubstr("a format that we do not know"));
+  }
 }
 
 TEST(StateCheck, NamesWhatHasChangedAboutTheCpus) {

@@ -377,5 +377,22 @@ TEST_F(ReconcileTest, ARunningPodThatTheFilesHaveLostIsAwaited) {
   EXPECT_EQ(last_.awaited_pod, "") << "it would hold nothing";
 }
 
+TEST_F(ReconcileTest, APodIsAwaitedIfAnyOneFileHasLostIt) {
+  Pod& pod = InApi("a", "uid-a");
+  pod.admitted = true;
+  pod.containers.push_back({.name = "app"});
+  pod.pod_resources = {Amounts("cpu: 2, memory: 1Gi"), Amounts("cpu: 2, memory: 1Gi")};
+  files_.memory.is_static = true;
+  files_.memory.pools["uid-a"] = {};
+  Round();
+  EXPECT_EQ(last_.awaited_pod, "ns/a");
+  files_.cpu.pools["uid-a"] = Cpus("1-2");
+  Round();
+  EXPECT_EQ(last_.awaited_pod, "");
+  files_.memory.pools.clear();
+  Round();
+  EXPECT_EQ(last_.awaited_pod, "ns/a");
+}
+
 }  // namespace
 }  // namespace kube

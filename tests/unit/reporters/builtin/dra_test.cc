@@ -34,8 +34,9 @@ class DraReport : public testing::Test {
   static void Describe(const cnr::Zones& zones, const std::string& above, std::vector<std::string>& lines) {
     for (const auto& [id, zone] : zones) {
       const std::string path = above + " " + id.name;
+      const auto& allocatable = zone.resources.allocatable;
       if (zone.attributes.contains("dra_device"))
-        lines.push_back(fmt::format("{}={}", path.substr(1), zone.resources.allocatable->at("d/device").Value()));
+        lines.push_back(path.substr(1) + "=" + (allocatable ? allocatable->at("d/device").ToString() : "unknown"));
       Describe(zone.children, path, lines);
     }
   }
@@ -74,6 +75,10 @@ TEST_F(DraReport, ShowsNoPartitionAsFreeWhoseCountersAreTaken) {
   AddSlice(fmt::format("devices: [{}, {}, {}]", partition("left", 40), partition("right", 40), partition("whole", 80)));
   prepared_.users[{"d", "p", "left"}] = {{"ns", "uid"}};
   EXPECT_THAT(Published(), ElementsAre("1 1 card d/p/left=1", "1 1 card d/p/right=1", "1 1 card d/p/whole=0"));
+
+  AddSlice("sharedCounters: [{name: gpu, counters: {memory: {value: 80Gi}}}]", 2);
+  AddSlice(fmt::format("devices: [{}]", partition("whole", 80)), 2);
+  EXPECT_THAT(Published(), ElementsAre("d/p/left=0", "1 1 card=unknown")) << "the held one has left its slice";
 }
 
 TEST_F(DraReport, TakesThePoolsNewestGenerationAndCountsOutTaintedDevices) {

@@ -53,6 +53,38 @@ TEST_F(HolderLedgerTest, AnEqualStateStaysTheSameObject) {
   EXPECT_EQ(ledger_.state(), first);
 }
 
+TEST_F(HolderLedgerTest, AHolderThatTheNextKubeletsFilesLackIsAwaitedUntilItsEndIsProven) {
+  const auto awaited = [&](const Folders& folders) {
+    ledger_.TakeList(list_, {});
+    ledger_.Corroborate({started_, 1h}, /*api_is_current=*/false, folders);
+    return ledger_.Reconcile(files_, {}, api_).awaited_pod;
+  };
+  files_.cpu.is_static = true;
+  InFiles(kStatic);
+  InList(kStatic);
+  ASSERT_TRUE(Holds(kStatic, 1h));
+  Restart();
+  files_.cpu.entries.clear();
+  EXPECT_EQ(awaited(std::nullopt), "ns/pod-abc123");
+  EXPECT_EQ(awaited(std::vector<std::string>{kStatic}), "ns/pod-abc123");
+  EXPECT_EQ(awaited(std::vector<std::string>{}), "");
+}
+
+TEST_F(HolderLedgerTest, ARunningPodsClaimsAreUnknownOnlyIfThisKubeletsFileHasNeverHadThem) {
+  const auto problem = [&] {
+    Holds(kBound, 1h);
+    return ledger_.state()->prepared.problem.cause;
+  };
+  api_.push_back(std::make_shared<kube::Pod>(
+      kube::Pod{.name_space = "ns", .name = "trainer", .uid = kBound, .resource_claims = true, .started = true}));
+  files_.prepared.pods = {kBound};
+  EXPECT_EQ(problem(), "");
+  files_.prepared.pods.clear();
+  EXPECT_EQ(problem(), "") << "it has ended, and its phase will follow";
+  Restart();
+  EXPECT_THAT(problem(), testing::HasSubstr("lacks the running pod ns/trainer"));
+}
+
 TEST_F(HolderLedgerTest, AnEmptyListProvesNothingAtAnyAge) {
   for (const char* uid : {kStatic, kBound}) {
     InFiles(uid);
