@@ -151,7 +151,7 @@ TEST(TemplateOfANewerNode, KeepsItsDeclaredFeaturesAndSaysThatDraIsUnseen) {
 TEST(PodPool, ThatIsLeftEmptyIsExplainedAsThat) {
   const TestNode node("single-numa-node", "topologyManagerScope: pod, featureGates: {PodLevelResourceManagers: true}");
   const FitAnswer answer = AnswerOn(Running("v1.36.2", node), R"({kind: Pod, metadata: {name: p}, spec: {
-      resources: {limits: {cpu: 2, memory: 2Gi}},
+      resources: {requests: {cpu: 2, memory: 2Gi}, limits: {cpu: 2, memory: 2Gi}},
       containers: [{name: a, resources: {limits: {cpu: 2, memory: 1Gi}}}, {name: b}]}})");
   EXPECT_THAT(answer.workloads.at(0).explanation.value().notes, ElementsAre(HasSubstr("leave none of the pod's")));
 }
