@@ -1,4 +1,5 @@
 """Faults in which a kubelet answers, but leaves out pods that run."""
+import contextlib
 import json
 import signal
 import time
@@ -84,12 +85,14 @@ def restart_without_the_api_server(trial):
 
 
 def restart_without_a_state_file(manager, trial):
-    """The kubelet hears of no pod, and so admits none again. The file is then put back. One agent has no credentials."""
+    """The kubelet hears of no pod, and so admits none again. The file is then put back."""
     node, path = trial.node, trial.node.state_path(manager)
     trial.begin()
     trial.settle()
     until(trial.right, timeout=PATIENCE)
-    with Agent(node.root / "alone/agent.sock", node.root / "alone.log", "--config", "/dev/null", node=node) as alone:
+    alone = Agent(node.root / "alone/agent.sock", node.root / "alone.log", "--config", "/dev/null", node=node)
+    with contextlib.ExitStack() as stack:
+        stack.callback(alone.stop)
         until(lambda: _shown_cpus(alone) == _shown_cpus(trial.agent), "both agents to know the pods")
         holders = {agent: agent.get("/v1/snapshot")["kubelet"]["holders"] for agent in (alone, trial.agent)}
         kubelet.kill(node)
