@@ -75,6 +75,11 @@ add_room(snapshot PURE USES kube-kubelet)
 add_room(snapshot/format PURE USES snapshot)
 
 add_room(sources/kubelet USES kube-kubelet-wire kube-client)
+set(distributions_table ${PROJECT_SOURCE_DIR}/packaging/chart/distributions.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${distributions_table})
+file(READ ${distributions_table} distributions)
+file(CONFIGURE OUTPUT generated/distributions_yaml.h CONTENT "R\"yaml(@distributions@)yaml\"\n" @ONLY)
+target_include_directories(sources-kubelet SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 add_room(sources USES sources-kubelet snapshot topology-probe)
 
 add_room(cnr PURE USES kube-objects)

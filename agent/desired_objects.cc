@@ -44,11 +44,11 @@ DesiredCnr NextCnr(const DesiredCnr& last, cnr::Report merged, const cnr::Condit
 
 std::shared_ptr<const cnr::DesiredObject> NextNrt(const std::shared_ptr<const cnr::DesiredObject>& last,
                                                   std::span<const reporters::Outcome> outcomes,
-                                                  const snapshot::Snapshot& snapshot) {
+                                                  const snapshot::Snapshot& snapshot, cnr::InformerMode mode) {
   if (!snapshot.node) return nullptr;
   const cnr::Report* of_kubelet = CurrentKubeletReport(outcomes, snapshot);
   if (of_kubelet == nullptr) return last;
-  cnr::DesiredObject next{.object = cnr::NrtJson(snapshot, *of_kubelet), .node_uid = snapshot.node->uid};
+  cnr::DesiredObject next{.object = cnr::NrtJson(snapshot, *of_kubelet, mode), .node_uid = snapshot.node->uid};
   if (last && last->object == next.object && last->node_uid == next.node_uid) return last;
   return std::make_shared<const cnr::DesiredObject>(std::move(next));
 }

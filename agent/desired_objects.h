@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cnr/report.h"
+#include "cnr/upload/nrt.h"
 #include "cnr/upload/object_kind.h"
 #include "reporters/composer.h"
 #include "snapshot/snapshot.h"
@@ -30,6 +31,6 @@ DesiredCnr NextCnr(const DesiredCnr& last, cnr::Report merged, const cnr::Condit
 // place for a condition, so it is `last` too while the kubelet's state is unknown or stale.
 std::shared_ptr<const cnr::DesiredObject> NextNrt(const std::shared_ptr<const cnr::DesiredObject>& last,
                                                   std::span<const reporters::Outcome> outcomes,
-                                                  const snapshot::Snapshot& snapshot);
+                                                  const snapshot::Snapshot& snapshot, cnr::InformerMode mode);
 
 }  // namespace agent

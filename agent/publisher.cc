@@ -28,7 +28,7 @@ Publisher::Publisher(io::Loop& loop, io::Transport& transport, Settings settings
       settings_(std::move(settings)),
       observer_settings_(ToObserverSettings(settings_)),
       on_view_(std::move(on_view)),
-      composer_(settings_.reporters),
+      composer_(settings_.reporters, settings_.katalyst_safe_policy),
       auditor_(loop, [this](const AuditCounts& counts) { OnAuditCounts(counts); }) {
   view_.instruments = &instruments;
   view_.node_name = observer_settings_.node_name;
@@ -122,7 +122,8 @@ void Publisher::Compose() {
 
 void Publisher::PublishNrt() {
   if (!nrt_uploader_) return;
-  auto next = NextNrt(nrt_, view_.reporters, *view_.snapshot);
+  auto next =
+      NextNrt(nrt_, view_.reporters, *view_.snapshot, settings_.nrt_informer.value_or(cnr::InformerMode::kShared));
   if (next == nrt_) return;
   nrt_ = std::move(next);
   nrt_uploader_->Publish(nrt_);

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "sources/kubelet/distributions.h"
 
 namespace agent {
 namespace {
@@ -23,7 +24,11 @@ void ReadPath(JsonView json, const Path& folder, Path& path) {
 }
 
 void ReadKubelet(JsonView json, const Path& folder, sources::KubeletSettings& kubelet) {
-  json.RejectUnknownKeys({"rootDir", "devicePluginDir", "certificate", "configFile", "configDir", "overrides"});
+  json.RejectUnknownKeys(
+      {"rootDir", "devicePluginDir", "certificate", "configFile", "configDir", "overrides", "distribution"});
+  kubelet.distribution = json["distribution"].String();
+  if (!kubelet.distribution.empty()) json["distribution"].ParseWith(sources::CheckDistribution);
+  kubelet.root_is_open = json["rootDir"].String().empty();
   ReadPath(json["rootDir"], folder, kubelet.root_dir);
   ReadPath(json["devicePluginDir"], folder, kubelet.device_plugin_dir);
   ReadPath(json["certificate"], folder, kubelet.certificate);
@@ -87,6 +92,15 @@ void ReadUsage(JsonView json, const Path& folder, reporters::UsageSettings& usag
   ReadThresholds(json["pressure"]["numaMemory"], usage.pressure.numa_memory);
 }
 
+void ReadForSchedulers(JsonView json, const Path& folder, Settings& settings) {
+  json["nrt"].RejectUnknownKeys({"informerMode"});
+  if (const std::string mode = json["nrt"]["informerMode"].OneOf({"Shared", "Dedicated"}); !mode.empty())
+    settings.nrt_informer = mode == "Shared" ? cnr::InformerMode::kShared : cnr::InformerMode::kDedicated;
+  json["katalyst"].RejectUnknownKeys({"safePolicy", "socket"});
+  settings.katalyst_safe_policy = json["katalyst"]["safePolicy"].Bool();
+  ReadPath(json["katalyst"]["socket"], folder, settings.katalyst_socket);
+}
+
 // In lower case, as the kubelet takes it.
 std::string HostName() {
   std::array<char, 256> buffer{};
@@ -101,9 +115,10 @@ std::string HostName() {
 Settings ParseSettings(std::string_view text, const Path& folder) {
   const Json json = ParseDocument(text);
   if (json["version"].Integer(1) != 1) json["version"].Reject("this release reads version 1 only");
-  json.View().RejectUnknownKeys({"version", "nodeName", "kubeconfig", "socket", "publish", "logLevel", "logFormat",
-                                 "metricsAddress", "kubelet", "reporters", "publishNrt", "reportsDir", "pluginDir",
-                                 "pluginGraceSeconds", "usage", "headroom", "nodeMetrics", "pressure"});
+  json.View().RejectUnknownKeys(
+      {"version",        "nodeName", "kubeconfig",  "socket",     "publish",    "logLevel",  "logFormat",
+       "metricsAddress", "kubelet",  "reporters",   "publishNrt", "reportsDir", "pluginDir", "pluginGraceSeconds",
+       "usage",          "headroom", "nodeMetrics", "pressure",   "nrt",        "katalyst"});
   Settings settings;
   settings.node_name = json["nodeName"].String();
   ReadPath(json["kubeconfig"], folder, settings.kubeconfig);
@@ -119,6 +134,7 @@ Settings ParseSettings(std::string_view text, const Path& folder) {
   ReadPath(json["pluginDir"], folder, settings.live.plugin.folder);
   ReadSeconds(json["pluginGraceSeconds"], 0, settings.live.plugin.grace);
   ReadUsage(json.View(), folder, settings.live.usage);
+  ReadForSchedulers(json.View(), folder, settings);
   return settings;
 }
 
@@ -152,7 +168,8 @@ sources::ObserverSettings ToObserverSettings(const Settings& settings) {
   }
   sources::ObserverSettings observer{.node_name = name.empty() ? HostName() : name, .sysroot = settings.sysroot};
   if (std::ranges::any_of(settings.reporters, &reporters::Reporter::knows_allocations))
-    observer.kubelet = settings.kubelet;
+    observer.kubelet = sources::WithRootFound(settings.kubelet);
+  observer.katalyst_socket = settings.katalyst_socket;
   observer.dra = std::ranges::count(settings.reporters, reporters::kDraReporter, &reporters::Reporter::name) > 0;
   return observer;
 }

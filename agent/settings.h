@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "agent/log.h"
+#include "cnr/upload/nrt.h"
 #include "reporters/builtin/reporter.h"
 #include "reporters/live/live.h"
 #include "sources/observer.h"
@@ -17,11 +19,14 @@ struct Settings {
   Path socket;  // Empty: DefaultSocket().
   bool publish = true;
   bool publish_nrt = false;
+  std::optional<cnr::InformerMode> nrt_informer;  // Nothing if nobody has said.
+  bool katalyst_safe_policy = false;
+  Path katalyst_socket = "/var/lib/katalyst/pod-resources/kubelet.sock";
   Severity log_level = Severity::kInfo;
   bool json_log = false;
   std::string metrics_address;  // Empty: no TCP port.
   Path sysroot = "/";           // Where the hardware is probed. No key of the file sets it.
-  sources::KubeletSettings kubelet;
+  sources::KubeletSettings kubelet{.root_is_open = true};
   std::vector<reporters::Reporter> reporters{reporters::BuiltIn().begin(),
                                              reporters::BuiltIn().end()};  // Those that are on.
   reporters::LiveSettings live;

@@ -128,6 +128,7 @@ spec:
             - {name: certificate, mountPath: /certificate}
             - {name: pki, mountPath: /host/pki, readOnly: true}
             - {name: file-0, mountPath: /host/file-0, readOnly: true}
+            - {name: file-1, mountPath: /host/file-1, readOnly: true}
       containers:
         - name: agent
           image: localhost/cnr-agent:0.1.0
@@ -162,6 +163,7 @@ spec:
             - {name: nothing, mountPath: "/var/lib/kubelet/pods", readOnly: true}
             - {name: nothing, mountPath: "/var/lib/kubelet/plugins", readOnly: true}
             - {name: config, mountPath: "/var/lib/kubelet/kubeconfig", subPath: empty, readOnly: true}
+            - {name: config, mountPath: "/var/lib/kubelet/bootstrap-kubeconfig", subPath: empty, readOnly: true}
             # Part by part, since the mounts under /sys would stay writable.
             - {name: sys-devices, mountPath: /sys/devices, readOnly: true, recursiveReadOnly: IfPossible}
             - {name: sys-class, mountPath: /sys/class, readOnly: true, recursiveReadOnly: IfPossible}
@@ -178,6 +180,7 @@ spec:
         - {name: kubelet, hostPath: {path: "/var/lib/kubelet", type: Directory}}
         - {name: pki, hostPath: {path: "/var/lib/kubelet/pki", type: DirectoryOrCreate}}
         - {name: file-0, hostPath: {path: "/var/lib/kubelet/kubeconfig", type: FileOrCreate}}
+        - {name: file-1, hostPath: {path: "/var/lib/kubelet/bootstrap-kubeconfig", type: FileOrCreate}}
         - {name: sys-devices, hostPath: {path: /sys/devices, type: Directory}}
         - {name: sys-class, hostPath: {path: /sys/class, type: Directory}}
         - {name: sys-bus, hostPath: {path: /sys/bus, type: Directory}}

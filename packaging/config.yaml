@@ -34,7 +34,14 @@ version: 1
 #   memory: {raise: 10, clear: 2, taint: false}
 #   numaMemory: {raise: 95, clear: 90, taint: false}
 
+# katalyst:
+#   safePolicy: false  # Publish no topology policy that Katalyst's scheduler mishandles.
+#   socket: /var/lib/katalyst/pod-resources/kubelet.sock
+# nrt:
+#   informerMode: Shared  # Or Dedicated: the cache.informerMode of NodeResourceTopologyMatch.
+
 # kubelet:
+#   distribution: ""  # Such as k0s or aks. By default it is found by its files.
 #   rootDir: /var/lib/kubelet
 #   devicePluginDir: /var/lib/kubelet/device-plugins
 #   certificate: /var/lib/kubelet/pki/kubelet.crt

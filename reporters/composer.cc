@@ -49,7 +49,8 @@ std::shared_ptr<const cnr::Report> AlignedReport(const Contribution& outside, co
 
 }  // namespace
 
-Composer::Composer(std::vector<Reporter> reporters) : reporters_(std::move(reporters)) {
+Composer::Composer(std::vector<Reporter> reporters, bool safe_policy)
+    : reporters_(std::move(reporters)), safe_policy_(safe_policy) {
   for (const Reporter& reporter : reporters_) outcomes_.push_back({.name = std::string(reporter.name)});
 }
 
@@ -63,6 +64,7 @@ cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<cons
   AddContributions(contributions, merged);
   if (merged.allocations_unknown) ForgetAllocatable(merged);
   HidePolicyIfNumaIdsHaveGaps(merged);
+  if (safe_policy_) AvoidHazardOfPolicy(snapshot, merged);
   cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
   return merged;
 }

@@ -27,7 +27,8 @@ struct Outcome {
 // Runs reporters and merges what they say. One that fails is named in a condition, and its last good report stands.
 class Composer {
  public:
-  explicit Composer(std::vector<Reporter> reporters);
+  // With `safe_policy`, no topology policy is published that Katalyst's scheduler mishandles.
+  explicit Composer(std::vector<Reporter> reporters, bool safe_policy = false);
 
   // The contributions come after the reporters. Conditions have no time yet.
   cnr::Report Compose(const snapshot::Snapshot& snapshot, std::span<const Contribution> contributions = {});
@@ -42,6 +43,7 @@ class Composer {
                      std::map<std::string, Contribution>& good) const;
 
   std::vector<Reporter> reporters_;
+  bool safe_policy_;
   std::vector<Outcome> outcomes_;
   std::map<std::string, Contribution> last_good_;  // Outside content as it was given, by its reporter's name.
 };

@@ -39,6 +39,16 @@ bool HasGaps(const topology::NumaSet& ids) {
   return false;
 }
 
+void ReplacePolicy(const PolicyHazard& hazard, cnr::Report& report) {
+  const std::string policy = report.topology_policy.value_or("None");
+  report.topology_policy = hazard.safe_policy;
+  report.properties["topology_policy"] = {.values = {policy}};
+  const std::string message =
+      fmt::format("the policy is {}, but is published as {}: {}", policy, hazard.safe_policy, hazard.harm);
+  cnr::SetCondition(report.conditions, "TopologyPolicyPublished",
+                    {.status = "False", .reason = hazard.reason, .message = message});
+}
+
 }  // namespace
 
 void ForgetAllocatable(cnr::Report& report) {
@@ -48,16 +58,36 @@ void ForgetAllocatable(cnr::Report& report) {
 
 void HidePolicyIfNumaIdsHaveGaps(cnr::Report& report) {
   const topology::NumaSet ids = NumaIdsUnderSockets(report.zones);
+  if (!HasGaps(ids) || report.topology_policy.value_or("None") == "None") return;
+  ReplacePolicy(
+      {.safe_policy = "None",
+       .reason = "SparseNumaIds",
+       .harm = "Katalyst's scheduler crashes unless the NUMA ids under sockets are 0 to n-1, and here they are " +
+               ids.ToString()},
+      report);
+}
+
+std::optional<PolicyHazard> HazardOfPolicy(const cnr::Report& report, const snapshot::Snapshot& snapshot) {
   const std::string policy = report.topology_policy.value_or("None");
-  if (!HasGaps(ids) || policy == "None") return;
-  report.topology_policy = "None";
-  report.properties["topology_policy"] = {.values = {policy}};
-  const std::string message = fmt::format(
-      "the policy is {}, but is published as None: Katalyst's scheduler crashes unless the "
-      "NUMA ids under sockets are 0 to n-1, and here they are {}",
-      policy, ids.ToString());
-  cnr::SetCondition(report.conditions, "TopologyPolicyPublished",
-                    {.status = "False", .reason = "SparseNumaIds", .message = message});
+  if (!policy.starts_with("SingleNUMANode")) return std::nullopt;
+  // Reserve charges a pod to every NUMA node until it shows as a consumer. Katalyst's allocator may yet make it one.
+  const bool pins_nothing = snapshot.kubelet && !snapshot.kubelet->static_cpus && !snapshot.kubelet->static_memory;
+  if (pins_nothing && !snapshot.has_katalyst_allocator) {
+    return PolicyHazard{.safe_policy = "None",
+                        .reason = "NothingIsPinned",
+                        .harm =
+                            "with the CPU and memory managers off, Katalyst's scheduler never forgets the pods that "
+                            "it has placed here, and the node fills up for good"};
+  }
+  // podScopeScore passes an empty set of resources, and each strategy then divides by zero.
+  if (policy != "SingleNUMANodePodLevel") return std::nullopt;
+  return PolicyHazard{.safe_policy = "SingleNUMANodeContainerLevel",
+                      .reason = "PodScope",
+                      .harm = "Katalyst's scheduler crashes when it scores a node of the pod scope"};
+}
+
+void AvoidHazardOfPolicy(const snapshot::Snapshot& snapshot, cnr::Report& report) {
+  if (const auto hazard = HazardOfPolicy(report, snapshot)) ReplacePolicy(*hazard, report);
 }
 
 }  // namespace reporters

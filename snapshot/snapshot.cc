@@ -38,11 +38,13 @@ std::optional<WallTime> ReadAt(const Snapshot& snapshot) {
   return oldest;
 }
 
-std::string PinnedElsewhere(const Snapshot& snapshot) {
+namespace {
+
+std::string DoubtAboutBoundPods(const Snapshot& snapshot, const kube::KatalystAllocations& explained) {
   if (!snapshot.kubelet) return "";
   std::map<std::string_view, std::string> names;  // By UID.
   for (const auto& pod : snapshot.pods) {
-    if (pod->numa_binding && pod->acknowledged && !pod->finished) names[pod->uid] = pod->FullName();
+    if (kube::IsBoundByKatalyst(*pod) && !explained.contains(pod->uid)) names[pod->uid] = pod->FullName();
   }
   for (const kube::Holder& holder : snapshot.kubelet->holders) {
     if (names.contains(holder.uid) && !kube::CpusOf(holder).empty()) names.erase(holder.uid);
@@ -53,6 +55,15 @@ std::string PinnedElsewhere(const Snapshot& snapshot) {
       "numa_binding pod {}{}",
       std::ranges::min(names | std::views::values),
       names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
+}  // namespace
+
+std::string PinnedElsewhere(const Snapshot& snapshot) { return DoubtAboutBoundPods(snapshot, {}); }
+
+std::string PinnedUnseen(const Snapshot& snapshot) {
+  const std::string doubt = DoubtAboutBoundPods(snapshot, snapshot.katalyst);
+  return doubt.empty() || snapshot.katalyst_problem.empty() ? doubt : doubt + "; " + snapshot.katalyst_problem.Text();
 }
 
 }  // namespace snapshot

@@ -10,6 +10,7 @@
 
 #include "kube/kubelet/config.h"
 #include "kube/kubelet/features.h"
+#include "kube/kubelet/katalyst_allocations.h"
 #include "kube/kubelet/state.h"
 #include "kube/objects/node.h"
 #include "kube/objects/pod.h"
@@ -63,6 +64,11 @@ struct Snapshot {
   std::optional<kube::KubeletConfig> kubelet_config;
   Problem configz_problem;
 
+  // Of Katalyst's own allocator. These are not saved, since without CPU ids they cannot decide an admission.
+  bool has_katalyst_allocator = false;
+  kube::KatalystAllocations katalyst;
+  Problem katalyst_problem;
+
   std::vector<SourceHealth> sources;  // Only those that this node has.
 
   // No source gives the rest. It is filled in for the estimator.
@@ -88,5 +94,7 @@ std::optional<WallTime> ReadAt(const Snapshot& snapshot);
 // Names the running pods that ask for numa_binding and hold no CPU of the kubelet's. Katalyst's own allocator may
 // have pinned them, and a stock kubelet cannot see that. Empty if there are none.
 std::string PinnedElsewhere(const Snapshot& snapshot);
+// The same for those of which that allocator has said nothing either, with the reason if it could not be asked.
+std::string PinnedUnseen(const Snapshot& snapshot);
 
 }  // namespace snapshot

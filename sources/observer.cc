@@ -32,6 +32,9 @@ Observer::Observer(io::Loop& loop, io::Transport& transport, kube::ApiClient* cl
     config_ = std::make_unique<ConfigSource>(loop, client, *settings_.kubelet, [this] { OnNewRevision(); });
     kubelet_ = std::make_unique<StateSource>(loop, transport, *settings_.kubelet, has_api, KubeletHandlers());
   }
+  if (has_api && kubelet_ && !settings_.katalyst_socket.empty())
+    katalyst_ =
+        std::make_unique<KatalystSource>(loop, transport, settings_.katalyst_socket, [this] { OnNewRevision(); });
   OnNewRevision();
 }
 
@@ -60,6 +63,7 @@ StateSource::Handlers Observer::KubeletHandlers() {
 }
 
 void Observer::OnPods(bool may_have_ended) {
+  if (katalyst_) katalyst_->Follow(cluster_->pods());
   if (may_have_ended) {
     if (kubelet_) kubelet_->Refresh();
     UpdateSoon();
@@ -140,7 +144,7 @@ std::vector<snapshot::SourceHealth> Observer::Sources() const {
 }
 
 bool Observer::AllHaveAnswered() const {
-  if (slices_ && !slices_->health().Tried()) return false;
+  if ((slices_ && !slices_->health().Tried()) || (katalyst_ && !katalyst_->ready())) return false;
   return std::ranges::all_of(Sources(), [](const snapshot::SourceHealth& one) { return one.health.Tried(); });
 }
 
@@ -160,6 +164,11 @@ std::shared_ptr<const snapshot::Snapshot> Observer::MakeSnapshot() {
     made->dra_devices = slices_->DevicesOn(made->machine);
     if (made->dra_devices) made->dra_drivers = kube::DriversOf(*made->dra_devices);
     made->dra_problem = slices_->health().error;
+  }
+  if (katalyst_) {
+    made->has_katalyst_allocator = katalyst_->present();
+    made->katalyst = katalyst_->allocations();
+    made->katalyst_problem = katalyst_->problem();
   }
   if (!kubelet_) made->kubelet_presence = snapshot::KubeletPresence::kIgnored;
   if (HasKubelet()) AddKubelet(*made);

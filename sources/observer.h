@@ -10,6 +10,7 @@
 #include "snapshot/snapshot.h"
 #include "sources/cluster_source.h"
 #include "sources/hardware_source.h"
+#include "sources/katalyst_source.h"
 #include "sources/kubelet/config_source.h"
 #include "sources/kubelet/state_source.h"
 #include "sources/kubelet/unhealthy_devices.h"
@@ -21,6 +22,7 @@ struct ObserverSettings {
   std::string node_name;
   Path sysroot = "/";
   std::optional<KubeletSettings> kubelet;  // Nothing: do not look for one.
+  Path katalyst_socket;                    // Of Katalyst's own allocator. Empty: do not ask it.
   bool dra = false;                        // Whether to follow the node's ResourceSlices.
 };
 
@@ -72,6 +74,7 @@ class Observer {
   std::unique_ptr<SliceSource> slices_;     // Null then too, and when the settings say so.
   std::unique_ptr<StateSource> kubelet_;    // These two are null when the settings say not to look for one.
   std::unique_ptr<ConfigSource> config_;
+  std::unique_ptr<KatalystSource> katalyst_;  // Null without a cluster or a kubelet.
   UnhealthyDevices unhealthy_devices_;
 
   Stage stage_ = Stage::kAwaitingPods;

@@ -8,15 +8,19 @@ namespace {
 struct CopyArguments {
   std::string from;
   std::string to;
+  std::string preferred;
 };
 
 Flags DeclareCopy(CopyArguments& values) {
-  return {{.names = "from", .target = &values.from}, {.names = "to", .target = &values.to}};
+  return {{.names = "from", .target = &values.from},
+          {.names = "to", .target = &values.to},
+          {"--prefer", "FILE", &values.preferred, "Copy this one instead, unless it is missing or empty"}};
 }
 
 // A kubelet whose certificate the cluster has signed has no such file, and needs none.
 int CopyCertificate(const CopyArguments& paths) {
-  if (MayExist(paths.from)) copy_file(paths.from, paths.to, std::filesystem::copy_options::overwrite_existing);
+  const Path from = ReadAttribute(paths.preferred).value_or("").empty() ? paths.from : paths.preferred;
+  if (MayExist(from)) copy_file(from, paths.to, std::filesystem::copy_options::overwrite_existing);
   return kExitDone;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/doctor_checks.h"
 #include "cli/commands/doctor_cluster.h"
+#include "cli/commands/doctor_schedulers.h"
 #include "cli/observe_once.h"
 #include "cli/output.h"
 #include "cli/settings_flags.h"
@@ -139,6 +140,7 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
     const auto snapshot = ObserveOnce(settings);
     if (expected) CheckKubeletConfig(*snapshot, checks);
     CheckKubeletRelease(*snapshot, checks);
+    CheckForSchedulers(settings, *snapshot, checks);
     if (settings.live.drop_ins) checks.Run("drop-in files", [&] { return CheckDropIns(settings, *snapshot); });
   } catch (const std::runtime_error& error) {
     checks.Add("kubelet configuration", Result::kSkipped, ProblemOf(error));

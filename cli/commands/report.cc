@@ -33,7 +33,8 @@ int Report(const ReportFlags& flags) {
   // This machine's files say nothing about another's.
   if (settings.live.drop_ins && (flags.sysroot.empty() || !flags.reports_dir.empty()))
     drop_ins = ReadDropInsOnce(settings, *snapshot);
-  const cnr::Report report = reporters::Composer(settings.reporters).Compose(*snapshot, drop_ins);
+  const cnr::Report report =
+      reporters::Composer(settings.reporters, settings.katalyst_safe_policy).Compose(*snapshot, drop_ins);
   const Json object = cnr::ToJson(report, snapshot->node_name);
   if (flags.output == "json") {
     PrintJson(object);

@@ -19,7 +19,8 @@ Json OwnerReferences(JsonView live, const DesiredObject& desired) {
                   .Add("name", Json(desired.object["metadata"]["name"]))
                   .Add("uid", desired.node_uid)
                   .Add("controller", !controlled)
-                  .Add("blockOwnerDeletion", true));
+                  // True would take the right to update the Node's finalizers, where owners' permissions are enforced.
+                  .Add("blockOwnerDeletion", false));
   return owners;
 }
 

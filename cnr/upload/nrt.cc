@@ -29,16 +29,20 @@ Json NrtResources(const Zone& zone) {
   });
 }
 
-// A pod counts from when it holds something or has been admitted, until it has ended and holds nothing.
-std::set<kube::PodName> AccountedPods(const snapshot::Snapshot& snapshot) {
+// Mirrors IsPodRelevantShared and IsPodRelevantDedicated in pkg/noderesourcetopology/podprovider/podprovider.go. A pod
+// that is still Pending counts in neither, though the zones have what it holds.
+std::set<kube::PodName> PodsThatThePluginCounts(const snapshot::Snapshot& snapshot, InformerMode mode) {
   std::set<kube::PodName> pods;
   for (const auto& pod : snapshot.pods) {
-    if (pod->admitted && !pod->finished) pods.insert({pod->name_space, pod->name});
-  }
-  for (const kube::Holder& holder : snapshot.kubelet->holders) {
-    if (!holder.pod.name.empty()) pods.insert(holder.pod);
+    if (pod->started && (!pod->finished || mode == InformerMode::kDedicated)) pods.insert({pod->name_space, pod->name});
   }
   return pods;
+}
+
+// scoreForEachNUMANode in the plugin's score.go indexes an array by NUMA id, under this policy alone.
+bool WouldCrashThePlugin(const std::string& policy, const topology::Machine& machine) {
+  const auto is_beyond = [&](const topology::NumaNode& node) { return Number(node.id) >= machine.numa_nodes.size(); };
+  return policy == "single-numa-node" && std::ranges::any_of(machine.numa_nodes, is_beyond);
 }
 
 // Other writers' attributes stay. All else is ours.
@@ -98,18 +102,20 @@ std::string PodFingerprint(const std::set<kube::PodName>& pods) {
 
 // The zones are as createNUMANodeList reads them, in pkg/noderesourcetopology/pluginhelpers.go of scheduler-plugins,
 // and the attributes as pkg/noderesourcetopology/nodeconfig/topologymanager.go does.
-Json NrtJson(const snapshot::Snapshot& snapshot, const Report& of_kubelet) {
+Json NrtJson(const snapshot::Snapshot& snapshot, const Report& of_kubelet, InformerMode mode) {
   Json attributes = Json::Array();
-  attributes.Push(NameAndValue("nodeTopologyPodsFingerprint", PodFingerprint(AccountedPods(snapshot))));
+  attributes.Push(NameAndValue("nodeTopologyPodsFingerprint", PodFingerprint(PodsThatThePluginCounts(snapshot, mode))));
   attributes.Push(NameAndValue("nodeTopologyPodsFingerprintMethod", "all"));
   Json policies;
   if (const auto& config = snapshot.kubelet_config) {
-    attributes.Push(NameAndValue("topologyManagerPolicy", config->topology_policy));
+    const bool hidden = WouldCrashThePlugin(config->topology_policy, *snapshot.machine);
+    attributes.Push(NameAndValue("topologyManagerPolicy", hidden ? "none" : config->topology_policy));
+    if (hidden) attributes.Push(NameAndValue("topologyManagerActualPolicy", config->topology_policy));
     attributes.Push(NameAndValue("topologyManagerScope", config->topology_scope));
     if (const auto most = config->topology_options.find("max-allowable-numa-nodes");
         most != config->topology_options.end())
       attributes.Push(NameAndValue("topologyManagerMaxNUMANodes", most->second));
-    policies = Json::ArrayOf(std::vector{of_kubelet.topology_policy.value_or("None")});
+    policies = Json::ArrayOf(std::vector{hidden ? "None" : of_kubelet.topology_policy.value_or("None")});
   }
   Zones zones = of_kubelet.zones;
   const auto zone_json = [&](const topology::NumaNode& node) {

@@ -72,6 +72,11 @@ void Patcher::Learn(Part part, JsonView target, JsonView stored) {
   }
 }
 
+void Patcher::LeaveOwners(JsonView live, JsonView target) {
+  const TargetField owners{.section = "metadata", .name = "ownerReferences"};
+  alterations_[owners.Path()] = {.sent = Json(owners.In(target)), .stored = Json(owners.In(live))};
+}
+
 bool Patcher::WouldStoreAgain(const std::string& path, JsonView wanted, JsonView current) const {
   const auto known = alterations_.find(path);
   return known != alterations_.end() && known->second.sent.View() == wanted && known->second.stored.View() == current;

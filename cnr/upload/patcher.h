@@ -23,6 +23,9 @@ class Patcher {
   // `stored` is the server's answer to a write of that part of `target`.
   void Learn(Part part, JsonView target, JsonView stored);
 
+  // The server will not let us change the owners of `live` to those of `target`. They are not sent again.
+  void LeaveOwners(JsonView live, JsonView target);
+
  private:
   struct Alteration {
     Json sent;

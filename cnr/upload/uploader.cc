@@ -23,6 +23,12 @@ const char* VerbOf(const WritePacer::Write& write) {
   return write.part == Part::kStatus ? "patch the status of" : "patch";
 }
 
+// Where owners' permissions are enforced, as on OpenShift, only who may delete an object may change its owners. The
+// words are those of gcPermissionsEnforcement.Validate in plugin/pkg/admission/gc/gc_admission.go.
+bool RefusesOwners(const io::HttpReply& reply) {
+  return reply.status == 403 && reply.body.find("cannot set an ownerRef") != std::string::npos;
+}
+
 }  // namespace
 
 Uploader::Uploader(io::Loop& loop, kube::ApiClient& client, Options options, std::function<void()> on_status)
@@ -149,10 +155,15 @@ void Uploader::Write(Part part, Json target, const Json& patch) {
                                           : PatchRequest(options_.kind, options_.node_name, part, patch);
   const auto sent = std::make_shared<const Json>(std::move(target));
   state_ = State::kWriting;
-  step_ = client_.Send(std::move(request), [this, write, sent](const io::HttpReply& reply) {
+  const bool changes_owners = !write.creates && patch["metadata"]["ownerReferences"].Exists();
+  step_ = client_.Send(std::move(request), [this, write, sent, changes_owners](const io::HttpReply& reply) {
     if (reply.Ok()) {
       pacer_.Accepted(write, loop_.Now());
       OnAccepted(write.part, *sent, reply);
+    } else if (changes_owners && RefusesOwners(reply)) {
+      pacer_.Refused(write);
+      patcher_.LeaveOwners(live_.View(), sent->View());
+      Compare();
     } else {
       pacer_.Refused(write);
       OnRefused(write, reply);

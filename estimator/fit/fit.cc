@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "estimator/fit/nearest.h"
 #include "estimator/fit/pcie_warning.h"
+#include "estimator/fit/resource_warnings.h"
 #include "estimator/fit/unchecked.h"
 #include "estimator/manifests/defaulting.h"
 #include "estimator/node/caveats.h"
@@ -238,6 +239,8 @@ Workload OnNode(const NodeModel& model, Workload workload) {
         "the feature gate TaintTolerationComparisonOperators is off on this node, so a toleration with Gt or Lt "
         "matches nothing, and the API server may refuse it");
   }
+  for (std::string& warning : ExtendedResourceWarnings(model, *workload.pod))
+    workload.warnings.push_back(std::move(warning));
   return workload;
 }
 

@@ -94,6 +94,21 @@ void AddDefaultTolerations(std::string_view kind, JsonView spec, std::vector<kub
   if (spec["hostNetwork"].Bool()) tolerate("network-unavailable", kube::kNoSchedule);
 }
 
+// Mirrors generateSelector in pkg/registry/batch/job/strategy.go, and the hashes that the other controllers give to a
+// revision. What they make up is taken to be new, so that it matches no pod but this workload's.
+StringMap ControllersLabels(std::string_view kind, std::string_view name, JsonView spec) {
+  const std::string fresh = fmt::format("new-{}-{}", kind, name);
+  StringMap labels;
+  if (kind == "Deployment") labels["pod-template-hash"] = fresh;
+  if (kind == "StatefulSet" || kind == "DaemonSet") labels["controller-revision-hash"] = fresh;
+  if (!kind.ends_with("Job") || spec["manualSelector"].Bool()) return labels;
+  for (const std::string prefix : {"", "batch.kubernetes.io/"}) {
+    labels[prefix + "job-name"] = kind == "Job" ? std::string(name) : fresh;
+    labels[prefix + "controller-uid"] = fresh;
+  }
+  return labels;
+}
+
 // A DaemonSet binds its pods by an affinity to the node's name: see ReplaceDaemonSetPodNodeNameNodeAffinity in
 // pkg/controller/daemon/util/daemonset_util.go.
 void Unbind(const kube::Pod& pod, kube::Constraints& constraints) {

@@ -25,4 +25,7 @@ void AddDefaultTolerations(std::string_view kind, JsonView spec, std::vector<kub
 // The reverse, for a pod that was exported from a cluster: takes away what ties it to the node on which it ran.
 void Unbind(const kube::Pod& pod, kube::Constraints& constraints);
 
+// Those that a workload's controller adds to its pods. `spec` is the one that has the pod template.
+StringMap ControllersLabels(std::string_view kind, std::string_view name, JsonView spec);
+
 }  // namespace estimator

@@ -40,7 +40,7 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
 
 }  // namespace
 
-Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod) {
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels) {
   const JsonView metadata = pod["metadata"];
   const JsonView spec = pod["spec"].Required();
   Workload workload{.kind = std::move(kind), .priority_class = spec["priorityClassName"].String()};
@@ -50,14 +50,17 @@ Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod) {
   auto read = std::make_shared<kube::Pod>(kube::ReadPodSpec(metadata, spec, name_space));
   read->name = owner["name"].Exists() ? owner["name"].Scalar() : owner["generateName"].String("unnamed");
   read->of_daemon_set = read->of_daemon_set || workload.kind == "DaemonSet";
-  read->anti_affinity = kube::ReadAntiAffinity(metadata, spec, name_space);
+  read->labels.insert(more_labels.begin(), more_labels.end());
+  // For the terms that take values from the pod's own labels.
+  const Json labelled = spec["affinity"].Exists() ? Json::Object().Add("labels", Json::ObjectOf(read->labels)) : Json();
+  read->anti_affinity = kube::ReadAntiAffinity(labelled.View(), spec, name_space);
   metadata["annotations"][kube::kQosLevelAnnotation].OneOf(
       {"shared_cores", "dedicated_cores", "reclaimed_cores", "system_cores"});
   DefaultPriority(workload.priority_class, *read);
   DefaultResources(*read);
   CheckSpec(spec, *read);
 
-  kube::Constraints constraints = kube::ReadConstraints(metadata, spec, name_space);
+  kube::Constraints constraints = kube::ReadConstraints(labelled.View(), spec, name_space);
   AddDefaultTolerations(workload.kind, spec, constraints.tolerations);
   if (workload.kind == "Pod" && IsExported(owner, pod)) Unbind(*read, constraints);
   read->constraints = std::make_shared<const kube::Constraints>(std::move(constraints));

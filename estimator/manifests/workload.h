@@ -25,6 +25,6 @@ struct Workload {
 
 // Reads `pod` with the API server's defaulting, and fails as bad input where its checks on resources would. `owner` is
 // the metadata of the workload, which for a Pod is its own. An exported pod loses its binding.
-Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod);
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels = {});
 
 }  // namespace estimator

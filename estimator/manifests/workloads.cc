@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "estimator/manifests/defaulting.h"
 #include "estimator/manifests/validation.h"
 
 namespace estimator {
@@ -111,7 +112,8 @@ Workload Read(const Object& object) {
     return pod;
   }
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
-  Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required());
+  Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required(),
+                                   ControllersLabels(object.kind, NameOf(object), spec));
   if (object.kind.ends_with("Job")) {
     // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go, for a Job that has just begun.
     workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));

@@ -70,10 +70,20 @@ void CurlRequest::SetUpTls() {
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, 25L);
   curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, 3L);
-  if (request_.proxy) curl_easy_setopt(curl, CURLOPT_PROXY, request_.proxy->c_str());
+  if (request_.proxy) {
+    curl_easy_setopt(curl, CURLOPT_PROXY, request_.proxy->c_str());
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");  // Or NO_PROXY would overrule it.
+  }
   if (!request_.dial_host.empty()) {
     dial_.reset(curl_slist_append(nullptr, fmt::format("::{}:", request_.dial_host).c_str()));
     curl_easy_setopt(curl, CURLOPT_CONNECT_TO, dial_.get());
+  }
+  if (!request_.tls.pinned_key.empty()) {
+    // The key alone decides. libcurl compares it after the handshake, and before it sends anything.
+    if (curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, request_.tls.pinned_key.c_str()) != CURLE_OK)
+      FailInternal("libcurl cannot pin a key");
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
   }
   if (!request_.tls.authorities.empty()) {
     SetPem(curl, CURLOPT_CAINFO_BLOB, request_.tls.authorities);
@@ -129,7 +139,7 @@ std::optional<std::string> CurlRequest::TakeStreamed() {
 HttpReply CurlRequest::TakeReply(CURLcode result) {
   long os_error = 0;
   curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &os_error);
-  reply_.untrusted = result == CURLE_PEER_FAILED_VERIFICATION;
+  reply_.untrusted = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_PINNEDPUBKEYNOTMATCH;
   // libcurl's detailed messages mostly include a time, so they are used for certificates alone.
   if (result == CURLE_OK) {
     reply_.status = Status();

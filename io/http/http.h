@@ -11,11 +11,12 @@
 
 namespace io {
 
-// All in PEM. The peer is always verified: against `authorities`, or the system's if that is empty.
+// The peer is always verified: by `pinned_key` if there is one, else against `authorities`, else against the system's.
 struct Tls {
-  std::string authorities;
+  std::string authorities;  // These three are in PEM.
   std::string certificate;
   std::string key;
+  std::string pinned_key;  // "sha256//" and that hash of the peer's public key, in base64.
 };
 
 struct HttpRequest {

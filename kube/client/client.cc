@@ -1,5 +1,8 @@
 #include "kube/client/client.h"
 
+#include <arpa/inet.h>
+#include <strings.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -17,21 +20,42 @@ struct Call final : io::Operation {
   io::Pending step;
 };
 
+constexpr size_t kHostStart = std::string_view("https://").size();
+
+// An IPv6 address keeps its brackets.
+std::string HostOf(const std::string& server) {
+  const size_t end = server[kHostStart] == '[' ? server.find(']') + 1 : server.find_first_of(":/", kHostStart);
+  return server.substr(kHostStart, end - kHostStart);
+}
+
+// Mirrors the start of useProxy in golang.org/x/net/http/httpproxy.
+bool IsLoopback(const std::string& host) {
+  if (in_addr address{}; inet_pton(AF_INET, host.c_str(), &address) == 1) return host.starts_with("127.");
+  if (in6_addr address{};
+      host.starts_with('[') && inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &address) == 1) {
+    constexpr size_t kMappedStart = 12;
+    return IN6_IS_ADDR_LOOPBACK(&address) ||
+           (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[kMappedStart] == IN_LOOPBACKNET);
+  }
+  return strcasecmp(host.c_str(), "localhost") == 0;
+}
+
 // Makes a whole URL of the request's path. Under tls-server-name the URL has that name, and the real host is dialled.
 void AddressTo(const Cluster& cluster, io::HttpRequest& request) {
   std::string base = cluster.server;
+  const std::string host = HostOf(base);
   if (!cluster.server_name.empty()) {
-    const size_t host_start = std::string_view("https://").size();
-    const bool ipv6 = base[host_start] == '[';
-    const size_t host_end = ipv6 ? base.find(']') + 1 : base.find_first_of(":/", host_start);
-    request.dial_host = base.substr(host_start, host_end - host_start);
-    base.replace(host_start, host_end - host_start, UrlHost(cluster.server_name));
+    request.dial_host = host;
+    base.replace(kHostStart, host.size(), UrlHost(cluster.server_name));
   }
   request.url.insert(0, base);
+  // A proxy that the kubeconfig names is meant for this very server, as with a tunnel to another machine's loopback.
+  request.proxy = !cluster.proxy && IsLoopback(host) ? "" : cluster.proxy;
 }
 
 void Authenticate(Credential credential, io::HttpRequest& request) {
   if (!request.tls.authorities.empty()) credential.tls.authorities += "\n" + request.tls.authorities;
+  credential.tls.pinned_key = std::move(request.tls.pinned_key);
   request.tls = std::move(credential.tls);
   if (!credential.token.empty()) request.headers.push_back("Authorization: Bearer " + credential.token);
 }
@@ -62,7 +86,6 @@ ApiClient::ApiClient(io::Loop& loop, io::Transport& transport, Cluster cluster)
 
 io::Pending ApiClient::Send(io::HttpRequest request, io::ReplyHandler on_reply) {
   AddressTo(cluster_, request);
-  request.proxy = cluster_.proxy;
   request.headers.insert(request.headers.end(), cluster_.impersonation_headers.begin(),
                          cluster_.impersonation_headers.end());
   return SendWithCredentials(std::move(request), [this, on_reply = std::move(on_reply)](io::HttpReply reply) {

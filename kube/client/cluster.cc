@@ -63,6 +63,10 @@ void ReadServer(JsonView json, const Path& folder, Cluster& cluster) {
   cluster.server_name = json["tls-server-name"].String();
   if (const std::string proxy = json["proxy-url"].String(); !proxy.empty()) cluster.proxy = proxy;
   cluster.authorities = ReadPem(json, "certificate-authority", folder);
+  for (const JsonView extension : json["extensions"].Items()) {
+    if (extension["name"].String() == "client.authentication.k8s.io/exec")
+      cluster.exec_config = Json(extension["extension"]);
+  }
 }
 
 // What an exec plugin is told of the request, in KUBERNETES_EXEC_INFO.
@@ -73,7 +77,8 @@ Json ExecInfo(const std::string& api_version, const Cluster& cluster, bool with_
                             .Add("server", cluster.server)
                             .AddIfAny("tls-server-name", cluster.server_name)
                             .AddIfAny("proxy-url", cluster.proxy.value_or(""))
-                            .AddIfAny("certificate-authority-data", EncodeBase64(cluster.authorities.Read())));
+                            .AddIfAny("certificate-authority-data", EncodeBase64(cluster.authorities.Read()))
+                            .AddIfAny("config", cluster.exec_config));
   }
   return Json::Object().Add("apiVersion", api_version).Add("kind", "ExecCredential").Add("spec", spec);
 }
@@ -118,7 +123,9 @@ void ReadUser(JsonView json, const Path& folder, Cluster& cluster) {
   cluster.key = ReadPem(json, "client-key", folder);
   if (cluster.certificate.empty() != cluster.key.empty())
     json.Reject("needs client-certificate and client-key together");
-  if (json["exec"].Exists()) cluster.exec = ReadExec(json["exec"], folder, cluster);
+  // Mirrors Authenticator.UpdateTransportConfig in plugin/pkg/client/auth/exec/exec.go.
+  const bool has_credential = !cluster.token.empty() || !cluster.certificate.empty();
+  if (json["exec"].Exists() && !has_credential) cluster.exec = ReadExec(json["exec"], folder, cluster);
   ReadImpersonation(json, cluster);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/format/json.h"
 #include "io/subprocess.h"
 
 namespace kube {
@@ -33,7 +34,8 @@ struct Cluster {
   Secret token;
   Secret certificate;
   Secret key;
-  std::optional<ExecPlugin> exec;
+  std::optional<ExecPlugin> exec;  // Only where there is neither a token nor a certificate.
+  Json exec_config;                // What the cluster's entry has to say to such a plugin.
   std::vector<std::string> impersonation_headers;
 };
 

@@ -13,13 +13,23 @@ config: {}
 reports: {}
 publishNrt: false
 
+# A name from distributions.yaml, such as openshift, k3s or aks. It mounts what that one keeps outside the kubelet's
+# root, and hides its credentials. Without one, only the root is mounted.
+distribution: ""
 kubelet:
-  rootDir: /var/lib/kubelet
+  rootDir: ""  # The distribution's, or else /var/lib/kubelet.
   # Secrets and volumes in it, which the agent must not see. pki/ is always hidden. Only what exists can be mounted
   # over, so the folders must, and a file that a node lacks is made there, empty.
   hiddenFolders: [pods, plugins]
-  hiddenFiles: [kubeconfig]
+  hiddenFiles: [kubeconfig, bootstrap-kubeconfig]
 pluginDir: /var/lib/katalyst/plugin-socks
+# Mounts the socket of Katalyst's own allocator, so that the pods which it pins are published.
+katalystAllocator: false
+# For the pod. Where SELinux is enforced it takes `type: spc_t`, which the distribution openshift has already.
+seLinuxOptions: {}
+# More volumes of the pod, and their mounts in the agent's container, such as for `config.kubelet.configFile`.
+extraVolumes: []
+extraVolumeMounts: []
 # Set it on cgroup v1 where the runtime lacks recursive read-only mounts, as containerd 1 does.
 cgroupV1: false
 

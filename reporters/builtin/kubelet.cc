@@ -167,6 +167,19 @@ class ZoneFiller {
   cnr::Zone nowhere_;                                               // Takes what is on no NUMA node of this machine.
 };
 
+// Where the kubelet has pinned such a pod too, the larger amount counts.
+void AddKatalystAllocations(const snapshot::Snapshot& snapshot, cnr::Zones& zones) {
+  for (const auto& pod : snapshot.pods) {
+    const auto allocation = snapshot.katalyst.find(pod->uid);
+    if (allocation == snapshot.katalyst.end()) continue;
+    const std::string consumer = cnr::ConsumerName(pod->name_space, pod->name, pod->uid);
+    for (const auto& [id, amounts] : allocation->second) {
+      if (const NumaNode* node = snapshot.machine->FindNuma(id))
+        kube::RaiseTo(cnr::NumaZone(zones, *snapshot.machine, *node).allocations[consumer], amounts);
+    }
+  }
+}
+
 }  // namespace
 
 cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
@@ -174,18 +187,20 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   if (!snapshot.HasKubelet()) return report;
   if (!snapshot.kubelet) FailUnavailable("what pods hold is unknown until the kubelet has been read");
   report.resources = ZoneFiller(snapshot, *snapshot.kubelet, report).Fill();
+  AddKatalystAllocations(snapshot, report.zones);
   if (snapshot.kubelet_config) report.topology_policy = PolicyName(*snapshot.kubelet_config);
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
   if (const std::string doubt = kube::DoubtAboutStateFiles(*snapshot.kubelet); !doubt.empty())
     report.conditions["AllocationsComplete"] = {.status = "Unknown", .reason = "NewerStateFiles", .message = doubt};
-  if (const std::string hidden = snapshot::PinnedElsewhere(snapshot); !hidden.empty())
+  if (const std::string hidden = snapshot::PinnedUnseen(snapshot); !hidden.empty())
     report.conditions["AllocationsComplete"] = {.status = "False", .reason = "PinnedByKatalyst", .message = hidden};
   return report;
 }
 
-// What pods hold comes from the kubelet's state. The pods themselves show only in the condition AllocationsComplete.
+// What pods hold comes from the kubelet and from Katalyst. The pods themselves show only in the condition
+// AllocationsComplete.
 bool PodsAffectKubeletReport(const snapshot::Snapshot& before, const snapshot::Snapshot& after) {
-  return snapshot::PinnedElsewhere(before) != snapshot::PinnedElsewhere(after);
+  return snapshot::PinnedUnseen(before) != snapshot::PinnedUnseen(after);
 }
 
 }  // namespace reporters

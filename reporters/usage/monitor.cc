@@ -63,8 +63,15 @@ Sample UsageMonitor::Take(bool all_pods) {
     sample.cpu_stall = ReadStall(settings_.root, "cpu", "avg60");
     sample.memory_stall = ReadStall(settings_.root, "memory", "avg10");
   }
-  if (settings_.headroom_on || all_pods || (settings_.pressure_on && !sample.cpu_stall))
-    sample.cpus = ReadCpuTicks(settings_.root);
+  // These two cost more than the rest, and an idle node can do without them.
+  const auto may_count = [](const std::optional<double>& stall, const Thresholds& thresholds) {
+    return stall && *stall >= static_cast<double>(thresholds.clear);
+  };
+  if (may_count(sample.memory_stall, settings_.pressure.memory))
+    sample.pages_scanned = ReadPagesScanned(settings_.root);
+  const bool for_pressure =
+      settings_.pressure_on && (!sample.cpu_stall || may_count(sample.cpu_stall, settings_.pressure.cpu));
+  if (settings_.headroom_on || all_pods || for_pressure) sample.cpus = ReadCpuTicks(settings_.root);
   std::set<std::string> uids;
   for (const auto& pod : snapshot_->pods) {
     if (!pod->admitted || pod->finished) continue;

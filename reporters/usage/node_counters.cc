@@ -63,6 +63,17 @@ std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const to
   return nodes;
 }
 
+// The kernel adds to these only outside cgroup_reclaim: see shrink_inactive_list in mm/vmscan.c.
+int64_t ReadPagesScanned(const Path& root) {
+  const std::string text = ReadFile(root / "proc/vmstat");
+  int64_t pages = 0;
+  for (const std::string_view line : Split(text, '\n')) {
+    if (line.starts_with("pgscan_kswapd ") || line.starts_with("pgscan_direct "))
+      pages += ParseInteger<int64_t>(line.substr(line.find(' ') + 1)).value_or(0);
+  }
+  return pages;
+}
+
 std::optional<double> ReadStall(const Path& root, const char* resource, std::string_view average) {
   const auto text = ReadAttribute(root / "proc/pressure" / resource);
   const size_t at = text ? text->find(average) : std::string::npos;

@@ -12,4 +12,7 @@ std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const to
 // The "some" line's `average`, such as "avg10", of /proc/pressure/`resource`. Nothing on a kernel without PSI.
 std::optional<double> ReadStall(const Path& root, const char* resource, std::string_view average);
 
+// Since boot, because the machine was short of memory. What a cgroup at its own limit scans does not count.
+int64_t ReadPagesScanned(const Path& root);
+
 }  // namespace reporters

@@ -47,25 +47,30 @@ bool Pressure::Latch::Update(double percent, const Thresholds& thresholds) {
 cnr::Report Pressure::Update(const Interval& interval) {
   cnr::Report report;
   Declare("CPUPressure", UpdateCpu(interval), settings_.cpu, report);
-  Declare("MemoryPressure", UpdateMemory(interval.after), settings_.memory, report);
+  Declare("MemoryPressure", UpdateMemory(interval), settings_.memory, report);
   Declare("NumaMemoryPressure", UpdateNumaMemory(interval.after), settings_.numa_memory, report);
   return report;
 }
 
+// PSI also counts the time that a pod waits at its own limit, however idle the node is. So here and below, waiting
+// counts only while the node itself is short.
 cnr::Condition Pressure::UpdateCpu(const Interval& interval) {
+  const topology::CpuSet& shared = interval.shared_cpus();
+  const bool measured = !shared.empty() && interval.Covers(shared);
+  const double busy = measured ? 100 * interval.Busy(shared) / static_cast<double>(shared.size()) : 0;
   if (const std::optional<double>& stall = interval.after.cpu_stall) {
-    const bool raised = cpu_.Update(*stall, settings_.cpu);
+    const bool raised = cpu_.Update(busy >= static_cast<double>(kBusyCpus.clear) ? *stall : 0, settings_.cpu);
     return PressureCondition(raised, "TasksWaiting", "tasks wait for a CPU much of the time");
   }
-  const topology::CpuSet& shared = interval.shared_cpus();
-  if (shared.empty() || !interval.Covers(shared)) return {.status = "Unknown", .reason = "NotMeasured"};
-  const bool raised = cpu_.Update(100 * interval.Busy(shared) / static_cast<double>(shared.size()), kBusyCpus);
-  return PressureCondition(raised, "CPUsBusy", "the shared CPUs are hardly ever idle");
+  if (!measured) return {.status = "Unknown", .reason = "NotMeasured"};
+  return PressureCondition(cpu_.Update(busy, kBusyCpus), "CPUsBusy", "the shared CPUs are hardly ever idle");
 }
 
-cnr::Condition Pressure::UpdateMemory(const Sample& now) {
+cnr::Condition Pressure::UpdateMemory(const Interval& interval) {
+  const Sample& now = interval.after;
   if (now.memory_stall) {
-    const bool raised = memory_.Update(*now.memory_stall, settings_.memory);
+    const bool node_reclaims = interval.before.pages_scanned && now.pages_scanned > interval.before.pages_scanned;
+    const bool raised = memory_.Update(node_reclaims ? *now.memory_stall : 0, settings_.memory);
     return PressureCondition(raised, "TasksWaiting", "tasks wait for memory to be reclaimed");
   }
   NumaMemory whole;

@@ -43,7 +43,7 @@ class Pressure {
   };
 
   cnr::Condition UpdateCpu(const Interval& interval);
-  cnr::Condition UpdateMemory(const Sample& now);
+  cnr::Condition UpdateMemory(const Interval& interval);
   cnr::Condition UpdateNumaMemory(const Sample& now);
 
   PressureSettings settings_;

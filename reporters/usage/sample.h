@@ -34,6 +34,8 @@ struct Sample {
   // The percentage of time in which some task waited. Nothing on a kernel without PSI.
   std::optional<double> cpu_stall;
   std::optional<double> memory_stall;
+  // The pages scanned because the machine, and not a cgroup, was short of memory. Read only while tasks wait for it.
+  std::optional<int64_t> pages_scanned;
   std::map<std::string, PodCounters> pods;  // By the kubelet's UID. One whose cgroup was not read is missing.
 };
 

@@ -2,29 +2,32 @@
 
 #include "base/error.h"
 #include "base/format/merge_patch.h"
+#include "kube/client/key_pin.h"
 #include "kube/client/paths.h"
 #include "sources/kubelet/config_files.h"
+#include "sources/kubelet/distributions.h"
 
 namespace sources {
 namespace {
 
 // A self-signed certificate names the host and no address. One that the cluster signed names the address.
-std::vector<io::HttpRequest> ConfigzRequests(const kube::Node& node, const KubeletSettings& settings) {
+std::vector<io::HttpRequest> ConfigzRequests(const kube::Node& node, const std::string& certificate) {
   const auto request_to = [&](const std::string& host) {
     return io::HttpRequest{.url = fmt::format("https://{}:{}/configz", host, node.kubelet_port),
                            .timeout = Duration(3000)};
   };
   io::HttpRequest by_name = request_to(kube::UrlEscape(node.hostname));
   by_name.dial_host = kube::UrlHost(node.address);
-  // An unreadable file is as good as none: the failed verification then names it.
-  by_name.tls.authorities =
-      ReadAttribute(settings.certificate.empty() ? settings.root_dir / "pki/kubelet.crt" : settings.certificate)
-          .value_or("");
+  by_name.tls.authorities = certificate;
   io::HttpRequest by_address = request_to(kube::UrlHost(node.address));
   by_address.tls = by_name.tls;
   // The likelier first. A kubelet that signs its own certificate has the file.
-  if (by_name.tls.authorities.empty()) return {by_address, by_name};
-  return {by_name, by_address};
+  if (certificate.empty()) return {by_address, by_name};
+  // It never renews that one, which expires after a year. Whoever has the key of the node's own file is the kubelet.
+  io::HttpRequest by_key = by_address;
+  by_key.tls.pinned_key = kube::KeyPinOf(certificate);
+  if (by_key.tls.pinned_key.empty()) return {by_name, by_address};
+  return {by_name, by_address, by_key};
 }
 
 Problem ExplainConfigz(const io::HttpReply& reply, const Path& certificate) {
@@ -34,7 +37,7 @@ Problem ExplainConfigz(const io::HttpReply& reply, const Path& certificate) {
   }
   if (reply.untrusted) {
     return {.cause = fmt::format("cannot verify the kubelet ({})", reply.failure),
-            .fix = "set kubelet.certificate to its serving certificate"};
+            .fix = "set kubelet.certificate to its serving certificate, or restart the agent's pod if that is new"};
   }
   switch (reply.status) {
     case 0:
@@ -63,7 +66,7 @@ ConfigSource::ConfigSource(io::Loop& loop, kube::ApiClient* client, const Kubele
 void ConfigSource::Refresh(const std::optional<kube::Node>& node) {
   node_ = node;
   if (client_ != nullptr && node) {
-    Ask(ConfigzRequests(*node, settings_));
+    Ask(ConfigzRequests(*node, ReadKubeletCertificate(settings_, root_)));
     return;
   }
   step_ = loop_.After({}, [this] {

@@ -15,19 +15,23 @@ from harness.node import Node
 _numbers = itertools.count()
 
 
-def _lacks_outside_data(item):
-    return item.get_closest_marker("outside_data") and not os.environ.get("CNR_TEST_DATA")
+# The variable that names the folder which the tests of each marker need.
+OUTSIDE = {"outside_data": "CNR_TEST_DATA", "outside_programs": "CNR_TEST_PROGRAMS"}
+
+
+def _unset_variables(item):
+    return [name for marker, name in OUTSIDE.items() if item.get_closest_marker(marker) and not os.environ.get(name)]
 
 
 def pytest_runtest_setup(item):
-    if _lacks_outside_data(item):
-        pytest.skip("CNR_TEST_DATA does not name a folder with machines/ and crds/; see docs/development.md")
+    for name in _unset_variables(item):
+        pytest.skip(f"{name} names no folder; see docs/development.md")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()
-    if report.skipped and os.environ.get("CI") and not _lacks_outside_data(item):
+    if report.skipped and os.environ.get("CI") and not _unset_variables(item):
         report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr[-1]}"
 
 

@@ -1,11 +1,14 @@
 """Kubelets as they are found: by default, self-signed, and with unreadable files."""
 import contextlib
 import json
+import shutil
+import subprocess
 
 import pytest
 
 from harness import cnr
 from harness.machine import Machine
+from harness.machine import write_files
 from harness.node import STATIC_MANAGERS
 from harness.pods import GPU, container, pod
 from harness.wait import until, until_equal
@@ -62,6 +65,41 @@ def test_a_self_signed_kubelet_is_trusted_through_its_certificate_alone(make_nod
     until_equal(lambda: config_condition(node.cnr), ("False", "Unconfirmed"))
     assert node.cnr["status"]["topologyPolicy"] == "SingleNUMANodeContainerLevel"
     assert len(agent.warnings) == 1 and "set kubelet.certificate" in agent.warnings[0]
+
+
+def expired_certificate(folder, name):
+    """A self-signed one, and its key."""
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    request = subprocess.run(["openssl", "req", "-new", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
+                              "-noenc", "-subj", f"/CN={name}", "-keyout", key], check=True, capture_output=True).stdout
+    subprocess.run(["openssl", "x509", "-req", "-key", key, "-days", "-1", "-out", certificate], input=request,
+                   check=True, capture_output=True)
+    assert subprocess.run(["openssl", "x509", "-checkend", "0", "-in", certificate], capture_output=True).returncode
+    return certificate, key
+
+
+def test_a_kubelet_whose_own_certificate_has_expired_is_trusted_by_its_key_alone(make_node, start_agent, folder):
+    node = make_node(config=STATIC_MANAGERS | SELF_SIGNED)
+    node.stop_kubelet()
+    for file in expired_certificate(folder, node.name):
+        shutil.copy(file, node.kubelet_dir / f"pki/kubelet{file.suffix}")
+    node.start_kubelet()
+    agent = start_agent(node).wait_until_synced()
+    assert (config_condition(node.cnr), agent.warnings) == (("True", "ReadFromKubelet"), [])
+    agent.stop()
+
+    start_agent(node, config=f"kubelet: {{certificate: {expired_certificate(folder, node.name)[0]}}}")
+    until_equal(lambda: config_condition(node.cnr), ("False", "Unconfirmed"))
+
+
+@pytest.mark.parametrize("distribution, path", [("aks", "certs/kubeletserver.crt"), ("openshift", "kubelet-ca.crt")])
+def test_a_distributions_certificate_verifies_its_kubelet(make_node, start_agent, folder, distribution, path):
+    certificate, key = expired_certificate(folder, "kubelet")
+    node = make_node(config=STATIC_MANAGERS | {"tlsCertFile": str(certificate), "tlsPrivateKeyFile": str(key)})
+    write_files(folder / "etc/kubernetes", {path: certificate.read_text()})
+    over_etc = ["sh", "-c", f'mount -t overlay overlay -o lowerdir={folder}/etc:/etc /etc && exec "$@"', "sh"]
+    start_agent(node, config=f"kubelet: {{distribution: {distribution}}}", prefix=over_etc).wait_until_synced()
+    assert config_condition(node.cnr) == ("True", "ReadFromKubelet")
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from harness import cnr
+from harness.api import PODS
 from harness.nrt import OUR_DEFINITION, nrt_crd_installed
 from harness.plugin import Plugin, property_of
 from harness.pods import GPU, container, init, pod
@@ -150,6 +151,17 @@ def test_the_nrt_is_stored_unpruned_and_repaired(nrt_crd, node, api, start):
     api.delete(node.nrt_path)
     until_equal(lambda: content(nrt_of(node)), expected)
     assert agent.warnings == []
+
+
+@pytest.mark.parametrize("mode, fingerprint", [("Shared", NO_PODS), ("Dedicated", TEST_POD_0)])
+def test_the_fingerprint_beside_a_completed_job_and_a_pending_pod(api, node, start_agent, mode, fingerprint):
+    node.run(pod("test-pod-0", container(1, image="exit"), restartPolicy="Never"))
+    until_equal(lambda: api.get(f"{PODS}/test-pod-0")["status"]["phase"], "Succeeded")
+    node.bind(pod("stuck", container(2), inits=[container(2)]))
+    with nrt_crd_installed(api):
+        start_agent(node, "--publish-nrt", config=f"nrt: {{informerMode: {mode}}}")
+        until_equal(lambda: available(nrt_of(node) or {"zones": []}, "cpu"), [{"cpu": "5"}, {"cpu": "8"}])
+        assert cnr.attributes(nrt_of(node))["nodeTopologyPodsFingerprint"] == fingerprint
 
 
 def test_the_nrt_follows_pods_and_counts_what_init_containers_hold(nrt_crd, node, start):

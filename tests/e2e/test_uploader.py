@@ -48,7 +48,7 @@ def append(api, node, section, field, item):
 def test_the_node_owns_the_object_and_kubectl_shows_columns(node, agent):
     assert node.cnr["metadata"]["ownerReferences"] == [{
         "apiVersion": "v1", "kind": "Node", "name": node.name, "uid": node.object["metadata"]["uid"],
-        "controller": True, "blockOwnerDeletion": True}]
+        "controller": True, "blockOwnerDeletion": False}]
     heading, row = (line.split() for line in node.cluster.kubectl("get", "kcnr", node.name).splitlines())
     assert dict(zip(heading[:-1], row)) == {"NAME": node.name, "READY": "True", "HEALTHY": "True", "NUMA": "2",
                                             "POLICY": "SingleNUMANodeContainerLevel", "CPU": "15", "MEMORY": "31Gi"}

@@ -1,5 +1,6 @@
 """Headroom and metrics under a real load in a real cgroup, and pressure on a simulated machine."""
 import contextlib
+import itertools
 import math
 import os
 import re
@@ -167,14 +168,22 @@ def test_pressure_raises_and_clears_a_condition_and_its_taint(node, start):
         stored = node.cnr
         return cnr.condition(stored, "CPUPressure")["status"], stored["spec"].get("taints")
 
+    def state_while_busy():
+        ticks = next(clock)
+        (node.root / "proc/next").write_text("".join(f"cpu{cpu} {ticks} 0 0 0 0 0 0 0\n" for cpu in range(CPUS)))
+        (node.root / "proc/next").rename(node.root / "proc/stat")
+        return state()
+
+    clock = itertools.count()
     start(f"""
         usage: {{intervalSeconds: 1, root: {node.root}}}
         pressure: {{cpu: {{taint: true}}}}""").wait_until_synced()
     assert state() == ("False", None)
     assert "nodeMetricStatus" not in node.cnr["status"]
     assert RECLAIMED + "memory" not in node.cnr["status"]["resources"]["capacity"]
+    state_while_busy()
     wait_for_cpu(75)
-    until_equal(state, ("True", [
+    until_equal(state_while_busy, ("True", [
         {"key": "node.katalyst.kubewharf.io/CPUPressure", "effect": "NoSchedule", "qosLevel": "reclaimed_cores"}]))
     assert "taints" not in node.object["spec"]
     wait_for_cpu(0)

@@ -69,6 +69,7 @@ void GrpcFrames(std::string_view bytes) {
     framed += reply.body;
     UnlessRefused([&] { return kube::ParsePodList(message); });
     UnlessRefused([&] { return kube::ParseAllocatable(message); });
+    UnlessRefused([&] { return kube::ParseKatalystList(message); });
     UnlessRefused([&] { return reporters::ParsePluginInfo(message); });
     UnlessRefused([&] { return reporters::ParsePluginContent(message); });
   }

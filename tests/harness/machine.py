@@ -32,6 +32,7 @@ class Machine:
     hugepages: dict = field(default_factory=dict)  # Pages on each NUMA node, by size.
     caches_per_numa: int = 1
     adjacent_threads: bool = False  # Numbered as on Arm and in most guests. Otherwise all first threads come first.
+    numa_id_step: int = 1  # On POWER, the ids of two NUMA nodes are 0 and 8.
 
     @property
     def numa_nodes(self):
@@ -91,14 +92,15 @@ class Machine:
         system = root / "sys/devices/system"
         online = [cpu for cpu in range(self.cpus) if cpu not in offline]
         kib = self.gib_per_numa << 20
+        ids = [node * self.numa_id_step for node in range(self.numa_nodes)]
         for node in range(self.numa_nodes):
-            write_files(system / f"node/node{node}", {
-                "meminfo": f"Node {node} MemTotal: {kib} kB\nNode {node} MemFree: {kib // 2} kB",
+            write_files(system / f"node/node{ids[node]}", {
+                "meminfo": f"Node {ids[node]} MemTotal: {kib} kB\nNode {ids[node]} MemFree: {kib // 2} kB",
                 "distance": " ".join(str(self.distance(node, other)) for other in range(self.numa_nodes)),
                 **self._set_files("cpumap", "cpulist", [cpu for cpu in online if self.numa_of(cpu) == node]),
                 **self._pool_files(1)})
         for cpu in range(self.cpus):
-            folder, node = system / f"cpu/cpu{cpu}", f"node{self.numa_of(cpu)}"
+            folder, node = system / f"cpu/cpu{cpu}", f"node{ids[self.numa_of(cpu)]}"
             write_files(folder, {"online": 1} | self._cpu_files(cpu, online) if cpu in online else {"online": 0})
             if not (folder / node).is_symlink():
                 (folder / node).symlink_to(f"../../node/{node}")
@@ -110,6 +112,6 @@ class Machine:
             "meminfo": re.sub(r"(?<=MemTotal:) +\d+", f" {kib * self.numa_nodes}", Path("/proc/meminfo").read_text()),
             "cpuinfo": "\n".join(f"processor\t: {cpu}\nmodel name\t: Test CPU\ncpu MHz\t\t: 2000.000\n"
                                  "flags\t\t: avx2\n" for cpu in online)})
-        write_files(system / "node", dict.fromkeys(("online", "possible"), f"0-{self.numa_nodes - 1}"))
+        write_files(system / "node", dict.fromkeys(("online", "possible"), ",".join(map(str, ids))))
         write_files(system / "cpu", {"possible": f"0-{self.cpus - 1}", "present": f"0-{self.cpus - 1}",
                                      "online": ",".join(map(str, online))})

@@ -1,5 +1,7 @@
 #include "kube/kubelet/wire/pod_resources_wire.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "kube/kubelet/wire/pod_resources.pb.h"
 
@@ -44,6 +46,19 @@ std::vector<MemoryBlock> BlocksOf(const google::protobuf::RepeatedPtrField<wire:
   return blocks;
 }
 
+void AddKatalystAmounts(const wire::KatalystResource& resource, AmountsByNuma& amounts) {
+  constexpr double kMostOfAnything = 1e15;
+  const bool is_cpu = resource.name() == kCpu;
+  if (!is_cpu && resource.name() != kMemory && !IsHugepages(resource.name())) return;
+  for (const wire::KatalystResource::Amount& amount : resource.allocated()) {
+    if (!amount.zone_type().empty() || amount.level() != 0 || amount.value() == 0) continue;
+    const bool in_range = amount.value() > 0 && amount.value() < kMostOfAnything;
+    if (!in_range || amount.node() > UINT16_MAX) Fail("the reply has an amount or a NUMA node that cannot be");
+    amounts[static_cast<topology::NumaId>(amount.node())][resource.name()] +=
+        is_cpu ? Quantity::Milli(std::llround(amount.value() * 1000)) : Quantity::Bytes(std::llround(amount.value()));
+  }
+}
+
 }  // namespace
 
 PodList ParsePodList(std::string_view message) {
@@ -56,6 +71,19 @@ PodList ParsePodList(std::string_view message) {
           Holding{CpusOf(container.cpus()), BlocksOf(container.memory()), DevicesOf(container.devices())};
     }
     if (const Holding pool{CpusOf(pod.cpus()), BlocksOf(pod.memory())}; !pool.empty()) containers[kPoolEntry] = pool;
+  }
+  return list;
+}
+
+KatalystList ParseKatalystList(std::string_view message) {
+  const auto reply = Decode<wire::ListReply>(message);
+  KatalystList list;
+  for (const wire::Pod& pod : reply.pods()) {
+    AmountsByNuma& amounts = list[{pod.name_space(), pod.name()}];
+    for (const wire::Container& container : pod.containers()) {
+      for (const wire::KatalystResource& resource : container.katalyst_resources())
+        AddKatalystAmounts(resource, amounts);
+    }
   }
   return list;
 }

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "kube/kubelet/katalyst_allocations.h"
 #include "kube/kubelet/pod_resources.h"
 
 namespace kube {
@@ -14,5 +15,7 @@ inline constexpr std::string_view kAllocatableMethod = "/v1.PodResourcesLister/G
 // These fail on bytes that are no such message.
 PodList ParsePodList(std::string_view message);
 Allocatable ParseAllocatable(std::string_view message);
+// Of CPU, memory and hugepages.
+KatalystList ParseKatalystList(std::string_view message);
 
 }  // namespace kube

@@ -14,8 +14,23 @@ securityContext:
 resources: {{- toYaml .Values.resources | nindent 2 }}
 {{- end }}
 
+{{- define "distribution" -}}
+{{- $rows := dict "" dict -}}
+{{- range (.Files.Get "distributions.yaml" | fromYaml).distributions }}{{ $_ := set $rows .name . }}{{ end -}}
+{{- $name := .Values.distribution | default "" -}}
+{{- if not (hasKey $rows $name) -}}
+{{- fail (printf "distribution must be one of %s" (without (keys $rows) "" | sortAlpha | join ", ")) -}}
+{{- end -}}
+{{ toYaml (get $rows $name) }}
+{{- end }}
+
+{{- define "kubeletRoot" -}}
+{{ .Values.kubelet.rootDir | default (include "distribution" . | fromYaml).root | default "/var/lib/kubelet" }}
+{{- end }}
+
 {{- define "config" -}}
-{{- $fixed := dict "kubelet" (dict "rootDir" .Values.kubelet.rootDir) "pluginDir" .Values.pluginDir -}}
+{{- $fixed := dict "kubelet" (dict "rootDir" (include "kubeletRoot" .)) "pluginDir" .Values.pluginDir -}}
+{{- with .Values.distribution }}{{ $_ := set $fixed.kubelet "distribution" . }}{{ end -}}
 {{- if .Values.publishNrt }}{{ $_ := set $fixed "publishNrt" true }}{{ end -}}
 {{- if .Values.metrics.port }}{{ $_ := set $fixed "metricsAddress" (printf ":%d" (int .Values.metrics.port)) }}{{ end -}}
 {{ toYaml (mergeOverwrite (deepCopy .Values.config) $fixed) }}

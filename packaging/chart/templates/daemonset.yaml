@@ -1,5 +1,11 @@
 {{- if .Values.daemonSet -}}
-{{- $root := clean .Values.kubelet.rootDir -}}
+{{- $root := clean (include "kubeletRoot" .) -}}
+{{- $preset := include "distribution" . | fromYaml -}}
+{{- $hiddenFiles := concat (.Values.kubelet.hiddenFiles | default list) ($preset.hiddenFiles | default list) | uniq -}}
+{{- $files := $preset.mountFiles | default list -}}
+{{- $folders := $preset.mountFolders | default list -}}
+{{- if .Values.katalystAllocator }}{{ $folders = append $folders "/var/lib/katalyst/pod-resources" }}{{ end -}}
+{{- $certificate := has $preset.certificate $files | ternary "" ($preset.certificate | default "") -}}
 {{- $sys := list "devices" "class" "bus" "kernel/mm" -}}
 {{- $sys = concat $sys (.Values.cgroupV1 | ternary (list "fs/cgroup/cpuacct" "fs/cgroup/memory") (list "fs/cgroup")) -}}
 apiVersion: apps/v1
@@ -38,15 +44,22 @@ spec:
         runAsUser: 0
         runAsGroup: 0
         seccompProfile: {type: RuntimeDefault}
+        {{- with .Values.seLinuxOptions | default $preset.seLinuxOptions }}
+        seLinuxOptions: {{- toYaml . | nindent 10 }}
+        {{- end }}
       initContainers:
         # Takes the one public file out of pki/. Its other mounts only make sure that there is something to hide.
         - name: certificate
           {{- include "image" . | nindent 10 }}
-          args: [copy-certificate, /host/pki/kubelet.crt, /certificate/kubelet.crt]
+          args: [copy-certificate, /host/pki/kubelet.crt, /certificate/kubelet.crt
+            {{- with $certificate }}, --prefer, /host/certificates/{{ base . }}{{ end }}]
           volumeMounts:
             - {name: certificate, mountPath: /certificate}
             - {name: pki, mountPath: /host/pki, readOnly: true}
-            {{- range $index, $name := .Values.kubelet.hiddenFiles }}
+            {{- if $certificate }}
+            - {name: certificates, mountPath: /host/certificates, readOnly: true}
+            {{- end }}
+            {{- range $index, $name := $hiddenFiles }}
             - {name: file-{{ $index }}, mountPath: /host/file-{{ $index }}, readOnly: true}
             {{- end }}
       containers:
@@ -79,7 +92,7 @@ spec:
             {{- range .Values.kubelet.hiddenFolders }}
             - {name: nothing, mountPath: {{ printf "%s/%s" $root . | quote }}, readOnly: true}
             {{- end }}
-            {{- range .Values.kubelet.hiddenFiles }}
+            {{- range $hiddenFiles }}
             - {name: config, mountPath: {{ printf "%s/%s" $root . | quote }}, subPath: empty, readOnly: true}
             {{- end }}
             {{- if ne $root "/var/lib/kubelet" }}
@@ -89,6 +102,10 @@ spec:
             {{- range $sys }}
             - {name: sys-{{ replace "/" "-" . }}, mountPath: /sys/{{ . }}, readOnly: true, recursiveReadOnly: IfPossible}
             {{- end }}
+            {{- range $index, $path := concat $files $folders }}
+            - {name: host-{{ $index }}, mountPath: {{ $path }}, readOnly: true, recursiveReadOnly: IfPossible}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - {name: config, configMap: {name: {{ .Release.Name }}}}
         - {name: reports, configMap: {name: {{ .Release.Name }}-reports}}
@@ -98,7 +115,7 @@ spec:
         - {name: plugin-sockets, hostPath: {path: {{ .Values.pluginDir | quote }}, type: DirectoryOrCreate}}
         - {name: kubelet, hostPath: {path: {{ $root | quote }}, type: Directory}}
         - {name: pki, hostPath: {path: {{ printf "%s/pki" $root | quote }}, type: DirectoryOrCreate}}
-        {{- range $index, $name := .Values.kubelet.hiddenFiles }}
+        {{- range $index, $name := $hiddenFiles }}
         - {name: file-{{ $index }}, hostPath: {path: {{ printf "%s/%s" $root $name | quote }}, type: FileOrCreate}}
         {{- end }}
         {{- if ne $root "/var/lib/kubelet" }}
@@ -107,4 +124,11 @@ spec:
         {{- range $sys }}
         - {name: sys-{{ replace "/" "-" . }}, hostPath: {path: /sys/{{ . }}, type: Directory}}
         {{- end }}
+        {{- range $index, $path := concat $files $folders }}
+        - {name: host-{{ $index }}, hostPath: {path: {{ $path }}, type: {{ has $path $files | ternary "File" "DirectoryOrCreate" }}}}
+        {{- end }}
+        {{- with $certificate }}
+        - {name: certificates, hostPath: {path: {{ dir . }}, type: Directory}}
+        {{- end }}
+        {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
 {{- end }}

@@ -18,7 +18,7 @@ class DesiredObjectsTest : public testing::Test {
 
   std::shared_ptr<const cnr::DesiredObject> NrtAfter(const std::shared_ptr<const cnr::DesiredObject>& last) {
     composer_.Compose(node_);
-    return NextNrt(last, composer_.outcomes(), node_);
+    return NextNrt(last, composer_.outcomes(), node_, cnr::InformerMode::kShared);
   }
 
   void RunAPod() { node_.kubelet = TestNode(kSingleNuma).FreeCpus({5, 8}).Description().kubelet; }

@@ -14,9 +14,9 @@ using testing::ElementsAre;
 using testing::IsSupersetOf;
 using testing::Pair;
 
-Json NrtOf(const TestNode& node) {
+Json NrtOf(const TestNode& node, InformerMode mode = InformerMode::kShared) {
   const snapshot::Snapshot snapshot = node.Description();
-  return NrtJson(snapshot, reporters::ReportKubelet(snapshot));
+  return NrtJson(snapshot, reporters::ReportKubelet(snapshot), mode);
 }
 
 Strings AttributesOf(const Json& nrt) {
@@ -112,13 +112,30 @@ TEST(Nrt, ANumaNodeWithoutCpusIsAZoneToo) {
               ElementsAre("16Gi 16Gi 16Gi", "16Gi 16Gi 16Gi"));
 }
 
-TEST(Nrt, TheFingerprintIsOfAdmittedPodsThatHaveNotEnded) {
-  kube::Pod finished = TestPod().Named("finished").Read();
-  finished.finished = true;
+TEST(Nrt, TheFingerprintIsOfThePodsThatThePluginsInformerCounts) {
+  kube::Pod running = TestPod().Named("test-pod-0").Read();
+  running.started = true;
+  kube::Pod ended = TestPod().Named("pod1").Metadata("namespace: namespace1").Read();
+  ended.started = ended.finished = true;
   TestNode node;
-  node.Run(TestPod().Named("test-pod-0")).Run(finished).Bind(TestPod().Named("waiting"));
-  node.Run(TestPod(Guaranteed(1)).Named("pod1").Metadata("namespace: namespace1"), {.cpus = Ids("0")});
-  EXPECT_THAT(AttributesOf(NrtOf(node)), Contains(Pair("nodeTopologyPodsFingerprint", "pfp0v001090c08d02d24411c")));
+  node.Run(running).Run(ended).Bind(TestPod().Named("waiting"));
+  node.Run(TestPod(Guaranteed(1)).Named("pulling"), {.cpus = Ids("0")});
+  const auto is = [](const char* fingerprint) { return Contains(Pair("nodeTopologyPodsFingerprint", fingerprint)); };
+  EXPECT_THAT(AttributesOf(NrtOf(node, InformerMode::kShared)), is("pfp0v001fe53c4dbd2c5f4a0"));
+  EXPECT_THAT(AttributesOf(NrtOf(node, InformerMode::kDedicated)), is("pfp0v001090c08d02d24411c"));
+}
+
+TEST(Nrt, SparseNumaIdsHideThePolicyUnderWhichThePluginIndexesByThem) {
+  const auto sparse = [](const char* policy) {
+    TestNode node(policy);
+    node.spec.machine.numa_nodes.back().id = 8_numa;
+    return NrtOf(node);
+  };
+  EXPECT_THAT(
+      AttributesOf(sparse(kSingleNuma)),
+      testing::IsSupersetOf({Pair("topologyManagerPolicy", "none"), Pair("topologyManagerActualPolicy", kSingleNuma)}));
+  EXPECT_THAT(Json(sparse(kSingleNuma)["topologyPolicies"]), IsJson("[None]"));
+  EXPECT_THAT(AttributesOf(sparse("restricted")), Contains(Pair("topologyManagerPolicy", "restricted")));
 }
 
 TEST(Nrt, IsCreatedInOneWriteAndRepairedBesideOtherWritersAttributes) {

@@ -124,7 +124,7 @@ TEST(Target, KeepsThePublishedZonesWhileAllocationsAreUnknown) {
 }
 
 TEST(Target, TheNodeOwnsTheObject) {
-  const std::string node = "apiVersion: v1, kind: Node, name: worker, uid: node-uid, blockOwnerDeletion: true";
+  const std::string node = "apiVersion: v1, kind: Node, name: worker, uid: node-uid, blockOwnerDeletion: false";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"[]", "[{controller: true, " + node + "}]"},
       {"[{kind: Node, uid: deleted, controller: true}]", "[{controller: true, " + node + "}]"},

@@ -53,6 +53,19 @@ TEST_F(ApiClientTest, SendsCredentialsAndAuthorities) {
   EXPECT_EQ(request.tls.key, "key");
 }
 
+TEST_F(ApiClientTest, TheEnvironmentsProxyIsNeverUsedForLoopback) {
+  const auto proxy_for = [&](Cluster cluster) {
+    ApiClient client(loop_, transport_, std::move(cluster));
+    Get(client);
+    return transport_.Last().request.proxy;
+  };
+  for (const char* host : {"localhost", "LocalHost:6443", "127.3.2.1:6443/path", "[::1]:6443", "[::ffff:127.0.0.1]"})
+    EXPECT_EQ(proxy_for({.server = std::string("https://") + host, .server_name = "api.test"}), "") << host;
+  for (const char* host : {"api.test", "127.example.test", "192.0.2.1", "[2001:db8::1]"})
+    EXPECT_EQ(proxy_for({.server = std::string("https://") + host}), std::nullopt) << host;
+  EXPECT_EQ(proxy_for({.server = "https://localhost", .proxy = "socks5://tunnel.test"}), "socks5://tunnel.test");
+}
+
 TEST_F(ApiClientTest, PicksUpARotatedToken) {
   ApiClient client(loop_, transport_,
                    {.server = "https://api.test", .token = {.file = folder_.Write("token", "old\n")}});

@@ -57,6 +57,18 @@ TEST_F(KubeconfigTest, ReadsAClientCertificateFromDataOrFiles) {
   EXPECT_EQ(filed.key.file, "/keys/agent.key");
 }
 
+TEST_F(KubeconfigTest, RunsNoExecPluginBesideAnotherCredential) {
+  for (const char* other : {"token: abc", "tokenFile: token", "client-certificate: a.crt, client-key: a.key"})
+    EXPECT_FALSE(Read(fmt::format("{}, exec: {{apiVersion: v1, command: login}}", other)).exec) << other;
+}
+
+TEST_F(KubeconfigTest, HandsAnExecPluginItsExtensionOfTheCluster) {
+  const Cluster cluster = Read("exec: {apiVersion: v1, command: login, provideClusterInfo: true}",
+                               "server: 'https://api.test', extensions: [{name: other, extension: {audience: no}}, "
+                               "{name: client.authentication.k8s.io/exec, extension: {audience: ours}}]");
+  EXPECT_THAT(cluster.exec.value().command.environment.back(), HasSubstr(R"("config":{"audience":"ours"})"));
+}
+
 TEST_F(KubeconfigTest, ReadsAnExecPlugin) {
   const Cluster cluster = Read(
       "exec: {apiVersion: client.authentication.k8s.io/v1, command: login, args: [--port, 80], "

@@ -1,4 +1,5 @@
 #include "kube/kubelet/config.h"
+#include "kube/kubelet/flags.h"
 #include "sources/kubelet/config_files.h"
 #include "tests/unit/support/temp_folder.h"
 #include "tests/unit/support/values.h"
@@ -111,6 +112,36 @@ TEST_F(ConfigFilesTest, AppliesDropInsInLexicalOrderAsMergePatches) {
   root_.Write("d/99-ignored.yaml", "maxPods: 99");
   root_.Write("var/lib/kubelet/config.yaml", "address: ignored");
   EXPECT_THAT(Merged(), IsJson("{kubeReserved: {cpu: 2, memory: 1Gi}, clusterDNS: [c], maxPods: 9, port: 20}"));
+}
+
+TEST_F(ConfigFilesTest, ADropInAddsToTheDefaultThresholdsOfTheMainFile) {
+  root_.Write("var/lib/kubelet/config.yaml", "maxPods: 1");
+  root_.Write("etc/kubernetes/kubelet.conf.d/disk.conf", "evictionHard: {nodefs.available: 5%}");
+  EXPECT_THAT(Json(Merged()["evictionHard"]), IsJson("{memory.available: 100Mi, nodefs.available: 5%}"));
+}
+
+TEST_F(ConfigFilesTest, TakesKubeadmsKubeconfigAndDefaultsForNoOtherDistributionsFiles) {
+  root_.Write("etc/kubernetes/kubelet.conf", "kind: Config");
+  root_.Write("etc/default/kubelet", "KUBELET_EXTRA_ARGS=");
+  EXPECT_FALSE(Read());
+}
+
+TEST_F(ConfigFilesTest, FlagsReplaceTheirKeysWholeButAddToTheGates) {
+  settings_.distribution = "aks";
+  root_.Write("etc/default/kubeletconfig.json", "{kubeReserved: {cpu: 1, memory: 1Gi}, featureGates: {A: true}}");
+  root_.Write("etc/default/kubelet", "KUBELET_FLAGS=--kube-reserved=cpu=180m --feature-gates=B=false\nOTHER=1\n");
+  EXPECT_THAT(Merged(), IsJson("{kubeReserved: {cpu: 180m}, featureGates: {A: true, B: 'false'}}"));
+}
+
+TEST(KubeletFlags, AreReadAsPeopleWriteThem) {
+  EXPECT_THAT(ConfigOfFlags("--max-pods=9\r\n# --max-pods=1\r\n  --topology-manager-policy\trestricted\r\n"
+                            "ARGS=\"--eviction-hard='memory.available<1Gi,nodefs.available<5%' \\\n"
+                            " --topology-manager-policy-options=a=b --max-pods 30 --allowed-unsafe-sysctls=a.*,b\""),
+              IsJson("{maxPods: 30, topologyManagerPolicy: restricted, topologyManagerPolicyOptions: {a: b}, "
+                     "evictionHard: {memory.available: 1Gi, nodefs.available: 5%}, allowedUnsafeSysctls: [a.*, b]}"));
+  EXPECT_THAT(FailureOf([] { ConfigOfFlags("--max-pods=${MAX}"); }),
+              HasSubstr("--max-pods: \"${MAX}\" is not a number"));
+  EXPECT_THAT(FailureOf([] { ConfigOfFlags("--kube-reserved=cpu"); }), HasSubstr("NAME=VALUE"));
 }
 
 TEST_F(ConfigFilesTest, BlamesABadValueOnItsOwnFile) {

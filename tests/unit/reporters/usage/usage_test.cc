@@ -72,6 +72,7 @@ struct Activity {
   std::map<std::string, PodCounters> pods;
   std::optional<double> cpu_stall;
   std::optional<double> memory_stall;
+  int64_t pages_scanned = 1000;
 };
 
 PodCounters Using(int64_t cpus, Bytes first = 0, Bytes second = 0) {
@@ -88,6 +89,8 @@ class UsageTest : public testing::Test {
     snapshot_ = node_.Description();
     before_ = {};
     after_ = {.at = before_.at + 10s, .cpu_stall = activity.cpu_stall, .memory_stall = activity.memory_stall};
+    before_.pages_scanned = 7;
+    after_.pages_scanned = 7 + activity.pages_scanned;
     for (const auto& [cpus, share] : activity.busy) {
       for (const topology::CpuId cpu : topology::CpuSet::Parse(cpus)) {
         before_.cpus[cpu] = {500, 500};
@@ -267,6 +270,13 @@ TEST_F(UsageTest, PressureIsRaisedAtOnceAndClearedByThreeCalmSamplesInARow) {
   }
 }
 
+TEST_F(UsageTest, APodThatWaitsAtItsOwnLimitRaisesNoPressure) {
+  const Activity one_pod{.busy = {{"0", 0.5}, {"1-15", 0}}, .cpu_stall = 99, .memory_stall = 99, .pages_scanned = 0};
+  const cnr::Report report = Pressure({}).Update(During(one_pod));
+  EXPECT_EQ(report.conditions.at("CPUPressure").status, "False");
+  EXPECT_EQ(report.conditions.at("MemoryPressure").status, "False");
+}
+
 TEST_F(UsageTest, WithoutPsiCpuPressureIsOfTheSharedCpusIfTheyWereMeasured) {
   node_.Run(TestPod(Guaranteed(8)), {.cpus = Ids("0-7")});
   const auto status = [&](const Activity& now) { return Pressure({}).Update(During(now)).conditions["CPUPressure"]; };
@@ -365,10 +375,28 @@ TEST_F(MonitorTest, MetricsChangeOnceAMinuteAtMost) {
 TEST_F(MonitorTest, PsiIsReadFromTheLineOfSomeTasks) {
   root_.Write("proc/pressure/cpu", "some avg10=0.00 avg60=60.00 avg300=0.00 total=1\nfull avg10=0.00 avg60=0.00\n");
   root_.Write("proc/pressure/memory", "some avg10=9.99 avg60=99.00 avg300=99.00 total=1\nfull avg10=99.00\n");
+  root_.Write("proc/vmstat", "pgscan_kswapd 1\n");
   Start({.metrics_on = true});
+  root_.Write("proc/vmstat", "pgscan_kswapd 9\n");
+  Work({90, 90});
+  loop_.Advance(10s);
   const cnr::Conditions conditions = monitor_->Contributions().at(1).report->conditions;
   EXPECT_EQ(conditions.at("CPUPressure").reason, "TasksWaiting");
   EXPECT_EQ(conditions.at("MemoryPressure").reason, "NoPressure");
+}
+
+TEST_F(MonitorTest, MemoryPressureTakesReclaimByTheMachine) {
+  const auto status_after = [&](const char* counters) {
+    root_.Write("proc/vmstat", counters);
+    Work();
+    loop_.Advance(10s);
+    return monitor_->Contributions().at(1).report->conditions.at("MemoryPressure").status;
+  };
+  root_.Write("proc/pressure/memory", "some avg10=50.00 avg60=0.00 avg300=0.00 total=1\n");
+  root_.Write("proc/vmstat", "pgscan_direct 5\n");
+  Start({.metrics_on = true});
+  EXPECT_EQ(status_after("pgscan_direct 5\npgscan_direct_throttle 1\npgscan_file 900\n"), "False");
+  EXPECT_EQ(status_after("pgscan_direct 6\n"), "True");
 }
 
 TEST_F(MonitorTest, HeadroomIsWithdrawnWhileSamplingFails) {

@@ -50,7 +50,7 @@ TEST_F(ConfigSourceTest, TriesTheNameThatTheCertificateLikelyHasAndThenTheOther)
   source_.Refresh(node_);
   cluster_.Request("https://192.0.2.1:10250/configz").Reply({.untrusted = true});
   cluster_.Request("https://worker.test:10250/configz").Reply({.failure = "unknown issuer", .untrusted = true});
-  EXPECT_EQ(source_.configz_problem().fix, "set kubelet.certificate to its serving certificate");
+  EXPECT_THAT(source_.configz_problem().fix, testing::StartsWith("set kubelet.certificate to its serving certificate"));
 
   root_.Write("kubelet/pki/kubelet.crt", "self-signed");
   source_.Refresh(node_);
