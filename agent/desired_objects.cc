@@ -47,7 +47,9 @@ std::shared_ptr<const cnr::DesiredObject> NextNrt(const std::shared_ptr<const cn
                                                   const snapshot::Snapshot& snapshot, cnr::InformerMode mode) {
   if (!snapshot.node) return nullptr;
   const cnr::Report* of_kubelet = CurrentKubeletReport(outcomes, snapshot);
-  if (of_kubelet == nullptr) return last;
+  // This object has no condition to carry a doubt. An old fingerprint makes the plugin keep its own reservation.
+  const bool awaits_katalyst = snapshot.has_katalyst_allocator && !snapshot::PinnedUnseen(snapshot).empty();
+  if (of_kubelet == nullptr || awaits_katalyst) return last;
   cnr::DesiredObject next{.object = cnr::NrtJson(snapshot, *of_kubelet, mode), .node_uid = snapshot.node->uid};
   if (last && last->object == next.object && last->node_uid == next.node_uid) return last;
   return std::make_shared<const cnr::DesiredObject>(std::move(next));

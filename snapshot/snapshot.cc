@@ -40,11 +40,24 @@ std::optional<WallTime> ReadAt(const Snapshot& snapshot) {
 
 namespace {
 
-std::string DoubtAboutBoundPods(const Snapshot& snapshot, const kube::KatalystAllocations& explained) {
+// Each resource has a plugin of its own there, so memory alone says nothing of the CPUs.
+bool KatalystHasPlacedCpus(const Snapshot& snapshot, const kube::Pod& pod) {
+  const auto allocation = snapshot.katalyst.find(pod.uid);
+  if (allocation == snapshot.katalyst.end()) return false;
+  bool has_cpus = false;
+  for (const auto& [numa, amounts] : allocation->second) {
+    if (snapshot.machine->FindNuma(numa) == nullptr) return false;
+    has_cpus = has_cpus || amounts.contains(kube::kCpu);
+  }
+  return has_cpus;
+}
+
+std::string DoubtAboutBoundPods(const Snapshot& snapshot, bool only_unseen) {
   if (!snapshot.kubelet) return "";
   std::map<std::string_view, std::string> names;  // By UID.
   for (const auto& pod : snapshot.pods) {
-    if (kube::IsBoundByKatalyst(*pod) && !explained.contains(pod->uid)) names[pod->uid] = pod->FullName();
+    if (kube::IsBoundByKatalyst(*pod) && !(only_unseen && KatalystHasPlacedCpus(snapshot, *pod)))
+      names[pod->uid] = pod->FullName();
   }
   for (const kube::Holder& holder : snapshot.kubelet->holders) {
     if (names.contains(holder.uid) && !kube::CpusOf(holder).empty()) names.erase(holder.uid);
@@ -59,10 +72,10 @@ std::string DoubtAboutBoundPods(const Snapshot& snapshot, const kube::KatalystAl
 
 }  // namespace
 
-std::string PinnedElsewhere(const Snapshot& snapshot) { return DoubtAboutBoundPods(snapshot, {}); }
+std::string PinnedElsewhere(const Snapshot& snapshot) { return DoubtAboutBoundPods(snapshot, /*only_unseen=*/false); }
 
 std::string PinnedUnseen(const Snapshot& snapshot) {
-  const std::string doubt = DoubtAboutBoundPods(snapshot, snapshot.katalyst);
+  const std::string doubt = DoubtAboutBoundPods(snapshot, /*only_unseen=*/true);
   return doubt.empty() || snapshot.katalyst_problem.empty() ? doubt : doubt + "; " + snapshot.katalyst_problem.Text();
 }
 

@@ -60,7 +60,10 @@ void KatalystSource::OnReply(const io::HttpReply& reply) {
   asked_ = true;
   allocations_ = std::move(allocations);
   problem_ = std::move(problem);
-  const bool complete = allocations_.size() == bound_.size();
+  const auto has_cpus = [](const auto& pod) {
+    return std::ranges::any_of(pod.second, [](const auto& on_numa) { return on_numa.second.contains(kube::kCpu); });
+  };
+  const bool complete = std::ranges::count_if(allocations_, has_cpus) == std::ssize(bound_);
   step_ = loop_.After(complete ? kKatalystPeriod : while_incomplete_.Next(), [this] { Ask(); });
   if (changed) on_change_();
 }

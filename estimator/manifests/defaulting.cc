@@ -101,6 +101,10 @@ StringMap ControllersLabels(std::string_view kind, std::string_view name, JsonVi
   StringMap labels;
   if (kind == "Deployment") labels["pod-template-hash"] = fresh;
   if (kind == "StatefulSet" || kind == "DaemonSet") labels["controller-revision-hash"] = fresh;
+  // These differ from pod to pod, which the model cannot show. A term that asks whether they exist is judged rightly.
+  if (kind == "StatefulSet")
+    labels["statefulset.kubernetes.io/pod-name"] = labels["apps.kubernetes.io/pod-index"] = fresh;
+  if (spec["completionMode"].String() == "Indexed") labels["batch.kubernetes.io/job-completion-index"] = fresh;
   if (!kind.ends_with("Job") || spec["manualSelector"].Bool()) return labels;
   for (const std::string prefix : {"", "batch.kubernetes.io/"}) {
     labels[prefix + "job-name"] = kind == "Job" ? std::string(name) : fresh;

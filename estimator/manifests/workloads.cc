@@ -112,8 +112,9 @@ Workload Read(const Object& object) {
     return pod;
   }
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
-  Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required(),
-                                   ControllersLabels(object.kind, NameOf(object), spec));
+  const std::string name = metadata["name"].Exists() ? NameOf(object) : fmt::format("generated-{}", object.document);
+  Workload workload =
+      ReadWorkload(object.kind, metadata, spec["template"].Required(), ControllersLabels(object.kind, name, spec));
   if (object.kind.ends_with("Job")) {
     // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go, for a Job that has just begun.
     workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));

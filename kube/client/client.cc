@@ -24,6 +24,7 @@ constexpr size_t kHostStart = std::string_view("https://").size();
 
 // An IPv6 address keeps its brackets.
 std::string HostOf(const std::string& server) {
+  if (server.size() <= kHostStart) return "";
   const size_t end = server[kHostStart] == '[' ? server.find(']') + 1 : server.find_first_of(":/", kHostStart);
   return server.substr(kHostStart, end - kHostStart);
 }

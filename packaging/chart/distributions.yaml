@@ -11,7 +11,7 @@
 # For the chart alone. A file is mounted by itself where its folder has credentials.
 #
 #   mountFiles, mountFolders   What the agent needs outside the root. A missing folder is made.
-#   hiddenFiles                Credentials in the root, beyond the chart's usual ones.
+#   hiddenFiles                Credentials in the root, which are hidden whatever the values say.
 #   seLinuxOptions             Without which SELinux keeps the agent from the kubelet.
 distributions:
   - name: kubeadm
@@ -31,6 +31,7 @@ distributions:
     configFile: /etc/kubernetes/kubelet/config.json
     configDir: /etc/kubernetes/kubelet/config.json.d
     mountFolders: [/etc/kubernetes/kubelet]
+    hiddenFiles: [bootstrap-kubeconfig]
 
   - name: eks-al2
     configFile: /etc/kubernetes/kubelet/kubelet-config.json
@@ -63,6 +64,7 @@ distributions:
   - name: gke
     configFile: /home/kubernetes/kubelet-config.yaml
     mountFiles: [/home/kubernetes/kubelet-config.yaml]
+    hiddenFiles: [bootstrap-kubeconfig]
 
   - name: aks
     configFile: /etc/default/kubeletconfig.json
@@ -70,6 +72,7 @@ distributions:
     certificate: /etc/kubernetes/certs/kubeletserver.crt
     marker: /opt/azure/containers
     mountFolders: [/etc/default]
+    hiddenFiles: [bootstrap-kubeconfig]
 
   - name: bottlerocket
     configFile: /etc/kubernetes/kubelet/config

@@ -192,8 +192,11 @@ cnr::Report ReportKubelet(const snapshot::Snapshot& snapshot) {
   report.conditions["KubeletConfigConfirmed"] = ConfigCondition(snapshot);
   if (const std::string doubt = kube::DoubtAboutStateFiles(*snapshot.kubelet); !doubt.empty())
     report.conditions["AllocationsComplete"] = {.status = "Unknown", .reason = "NewerStateFiles", .message = doubt};
-  if (const std::string hidden = snapshot::PinnedUnseen(snapshot); !hidden.empty())
+  if (const std::string hidden = snapshot::PinnedUnseen(snapshot); !hidden.empty()) {
     report.conditions["AllocationsComplete"] = {.status = "False", .reason = "PinnedByKatalyst", .message = hidden};
+    // The stored zones may still have what it said before it failed, or before the agent restarted.
+    report.allocations_unknown = snapshot.has_katalyst_allocator && !snapshot.katalyst_problem.empty();
+  }
   return report;
 }
 

@@ -138,7 +138,8 @@ def test_the_kubelet_is_found_without_a_setting(node, folder, name):
 @each_distribution
 def test_the_preset_mounts_enough_and_no_credential(node, cluster, folder, name):
     layout, host, view = LAYOUTS[name], folder / "host", folder / "view"
-    objects = rendered({"distribution": name})
+    # The others are as a values file of 0.1.0 has them.
+    objects = rendered({"distribution": name, "kubelet.rootDir": USUAL_ROOT, "kubelet.hiddenFiles": ["kubeconfig"]})
     (folder / "all.yaml").write_text(yaml.safe_dump_all(objects))
     accepted = cluster.kubectl("create", "--dry-run=server", "--validate=strict", "-f", folder / "all.yaml")
     assert len(accepted.splitlines()) == len(objects)

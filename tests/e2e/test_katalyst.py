@@ -1,11 +1,14 @@
 """Beside Katalyst: its own allocator, which is simulated, and the policies that its scheduler mishandles."""
 import json
+import os
+import stat
 
 import pytest
 
 from harness import cnr
 from harness.agent import cli
 from harness.node import STATIC_MANAGERS
+from harness.nrt import nrt_crd_installed
 from harness.plugin import property_of
 from harness.pods import container, pod
 from harness.rpc import serve, wire
@@ -76,6 +79,31 @@ def test_pods_that_its_allocator_pins_are_published_and_fit_keeps_its_caveat(emp
     until_equal(lambda: cnr.allocations(node.cnr), {(1, whole): held[1, whole]})
     node.delete("whole")
     until_equal(lambda: cnr.allocations(node.cnr), {})
+
+
+@pytest.mark.parametrize("given", [{"memory": (1, GIB)}, {"cpu": (7, 4)}], ids=["no CPUs", "no such NUMA node"])
+def test_an_answer_that_places_no_cpu_leaves_the_doubt(emptied, allocator, start_agent, given):
+    allocator.given = {"db": given}
+    emptied.run(bound("db"))
+    with nrt_crd_installed(emptied.api):
+        start_agent(emptied, "--publish-nrt", config=f"katalyst: {{socket: {allocator.socket}}}").wait_until_synced()
+        assert cnr.condition(emptied.cnr, "AllocationsComplete")["status"] == "False"
+        assert emptied.api.get(emptied.nrt_path) is None
+        allocator.given = {"db": {"cpu": (1, 4)}, "other": {"cpu": (0, 2)}}
+        emptied.run(bound("other"))  # Sooner than the next poll.
+        until(lambda: emptied.api.get(emptied.nrt_path), "the NodeResourceTopology")
+        until_equal(lambda: cnr.condition(emptied.cnr, "AllocationsComplete"), {})
+
+
+def test_an_agent_that_starts_beside_a_dead_allocator_frees_nothing(emptied, allocator, start_agent):
+    allocator.given, config = {"db": {"cpu": (1, 4)}}, f"katalyst: {{socket: {allocator.socket}}}"
+    held = {(1, emptied.run(bound("db"))): {"cpu": "4"}}
+    start_agent(emptied, config=config).wait_until_synced().stop()
+    allocator.server.stop(0).wait()
+    os.mknod(allocator.socket, stat.S_IFSOCK)  # As a killed one leaves it.
+    start_agent(emptied, config=config).wait_until_synced()
+    stored = emptied.cnr
+    assert (cnr.allocations(stored), cnr.condition(stored, "AllocationsComplete")["status"]) == (held, "False")
 
 
 def test_an_allocator_that_cannot_be_asked_is_named(emptied, start_agent, folder):

@@ -25,7 +25,9 @@ resources: {{- toYaml .Values.resources | nindent 2 }}
 {{- end }}
 
 {{- define "kubeletRoot" -}}
-{{ .Values.kubelet.rootDir | default (include "distribution" . | fromYaml).root | default "/var/lib/kubelet" }}
+{{- /* Older values files spell the usual root out, which must not overrule a distribution's. */ -}}
+{{- $given := .Values.kubelet.rootDir | default "/var/lib/kubelet" -}}
+{{ eq $given "/var/lib/kubelet" | ternary ((include "distribution" . | fromYaml).root | default $given) $given }}
 {{- end }}
 
 {{- define "config" -}}

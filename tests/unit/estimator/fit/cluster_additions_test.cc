@@ -23,6 +23,16 @@ TEST(ControllersLabels, AJobsPodsHaveItsName) {
   }
 }
 
+TEST(ControllersLabels, ThoseOfEachPodExist) {
+  const auto placed = [](const char* kind, const char* count, const std::string& key) {
+    const std::string term = "labelSelector: {matchExpressions: [{operator: Exists, key: " + key + "}]}";
+    return AnswerOn(TestNode(), AvoidingByLabel(kind, count, term)).workloads.at(0).placed;
+  };
+  EXPECT_EQ(placed("StatefulSet", "replicas: 8", "statefulset.kubernetes.io/pod-name"), 1);
+  EXPECT_EQ(placed("Job", "parallelism: 8, completionMode: Indexed", "batch.kubernetes.io/job-completion-index"), 1);
+  EXPECT_EQ(placed("Job", "parallelism: 8", "batch.kubernetes.io/job-completion-index"), 8);
+}
+
 TEST(ControllersLabels, ANewRevisionAvoidsItsOwnPodsAndNotTheOld) {
   for (const auto& [kind, key] :
        {std::pair("Deployment", "pod-template-hash"), {"StatefulSet", "controller-revision-hash"}}) {
