@@ -39,8 +39,8 @@ constexpr std::array<ConfigFlag, 14> kConfigFlags = {{
 }};
 
 // No value that we read has a space in it, so quotes can simply go.
-std::vector<std::string> WordsOfFlags(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+std::vector<std::string> WordsOfFlags(std::string text) {
+  std::ranges::replace(text, '\r', '\n');
   std::vector<std::string> words;
   for (const std::string_view whole : Split(text, '\n')) {
     std::string line(Trim(whole));
@@ -83,7 +83,7 @@ Json ValueOfFlag(FlagForm form, const std::vector<std::string_view>& values) {
 }  // namespace
 
 Json ConfigOfFlags(std::string_view text) {
-  const std::vector<std::string> words = WordsOfFlags(text);
+  const std::vector<std::string> words = WordsOfFlags(std::string(text));
   Json config = Json::Object();
   for (const ConfigFlag& flag : kConfigFlags) {
     std::vector<std::string_view> values;

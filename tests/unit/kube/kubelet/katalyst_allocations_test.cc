@@ -19,7 +19,7 @@ Pods BoundAt(const char* level) {
   return {std::make_shared<const Pod>(std::move(pod))};
 }
 
-KatalystList Listing(AmountsByNuma amounts) { return {{{"default", "db"}, std::move(amounts)}}; }
+KatalystList Listing(const AmountsByNuma& amounts) { return {{{"default", "db"}, amounts}}; }
 
 TEST(KatalystAllocations, ADedicatedPodHasWhatIsListedAndOneInAPoolItsRequests) {
   const AmountsByNuma whole_node = {{1_numa, Amounts("cpu: 8, memory: 16Gi")}};

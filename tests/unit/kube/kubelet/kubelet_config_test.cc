@@ -134,7 +134,7 @@ TEST_F(ConfigFilesTest, FlagsReplaceTheirKeysWholeButAddToTheGates) {
 }
 
 TEST(KubeletFlags, AreReadAsPeopleWriteThem) {
-  EXPECT_THAT(ConfigOfFlags("--max-pods=9\r\n# --max-pods=1\r\n  --topology-manager-policy\trestricted\r\n"
+  EXPECT_THAT(ConfigOfFlags("--max-pods=9\r\n# --max-pods=1\r  --topology-manager-policy\trestricted\r\n"
                             "ARGS=\"--eviction-hard='memory.available<1Gi,nodefs.available<5%' \\\n"
                             " --topology-manager-policy-options=a=b --max-pods 30 --allowed-unsafe-sysctls=a.*,b\""),
               IsJson("{maxPods: 30, topologyManagerPolicy: restricted, topologyManagerPolicyOptions: {a: b}, "
