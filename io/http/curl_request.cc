@@ -140,6 +140,7 @@ HttpReply CurlRequest::TakeReply(CURLcode result) {
   long os_error = 0;
   curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &os_error);
   reply_.untrusted = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_PINNEDPUBKEYNOTMATCH;
+  reply_.stream_reset = result == CURLE_HTTP2_STREAM;
   // libcurl's detailed messages mostly include a time, so they are used for certificates alone.
   if (result == CURLE_OK) {
     reply_.status = Status();

@@ -43,6 +43,7 @@ struct HttpReply {
   std::map<std::string, std::string> headers;  // Trailers too. Names are in lower case.
   std::string body;
   bool no_credentials = false;  // The failure is that the sender had none, so that nothing was sent.
+  bool stream_reset = false;    // The failure is that a live HTTP/2 peer reset the stream.
 
   bool Ok() const { return status >= 200 && status < 300; }
 };

@@ -135,6 +135,12 @@ void PluginLink::Poll() {
 }
 
 void PluginLink::OnPolled(const io::HttpReply& reply) {
+  // A server that refuses a call before it has read the request resets the stream, and its answer can get lost.
+  const bool was_reset_before = std::exchange(session_.last_poll_was_reset, reply.stream_reset);
+  if (reply.stream_reset && !was_reset_before) {
+    Poll();
+    return;
+  }
   step_ = loop_.After(kPollInterval, [this] {
     backoff_.Reset();
     Poll();

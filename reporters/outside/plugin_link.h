@@ -50,6 +50,7 @@ class PluginLink {
     bool has_stream = true;  // Each is false once the plugin has said that it lacks the method.
     bool has_poll = true;
     bool streamed_since_poll = false;
+    bool last_poll_was_reset = false;
     PluginStreamReader reader;
   };
 

@@ -64,7 +64,8 @@ std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const to
 }
 
 // The kernel adds to these only outside cgroup_reclaim: see shrink_inactive_list in mm/vmscan.c.
-int64_t ReadPagesScanned(const Path& root) {
+std::optional<int64_t> ReadPagesScanned(const Path& root) {
+  if (!MayExist(root / "proc/vmstat")) return std::nullopt;
   const std::string text = ReadFile(root / "proc/vmstat");
   int64_t pages = 0;
   for (const std::string_view line : Split(text, '\n')) {

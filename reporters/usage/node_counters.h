@@ -13,6 +13,7 @@ std::map<topology::NumaId, NumaMemory> ReadNumaMemory(const Path& root, const to
 std::optional<double> ReadStall(const Path& root, const char* resource, std::string_view average);
 
 // Since boot, because the machine was short of memory. What a cgroup at its own limit scans does not count.
-int64_t ReadPagesScanned(const Path& root);
+// Nothing where there is no proc/vmstat.
+std::optional<int64_t> ReadPagesScanned(const Path& root);
 
 }  // namespace reporters

@@ -69,7 +69,9 @@ cnr::Condition Pressure::UpdateCpu(const Interval& interval) {
 cnr::Condition Pressure::UpdateMemory(const Interval& interval) {
   const Sample& now = interval.after;
   if (now.memory_stall) {
-    const bool node_reclaims = interval.before.pages_scanned && now.pages_scanned > interval.before.pages_scanned;
+    const std::optional<int64_t>& scanned_before = interval.before.pages_scanned;
+    // Where the kernel does not say, it cannot be ruled out.
+    const bool node_reclaims = !now.pages_scanned || (scanned_before && now.pages_scanned > scanned_before);
     const bool raised = memory_.Update(node_reclaims ? *now.memory_stall : 0, settings_.memory);
     return PressureCondition(raised, "TasksWaiting", "tasks wait for memory to be reclaimed");
   }

@@ -34,7 +34,7 @@ class Lab:
 
     def advance_cpu_counters(self):
         ticks = 100 * next(self._samples)
-        lines = (f"cpu{cpu} {ticks} 0 0 {9 * ticks} 0 0 0 0" for cpu in range(self.node.machine.cpus))
+        lines = (f"cpu{cpu} {9 * ticks} 0 0 {ticks} 0 0 0 0" for cpu in range(self.node.machine.cpus))
         write_files(self.node.root / "proc", {"stat.new": "\n".join(lines)})
         (self.node.root / "proc/stat.new").rename(self.node.root / "proc/stat")
 

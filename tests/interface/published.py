@@ -38,7 +38,7 @@ def _wait_for_cpu_use(lab):
         lab.advance_cpu_counters()
         stored = lab.node.cnr
         usage = stored["status"].get("nodeMetricStatus", {}).get("nodeMetric", {}).get("genericUsage", {})
-        return stored if "cpu" in usage else None
+        return stored if "cpu" in usage and cnr.condition(stored, "CPUPressure").get("status") == "True" else None
 
     return until(measured, "the CPUs' use to be published")
 

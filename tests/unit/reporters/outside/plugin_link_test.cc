@@ -61,6 +61,17 @@ TEST_F(PluginLinkTest, RegistersAndThenStreamsAndPolls) {
   EXPECT_THAT(heard_, ElementsAre("registered cards", "first", "streamed", "polled"));
 }
 
+TEST_F(PluginLinkTest, APollThatIsResetIsRepeatedOnce) {
+  ConnectAndForget();
+  loop_.Advance(PluginLink::kPollInterval);
+  transport_.Last().Reply({.failure = "reset", .stream_reset = true});
+  loop_.Advance();
+  EXPECT_THAT(heard_, testing::IsEmpty());
+  transport_.Last().Reply({.failure = "reset", .stream_reset = true});
+  loop_.Advance();
+  EXPECT_THAT(heard_, ElementsAre("it does not answer GetReportContent: reset"));
+}
+
 TEST_F(PluginLinkTest, AsksTheEndpointThatThePluginNames) {
   plugin_.endpoint = "behind.sock";
   plugins_.At("/plugins/behind.sock").content = Saying("behind");

@@ -399,6 +399,12 @@ TEST_F(MonitorTest, MemoryPressureTakesReclaimByTheMachine) {
   EXPECT_EQ(status_after("pgscan_direct 6\n"), "True");
 }
 
+TEST_F(MonitorTest, WithoutVmstatMemoryPressureGoesByPsiAlone) {
+  root_.Write("proc/pressure/memory", "some avg10=50.00 avg60=0.00 avg300=0.00 total=1\n");
+  Start({.metrics_on = true});
+  EXPECT_EQ(monitor_->Contributions().at(1).report->conditions.at("MemoryPressure").status, "True");
+}
+
 TEST_F(MonitorTest, HeadroomIsWithdrawnWhileSamplingFails) {
   Start({.headroom_on = true});
   root_.Remove("proc/stat");
