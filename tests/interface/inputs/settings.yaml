@@ -9,7 +9,7 @@ logLevel: debug
 logFormat: json
 metricsAddress: "127.0.0.1:9464"
 reporters: {hardware: true, properties: true, kubelet: true, headroom: true, nodeMetrics: true, pressure: true,
-            dropIns: true, plugins: true}
+            dropIns: true, plugins: true, dra: true}
 reportsDir: reports.d
 pluginDir: plugins
 pluginGraceSeconds: 60
@@ -20,7 +20,10 @@ pressure:
   cpu: {raise: 70, clear: 30, taint: true}
   memory: {raise: 20, clear: 5, taint: true}
   numaMemory: {raise: 96, clear: 80, taint: true}
+katalyst: {safePolicy: true, socket: katalyst.sock}
+nrt: {informerMode: Dedicated}
 kubelet:
+  distribution: k3s
   rootDir: kubelet
   devicePluginDir: device-plugins
   certificate: kubelet.crt
