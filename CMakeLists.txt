@@ -83,10 +83,11 @@ target_include_directories(sources-kubelet SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 add_room(sources USES sources-kubelet snapshot topology-probe)
 
 add_room(cnr PURE USES kube-objects)
+add_room(cnr/admission PURE USES cnr snapshot-format)
 add_room(cnr/upload USES cnr snapshot kube-client LINKS PkgConfig::xxhash)
 
 add_room(reporters/builtin PURE USES cnr snapshot)
-add_room(reporters PURE USES reporters-builtin)
+add_room(reporters PURE USES reporters-builtin cnr-admission)
 add_room(reporters/usage USES reporters io topology-probe)
 add_room(reporters/outside USES reporters io-http LINKS plugin-messages)
 add_room(reporters/live USES reporters-usage reporters-outside)
@@ -100,11 +101,17 @@ add_room(estimator/templates PURE USES estimator-node estimator-manifests snapsh
 add_room(estimator/templates/gce PURE USES estimator-templates)
 add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates LINKS Boost::headers)
 
+add_room(fleet PURE FAST USES estimator-judge cnr-admission)
+add_room(fleet/fit PURE FAST USES fleet estimator-fit)
+add_room(fleet/vacancy PURE USES fleet estimator-fit)
+add_room(fleet/why PURE USES fleet-fit)
+add_room(fleet/api USES fleet-why kube-client)
+
 add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::prometheus)
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
-add_room(cli/text PURE USES estimator-packing)
-add_room(cli USES agent LINKS CLI11::CLI11)
+add_room(cli/text PURE USES estimator-packing fleet-vacancy fleet-why reporters)
+add_room(cli USES agent fleet-api LINKS CLI11::CLI11)
 add_room(cli/commands USES cli cli-text estimator-templates-gce)
 
 add_executable(cnr-agent cli/main.cc)
@@ -113,11 +120,19 @@ target_compile_options(cnr-agent PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_options(cnr-agent PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
 
 install(TARGETS cnr-agent)
+# kubectl finds a plugin, and its completion, by these names.
+foreach(name kubectl-cnr kubectl_complete-cnr)
+  file(CREATE_LINK cnr-agent ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${name} TYPE BIN)
+endforeach()
 install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME cnr-agent.conf)
-install(FILES systemd/node-credential.conf packaging/config.yaml packaging/rbac.yaml packaging/chart/crd.yaml
+install(FILES systemd/node-credential.conf packaging/config.yaml packaging/rbac.yaml packaging/reader.yaml
+              packaging/chart/crd.yaml
         DESTINATION share/cnr-agent)
 install(FILES packaging/cnr-agent.8 DESTINATION share/man/man8)
+file(CONFIGURE OUTPUT kubectl-cnr.1 CONTENT ".so man8/cnr-agent.8\n")
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-cnr.1 DESTINATION share/man/man1)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME cnr-agent)
 
 if(BUILD_TESTING)

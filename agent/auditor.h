@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/api/view.h"
+#include "agent/rejection_log.h"
 #include "estimator/fit/audit.h"
 #include "io/loop.h"
 
@@ -17,8 +18,14 @@ class Auditor {
   // More decisions than this are waiting only in a storm of rejections. Those beyond it go unchecked.
   static constexpr size_t kMaxWaiting = 256;
 
-  Auditor(io::Loop& loop, std::function<void(const AuditCounts&)> on_counts)
-      : loop_(loop), on_counts_(std::move(on_counts)) {}
+  struct Handlers {
+    std::function<void(const AuditCounts&)> on_counts;
+    std::function<void(RejectionSummary)> on_rejections;
+    std::function<void(const kube::RejectionEvent&, bool is_new)> on_event;
+  };
+
+  Auditor(io::Loop& loop, Handlers handlers)
+      : loop_(loop), handlers_(std::move(handlers)), rejections_(loop, handlers_.on_event) {}
 
   // Goes on where `before` is, which must then be destroyed.
   void TakeOver(Auditor& before);
@@ -30,7 +37,8 @@ class Auditor {
   void Record(const estimator::Finding& finding);
 
   io::Loop& loop_;
-  std::function<void(const AuditCounts&)> on_counts_;
+  Handlers handlers_;
+  RejectionLog rejections_;
   estimator::DecisionTracker tracker_;
   std::deque<estimator::Decision> waiting_;
   AuditCounts counts_;

@@ -29,13 +29,14 @@ Publisher::Publisher(io::Loop& loop, io::Transport& transport, Settings settings
       observer_settings_(ToObserverSettings(settings_)),
       on_view_(std::move(on_view)),
       composer_(settings_.reporters, settings_.katalyst_safe_policy),
-      auditor_(loop, [this](const AuditCounts& counts) { OnAuditCounts(counts); }) {
+      auditor_(loop, AuditorHandlers()) {
   view_.instruments = &instruments;
   view_.node_name = observer_settings_.node_name;
   if (auto cluster = kube::FindCluster(settings_.kubeconfig)) {
     view_.cluster = std::make_shared<const kube::Cluster>(*cluster);
     client_.emplace(loop_, transport_, std::move(*cluster));
     view_.publishing = settings_.publish;
+    if (view_.publishing) events_.emplace(loop_, *client_, [this](const Problem& problem) { OnEventProblem(problem); });
   }
 }
 
@@ -52,6 +53,7 @@ void Publisher::Start(Publisher* before) {
 void Publisher::CountOnFrom(Publisher& before) {
   auditor_.TakeOver(before.auditor_);
   view_.audit = before.view_.audit;
+  view_.rejections = before.view_.rejections;
   earlier_api_errors_ = before.view_.api_errors;
   earlier_cnr_writes_ = before.view_.upload ? before.view_.upload->writes : before.earlier_cnr_writes_;
   earlier_nrt_writes_ = before.view_.nrt_upload ? before.view_.nrt_upload->writes : before.earlier_nrt_writes_;
@@ -97,9 +99,27 @@ void Publisher::OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot) {
   auditor_.Observe(view_.snapshot);
 }
 
-void Publisher::OnAuditCounts(const AuditCounts& counts) {
-  view_.audit = counts;
-  on_view_(view_);
+Auditor::Handlers Publisher::AuditorHandlers() {
+  Auditor::Handlers handlers;
+  handlers.on_counts = [this](const AuditCounts& counts) {
+    view_.audit = counts;
+    on_view_(view_);
+  };
+  handlers.on_rejections = [this](RejectionSummary summary) {
+    view_.rejections = std::make_shared<const RejectionSummary>(std::move(summary));
+    on_view_(view_);
+  };
+  handlers.on_event = [this](const kube::RejectionEvent& event, bool is_new) {
+    if (events_) events_->Write(event, is_new);
+  };
+  return handlers;
+}
+
+void Publisher::OnEventProblem(const Problem& problem) {
+  const Problem before = std::exchange(view_.event_problem, problem);
+  if (before == problem) return;
+  if (before.empty()) Log(Severity::kWarning, problem.Within("rejected pods get no Event").Text());
+  ShareView();
 }
 
 void Publisher::Compose() {

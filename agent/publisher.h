@@ -8,6 +8,7 @@
 #include "agent/api/view.h"
 #include "agent/auditor.h"
 #include "agent/desired_objects.h"
+#include "agent/event_writer.h"
 #include "agent/problem_log.h"
 #include "agent/settings.h"
 
@@ -35,7 +36,8 @@ class Publisher {
   void StartLiveReporters(Publisher* before);
   void StartUploader(std::optional<cnr::Uploader>& uploader, const cnr::ObjectKind& kind);
   void OnSnapshot(std::shared_ptr<const snapshot::Snapshot> snapshot);
-  void OnAuditCounts(const AuditCounts& counts);
+  Auditor::Handlers AuditorHandlers();
+  void OnEventProblem(const Problem& problem);
   // Runs the reporters, and publishes whatever has changed.
   void Compose();
   void PublishNrt();
@@ -50,6 +52,7 @@ class Publisher {
   std::function<void(const View&)> on_view_;
   std::optional<kube::ApiClient> client_;
   reporters::Composer composer_;
+  std::optional<EventWriter> events_;  // Only while publishing.
   Auditor auditor_;
   cnr::Condition agent_ready_ = RunningCondition();
   std::shared_ptr<const cnr::DesiredObject> nrt_;  // The CNR's counterpart is in the view.

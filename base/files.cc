@@ -26,7 +26,7 @@ void FailWithErrno(const std::string& what) {
   FailUnavailable("{}: {}", what, std::generic_category().message(code));
 }
 
-std::string ReadAll(int fd, const std::string& name) {
+std::string ReadAll(int fd, const std::string& name, size_t max_bytes) {
   std::string text;
   std::array<char, 16384> chunk;
   while (true) {
@@ -35,15 +35,15 @@ std::string ReadAll(int fd, const std::string& name) {
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) FailWithErrno("cannot read " + name);
     const auto count = static_cast<size_t>(size);
-    if (text.size() + count > kMaxFileBytes) Fail("{} is larger than the limit of {} MiB", name, kMaxFileBytes >> 20U);
+    if (text.size() + count > max_bytes) Fail("{} is larger than the limit of {} MiB", name, max_bytes >> 20U);
     text.append(chunk.data(), count);
   }
 }
 
-std::string ReadFile(const Path& path) {
+std::string ReadFile(const Path& path, size_t max_bytes) {
   const UniqueFd file = Open(path);
   if (!file) FailWithErrno("cannot read " + path.string());
-  return ReadAll(file.get(), path.string());
+  return ReadAll(file.get(), path.string(), max_bytes);
 }
 
 std::optional<std::string> ReadAttribute(const Path& path) {

@@ -37,9 +37,9 @@ inline constexpr size_t kMaxFileBytes = size_t{64} << 20U;
 // Fails as unavailable, with "`what`: <errno's text>".
 [[noreturn]] void FailWithErrno(const std::string& what);
 
-// These fail, naming the file, when it is unreadable or larger than kMaxFileBytes.
-std::string ReadAll(int fd, const std::string& name);
-std::string ReadFile(const Path& path);
+// These fail, naming the file, when it is unreadable or larger than the limit.
+std::string ReadAll(int fd, const std::string& name, size_t max_bytes = kMaxFileBytes);
+std::string ReadFile(const Path& path, size_t max_bytes = kMaxFileBytes);
 
 // `parse` applied to the file's text, with the file's name added to its failure.
 template <typename Parse>

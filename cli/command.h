@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -27,13 +28,16 @@ struct Bounds {
 };
 
 struct Flag {
-  std::string names;       // "-f,--file". Without a dash it is an argument, which must be given.
+  std::string names;       // "-f,--file". Without a dash it is an argument.
   std::string value_name;  // "FILE". Empty for a flag with no value, or with choices.
   FlagTarget target;
   std::string help;
   std::vector<std::string> choices;  // If there are any, the value must be one of them.
   std::optional<Bounds> bounds;
-  std::string heading = "Options";  // Under which the help lists it.
+  std::string heading = "Options";  // Under which the help lists it. Without one it is hidden.
+  bool may_be_left_out = false;  // Of an argument.
+
+  bool TakesValue() const { return !std::holds_alternative<bool*>(target); }
 };
 using Flags = std::vector<Flag>;
 
@@ -46,6 +50,13 @@ struct Command {
   bool hidden = false;  // Left out of the help.
 };
 
+// The same binary is two programs, by the name under which it is run.
+struct Program {
+  std::string name;
+  std::string summary;
+  std::vector<Command> commands;  // In the order of the help.
+};
+
 // A command whose flags are the members of `Values`. `declare` says which flag sets which member.
 template <typename Values>
 Command MakeCommand(std::string name, std::string summary, Flags (*declare)(Values&), int (*run)(const Values&)) {
@@ -56,6 +67,11 @@ Command MakeCommand(std::string name, std::string summary, Flags (*declare)(Valu
 
 // These groups of flags, one after the other.
 Flags Together(std::initializer_list<Flags> groups);
+
+// Null if the command has none that is written so, such as "-f" or "--file".
+const Flag* FindFlag(const Command& command, std::string_view word);
+// The first of the words that names a command, and is not the value of a flag before it.
+std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands, const std::vector<std::string>& words);
 
 // The -o flag. The first format is the default, for which `format` stays empty.
 Flag OutputFlag(std::string& format, std::vector<std::string> formats);

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <iostream>
 #include <type_traits>
 
@@ -23,13 +24,22 @@ void Declare(const Flag& flag, CLI::App& parser) {
   if (!flag.value_name.empty()) option->type_name(flag.value_name);
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
   if (flag.bounds) option->check(CLI::Range(flag.bounds->lowest, flag.bounds->highest).description(""));
-  if (option->get_positional()) option->required();
+  if (option->get_positional() && !flag.may_be_left_out) option->required();
+}
+
+// As with kubectl, flags such as --context may come before the command.
+void PutCommandFirst(const std::vector<Command>& commands, std::vector<std::string>& arguments) {
+  if (const auto name = FindCommandWord(commands, arguments); name != arguments.end()) {
+    const auto place = arguments.begin() + (name - arguments.cbegin());
+    std::rotate(arguments.begin(), place, place + 1);
+  }
 }
 
 }  // namespace
 
-int RunCommandLine(const std::vector<Command>& commands, int argc, const char* const* argv) {
-  CLI::App program("Reports what a node has and who holds it, and says whether a pod would fit.", "cnr-agent");
+int RunCommandLine(const Program& description, std::vector<std::string> arguments) {
+  const std::vector<Command>& commands = description.commands;
+  CLI::App program(description.summary, description.name);
   program.require_subcommand(0, 1);
   program.set_version_flag("--version", "cnr-agent " CNR_AGENT_VERSION);
   for (const Command& command : commands) {
@@ -38,7 +48,9 @@ int RunCommandLine(const std::vector<Command>& commands, int argc, const char* c
     for (const Flag& flag : command.flags) Declare(flag, parser);
   }
   try {
-    program.parse(argc, argv);
+    PutCommandFirst(commands, arguments);
+    std::ranges::reverse(arguments);  // As the parser wants them.
+    program.parse(std::move(arguments));
   } catch (const CLI::Success& help) {
     return program.exit(help);
   } catch (const CLI::ParseError& error) {

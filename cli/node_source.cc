@@ -56,15 +56,7 @@ std::vector<SourcedNode> NodesFor(const QuestionFlags& flags) {
   if (flags.templates.empty()) return {ThisNode(flags.node)};
   std::vector<SourcedNode> nodes;
   for (const Path path : flags.templates) {
-    if (std::error_code ignored; !is_directory(path, ignored)) {
-      nodes.push_back(ReadWith(path, ParseSavedNode));
-      continue;
-    }
-    const size_t before = nodes.size();
-    for (const std::string& name : ListFolder(path)) {
-      if (IsManifestName(name)) nodes.push_back(ReadWith(path / name, ParseSavedNode));
-    }
-    if (nodes.size() == before) Fail("{} holds no .json, .yaml or .yml file", path.string());
+    for (const Path& file : ManifestFilesAt(path)) nodes.push_back(ReadWith(file, ParseSavedNode));
   }
   return nodes;
 }

@@ -1,6 +1,9 @@
 #include "cli/output.h"
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/files.h"
 #include "base/format/json.h"
@@ -13,5 +16,13 @@ void Print(const std::string& text) {
 }
 
 void PrintJson(const Json& json) { Print(json.View().DumpIndented()); }
+
+bool OutputTakesColour() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value == nullptr ? "" : value);
+  };
+  return isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
 
 }  // namespace cli

@@ -10,11 +10,11 @@
 namespace cli {
 namespace {
 
-estimator::Input InputOfFile(const std::string& file) {
+estimator::Input InputOfFile(const std::string& file, std::string_view name_space) {
   const bool piped = file == "-";
   const std::string name = piped ? "standard input" : file;
   const std::string text = piped ? ReadAll(STDIN_FILENO, name) : ReadFile(name);
-  return WithContext(name, [&] { return estimator::ReadWorkloads(text); });
+  return WithContext(name, [&] { return estimator::ReadWorkloads(text, {}, name_space); });
 }
 
 // Limits for both CPU and memory make it Guaranteed, which is what people mean when they ask for whole CPUs.
@@ -40,17 +40,17 @@ Json PodOfAmounts(const QuestionFlags& flags) {
   return Json::Parse(pod.Dump());
 }
 
-estimator::Input InputOfAmounts(const QuestionFlags& flags) {
+estimator::Input InputOfAmounts(const QuestionFlags& flags, std::string_view name_space) {
   const Json pod = PodOfAmounts(flags);
-  estimator::Workload workload = estimator::ReadWorkload("Pod", pod["metadata"], pod.View());
+  estimator::Workload workload = estimator::ReadWorkload("Pod", pod["metadata"], pod.View(), {}, name_space);
   workload.wanted = flags.replicas.value_or(1);
   return {.workloads = {std::move(workload)}};
 }
 
 }  // namespace
 
-Flags FlagsOf(QuestionFlags& values) {
-  const Flags own = {
+Flags WorkloadFlags(QuestionFlags& values) {
+  return {
       {"-f,--file", "FILE", &values.file, "Manifests, in YAML or JSON; - is standard input"},
       {"--cpu", "N", &values.cpu, "In place of a file: a Guaranteed pod with these CPUs"},
       {"--memory", "SIZE", &values.memory, "And this memory"},
@@ -60,20 +60,22 @@ Flags FlagsOf(QuestionFlags& values) {
        .target = &values.replicas,
        .help = "And this many of it",
        .bounds = Bounds{0, 1'000'000}},
-      {"--template", "PATH", &values.templates,
-       "Ask about this template or snapshot, or a folder of them, and not this node"},
       OutputFlag(values.output, {"text", "json"}),
   };
-  return Together({own, FlagsOf(values.node)});
 }
 
-estimator::Input InputFrom(const QuestionFlags& flags) {
+Flags FlagsOf(QuestionFlags& values) {
+  const Flag templates = {"--template", "PATH", &values.templates, "Ask about this template or snapshot, or a folder of them, and not this node"};
+  return Together({WorkloadFlags(values), {templates}, FlagsOf(values.node)});
+}
+
+estimator::Input InputFrom(const QuestionFlags& flags, std::string_view default_namespace) {
   const bool has_file = !flags.file.empty();
   const bool has_amounts = !flags.cpu.empty() || !flags.memory.empty() || !flags.resources.empty();
   if (has_file == has_amounts) Fail("give either -f FILE, or --cpu and --memory");
   if (has_file && flags.replicas)
     Fail({.cause = "--replicas goes with --cpu and --memory", .fix = "a file has its own counts"});
-  return has_file ? InputOfFile(flags.file) : InputOfAmounts(flags);
+  return has_file ? InputOfFile(flags.file, default_namespace) : InputOfAmounts(flags, default_namespace);
 }
 
 bool AsksAboutSeveral(const QuestionFlags& flags) {

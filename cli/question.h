@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.h"
@@ -24,10 +25,12 @@ struct QuestionFlags {
   NodeFlags node;
 };
 
+// Just those that give the workloads, and -o.
+Flags WorkloadFlags(QuestionFlags& values);
 Flags FlagsOf(QuestionFlags& values);
 
 // The workloads of -f, or the one pod of --cpu and --memory.
-estimator::Input InputFrom(const QuestionFlags& flags);
+estimator::Input InputFrom(const QuestionFlags& flags, std::string_view default_namespace = "default");
 
 // Several templates or a folder get an answer for each node, however many that turns out to be.
 bool AsksAboutSeveral(const QuestionFlags& flags);

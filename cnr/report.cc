@@ -23,8 +23,13 @@ kube::ResourceList FreeIn(const Zone& zone) {
   return free;
 }
 
+Zone* FirstSocket(Zones& zones) {
+  const auto first = zones.lower_bound({.type = kSocketZone});
+  return first != zones.end() && first->first.type == kSocketZone ? &first->second : nullptr;
+}
+
 std::string ConsumerName(std::string_view name_space, std::string_view name, std::string_view uid) {
-  const auto known = [](std::string_view part) { return std::string(part.empty() ? "unknown" : part); };
+  const auto known = [](std::string_view part) { return std::string(part.empty() ? kUnknownPart : part); };
   return known(name_space) + "/" + known(name) + "/" + known(uid);
 }
 

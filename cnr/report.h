@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kube/objects/resources.h"
@@ -61,7 +62,12 @@ struct Zone {
   bool operator==(const Zone&) const = default;
 };
 
-// Consumers split it in three, so a part that is empty stands as "unknown".
+// The one that carries what is said of the node as a whole. Null if there is no Socket zone at the root.
+Zone* FirstSocket(Zones& zones);
+
+inline constexpr std::string_view kUnknownPart = "unknown";
+
+// Consumers split it in three, so a part that is empty stands as kUnknownPart.
 std::string ConsumerName(std::string_view name_space, std::string_view name, std::string_view uid);
 
 // Allocatable less the allocations, and never negative.

@@ -30,6 +30,40 @@ metadata:
   namespace: kube-system
 
 ---
+# Source: cnr-agent/templates/reader.yaml
+# All that `kubectl cnr` needs. It is bound to nobody.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cnr-agent-reader
+rules:
+  # Every command reads these three.
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list]
+  - apiGroups: [node.katalyst.kubewharf.io]
+    resources: [customnoderesources]
+    verbs: [list]
+  # Their labels, for pod affinity with a namespaceSelector. Without it, such terms are not evaluated.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list]
+  # Eviction advice. Without it, the advice says that the budgets are unknown.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # `why`: what the agents have said of rejected pods, and which pods a workload has.
+  - apiGroups: [""]
+    resources: [events, replicationcontrollers]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list]
+
+---
 # Source: cnr-agent/templates/role.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -48,6 +82,10 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
+  # An Event on a rejected pod says what was short. Without it, only the agent's log does.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # The kubelet's running configuration, asked of the kubelet itself.
   - apiGroups: [""]
     resources: [nodes/configz]
@@ -188,6 +226,40 @@ spec:
         - {name: sys-fs-cgroup, hostPath: {path: /sys/fs/cgroup, type: Directory}}
 
 ---
+# Source: cnr-agent/templates/event-policy.yaml
+# An agent's Events must name its own node. A node's credential is the kubelet's too, so of that one only the Events in
+# the agent's name are this policy's concern.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cnr-agent-events
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    # Requests to events.k8s.io are converted to this version, and so are judged too.
+    matchPolicy: Equivalent
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [events]
+  matchConditions:
+    - name: an-agent
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:kube-system:cnr-agent" ||
+        (request.userInfo.username.startsWith("system:node:") && [object, oldObject].exists(event, event != null &&
+        "cnr-agent" in [event.?source.?component.orValue(""), event.?reportingComponent.orValue("")]))
+  variables:
+    - name: node
+      expression: "request.userInfo.username.startsWith('system:node:') ? request.userInfo.username.substring(12) : request.userInfo.?extra[?'authentication.kubernetes.io/node-name'][?0].orValue('')"
+  validations:
+    - expression: >-
+        variables.node != "" && [object, oldObject].all(event, event == null ||
+        (event.?source.?host.orValue("") == variables.node &&
+        event.?reportingInstance.orValue("") in ["", variables.node]))
+      message: an agent may write only its own node's Events, with a credential that names that node
+      reason: Forbidden
+---
 # Source: cnr-agent/templates/policy.yaml
 # RBAC cannot tie an object's name to the caller's node, so this does. Other writers are not its concern.
 apiVersion: admissionregistration.k8s.io/v1
@@ -208,15 +280,22 @@ spec:
         request.userInfo.username == "system:serviceaccount:kube-system:cnr-agent" ||
         request.userInfo.username.startsWith("system:node:")
   variables:
-    # A pod's token names the node that the pod is bound to.
     - name: node
-      expression: >-
-        request.userInfo.username.startsWith("system:node:") ? request.userInfo.username.substring(12) :
-        request.userInfo.?extra[?"authentication.kubernetes.io/node-name"][?0].orValue("")
+      expression: "request.userInfo.username.startsWith('system:node:') ? request.userInfo.username.substring(12) : request.userInfo.?extra[?'authentication.kubernetes.io/node-name'][?0].orValue('')"
   validations:
     - expression: 'variables.node == (object == null ? oldObject : object).metadata.name'
       message: an agent may write only its own node's objects, with a credential that names that node
       reason: Forbidden
+---
+# Source: cnr-agent/templates/event-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cnr-agent-events
+spec:
+  policyName: cnr-agent-events
+  validationActions: [Deny]
+
 ---
 # Source: cnr-agent/templates/policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

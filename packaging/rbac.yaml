@@ -16,6 +16,10 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
+  # An Event on a rejected pod says what was short. Without it, only the agent's log does.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # The kubelet's running configuration, asked of the kubelet itself.
   - apiGroups: [""]
     resources: [nodes/configz]

@@ -11,6 +11,7 @@
 #include "cnr/conditions.h"
 #include "cnr/merge.h"
 #include "reporters/gate.h"
+#include "reporters/node_attributes.h"
 #include "reporters/scheduler_safety.h"
 
 namespace reporters {
@@ -63,6 +64,7 @@ cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<cons
   }
   AddContributions(contributions, merged);
   if (merged.allocations_unknown) ForgetAllocatable(merged);
+  SetNodeAttributes(snapshot, HasReportedAllocations() && !merged.allocations_unknown, merged.zones);
   HidePolicyIfNumaIdsHaveGaps(merged);
   if (safe_policy_) AvoidHazardOfPolicy(snapshot, merged);
   cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
@@ -89,6 +91,11 @@ cnr::Report Composer::RunBuiltIn(const snapshot::Snapshot& snapshot) {
     if (outcome.report) cnr::Merge(merged, *outcome.report);
   }
   return merged;
+}
+
+bool Composer::HasReportedAllocations() const {
+  const auto reporter = std::ranges::find_if(reporters_, &Reporter::knows_allocations);
+  return reporter != reporters_.end() && outcomes_[static_cast<size_t>(reporter - reporters_.begin())].health.Good();
 }
 
 void Composer::AddContributions(std::span<const Contribution> contributions, cnr::Report& merged) {

@@ -38,6 +38,7 @@ class Composer {
 
  private:
   cnr::Report RunBuiltIn(const snapshot::Snapshot& snapshot);
+  bool HasReportedAllocations() const;
   void AddContributions(std::span<const Contribution> contributions, cnr::Report& merged);
   Contribution Place(const Contribution& outside, const cnr::Zones& built_in,
                      std::map<std::string, Contribution>& good) const;

@@ -35,4 +35,13 @@ std::vector<SocketId> Machine::SocketsOf(const CpuSet& cpus) const {
   return ids;
 }
 
+std::map<std::string_view, const PciDevice*> Machine::DevicesByName() const {
+  std::map<std::string_view, const PciDevice*> by_name;
+  for (const PciDevice& pci : devices) {
+    for (const std::string* name : {&pci.address, &pci.name, &pci.uuid}) by_name[*name] = &pci;
+    for (const std::string& function : pci.virtual_functions) by_name[function] = &pci;
+  }
+  return by_name;
+}
+
 }  // namespace topology

@@ -86,6 +86,15 @@ void AddAdmissions(const AuditCounts& audit, Families& families) {
   add("inconclusive", audit.inconclusive);
 }
 
+void AddRejections(const View& view, Families& families) {
+  std::map<std::string, int64_t> counts;
+  if (view.rejections) counts = view.rejections->by_reason;
+  // Prometheus sees no increase in the first sample of a series.
+  for (const char* reason : {"TopologyAffinityError", "SMTAlignmentError", "UnexpectedAdmissionError"}) counts.emplace(reason, 0);
+  for (const auto& [reason, count] : counts)
+    families.Add("rejections_total", "Pods that the kubelet has rejected.", {{"reason", reason}}, count);
+}
+
 }  // namespace
 
 std::string MetricsText(const View& view, WallTime now) {
@@ -107,6 +116,7 @@ std::string MetricsText(const View& view, WallTime now) {
     families.Add("api_errors_total", "Requests to the API server that failed, by HTTP status; 0 is no answer.",
                  {{"code", std::to_string(status)}}, count);
   if (view.cluster) AddAdmissions(view.audit, families);
+  if (view.cluster) AddRejections(view, families);
   if (view.instruments != nullptr) {
     families.Add("log_lines_dropped_total", "Lines of the log that were lost because standard error was not read.", {},
                  view.instruments->dropped_log_lines());

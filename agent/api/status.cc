@@ -23,6 +23,25 @@ Json HealthJson(std::string_view name, const Health& health) {
 
 Json SourceJson(const snapshot::SourceHealth& one) { return HealthJson(NameOf(one.source), one.health); }
 
+Json RejectionsJson(const View& view) {
+  static const RejectionSummary none;
+  const RejectionSummary& summary = view.rejections ? *view.rejections : none;
+  const auto group_json = [](const kube::RejectionEvent& event) {
+    return Json::Object()
+        .Add("time", FormatTime(event.last))
+        .Add("namespace", event.name_space)
+        .Add("pod", event.pod)
+        .Add("owner", event.owner)
+        .Add("reason", event.reason)
+        .Add("count", event.count)
+        .AddIfAny("explanation", event.explanation);
+  };
+  return Json::Object()
+      .Add("byReason", Json::ObjectOf(summary.by_reason))
+      .Add("last", Json::ArrayOf(summary.last, group_json))
+      .AddIfAny("eventProblem", view.event_problem.Text());
+}
+
 // Null while there is nothing to compare.
 Json DifferencesJson(const cnr::UploadStatus& upload, const cnr::ObjectKind& kind) {
   if (!upload.live || !upload.desired) return {};
@@ -134,6 +153,7 @@ Json StatusJson(const View& view) {
                                  .Add("checked", view.audit.checked)
                                  .Add("disagreements", view.audit.disagreements)
                                  .Add("inconclusive", view.audit.inconclusive));
+    status.Add("rejections", RejectionsJson(view));
   }
   if (view.snapshot) status.AddIfAny("draProblem", view.snapshot->dra_problem.Text());
   if (view.instruments != nullptr) status.Add("logLinesDropped", view.instruments->dropped_log_lines());

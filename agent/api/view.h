@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "cnr/upload/uploader.h"
+#include "kube/objects/rejection_event.h"
 #include "reporters/composer.h"
 #include "snapshot/snapshot.h"
 
@@ -31,6 +33,12 @@ struct AuditCounts {
   int64_t inconclusive = 0;  // It judged otherwise, but had said that it might.
 };
 
+// The pods that the kubelet has rejected since the agent started.
+struct RejectionSummary {
+  std::map<std::string, int64_t> by_reason;
+  std::vector<kube::RejectionEvent> last;  // By owner and reason, the newest first.
+};
+
 // What the socket answers from. Copies share the large parts, which never change.
 struct View {
   std::string node_name;
@@ -46,6 +54,8 @@ struct View {
   std::map<long, int64_t> api_errors;
   Instruments* instruments = nullptr;
   AuditCounts audit;
+  std::shared_ptr<const RejectionSummary> rejections;  // Null until there has been one.
+  Problem event_problem;  // Why the last Event could not be written.
   std::shared_ptr<LazyModel> model = std::make_shared<LazyModel>();
 };
 

@@ -175,6 +175,8 @@ std::string JsonView::Dump() const {
   return {buffer.GetString(), buffer.GetSize()};
 }
 
+std::string JsonView::DumpOnOneLine() const { return WithoutC1Controls(Dump()); }
+
 std::string JsonView::DumpIndented() const {
   if (!Exists()) return "null\n";
   rapidjson::StringBuffer buffer;

@@ -78,6 +78,8 @@ class JsonView {
   [[noreturn]] void Reject(std::string_view cause, std::string_view fix = "") const;
 
   std::string Dump() const;
+  // These two are safe for a terminal.
+  std::string DumpOnOneLine() const;
   std::string DumpIndented() const;
   // The order of an object's members does not matter.
   bool operator==(const JsonView& other) const;

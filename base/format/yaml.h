@@ -18,6 +18,9 @@ Json ParseDocument(std::string_view text, size_t max_bytes = kMaxFileBytes);
 // Whether a file of a folder counts: it ends in .yaml, .yml or .json, and is not hidden.
 bool IsManifestName(std::string_view name);
 
+// The path itself, unless it is a folder: then its files that count, in order. Fails if it has none.
+std::vector<Path> ManifestFilesAt(const Path& path);
+
 // What an unquoted scalar stands for.
 Json ResolvePlainScalar(std::string_view text);
 

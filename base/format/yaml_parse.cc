@@ -254,6 +254,17 @@ std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
   }
 }
 
+std::vector<Path> ManifestFilesAt(const Path& path) {
+  if (std::error_code ignored; !is_directory(path, ignored)) return {path};
+  if (const std::string why = WhyUnlistable(path); !why.empty()) FailUnavailable("{}", why);
+  std::vector<Path> files;
+  for (const std::string& name : ListFolder(path)) {
+    if (IsManifestName(name)) files.push_back(path / name);
+  }
+  if (files.empty()) Fail("{} holds no .json, .yaml or .yml file", path.string());
+  return files;
+}
+
 bool IsManifestName(std::string_view name) {
   return !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json"));
 }

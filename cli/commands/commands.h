@@ -1,21 +1,24 @@
 // To add a command: write it in a file of its own, declare it here, and give it a place in commands.cc.
 #pragma once
 
-#include <vector>
-
 #include "cli/command.h"
 
 namespace cli {
 
-// In the order of the help.
-std::vector<Command> AllCommands();
+Program AgentProgram();
+// kubectl-cnr, which has the commands about a whole cluster, and needs no --cluster.
+Program PluginProgram();
 
 Command ReportCommand();
 Command RunCommand();
 Command FitCommand();
+Command PluginFitCommand();
+Command NodesCommand();
+Command WhyCommand();
 Command EstimateCommand();
 Command TemplateCommand();
 Command SnapshotCommand();
+Command PluginSnapshotCommand();
 Command StatusCommand();
 Command DoctorCommand();
 Command PruneCommand();

@@ -5,6 +5,7 @@
 #include "cnr/upload/nrt.h"
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
+#include "kube/objects/rejection_event.h"
 #include "sources/boot_id.h"
 
 namespace cli {
@@ -29,7 +30,11 @@ std::vector<Right> RightsFor(const agent::Settings& settings, const std::vector<
                                {"watch", kube::kPods},
                                {"get", kube::kNodes, "configz", "the kubelet's configuration is unconfirmed"},
                                {"list", kube::kBudgets, "", "eviction advice cannot name disruption budgets"}};
-  if (settings.publish) rights.push_back({"patch", cnr::kResource, "status"});
+  if (settings.publish) {
+    rights.push_back({"patch", cnr::kResource, "status"});
+    rights.push_back({"create", kube::kEvents, "", "a rejected pod gets no Event that says why"});
+    rights.push_back({"patch", kube::kEvents, "", "the Event on an owner's rejected pods is not counted up"});
+  }
   for (const cnr::ObjectKind& kind : kinds) {
     rights.insert(rights.end(), {{"list", kind.resource}, {"watch", kind.resource}});
     if (settings.publish) rights.insert(rights.end(), {{"create", kind.resource}, {"patch", kind.resource}});
@@ -46,7 +51,7 @@ Json ReviewOf(const Right& right, const std::string& node_name) {
                         .Add("subresource", right.subresource);
   if (right.resource.plural == kube::kPods.plural || right.resource.plural == kube::kResourceSlices.plural) {
     attributes.Add("fieldSelector", Json::Object().Add("rawSelector", "spec.nodeName=" + node_name));
-  } else if (right.resource.plural != kube::kBudgets.plural && std::string_view(right.verb) != "create") {
+  } else if (right.resource.plural != kube::kBudgets.plural && right.resource.plural != kube::kEvents.plural && std::string_view(right.verb) != "create") {
     attributes.Add("name", node_name);
   }
   return Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));

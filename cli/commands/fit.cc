@@ -2,29 +2,67 @@
 
 #include <algorithm>
 
+#include "cli/cluster_view.h"
 #include "cli/commands/commands.h"
 #include "cli/node_source.h"
 #include "cli/output.h"
 #include "cli/question.h"
+#include "cli/text/cluster_fit_text.h"
 #include "cli/text/fit_text.h"
 #include "estimator/fit/fit_json.h"
-#include "snapshot/format/snapshot_json.h"
+#include "fleet/fit/cluster_fit_json.h"
 
 namespace cli {
 namespace {
 
 struct FitFlags {
   QuestionFlags question;
+  ClusterFlags cluster;
   bool evict = false;
   std::optional<int64_t> priority;
 };
 
-Flags DeclareFit(FitFlags& values) {
-  const Flags own = {
+Flags SharedFitFlags(FitFlags& values) {
+  return {
       {"--evict", "", &values.evict, "If it does not fit, name the fewest pods that would have to go"},
       {"--priority", "N", &values.priority, "The pod's priority, for --evict"},
+      NamespaceFlag(values.cluster, "The namespace of the manifests that name none"),
+      ExistingFlag(values.cluster),
+      SelectorFlag(values.cluster),
+      ContextFlag(values.cluster),
   };
-  return Together({FlagsOf(values.question), own});
+}
+
+Flags DeclareFit(FitFlags& values) {
+  return Together({FlagsOf(values.question), {ClusterFlag(values.cluster, /*has_choice=*/true)}, SharedFitFlags(values)});
+}
+
+Flags DeclarePluginFit(FitFlags& values) {
+  return Together({WorkloadFlags(values.question), SharedFitFlags(values),
+                   {OnlyNodeFlag(values.question.node), ClusterFlag(values.cluster, /*has_choice=*/false)}, CredentialFlags(values.question.node)});
+}
+
+int ExitStatusOf(estimator::Conclusion conclusion) {
+  if (conclusion == estimator::Conclusion::kUnknown) return kExitFailed;
+  return conclusion == estimator::Conclusion::kFits ? kExitDone : kExitDoesNotFit;
+}
+
+int AnswerOnCluster(const FitFlags& flags) {
+  if (!flags.question.templates.empty()) Fail("--template is about nodes that need not exist, so it goes with neither --cluster nor --existing");
+  ClusterView view(flags.cluster, flags.question.node, /*input_is_taken=*/flags.question.file == "-");
+  estimator::Input input = InputFrom(flags.question, view.Namespace());
+  const fleet::Fleet nodes = view.ReadFleet();
+  const bool as_json = flags.question.output == "json";
+  const fleet::ClusterFitOptions options{.selection = view.selection(), .evict = flags.evict, .priority = flags.priority,
+                                         .keep_answers = as_json, .budgets = view.Budgets()};
+  const fleet::ClusterFit fit = FitOnCluster(nodes, std::move(input), options, view.Begin("Judging the nodes"));
+  view.EndProgress();
+  if (as_json) {
+    WriteJson(fit, std::chrono::system_clock::now(), Print);
+  } else {
+    Print(ClusterFitText(fit));
+  }
+  return ExitStatusOf(fit.conclusion());
 }
 
 void PrintAnswers(const QuestionFlags& flags, const std::vector<estimator::FitAnswer>& answers, bool fits) {
@@ -44,7 +82,10 @@ void PrintAnswers(const QuestionFlags& flags, const std::vector<estimator::FitAn
 }
 
 int AnswerFit(const FitFlags& flags) {
-  const estimator::Input input = InputFrom(flags.question);
+  if (flags.cluster.given()) return AnswerOnCluster(flags);
+  RequireNoClusterFlags(flags.cluster);
+  const std::string& name_space = flags.cluster.name_space;
+  const estimator::Input input = InputFrom(flags.question, name_space.empty() ? "default" : name_space);
   std::vector<estimator::FitAnswer> answers;
   for (SourcedNode& node : NodesFor(flags.question)) {
     estimator::FitAnswer& answer = answers.emplace_back(estimator::Fit(
@@ -53,14 +94,17 @@ int AnswerFit(const FitFlags& flags) {
   }
   const bool fits = std::ranges::any_of(answers, &estimator::FitAnswer::fits);
   PrintAnswers(flags.question, answers, fits);
-  if (estimator::ConclusionOnAny(answers) == estimator::Conclusion::kUnknown) return kExitFailed;
-  return fits ? kExitDone : kExitDoesNotFit;
+  return ExitStatusOf(estimator::ConclusionOnAny(answers));
 }
 
 }  // namespace
 
 Command FitCommand() {
   return MakeCommand("fit", "Say whether a workload would be admitted, and on which CPUs", DeclareFit, AnswerFit);
+}
+
+Command PluginFitCommand() {
+  return MakeCommand("fit", "Say which nodes would admit a workload, and where its replicas would go", DeclarePluginFit, AnswerOnCluster);
 }
 
 }  // namespace cli

@@ -98,17 +98,6 @@ void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
   page.Field("Warning", fit.workload.warnings);
 }
 
-std::string VictimLine(const estimator::Victim& victim) {
-  Lines facts = {fmt::format("priority {}", victim.pod->priority.value_or(0))};
-  if (victim.pod->local_storage) facts.emplace_back("has local storage");
-  if (victim.pod->volume_claims) facts.emplace_back("has volume claims");
-  if (victim.pod->resource_claims) facts.emplace_back("has resource claims");
-  if (!victim.budgets) facts.emplace_back("disruption budgets unknown");
-  for (const kube::Budget& budget : victim.budgets.value_or(std::vector<kube::Budget>()))
-    facts.push_back("under the budget " + budget.name);
-  return fmt::format("{} ({})", victim.pod->FullName(), fmt::join(facts, ", "));
-}
-
 void AddEviction(const FitAnswer& answer, const std::string& heading, Page& page) {
   if (!answer.eviction) return;
   const estimator::EvictionAdvice& advice = *answer.eviction;
@@ -123,8 +112,7 @@ void AddEviction(const FitAnswer& answer, const std::string& heading, Page& page
     page.Line(fmt::format("Evicting {} would let it in{}:", Counted(std::ssize(advice.victims), "pod"),
                           advice.proven ? ", and no fewer would" : "; the search was cut short, so fewer might"));
   }
-  for (const estimator::Victim& victim : advice.victims) page.Line(VictimLine(victim), 2);
-  page.Field("Note", advice.notes);
+  AddVictims(advice, page);
 }
 
 }  // namespace

@@ -31,6 +31,19 @@ std::string DisagreementsText(JsonView list) {
   return text;
 }
 
+std::string RejectionsText(JsonView rejections) {
+  if (rejections["last"].Items().empty()) return "";
+  std::string text = "\nLast pods that the kubelet has rejected\n";
+  for (const JsonView one : rejections["last"].Items()) {
+    const int64_t count = one["count"].Integer();
+    text += Printable(fmt::format("  {}  {}/{}  {}{}", one["time"].String(), one["namespace"].String(), one["pod"].String(), one["reason"].String(),
+                                  count > 1 ? fmt::format(" ({} pods of {})", count, one["owner"].String()) : "")) + "\n";
+    if (one["explanation"].Exists()) text += fmt::format("      {}\n", Printable(one["explanation"].String()));
+  }
+  if (rejections["eventProblem"].Exists()) text += Line("  no Events", rejections["eventProblem"].String());
+  return text;
+}
+
 std::string UploadText(const char* kind, JsonView upload) {
   if (!upload.Exists()) return "";
   std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
@@ -68,6 +81,7 @@ std::string StatusText(JsonView status) {
                                            audit["inconclusive"].Integer()));
   }
   text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
+  text += RejectionsText(status["rejections"]);
   return text + DisagreementsText(status["disagreements"]) + UploadText("CNR", status["cnr"]) +
          UploadText("NodeResourceTopology", status["nrt"]);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "reporters/node_attributes.h"
 
 namespace cli {
 namespace {
@@ -36,7 +37,7 @@ std::string AttributesText(const cnr::Strings& attributes) {
       {"dra_pool", "pool"},      {"dra_shareable", "shareable"}};
   std::vector<std::string> parts;
   for (const auto& [name, value] : attributes) {
-    if (name.starts_with("katalyst.kubewharf.io/")) continue;
+    if (name.starts_with("katalyst.kubewharf.io/") || reporters::IsNodeAttribute(name)) continue;
     const auto label = labels.find(name);
     parts.push_back(name == "sriov_functions" ? fmt::format("{} VFs", Split(value, ',').size())
                                               : (label == labels.end() ? name : label->second) + " " + value);

@@ -81,16 +81,16 @@ std::optional<Rejection> CpuManager::AllocatePool(const PodRequest& pod, Mask ma
 // Mirrors the two checks that Allocate makes under full-pcpus-only. Reusable CPUs do not count in the second.
 std::optional<Rejection> CpuManager::CheckFullCores(size_t count) const {
   if (!managers_.cpu_options.full_cores_only) return std::nullopt;
-  const size_t threads = managers_.layout.threads_per_core();
+  const size_t threads = managers_.layout->threads_per_core();
   if (count % threads != 0) {
-    return Rejection{.reason = "SMTAlignmentError",
+    return Rejection{.reason = kSmtAlignmentError,
                      .message = fmt::format("SMT Alignment Error: requested {} cpus not multiple cpus per core = {}",
                                             count, threads)};
   }
   // Mirrors GetAvailablePhysicalCPUs.
   const size_t physical = free_.cpus.size() - free_.cpus.CountCommon(managers_.reserved_cores);
   if (count <= physical) return std::nullopt;
-  return Rejection{.reason = "SMTAlignmentError",
+  return Rejection{.reason = kSmtAlignmentError,
                    .message = fmt::format("SMT Alignment Error: not enough free physical CPUs: available physical CPUs "
                                           "= {}, requested CPUs = {}, CPUs per core = {}",
                                           physical, count, threads)};
@@ -102,7 +102,7 @@ CpuSet CpuManager::CpusAlignedTo(Mask mask) const {
   for (const size_t node : NodesIn(mask)) of_nodes |= managers_.numa_cpus[node];
   if (!managers_.cpu_options.by_socket) return of_nodes;
   CpuSet of_sockets;
-  for (const CpuLayout::Unit& socket : managers_.layout.sockets()) {
+  for (const CpuLayout::Unit& socket : managers_.layout->sockets()) {
     if (socket.cpus.Overlaps(of_nodes)) of_sockets |= socket.cpus;
   }
   return of_sockets;
@@ -126,7 +126,7 @@ std::optional<Rejection> CpuManager::Choose(size_t count, Mask mask, Effort& eff
 }
 
 CpuSet CpuManager::Take(const CpuSet& candidates, size_t count, Effort& effort) const {
-  return TakeByTopology(managers_.layout, candidates, count, managers_.cpu_options, effort);
+  return TakeByTopology(*managers_.layout, candidates, count, managers_.cpu_options, effort);
 }
 
 }  // namespace estimator

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ struct Managers {
   bool pod_scope = false;  // Never without a topology policy.
 
   bool static_cpus = false;
-  CpuLayout layout;
+  std::shared_ptr<const CpuLayout> layout;  // Equal machines may share one.
   std::vector<topology::CpuSet> numa_cpus;  // By NUMA node.
   std::vector<Supply> installed_cpus;       // How many those are, for each NUMA node that has any.
   topology::CpuSet reserved_cores;          // Each thread of a core that has a reserved one.

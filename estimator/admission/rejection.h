@@ -6,6 +6,8 @@ namespace estimator {
 
 // Mirrors ErrorTopologyAffinity in pkg/kubelet/cm/topologymanager/topology_manager.go.
 inline constexpr const char* kTopologyAffinityError = "TopologyAffinityError";
+// Mirrors ErrorSMTAlignment in pkg/kubelet/cm/cpumanager/policy_static.go.
+inline constexpr const char* kSmtAlignmentError = "SMTAlignmentError";
 
 // Why the kubelet fails a pod.
 struct Rejection {

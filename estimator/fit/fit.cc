@@ -52,15 +52,6 @@ void AddOnce(Item item, std::vector<Item>& list) {
 
 bool UsesDra(const Demand& demand) { return demand.pod->resource_claims || !demand.left_to_dra.empty(); }
 
-int64_t PriorityForEviction(const Workload& workload, const FitOptions& options) {
-  if (options.priority) return *options.priority;
-  if (workload.pod->priority) return *workload.pod->priority;
-  if (workload.priority_class.empty()) return 0;
-  Fail({.cause = fmt::format("{} names the priority class \"{}\", whose value only the cluster knows", workload.Title(),
-                             workload.priority_class),
-        .fix = "give it with --priority, or priority=N on the socket"});
-}
-
 class Fitter {
  public:
   Fitter(const std::shared_ptr<const NodeModel>& model, const FitOptions& options)
@@ -69,7 +60,9 @@ class Fitter {
   void Add(const Workload& workload) {
     WorkloadFit& fit = answer_.workloads.emplace_back();
     fit.workload = OnNode(model_, workload);
-    const Demand demand = DemandOf(model_, *fit.workload.pod);
+    const Elsewhere* elsewhere = options_.elsewhere.empty() ? nullptr : &options_.elsewhere[answer_.workloads.size() - 1];
+    if (elsewhere != nullptr) std::erase(fit.workload.not_evaluated, NotEvaluated{.what = Unchecked::kSpreadConstraints});
+    const Demand demand = DemandOf(model_, *fit.workload.pod, elsewhere);
     WorkloadEffort effort(shared_effort_, IsExplaining());
 
     JudgeNext(demand, effort.current(), fit);
@@ -211,6 +204,15 @@ FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input,
   Fitter fitter(model, options);
   for (const Workload& workload : input.workloads) fitter.Add(workload);
   return fitter.Finish(input);
+}
+
+int64_t PriorityForEviction(const Workload& workload, const FitOptions& options) {
+  if (options.priority) return *options.priority;
+  if (workload.pod->priority) return *workload.pod->priority;
+  if (workload.priority_class.empty()) return 0;
+  Fail({.cause = fmt::format("{} names the priority class \"{}\", whose value only the cluster knows", workload.Title(),
+                             workload.priority_class),
+        .fix = "give it with --priority, or priority=N on the socket"});
 }
 
 Conclusion ConclusionOnAny(std::span<const FitAnswer> answers) {

@@ -17,6 +17,7 @@ namespace estimator {
 struct FitOptions {
   bool evict = false;
   std::optional<int64_t> priority;  // The pod's, in place of what its manifest says.
+  std::span<const Elsewhere> elsewhere;  // By workload. Empty where only this node is in view.
 };
 
 struct WorkloadFit {
@@ -54,6 +55,9 @@ struct FitAnswer {
 // Places the workloads one after another on a copy of the node's state, each replica started before the next. Pure,
 // and bounded by a count of steps. Fails as bad input if eviction advice is wanted for a pod whose priority is unknown.
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options = {});
+
+// The priority for which eviction is advised. Fails as bad input if it is unknown.
+int64_t PriorityForEviction(const Workload& workload, const FitOptions& options);
 
 // Of one question to several nodes: it fits if it does on one, and does not fit only if that is known of each.
 Conclusion ConclusionOnAny(std::span<const FitAnswer> answers);

@@ -142,15 +142,6 @@ Json VictimJson(const Victim& victim) {
       .Add("disruptionBudgets", victim.budgets ? Json::ArrayOf(*victim.budgets, budget_json) : Json());
 }
 
-Json EvictionJson(const EvictionAdvice& advice) {
-  return Json::Object()
-      .Add("priority", advice.priority)
-      .Add("possible", !advice.victims.empty())
-      .Add("proven", advice.proven)
-      .Add("pods", Json::ArrayOf(advice.victims, VictimJson))
-      .Add("notes", Json::ArrayOf(advice.notes));
-}
-
 }  // namespace
 
 Json AmountJson(std::string_view resource, int64_t amount) { return ToQuantity(resource, amount).ToString(); }
@@ -167,6 +158,15 @@ Json ToJson(const Preference& preference) {
       .Add("index", preference.index)
       .Add("weight", preference.weight)
       .Add("term", preference.term);
+}
+
+Json ToJson(const EvictionAdvice& advice) {
+  return Json::Object()
+      .Add("priority", advice.priority)
+      .Add("possible", !advice.victims.empty())
+      .Add("proven", advice.proven)
+      .Add("pods", Json::ArrayOf(advice.victims, VictimJson))
+      .Add("notes", Json::ArrayOf(advice.notes));
 }
 
 Json ToJson(const PassedOver& object) {
@@ -191,7 +191,7 @@ Json ToJson(const FitAnswer& answer, WallTime now) {
       .Add("caveatCodes", CaveatCodesJson(answer.caveats))
       .Add("workloads", Json::ArrayOf(answer.workloads, workload_json))
       .Add("passedOver", Json::ArrayOf(answer.passed_over, passed_over_json));
-  if (answer.eviction) json.Add("eviction", EvictionJson(*answer.eviction));
+  if (answer.eviction) json.Add("eviction", ToJson(*answer.eviction));
   return json;
 }
 

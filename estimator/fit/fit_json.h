@@ -20,6 +20,7 @@ Json CaveatTextsJson(const std::vector<Caveat>& caveats);
 Json CaveatCodesJson(const std::vector<Caveat>& caveats);
 
 Json ToJson(const Preference& preference);
+Json ToJson(const EvictionAdvice& advice);
 Json ToJson(const PassedOver& object);
 Json AmountJson(std::string_view resource, int64_t amount);
 

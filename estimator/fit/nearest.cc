@@ -31,7 +31,7 @@ int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& 
   if (resource != kube::kCpu) return 1;
   if (demand.of_managers.Combined().cpus == 0) return kSharedCpuStep;
   if (!model.managers.cpu_options.full_cores_only) return kWholeCpu;
-  return kWholeCpu * static_cast<int64_t>(model.managers.layout.threads_per_core());
+  return kWholeCpu * static_cast<int64_t>(model.managers.layout->threads_per_core());
 }
 
 // One for each resource that the pod requests, at its highest.
@@ -58,6 +58,7 @@ class Shrinker {
       : model_(model),
         state_(state),
         original_(*demand.pod),
+ elsewhere_(demand.elsewhere),
         effort_(effort),
         trial_(*demand.pod),
         whole_cpus_are_pinned_(model.managers.static_cpus &&
@@ -154,13 +155,14 @@ class Shrinker {
   bool Fits() {
     if (!effort_.Spend(kEffortPerRequestTried)) return false;
     ApplyCaps();
-    const Demand demand = DemandOf(model_, trial_);
+    const Demand demand = DemandOf(model_, trial_, elsewhere_);
     return HasRoom(model_, state_, demand) && Judge(model_, state_, demand, effort_).fits() && !effort_.exhausted();
   }
 
   const NodeModel& model_;
   const NodeState& state_;
   const kube::Pod& original_;
+  const Elsewhere* elsewhere_;
   Effort& effort_;
   kube::Pod trial_;
   bool whole_cpus_are_pinned_;

@@ -15,10 +15,10 @@ bool IsKeptOffByItsTaint(const NodeModel& model, const kube::Pod& pod, const std
          });
 }
 
-// NVIDIA's plugin names each share of a GPU "UUID::N". See ValidateRequest in internal/rm/rm.go of k8s-device-plugin.
+// See ValidateRequest in internal/rm/rm.go of NVIDIA's k8s-device-plugin.
 bool AreSharesOfAGpu(const kube::DeviceMap& devices, const std::string& resource) {
   const auto first = devices.lower_bound({.resource = resource});
-  return first != devices.end() && first->first.resource == resource && first->first.id.find("::") != std::string::npos;
+  return first != devices.end() && first->first.resource == resource && kube::WholeDeviceOf(first->first) != first->first.id;
 }
 
 }  // namespace

@@ -14,11 +14,14 @@ std::vector<NotEvaluated> UncheckedOnNode(const NodeModel& model, const NodeStat
   if (MeetsAffinity(model, state, demand) == Answer::kUnknown) add(Unchecked::kPodAffinity);
   if (MeetsOwnAntiAffinity(model, state, demand) == Answer::kUnknown) add(Unchecked::kPodAntiAffinity);
   if (MeetsOthersAntiAffinity(model, state, demand) == Answer::kUnknown) add(Unchecked::kOthersAntiAffinity);
-  const auto unknown = [&](const kube::PodTerm& term) { return HasNeighbour(model, state, term) == Answer::kUnknown; };
-  if (std::ranges::any_of(constraints.preferred_affinity, unknown) ||
-      std::ranges::any_of(constraints.preferred_anti_affinity, unknown)) {
+  const auto any_unknown = [&](bool repels, size_t terms) {
+    for (size_t term = 0; term < terms; ++term) {
+      if (HasPreferredNeighbour(model, state, demand, repels, term) == Answer::kUnknown) return true;
+    }
+    return false;
+  };
+  if (any_unknown(false, constraints.preferred_affinity.size()) || any_unknown(true, constraints.preferred_anti_affinity.size()))
     add(Unchecked::kPreferredPodTerms);
-  }
 
   if (!model.cluster_known()) {
     const bool selects_nodes = !constraints.node_selector.empty() || constraints.required_node_terms ||

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "estimator/judge/affinity.h"
+#include "estimator/judge/spread.h"
 
 namespace estimator {
 namespace {
@@ -50,6 +51,9 @@ std::optional<RemovalEffect> EffectOfRemoving(const Resident& resident, const No
 
   if (RulesBrokenBeside({resident.pod.get()}, model, demand) != RulesBrokenBeside({}, model, demand))
     effect.name = resident.name;
+  for (const kube::SpreadRule& rule : demand.constraints->spread) {
+    if (demand.elsewhere != nullptr) add(Counts(rule, *demand.pod, *resident.pod));
+  }
   for (size_t i = 0; i < resident.requests.size(); ++i) {
     if (IsShort(model, state, demand, i)) add(resident.requests[i]);
   }

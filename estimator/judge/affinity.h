@@ -1,4 +1,4 @@
-// Node affinity, and pod affinity as far as one node can decide it.
+// Node affinity, and pod affinity as far as what is in view can decide it.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,16 @@ bool Matches(const kube::NodeTerm& term, const kube::Node& node);
 // Mirrors RequiredNodeAffinity.Match in k8s.io/component-helpers/scheduling/corev1/nodeaffinity.
 bool SelectsNode(const kube::Constraints& constraints, const kube::Node& node);
 
-// To a question that may depend on other nodes' pods, or on the labels of namespaces.
-enum class Answer : uint8_t { kYes, kNo, kUnknown };
+// Without `namespaces`, only the name is known of a namespace's labels. Mirrors the scheduler framework's
+// AffinityTerm.Matches.
+Answer Selects(const kube::PodTerm& term, const kube::Pod& pod, const NamespaceLabels* namespaces = nullptr);
+// The scheduler looks for one pod that all the required affinity terms select.
+Answer AllSelect(const std::vector<kube::PodTerm>& terms, const kube::Pod& pod, const NamespaceLabels* namespaces);
 
-// Of a namespace's labels, only its name is known. Mirrors the scheduler framework's AffinityTerm.Matches.
-Answer Selects(const kube::PodTerm& term, const kube::Pod& pod);
-
-// Whether a pod that the term selects runs in this node's domain. Only the hostname's domain can be seen whole.
+// Whether a pod that the term selects runs in this node's domain. One node alone sees only the hostname's whole.
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term);
+// The same for the demand's preferred affinity term at that position, or its preferred anti-affinity term.
+Answer HasPreferredNeighbour(const NodeModel& model, const NodeState& state, const Demand& demand, bool repels, size_t term);
 
 // In order, these mirror satisfyPodAffinity, satisfyPodAntiAffinity and satisfyExistingPodsAntiAffinity in
 // pkg/scheduler/framework/plugins/interpodaffinity/filtering.go.

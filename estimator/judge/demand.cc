@@ -102,10 +102,11 @@ std::vector<int64_t> RequestAmounts(const NodeModel& model, const kube::Resource
   return amounts;
 }
 
-Demand DemandOf(const NodeModel& model, const kube::Pod& pod) {
+Demand DemandOf(const NodeModel& model, const kube::Pod& pod, const Elsewhere* elsewhere) {
   static const kube::Constraints unconstrained;
   Demand demand;
   demand.pod = &pod;
+  demand.elsewhere = elsewhere;
   demand.constraints = pod.constraints ? pod.constraints.get() : &unconstrained;
   demand.qos = kube::QosOf(pod);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "estimator/judge/affinity.h"
+#include "estimator/judge/spread.h"
 
 namespace estimator {
 namespace {
@@ -77,13 +78,18 @@ void CheckResources(const NodeModel& model, const NodeState& state, const Demand
     found.push_back({Filter::kNodeResourcesFit, "Insufficient " + resource, "the node has none"});
 }
 
-// Mirrors the test for the label in Filter in podtopologyspread/filtering.go. The skew depends on other nodes.
-void CheckSpreadLabels(const NodeModel& model, const Demand& demand, Found& found) {
+// Mirrors Filter in podtopologyspread/filtering.go, but goes on after the first failure.
+void CheckSpread(const NodeModel& model, const NodeState& state, const Demand& demand, Found& found) {
   if (!model.cluster_known()) return;
-  for (const std::string& key : demand.constraints->spread_keys) {
-    if (model.node().labels.contains(key)) continue;
-    found.push_back({Filter::kPodTopologySpread,
-                     "node(s) didn't match pod topology spread constraints (missing required label)", key});
+  constexpr std::string_view kMessage = "node(s) didn't match pod topology spread constraints";
+  for (size_t i = 0; i < demand.constraints->spread.size(); ++i) {
+    const kube::SpreadRule& rule = demand.constraints->spread[i];
+    if (!model.node().labels.contains(rule.topology_key)) {
+      found.push_back({Filter::kPodTopologySpread, fmt::format("{} (missing required label)", kMessage), rule.topology_key});
+    } else if (const int64_t skew = demand.elsewhere == nullptr ? 0 : SkewWithPod(state, demand, i); skew > rule.max_skew) {
+      found.push_back({Filter::kPodTopologySpread, std::string(kMessage),
+                       fmt::format("the skew over {} would be {}, and may be {}", rule.topology_key, skew, rule.max_skew)});
+    }
   }
 }
 
@@ -145,7 +151,7 @@ std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, 
   CheckNodeAffinity(model, demand, found);
   CheckPorts(state, demand, found);
   CheckResources(model, state, demand, found);
-  CheckSpreadLabels(model, demand, found);
+  CheckSpread(model, state, demand, found);
   CheckPodAffinity(model, state, demand, found);
   CheckDeclaredFeatures(model, demand, found);
   CheckTaints(Filter::kCustomNodeResourceTaints, CnrTaintsFor(model, *demand.pod), demand, found);

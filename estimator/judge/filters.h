@@ -1,4 +1,4 @@
-// The scheduler's filters that one node can decide.
+// The scheduler's filters.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +43,7 @@ inline constexpr const char* kNodePortsMessage = "node(s) didn't have free ports
 
 std::string ToString(const Obstacle& obstacle);
 
-// Every one that the pod meets, in the scheduler's order. What this node alone cannot decide is no obstacle.
+// Every one that the pod meets, in the scheduler's order. What cannot be decided is no obstacle.
 std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, const Demand& demand);
 
 // Whether the requests alone fit. It allocates nothing, so it is the test to make first.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "estimator/judge/unlisted_pods.h"
 #include "estimator/judge/verdict.h"
 #include "estimator/node/empty_node.h"
 #include "estimator/node/kubelet_model.h"
@@ -123,35 +124,60 @@ bool MayBeWaiting(const kube::Pod& pod, const snapshot::Snapshot& snapshot) {
   return !pod.acknowledged && (pod.static_uid.empty() || snapshot.imagined);
 }
 
+void SortByArrival(kube::Pods& pods) {
+  std::ranges::stable_sort(pods, {}, [](const auto& pod) { return pod->arrival; });
+}
+
+// The kubelet has admitted it, so its requests count even if the simulated managers find no place for it.
+void AddUnlisted(const std::shared_ptr<const kube::Pod>& pod, NodeModel& model) {
+  Resident resident = ResidentOf(model, pod, nullptr);
+  resident.held = TakeFor(model, *pod, model.state.free);
+  AddRunning(std::move(resident), model);
+}
+
+// `unlisted` are running, and `waiting` are not known to be.
+void AddSimulated(kube::Pods unlisted, kube::Pods waiting, NodeModel& model) {
+  SortByArrival(unlisted);
+  SortByArrival(waiting);
+  const bool in_doubt = model.snapshot.holders_may_lag && (!unlisted.empty() || !waiting.empty());
+  const std::optional<FreeResources> surely_free =
+      in_doubt ? FreeInEveryOtherCourse(model, unlisted, waiting) : std::nullopt;
+  for (const auto& pod : unlisted) AddUnlisted(pod, model);
+  for (const auto& pod : waiting) AdmitWaiting(pod, model);
+  const bool withheld = surely_free && KeepWithin(*surely_free, model.state.free);
+  if (!unlisted.empty() || withheld) AddCaveat(UploadBehind(), model.caveats);
+}
+
 void AddResidents(NodeModel& model) {
   std::multimap<std::string_view, const kube::Holder*> unmatched_holders;  // By UID, which several may lack.
   for (const kube::Holder& holder : model.snapshot.kubelet->holders) unmatched_holders.emplace(holder.uid, &holder);
+  model.residents.reserve(model.snapshot.pods.size());
   kube::Pods waiting;
+  kube::Pods unlisted;
   for (const auto& pod : model.snapshot.pods) {
     if (pod->finished) continue;
-    const auto match = unmatched_holders.extract(pod->uid);
+    auto match = unmatched_holders.extract(pod->uid);
+    // The CNR may be from before the static pod had a mirror.
+    if (!match && !pod->static_uid.empty()) match = unmatched_holders.extract(pod->static_uid);
     const kube::Holder* holder = match ? match.mapped() : nullptr;
     if (holder == nullptr && MayBeWaiting(*pod, model.snapshot)) {
       waiting.push_back(pod);
+    } else if (holder == nullptr && model.snapshot.holders_may_lag && WouldHoldSomething(model, *pod)) {
+      unlisted.push_back(pod);
     } else {
       AddRunning(ResidentOf(model, pod, holder), model);
     }
   }
   for (const auto& [uid, holder] : unmatched_holders) AddRunning(ResidentOf(model, *holder), model);
-  std::ranges::stable_sort(waiting, {}, [](const auto& pod) { return pod->arrival; });
-  for (const auto& pod : waiting) AdmitWaiting(pod, model);
+  AddSimulated(std::move(unlisted), std::move(waiting), model);
 }
 
-// Plugins name a device by its PCI address, its UUID or its interface. NVIDIA's adds "::n" to a shared one.
 std::vector<LocatedDevice> LocateFreeDevices(const snapshot::Snapshot& snapshot, const Managers& managers) {
-  std::map<std::string_view, const topology::PciDevice*> by_name;
-  for (const topology::PciDevice& pci : snapshot.machine->devices) {
-    for (const std::string* name : {&pci.address, &pci.name, &pci.uuid}) by_name[*name] = &pci;
-    for (const std::string& function : pci.virtual_functions) by_name[function] = &pci;
-  }
   std::vector<LocatedDevice> located;
+  const auto by_name = snapshot.machine->DevicesByName();
+  if (by_name.empty()) return located;
   for (const auto& [device, nodes] : kube::FreeDevices(*snapshot.kubelet)) {
-    const auto pci = by_name.find(std::string_view(device.id).substr(0, device.id.find("::")));
+    const auto pci = by_name.find(kube::WholeDeviceOf(device));
     if (pci == by_name.end()) continue;
     located.push_back({.resource = DeviceResourceOf(managers, device.resource),
                        .nodes = MaskOf(managers, nodes),
@@ -167,10 +193,10 @@ const kube::Node& NodeModel::node() const {
   return snapshot.node ? *snapshot.node : blank;
 }
 
-std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot) {
+std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot, std::shared_ptr<const CpuLayout> layout) {
   if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");
   const kube::KubeletFeatures features = FeaturesOf(snapshot);
-  Managers managers = ManagersOf(snapshot);
+  Managers managers = ManagersOf(snapshot, std::move(layout));
   auto model = std::make_shared<NodeModel>(
       NodeModel{.snapshot = std::move(snapshot), .features = features, .managers = std::move(managers)});
   model->resources = ResourcesOf(model->snapshot, features);
@@ -187,6 +213,7 @@ void Remove(const NodeModel& model, const Resident& resident, NodeState& state) 
   for (size_t i = 0; i < resident.requests.size(); ++i) state.requested[i] -= resident.requests[i];
   for (size_t i = 0; i < resident.deferred.size(); ++i) state.deferred[i] -= resident.deferred[i];
   std::erase(state.pods, resident.pod.get());
+  std::erase_if(state.further_replicas, [&](const auto& replicas) { return replicas.first == resident.pod.get(); });
 }
 
 }  // namespace estimator

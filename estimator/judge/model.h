@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "estimator/admission/admission.h"
@@ -41,6 +42,7 @@ struct NodeState {
   std::vector<const kube::Pod*> pods;  // They must outlive the state. Replicas of one pod stand once.
   // The part of `requested` that waits for resizes, which the scheduler counts and the kubelet does not. May be empty.
   std::vector<int64_t> deferred;
+  std::vector<std::pair<const kube::Pod*, int64_t>> further_replicas;  // Beyond the one that stands in `pods`.
 };
 
 // A free device whose place on the PCI bus is known.
@@ -73,8 +75,11 @@ struct NodeModel {
 // binding. One that it rejects takes nothing. One of which it cannot tell takes its requests, on no particular NUMA
 // node, and adds a caveat.
 //
-// Fails as unavailable without the kubelet's state and configuration, and on more than 64 NUMA nodes.
-std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot);
+// Where the holders may lag, a pod that runs and that they lack is simulated too: see unlisted_pods.h.
+//
+// `layout`, if given, must be that of the snapshot's machine. Fails as unavailable without the kubelet's state and
+// configuration, and on more than 64 NUMA nodes.
+std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot, std::shared_ptr<const CpuLayout> layout = nullptr);
 
 // Takes a resident that is in `state` out of it, as the kubelet does when a pod has gone.
 //

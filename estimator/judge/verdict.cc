@@ -54,7 +54,13 @@ void Commit(const Demand& demand, Verdict& verdict, NodeState& state) {
   for (size_t i = 0; i < state.requested.size(); ++i)
     state.requested[i] = AddAmount(state.requested[i], demand.requests[i]);
   const bool is_replica = !state.pods.empty() && state.pods.back() == demand.pod;
-  if (!is_replica) state.pods.push_back(demand.pod);
+  if (!is_replica) {
+    state.pods.push_back(demand.pod);
+  } else if (demand.elsewhere != nullptr) {  // Only then are spread constraints judged, which count replicas.
+    auto& further = state.further_replicas;
+    if (further.empty() || further.back().first != demand.pod) further.emplace_back(demand.pod, 0);
+    ++further.back().second;
+  }
 }
 
 std::string Summary(const Verdict& verdict) {
@@ -76,8 +82,8 @@ bool Placer::NextFits(Effort& effort) {
   const bool has_room = HasRoom(model_, state_, demand_);
   // A pod that names its node meets the kubelet alone, which does not count every resource.
   if (!has_room && demand_.constraints->node_name.empty()) return false;
-  // Once a pod has been let in beside a replica of its own, only resources can stop the next.
-  const bool known_to_suit_itself = placed_ >= 2;
+  // Once a pod has been let in beside a replica of its own, only resources or its spread can stop the next.
+  const bool known_to_suit_itself = placed_ >= 2 && (demand_.elsewhere == nullptr || demand_.constraints->spread.empty());
   if (!known_to_suit_itself || !has_room) {
     if (!SchedulerObstacles(model_, state_, demand_).empty()) return false;
     next_ = JudgeAsKubelet(model_, state_, demand_, effort);

@@ -40,19 +40,20 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
 
 }  // namespace
 
-Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels) {
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels, std::string_view default_namespace) {
   const JsonView metadata = pod["metadata"];
   const JsonView spec = pod["spec"].Required();
   Workload workload{.kind = std::move(kind), .priority_class = spec["priorityClassName"].String()};
   std::string name_space = owner["namespace"].String();
-  if (name_space.empty()) name_space = "default";
+  if (name_space.empty()) name_space = default_namespace;
 
   auto read = std::make_shared<kube::Pod>(kube::ReadPodSpec(metadata, spec, name_space));
   read->name = owner["name"].Exists() ? owner["name"].Scalar() : owner["generateName"].String("unnamed");
   read->of_daemon_set = read->of_daemon_set || workload.kind == "DaemonSet";
   read->labels.insert(more_labels.begin(), more_labels.end());
   // For the terms that take values from the pod's own labels.
-  const Json labelled = spec["affinity"].Exists() ? Json::Object().Add("labels", Json::ObjectOf(read->labels)) : Json();
+  const bool has_terms = spec["affinity"].Exists() || spec["topologySpreadConstraints"].Exists();
+  const Json labelled = has_terms ? Json::Object().Add("labels", Json::ObjectOf(read->labels)) : Json();
   read->anti_affinity = kube::ReadAntiAffinity(labelled.View(), spec, name_space);
   metadata["annotations"][kube::kQosLevelAnnotation].OneOf(
       {"shared_cores", "dedicated_cores", "reclaimed_cores", "system_cores"});

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/format/fwd.h"
@@ -25,6 +26,7 @@ struct Workload {
 
 // Reads `pod` with the API server's defaulting, and fails as bad input where its checks on resources would. `owner` is
 // the metadata of the workload, which for a Pod is its own. An exported pod loses its binding.
-Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels = {});
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels = {},
+                      std::string_view default_namespace = "default");
 
 }  // namespace estimator

@@ -18,6 +18,7 @@ struct Object {
   size_t document = 0;
   std::string kind;
   JsonView json;
+  std::string_view default_namespace;
 };
 
 // A custom resource may share a kind's name, as Volcano's Job and OpenKruise's StatefulSet do.
@@ -62,7 +63,7 @@ std::string NameOf(const Object& object) {
 }
 
 std::string Key(std::string_view kind, const Object& in_namespace_of, std::string_view name) {
-  return fmt::format("{} {}/{}", kind, in_namespace_of.json["metadata"]["namespace"].String("default"), name);
+  return fmt::format("{} {}/{}", kind, in_namespace_of.json["metadata"]["namespace"].String(in_namespace_of.default_namespace), name);
 }
 
 // The key of the workload that made `owner`, going by the name that it was given; empty if it looks made by hand. A
@@ -107,14 +108,14 @@ int64_t Count(JsonView json, int64_t fallback) { return json.Exists() ? json.Bet
 Workload Read(const Object& object) {
   const JsonView metadata = object.json["metadata"];
   if (object.kind == "Pod") {
-    Workload pod = ReadWorkload(object.kind, metadata, object.json);
+    Workload pod = ReadWorkload(object.kind, metadata, object.json, {}, object.default_namespace);
     AddUnknownFields(object.json, {}, pod.warnings);
     return pod;
   }
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
   const std::string name = metadata["name"].Exists() ? NameOf(object) : fmt::format("generated-{}", object.document);
   Workload workload =
-      ReadWorkload(object.kind, metadata, spec["template"].Required(), ControllersLabels(object.kind, name, spec));
+      ReadWorkload(object.kind, metadata, spec["template"].Required(), ControllersLabels(object.kind, name, spec), object.default_namespace);
   if (object.kind.ends_with("Job")) {
     // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go, for a Job that has just begun.
     workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));
@@ -184,13 +185,14 @@ std::string DaemonSetName(const kube::Pod& pod) {
   return size > kSuffix && pod.name[size - kSuffix] == '-' ? pod.name.substr(0, size - kSuffix) : pod.name;
 }
 
-Input ReadWorkloads(std::string_view text, const InputLimits& limits) {
+Input ReadWorkloads(std::string_view text, const InputLimits& limits, std::string_view default_namespace) {
   const std::vector<Json> documents = ParseDocuments(text, limits.bytes);
   std::vector<Object> objects;
   for (size_t i = 0; i < documents.size(); ++i) {
     if (documents[i].View().Exists())
       WithContext(fmt::format("document {}", i + 1), [&] { Flatten(i + 1, documents[i].View(), "", objects); });
   }
+  for (Object& object : objects) object.default_namespace = default_namespace;
   Context context;
   for (const Object& object : objects) InDocument(object, [&] { context.Note(object); });
   Input input;

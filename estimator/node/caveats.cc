@@ -140,6 +140,8 @@ std::string_view NameOf(CaveatCode code) {
     case CaveatCode::kStateFilesNewer: return "StateFilesNewer";
     case CaveatCode::kNodeBehind: return "NodeBehind";
     case CaveatCode::kDraUnknown: return "DraUnknown";
+    case CaveatCode::kUploadBehind: return "UploadBehind";
+    case CaveatCode::kNodeUnknown: return "NodeUnknown";
   }
   FailInternal("a caveat has no code");
 }
@@ -158,6 +160,12 @@ Caveat DraUnknown() {
   return {CaveatCode::kDraUnknown,
           "the node's ResourceSlices are unknown, so a resource that it lacks is taken to come from DRA; if it has no "
           "DRA devices, the pod does not fit"};
+}
+
+Caveat UploadBehind() {
+  return {CaveatCode::kUploadBehind,
+          "the node's CNR does not list its newest pods yet, so what they hold was simulated; if that lasts, check the "
+          "node's agent"};
 }
 
 void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats) {

@@ -30,6 +30,8 @@ enum class CaveatCode : uint8_t {
   kStateFilesNewer,
   kNodeBehind,
   kDraUnknown,
+  kUploadBehind,
+  kNodeUnknown,
 };
 
 // As the JSON gives it, such as "SearchCutShort".
@@ -48,6 +50,9 @@ Caveat DevicesGuessed();
 
 // For a pod whose resource was left to DRA on a node whose DRA devices are unknown.
 Caveat DraUnknown();
+
+// For a node whose CNR lacks pods that are bound to it.
+Caveat UploadBehind();
 
 // Appends it unless the list has it.
 void AddCaveat(Caveat caveat, std::vector<Caveat>& caveats);

@@ -37,7 +37,7 @@ void AddNumaNodes(const topology::Machine& machine, Managers& managers) {
     managers.numa_ids.push_back(node.id);
     managers.numa_cpus.push_back(node.cpus);
   }
-  for (const CpuLayout::Unit& socket : managers.layout.sockets()) {
+  for (const CpuLayout::Unit& socket : managers.layout->sockets()) {
     Mask& nodes = managers.sockets.emplace_back();
     for (size_t node = 0; node < managers.nodes(); ++node) {
       if (socket.cpus.Overlaps(managers.numa_cpus[node])) nodes |= Bit(node);
@@ -134,7 +134,7 @@ CpuOptions CpuOptionsOf(const kube::KubeletConfig& config, const kube::KubeletFe
           .capped_shares = features.capped_cpu_shares};
 }
 
-Managers ManagersOf(const snapshot::Snapshot& snapshot) {
+Managers ManagersOf(const snapshot::Snapshot& snapshot, std::shared_ptr<const CpuLayout> layout) {
   const topology::Machine& machine = *snapshot.machine;
   const kube::KubeletState& state = *snapshot.kubelet;
   const kube::KubeletConfig& config = *snapshot.kubelet_config;
@@ -144,7 +144,7 @@ Managers ManagersOf(const snapshot::Snapshot& snapshot) {
   const Policy policy = PolicyOf(config.topology_policy);
   Managers managers{.pod_scope = config.topology_scope == "pod" && policy != Policy::kNone,
                     .static_cpus = state.static_cpus,
-                    .layout = CpuLayout(machine),
+                    .layout = layout ? std::move(layout) : std::make_shared<const CpuLayout>(machine),
                     .cpu_options = CpuOptionsOf(config, features),
                     .static_memory = state.static_memory};
   managers.topology.policy = policy;

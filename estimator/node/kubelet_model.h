@@ -12,7 +12,8 @@ namespace estimator {
 CpuOptions CpuOptionsOf(const kube::KubeletConfig& config, const kube::KubeletFeatures& features);
 
 // The snapshot must have the kubelet's state and configuration. Fails as unavailable on more than 64 NUMA nodes.
-Managers ManagersOf(const snapshot::Snapshot& snapshot);
+// `layout`, if given, must be that of its machine.
+Managers ManagersOf(const snapshot::Snapshot& snapshot, std::shared_ptr<const CpuLayout> layout = nullptr);
 
 // For these two, `managers` must have been made from `state`.
 FreeResources FreeResourcesOf(const Managers& managers, const kube::KubeletState& state);

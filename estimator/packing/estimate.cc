@@ -31,15 +31,15 @@ Workload InAnyZone(const NodeModel& model, Workload workload) {
   const kube::Constraints& given = *workload.pod->constraints;
   const bool wider =
       std::ranges::any_of(given.affinity, is_wider) || std::ranges::any_of(workload.pod->anti_affinity, is_wider);
-  if (!wider && given.spread_keys.empty()) return workload;
+  if (!wider && given.spread.empty()) return workload;
   if (wider) workload.not_evaluated.push_back({.what = Unchecked::kPodTermsBeyondHostname});
-  for (const std::string& key : given.spread_keys) {
-    if (!model.node().labels.contains(key))
-      workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", key));
+  for (const kube::SpreadRule& rule : given.spread) {
+    if (model.node().labels.contains(rule.topology_key)) continue;
+    workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", rule.topology_key));
   }
   auto constraints = std::make_shared<kube::Constraints>(given);
   auto pod = std::make_shared<kube::Pod>(*workload.pod);
-  constraints->spread_keys.clear();
+  constraints->spread.clear();
   std::erase_if(constraints->affinity, is_wider);
   std::erase_if(pod->anti_affinity, is_wider);
   pod->constraints = std::move(constraints);

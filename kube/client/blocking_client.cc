@@ -38,9 +38,38 @@ Json BlockingClient::Find(const Resource& resource, const std::string& name) {
   return list["items"].Items().empty() ? Json() : Json(list["items"].Items().front());
 }
 
+std::vector<PagedList::Outcome> BlockingClient::Run(std::vector<List> lists) {
+  std::vector<PagedList::Outcome> outcomes(lists.size());
+  std::vector<io::Pending> running;
+  size_t unfinished = lists.size();
+  for (List& list : lists) {
+    list.handlers.on_end = [&, position = running.size()](const PagedList::Outcome& outcome) {
+      outcomes[position] = outcome;
+      if (--unfinished == 0) loop_.Stop();
+    };
+    running.push_back(std::make_unique<PagedList>(loop_, client_, std::move(list.query), std::move(list.handlers)));
+  }
+  if (!lists.empty()) loop_.Run();
+  return outcomes;
+}
+
+std::vector<Json> BlockingClient::ListAll(PagedList::Query query) {
+  std::vector<Json> objects;
+  List list{.query = std::move(query)};
+  list.handlers.on_item = [&](JsonView object) { objects.emplace_back(object); };
+  list.handlers.on_restart = [&] { objects.clear(); };
+  const Problem problem = Run({std::move(list)}).front().problem;
+  if (!problem.empty()) FailUnavailable(problem);
+  return objects;
+}
+
 std::vector<Budget> FetchBudgets(const Cluster* cluster, const std::string& name_space) {
   BlockingClient client(cluster);
-  const std::string path = fmt::format("/apis/policy/v1/namespaces/{}/{}", UrlEscape(name_space), kBudgets.plural);
+  return FetchBudgets(client, name_space);
+}
+
+std::vector<Budget> FetchBudgets(BlockingClient& client, const std::string& name_space) {
+  const std::string path = CollectionPath(kBudgets, name_space);
   return ReadBudgets(client.Require(client.Send("GET", path), "list", kBudgets).View());
 }
 

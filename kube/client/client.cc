@@ -139,7 +139,7 @@ Problem ApiClient::Explain(const io::HttpReply& reply, std::string_view verbs, c
   const std::string name = fmt::format("{}{}{}", resource.plural, resource.group.empty() ? "" : ".", resource.group);
   if (const auto user = RefusedUser(message); user && reply.status == 403) {
     return {.cause = fmt::format("RBAC forbids user {} to {} {}", *user, verbs, name),
-            .fix = "bind it to the ClusterRole in packaging/rbac.yaml"};
+            .fix = cluster_.fix_for_missing_right};
   }
   if (reply.status == 404 && !resource.how_to_install.empty()) {
     return {.cause = fmt::format("the CRD {} is not installed", name), .fix = std::string(resource.how_to_install)};

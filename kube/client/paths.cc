@@ -12,12 +12,27 @@ std::string CollectionPath(const Resource& resource) {
                                 : fmt::format("/apis/{}/{}/{}", resource.group, resource.version, resource.plural);
 }
 
+std::string CollectionPath(const Resource& resource, std::string_view name_space) {
+  std::string path = CollectionPath(resource);
+  return path.insert(path.size() - resource.plural.size(), fmt::format("namespaces/{}/", UrlEscape(name_space)));
+}
+
 std::string ObjectPath(const Resource& resource, std::string_view name) {
   return CollectionPath(resource) + "/" + UrlEscape(name);
 }
 
 std::string SearchPath(const Resource& resource, std::string_view name) {
-  return CollectionPath(resource) + "?fieldSelector=" + UrlEscape("metadata.name=" + std::string(name));
+  return CollectionPath(resource) + "?fieldSelector=" + UrlEscape("metadata.name=" + FieldValue(name));
+}
+
+// Mirrors EscapeValue in staging/src/k8s.io/apimachinery/pkg/fields/selector.go.
+std::string FieldValue(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '\\' || c == ',' || c == '=') escaped.push_back('\\');
+    escaped.push_back(c);
+  }
+  return escaped;
 }
 
 std::string UrlEscape(std::string_view text) {

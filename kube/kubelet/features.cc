@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <optional>
 
 #include "base/error.h"
@@ -40,11 +42,20 @@ KubeletFeatures::Release ReleaseOf(std::string_view version) {
 
 }  // namespace
 
+bool IsModelledGate(std::string_view name) {
+  static constexpr auto kGates = std::to_array<std::string_view>(
+      {"PodLevelResources", "PodLevelResourceManagers", "InPlacePodLevelResourcesVerticalScaling",
+       "PodLevelResourcesFixDefaulting", "DRAExtendedResource", "DRANodeAllocatableResources", "NodeDeclaredFeatures",
+       "TaintTolerationComparisonOperators", kRestartAllContainers, kUserNamespacesOnHostNetwork, kBindMountOptions});
+  return std::ranges::count(kGates, name) > 0;
+}
+
 KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_gates, const StringMap& node_labels) {
   const Version parsed = VersionOrDefault(version);
   const int minor = parsed.minor;
   const bool openshift = node_labels.contains("node.openshift.io/os_id");
   const auto gate = [&](std::string_view name, bool by_default) {
+    if (!IsModelledGate(name)) FailInternal("the gate {} is read, but would not be published", name);
     return feature_gates.contains(name) ? IsOn(feature_gates, name) : by_default;
   };
   KubeletFeatures features{.release = ReleaseOf(version)};

@@ -52,6 +52,9 @@ struct KubeletFeatures {
 // labels tell a distribution that has changed its kubelet.
 KubeletFeatures FeaturesOf(std::string_view version, const StringMap& feature_gates, const StringMap& node_labels = {});
 
+// Whether the gate can change an answer. A distribution may set a hundred others.
+bool IsModelledGate(std::string_view name);
+
 // Those of these gates that the model knows, and that only a later release has.
 std::vector<std::string> GatesNewerThan(std::string_view version, const StringMap& feature_gates);
 

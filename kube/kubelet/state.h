@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/error.h"
@@ -19,6 +20,11 @@ struct DeviceId {
 
   auto operator<=>(const DeviceId&) const = default;
 };
+
+// The device's own id, or that of the GPU of which it is a share: NVIDIA's plugin names those "UUID::N".
+inline std::string_view WholeDeviceOf(const DeviceId& device) {
+  return std::string_view(device.id).substr(0, device.id.find("::"));
+}
 
 // Each device with its NUMA nodes; a device without topology has none.
 using DeviceMap = std::map<DeviceId, topology::NumaSet>;

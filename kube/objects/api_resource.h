@@ -17,6 +17,7 @@ struct Resource {
 
 inline constexpr Resource kPods{.group = "", .version = "v1", .plural = "pods", .most_bytes = size_t{64} << 20U};
 inline constexpr Resource kNodes{"", "v1", "nodes"};
+inline constexpr Resource kNamespaces{"", "v1", "namespaces"};
 inline constexpr Resource kResourceSlices{"resource.k8s.io", "v1", "resourceslices"};
 
 }  // namespace kube

@@ -78,7 +78,7 @@ void ReadPodAffinities(JsonView affinity, JsonView metadata, const std::string& 
   constraints.preferred_anti_affinity = ReadPreferredTerms(affinity["podAntiAffinity"], metadata, name_space);
 }
 
-// All but affinity and tolerations.
+// All but affinity, spread and tolerations.
 void ReadPlainConstraints(JsonView spec, Constraints& constraints) {
   constraints.node_name = spec["nodeName"].String();
   constraints.node_selector = spec["nodeSelector"].StringsByKey();
@@ -86,10 +86,25 @@ void ReadPlainConstraints(JsonView spec, Constraints& constraints) {
   constraints.node_features = NodeFeaturesNeededBy(spec);
   for (const JsonView sysctl : spec["securityContext"]["sysctls"].Items())
     constraints.sysctls.push_back(sysctl["name"].Required().String());
-  for (const JsonView spread : spec["topologySpreadConstraints"].Items()) {
-    if (spread["whenUnsatisfiable"].String() != "ScheduleAnyway")
-      constraints.spread_keys.push_back(spread["topologyKey"].Required().String());
+}
+
+// Mirrors filterTopologySpreadConstraints in pkg/scheduler/framework/plugins/podtopologyspread/common.go.
+std::vector<SpreadRule> ReadSpread(JsonView list, JsonView metadata) {
+  std::vector<SpreadRule> rules;
+  for (const JsonView json : list.Items()) {
+    if (json["whenUnsatisfiable"].String() == "ScheduleAnyway") continue;
+    SpreadRule rule{.topology_key = json["topologyKey"].Required().String(),
+                    .max_skew = std::max<int64_t>(json["maxSkew"].Between(1, INT32_MAX), 1),
+                    .min_domains = std::max<int64_t>(json["minDomains"].Between(1, INT32_MAX), 1),
+                    .honours_node_affinity = json["nodeAffinityPolicy"].OneOf({"Honor", "Ignore"}) != "Ignore",
+                    .honours_taints = json["nodeTaintsPolicy"].OneOf({"Honor", "Ignore"}) == "Honor"};
+    if (json["labelSelector"].Exists()) {
+      Selector& pods = rule.pods.emplace(ReadSelector(json["labelSelector"]));
+      AddRulesOfOwnLabels(json["matchLabelKeys"], LabelRule::Operator::kIn, metadata, pods);
+    }
+    rules.push_back(std::move(rule));
   }
+  return rules;
 }
 
 // Runs `read`, and notes it if that fails.
@@ -122,6 +137,7 @@ Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string&
   constraints.tolerations = spec["tolerations"].Map(ReadToleration);
   ReadNodeAffinity(spec["affinity"]["nodeAffinity"], constraints);
   ReadPlainConstraints(spec, constraints);
+  constraints.spread = ReadSpread(spec["topologySpreadConstraints"], metadata);
   return constraints;
 }
 

@@ -29,6 +29,19 @@ struct PodTerm {
   auto operator<=>(const PodTerm&) const = default;
 };
 
+// A topology spread constraint with whenUnsatisfiable: DoNotSchedule.
+struct SpreadRule {
+  std::string topology_key;
+  std::optional<Selector> pods;  // Absent matches no pod.
+  int64_t max_skew = 1;
+  int64_t min_domains = 1;
+  // Whether nodes that the pod cannot use for that reason are left out of the count.
+  bool honours_node_affinity = true;
+  bool honours_taints = false;
+
+  auto operator<=>(const SpreadRule&) const = default;
+};
+
 // These matter only until the pod is admitted.
 struct Constraints {
   std::string node_name;
@@ -38,7 +51,7 @@ struct Constraints {
   std::vector<PodTerm> affinity;
   std::vector<PodTerm> preferred_affinity;
   std::vector<PodTerm> preferred_anti_affinity;
-  std::vector<std::string> spread_keys;  // The topology keys of its DoNotSchedule spread constraints.
+  std::vector<SpreadRule> spread;
   std::vector<Toleration> tolerations;
   std::vector<std::string> sysctls;
   std::string operating_system;

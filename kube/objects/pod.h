@@ -90,6 +90,7 @@ struct Pod {
   std::string qos_level;      // Katalyst's; empty means shared_cores.
   bool numa_binding = false;  // It asks Katalyst's allocator to pin it.
   bool of_daemon_set = false;
+  std::string controller;  // Such as "ReplicaSet/db-5d4f". Only of a pod that the kubelet has not admitted.
 
   std::vector<Container> containers;  // In the order in which they start.
   std::optional<RequestsAndLimits> pod_resources;
@@ -106,7 +107,7 @@ struct Pod {
   SharedConstraints constraints;
 
   std::optional<QosClass> reported_qos;
-  uint64_t arrival = 0;       // Rises with the order in which the API server bound pods to the node.
+  uint64_t arrival = 0;       // Rises with the order of binding to the node. Equal where that is unknown.
   bool acknowledged = false;  // The kubelet has seen it.
   bool admitted = false;
   bool started = false;   // Its phase has left Pending.
@@ -119,6 +120,8 @@ struct Pod {
 
   const std::string& KubeletUid() const { return static_uid.empty() ? uid : static_uid; }
   std::string FullName() const { return name_space + "/" + name; }
+  // Its controller, or else itself: "Pod/db". Good only where `controller` is kept.
+  std::string Owner() const { return controller.empty() ? "Pod/" + name : controller; }
   // Mirrors IsCriticalPod in pkg/kubelet/types/pod_update.go.
   bool Critical() const { return !static_uid.empty() || priority >= kCriticalPriority; }
   bool HasPodLevelResources() const { return pod_resources && *pod_resources != RequestsAndLimits(); }

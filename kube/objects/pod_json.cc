@@ -126,6 +126,13 @@ Pod ReadPodSpec(JsonView metadata, JsonView spec, const std::string& name_space)
   return pod;
 }
 
+std::string ControllerOf(JsonView metadata) {
+  for (const JsonView owner : metadata["ownerReferences"].Items()) {
+    if (owner["controller"].Bool()) return owner["kind"].String() + "/" + owner["name"].String();
+  }
+  return "";
+}
+
 Pod ReadPod(JsonView json) {
   const JsonView metadata = json["metadata"];
   const JsonView annotations = metadata["annotations"];
@@ -137,6 +144,7 @@ Pod ReadPod(JsonView json) {
   if (annotations[kMirrorAnnotation].Exists())
     pod.static_uid = annotations["kubernetes.io/config.hash"].String(annotations[kMirrorAnnotation].String());
   ReadStatus(json["status"], pod);
+  if (!pod.admitted) pod.controller = ControllerOf(metadata);
   StoredTerms terms = ReadStoredTerms(json["spec"], pod.name_space, /*with_constraints=*/!pod.acknowledged);
   pod.anti_affinity = std::move(terms.anti_affinity);
   pod.unread_terms = !terms.complete;

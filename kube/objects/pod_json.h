@@ -8,6 +8,9 @@ namespace kube {
 // A pod as the API server returns it.
 Pod ReadPod(JsonView json);
 
+// Such as "ReplicaSet/db-5d4f". Empty if the object has no controller.
+std::string ControllerOf(JsonView metadata);
+
 // A pod or a pod template, without a status. Nothing is defaulted but host ports.
 Pod ReadPodSpec(JsonView metadata, JsonView spec, const std::string& name_space);
 

@@ -7,6 +7,7 @@
 
 #include "base/format/json.h"
 #include "base/text.h"
+#include "kube/objects/names.h"
 
 namespace kube {
 namespace {
@@ -55,6 +56,46 @@ std::string RuleText(const LabelRule& rule) {
   }
 }
 
+// The text of each rule. A comma inside parentheses separates values.
+std::vector<std::string_view> SplitRules(std::string_view text) {
+  std::vector<std::string_view> rules;
+  size_t start = 0;
+  bool in_values = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '(' || text[i] == ')') in_values = text[i] == '(';
+    if (text[i] != ',' || in_values) continue;
+    rules.push_back(Trim(text.substr(start, i - start)));
+    start = i + 1;
+  }
+  rules.push_back(Trim(text.substr(start)));
+  return rules;
+}
+
+// Nothing if it has none of the forms. The key and the values are not checked.
+std::optional<LabelRule> SplitRule(std::string_view text) {
+  if (text.starts_with('!')) return LabelRule{.key = std::string(Trim(text.substr(1))), .op = Operator::kDoesNotExist};
+  const size_t key_end = std::min(text.find_first_of(" =!<>"), text.size());
+  LabelRule rule{.key = std::string(text.substr(0, key_end)), .op = Operator::kExists};
+  const std::string_view rest = Trim(text.substr(key_end));
+  if (rest.empty()) return rule;
+  constexpr auto kSigns = std::to_array<std::pair<std::string_view, Operator>>(
+      {{"==", Operator::kIn}, {"=", Operator::kIn}, {"!=", Operator::kNotIn}, {">", Operator::kGt}, {"<", Operator::kLt},
+       {"in", Operator::kIn}, {"notin", Operator::kNotIn}});
+  for (const auto& [sign, op] : kSigns) {
+    if (!rest.starts_with(sign)) continue;
+    rule.op = op;
+    const std::string_view values = Trim(rest.substr(sign.size()));
+    if (!sign.ends_with("in")) {
+      rule.values.emplace_back(values);
+      return rule;
+    }
+    if (!values.starts_with('(') || !values.ends_with(')')) return std::nullopt;
+    for (const std::string_view value : SplitRules(values.substr(1, values.size() - 2))) rule.values.emplace_back(value);
+    return rule;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // Mirrors Requirement.Matches in staging/src/k8s.io/apimachinery/pkg/labels/selector.go.
@@ -83,6 +124,23 @@ std::string ToString(const Selector& selector) {
   std::vector<std::string> parts(selector.size());
   std::ranges::transform(selector, parts.begin(), RuleText);
   return fmt::to_string(fmt::join(parts, ", "));
+}
+
+// Mirrors Parse in staging/src/k8s.io/apimachinery/pkg/labels/selector.go.
+Selector ParseSelector(std::string_view text) {
+  Selector selector;
+  if (Trim(text).empty()) return selector;
+  for (const std::string_view one : SplitRules(text)) {
+    std::optional<LabelRule> rule = SplitRule(one);
+    const bool compares = rule && (rule->op == Operator::kGt || rule->op == Operator::kLt);
+    if (!rule || !IsQualifiedName(rule->key) || !std::ranges::all_of(rule->values, IsLabelValue) ||
+        (compares && !Number(rule->values.front()))) {
+      Fail({.cause = fmt::format("\"{}\" is not a rule about a label", Excerpt(one)),
+            .fix = "write KEY=VALUE, KEY!=VALUE, \"KEY in (A,B)\", \"KEY notin (A,B)\", KEY or !KEY"});
+    }
+    selector.push_back(std::move(*rule));
+  }
+  return selector;
 }
 
 Selector ReadLabelRules(JsonView list) { return list.Map(ReadLabelRule); }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/format/fwd.h"
@@ -27,6 +28,9 @@ using Selector = std::vector<LabelRule>;
 bool Matches(const Selector& selector, const StringMap& labels);
 // As kubectl writes it: "tier in (a,b), !spot".
 std::string ToString(const Selector& selector);
+
+// From what kubectl takes after -l: "a=b,c!=d,e in (f,g),h,!i". Fails with the part that it cannot read.
+Selector ParseSelector(std::string_view text);
 
 // From a list of {key, operator, values}. Fails on what the API server would refuse.
 Selector ReadLabelRules(JsonView list);

@@ -21,3 +21,12 @@ groups:
         annotations:
           summary: The kubelet at {{ $labels.instance }} has decided on a pod otherwise than `fit` would have said.
           description: The agent's log names the pod and both verdicts.
+      - alert: CnrKubeletRejectsPods
+        # A reason that is counted for the first time has no earlier sample to rise from.
+        expr: >-
+          increase(cnr_agent_rejections_total[15m]) > 0 or
+          (cnr_agent_rejections_total > 0 unless cnr_agent_rejections_total offset 15m)
+        labels: {severity: warning}
+        annotations:
+          summary: The kubelet at {{ $labels.instance }} has rejected pods with {{ $labels.reason }}.
+          description: Run `kubectl get events -A --field-selector source=cnr-agent` to see which, and what was short.

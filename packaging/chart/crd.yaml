@@ -26,6 +26,17 @@ spec:
         - {name: NUMA, type: string, jsonPath: '.spec.nodeResourceProperties[?(@.propertyName=="numa")].propertyQuantity'}
         - {name: CPU, type: string, jsonPath: .status.resources.allocatable.cpu}
         - {name: Memory, type: string, jsonPath: .status.resources.allocatable.memory}
+        # For each NUMA node, what no pod has pinned.
+        - name: Free-CPUs
+          type: string
+          jsonPath: '.status.topologyZone[*].attributes[?(@.name=="node_free_cpus")].value'
+        - name: Free-Memory
+          type: string
+          jsonPath: '.status.topologyZone[*].attributes[?(@.name=="node_free_memory")].value'
+        - name: Free-Other
+          type: string
+          priority: 1
+          jsonPath: '.status.topologyZone[*].attributes[?(@.name=="node_free_other")].value'
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Problem, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="SourcesHealthy")].message'}
       schema:

@@ -46,7 +46,9 @@ metrics:
 
 # Adds the label app=katalyst-agent, which Katalyst's health controller looks for.
 katalystHealthLabel: false
-# Lets an agent write only its own node's objects.
+# The ClusterRole RELEASE-reader, which has what `kubectl cnr` needs, and is bound to nobody.
+readerRole: true
+# Lets an agent write only its own node's objects and Events.
 admissionPolicy: true
 # For agents that run as a systemd service with the node's credential. Without `daemonSet` they are the only ones.
 nodeCredentials: false

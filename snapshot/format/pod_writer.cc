@@ -28,7 +28,7 @@ Json AmountsJson(const kube::RequestsAndLimits& amounts) {
       .AddIfAny("limits", kube::ToJson(amounts.limits));
 }
 
-Json MetadataJson(const kube::Pod& pod) {
+Json MetadataJson(const kube::Pod& pod, bool with_arrival) {
   Json annotations = Json::Object()
                          .AddIfAny(kube::kQosLevelAnnotation, pod.qos_level)
                          .AddIfAny(kube::kMemoryAnnotation, pod.numa_binding ? R"({"numa_binding":"true"})" : "")
@@ -39,7 +39,7 @@ Json MetadataJson(const kube::Pod& pod) {
                   .AddIfAny("uid", pod.uid)
                   .AddIfAny("labels", Json::ObjectOf(pod.labels))
                   .AddIfAny("annotations", std::move(annotations));
-  if (pod.arrival > 0 && !pod.acknowledged) json.Add("resourceVersion", std::to_string(pod.arrival));
+  if (pod.arrival > 0 && with_arrival) json.Add("resourceVersion", std::to_string(pod.arrival));
   if (pod.of_daemon_set) json.Add("ownerReferences", ListOfOne(Json::Object().Add("kind", "DaemonSet")));
   if (pod.terminating) json.Add("deletionTimestamp", kSomeTime);
   return json;
@@ -146,9 +146,9 @@ Json StatusJson(const kube::Pod& pod) {
 
 }  // namespace
 
-Json ToJson(const kube::Pod& pod) {
+Json ToJson(const kube::Pod& pod, bool may_be_simulated) {
   Json json =
-      Json::Object().Add("metadata", MetadataJson(pod)).Add("spec", SpecJson(pod)).AddIfAny("status", StatusJson(pod));
+      Json::Object().Add("metadata", MetadataJson(pod, may_be_simulated || !pod.acknowledged)).Add("spec", SpecJson(pod)).AddIfAny("status", StatusJson(pod));
   if (pod.unread_terms) json.Add(kUnreadTerms, true);
   if (pod.constraints) json.AddIfAny(kNodeFeatures, Json::ArrayOf(pod.constraints->node_features));
   return json;

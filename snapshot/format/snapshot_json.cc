@@ -14,8 +14,9 @@ namespace {
 
 constexpr const char* kSnapshotKind = "NodeSnapshot";
 constexpr int kSnapshotVersion = 1;
-// It stands in the node, where release 0.1.0 passes over what it does not know.
+// These stand in the node, where release 0.1.0 passes over what it does not know.
 constexpr const char* kDraDrivers = "draDrivers";
+constexpr const char* kHoldersMayLag = "holdersMayLag";
 
 Json SourceJson(const SourceHealth& one) {
   return Json::Object()
@@ -56,10 +57,10 @@ CnrFacts ReadCnrFacts(JsonView json) {
   return facts;
 }
 
-Json UnfinishedPodsJson(const kube::Pods& pods) {
+Json UnfinishedPodsJson(const Snapshot& snapshot) {
   Json list = Json::Array();
-  for (const auto& pod : pods) {
-    if (!pod->finished) list.Push(ToJson(*pod));
+  for (const auto& pod : snapshot.pods) {
+    if (!pod->finished) list.Push(ToJson(*pod, /*may_be_simulated=*/snapshot.holders_may_lag));
   }
   return list;
 }
@@ -92,10 +93,11 @@ Json ToJson(const Snapshot& snapshot) {
   if (snapshot.node) {
     Json node = ToJson(*snapshot.node);
     if (snapshot.dra_drivers) node.Add(kDraDrivers, Json::ArrayOf(*snapshot.dra_drivers));
+    if (snapshot.holders_may_lag) node.Add(kHoldersMayLag, true);
     json.Add("node", std::move(node));
   }
   if (snapshot.cnr) json.Add("cnr", CnrJson(*snapshot.cnr));
-  json.Add("pods", UnfinishedPodsJson(snapshot.pods));
+  json.Add("pods", UnfinishedPodsJson(snapshot));
   return json;
 }
 
@@ -117,6 +119,7 @@ Snapshot ReadSnapshot(JsonView json) {
   snapshot.kubelet_config->confirmed = json["kubeletConfigConfirmed"].Bool();
   if (json["node"].Exists()) snapshot.node = kube::ReadNode(json["node"]);
   if (json["node"][kDraDrivers].Exists()) snapshot.dra_drivers = json["node"][kDraDrivers].Strings();
+  snapshot.holders_may_lag = json["node"][kHoldersMayLag].Bool();
   if (json["cnr"].Exists()) snapshot.cnr = ReadCnrFacts(json["cnr"]);
   for (const JsonView pod : json["pods"].Required().Items())
     snapshot.pods.push_back(std::make_shared<const kube::Pod>(ReadSavedPod(pod)));

@@ -3,12 +3,13 @@ import sys
 
 from harness.cluster import temporary_cluster
 
+from . import cluster as whole_cluster
 from . import estimate, everything, faults, fit, publishing, scale, soak, worst_query
 from .figures import describe_hardware
 
 BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run,
               "everything": everything.run, "worst-query": worst_query.run, "scale": scale.run,
-              "faults": faults.run, "soak": soak.run}
+              "cluster": whole_cluster.run, "faults": faults.run, "soak": soak.run}
 ONLY_BY_NAME = {"soak"}
 
 

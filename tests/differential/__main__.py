@@ -10,14 +10,18 @@ from pathlib import Path
 from harness import programs
 from harness.cluster import temporary_cluster
 
-from . import Tally, kubelet, scheduler
+from . import Tally, domains, fleet, kubelet, scheduler
 from .generate import control_plane_gates
+
+TARGETS = {"kubelet": kubelet, "scheduler": scheduler, "domains": domains, "fleet": fleet}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
-    parser.add_argument("against", choices=["kubelet", "scheduler"])
-    parser.add_argument("--nodes", type=int, default=8)
+    parser.add_argument("against", choices=TARGETS, help="""kubelet or scheduler: one node's answers against those;
+                        domains: spread and affinity across nodes, against the scheduler;
+                        fleet: answers from the API server alone, against each agent's own""")
+    parser.add_argument("--nodes", type=int, default=8, help="or clusters, for domains and fleet")
     parser.add_argument("--pods", type=int, default=40, help="for each node")
     parser.add_argument("--first", type=int, default=0, help="the first node's number, which seeds all that is random")
     parser.add_argument("--parallel", type=int, default=6, help="kubelets at a time")
@@ -25,14 +29,14 @@ def main():
     parser.add_argument("--label", action="append", default=[], metavar="KEY=VALUE",
                         help="of each node, such as the one by which the model knows a distribution's kubelet")
     options = parser.parse_args()
-    target, parallel = (kubelet, options.parallel) if options.against == "kubelet" else (scheduler, 1)
+    target, parallel = TARGETS[options.against], options.parallel if options.against == "kubelet" else 1
     with temporary_cluster(control_plane_gates()) as cluster, ThreadPoolExecutor(parallel) as pool:
         total = Tally()
         for tally in pool.map(lambda number: target.run(cluster, number, options.pods, options.label),
                               range(options.first, options.first + options.nodes)):
             total += tally
             print(f"{len(total.outcomes)} pods, {len(total.differences)} differences", end="\r", file=sys.stderr)
-    version = programs.version_of("kubelet" if target is kubelet else "kube-scheduler")
+    version = programs.version_of("kubelet" if target in (kubelet, fleet) else "kube-scheduler")
     print(f"{options.against} {version} on {options.nodes} nodes: {total.summary}")
     print(f"{total.warned} {target.WARNED}")
     for name, count in sorted(Counter(total.covered).items()):

@@ -9,7 +9,7 @@ import pytest
 
 from harness import cnr
 from harness.agent import cli
-from harness.api import CNRS, Api, ApiError
+from harness.api import CNRS, EVENTS, Api, ApiError
 from harness.cluster import API_PORT
 from harness.nrt import NRTS, nrt_crd_installed
 from harness.pods import container, pod
@@ -140,6 +140,31 @@ class TestInstalled:
         client.create(CNRS, blank(CNRS, node.name))
         assert denied_writes(client, node.name) == set()
         assert denied_writes(client, "neighbour") == self.EVERY_WRITE
+
+    def test_an_agents_events_must_name_its_own_node(self, cluster, node):
+        def event(host, component="cnr-agent"):
+            return {"metadata": {"name": "trial"}, "involvedObject": {"kind": "Pod", "namespace": "default"},
+                    "source": {"component": component, "host": host}}
+
+        account, kubelet = self.account(cluster, "agent"), CertificateClient(cluster, node.name)
+        cluster.api.create(EVENTS, event("neighbour") | {"metadata": {"name": "theirs"}})
+        try:
+            for client in (account, kubelet):
+                until(lambda: "its own node's Events" in refusal(client, "POST", EVENTS, event("neighbour")), "the policy")
+                assert refusal(client, "POST", EVENTS, event(node.name)) == ""
+                assert refusal(client, "POST", EVENTS, event(node.name) | {"reportingInstance": "neighbour"})
+                assert refusal(client, "PATCH", f"{EVENTS}/theirs", {"source": {"host": node.name}})
+        finally:
+            cluster.api.delete(f"{EVENTS}/theirs")
+        assert refusal(account, "POST", EVENTS, event("neighbour", "kubelet"))
+        assert refusal(kubelet, "POST", EVENTS, event("", "kube-proxy")) == ""
+
+    def test_a_rejected_pod_gets_its_event_under_the_policy(self, node, api, pod_environment, start_agent):
+        agent = start_agent(node, kubeconfig=False, **pod_environment).wait_until_synced()
+        uid = node.bind(pod("wide", container(12)))["metadata"]["uid"]
+        until(lambda: api.get(f"{EVENTS}?fieldSelector=source=cnr-agent,involvedObject.uid={uid}")["items"], "the Event")
+        node.delete("wide")
+        assert agent.warnings == []
 
     def test_other_users_are_not_confined(self, cluster):
         assert denied_writes(Api(API_PORT, cluster.authority, cluster.tokens["agent"]), "neighbour") == set()

@@ -7,7 +7,7 @@ from harness import cnr
 from harness.api import CNRS, PODS
 from harness.cluster import RBAC
 from harness.nrt import NRTS, nrt_crd_installed
-from harness.pods import pod
+from harness.pods import container, pod
 from harness.release import blank, one, rendered, rights
 from harness.wait import until
 
@@ -32,6 +32,20 @@ def budgets_are_unknown(node, agent):
     return status == 503 and "RBAC forbids" in body["message"]
 
 
+def event_is_refused(verb):
+    """A second pod of the same name has the first one's Event counted up."""
+    def symptom(node, agent):
+        for count in (1, 2):
+            if sum(agent.status["rejections"]["byReason"].values()) < count:
+                agent.get("/readyz")
+                node.bind(pod("wide", container(12)))
+                until(lambda: agent.log.count("was rejected with") == count, "the rejection")
+                node.delete("wide")
+        return f" to {verb} events;" in agent.status["rejections"].get("eventProblem", "") and node.cnr
+
+    return symptom
+
+
 def config_is_unconfirmed(node, agent):
     return "nodes/configz" in cnr.condition(node.cnr, "KubeletConfigConfirmed").get("message", "")
 
@@ -46,6 +60,7 @@ SYMPTOMS = {
     **{(verb, name.partition(".")[0]): upload_is_refused(kind, f"{verb} {name}")
        for verb in ("create", "patch") for kind, name in (("cnr", CNR_NAME), ("nrt", NRT_NAME))},
     ("patch", "customnoderesources/status"): upload_is_refused("cnr", f"patch the status of {CNR_NAME}"),
+    **{(verb, "events"): event_is_refused(verb) for verb in ("create", "patch")},
     ("get", "nodes/configz"): config_is_unconfirmed,
     ("list", "poddisruptionbudgets"): budgets_are_unknown}
 
@@ -116,7 +131,7 @@ def test_with_all_of_them_nothing_goes_wrong(node, api, kubeconfig_without, star
 
 @pytest.mark.parametrize("right", SYMPTOMS, ids="-".join)
 def test_without_any_one_something_breaks(node, api, kubeconfig_without, start_agent, right):
-    if right[0] == "patch":
+    if right[0] == "patch" and right[1] != "events":
         for collection in (CNRS, NRTS):
             api.create(collection, blank(collection, node.name))
     agent = start_agent(node, "--publish-nrt", kubeconfig=kubeconfig_without(right))

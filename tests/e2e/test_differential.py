@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from differential import Tally, kubelet, scheduler
+from differential import Tally, domains, fleet, kubelet, scheduler
 from differential.generate import POLICIES
 
 
@@ -33,6 +33,17 @@ def test_the_kubelet_agrees_under_every_topology_policy(cluster, expect_agreemen
 
 def test_the_scheduler_agrees(cluster, expect_agreement):
     expect_agreement(scheduler.run(cluster, 0, 40), 40)
+
+
+def test_the_scheduler_agrees_on_spread_and_affinity_across_nodes(cluster, expect_agreement):
+    tally = domains.run(cluster, 0, 60)
+    expect_agreement(tally, 60)
+    assert tally.warned == 0
+    assert len({reason for reason in tally.covered if "affinity rules" in reason or "spread" in reason}) == 5
+
+
+def test_the_api_server_alone_gives_each_nodes_own_answer(cluster, expect_agreement):
+    expect_agreement(fleet.run(cluster, 0, 10), 10 * fleet.NODES)
 
 
 @pytest.mark.parametrize("pods, excuses, failures", [

@@ -5,7 +5,11 @@ import ssl
 
 CNRS = "/apis/node.katalyst.kubewharf.io/v1alpha1/customnoderesources"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
+EVENTS = "/api/v1/namespaces/default/events"
+NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
+REPLICA_SETS = "/apis/apps/v1/namespaces/default/replicasets"
 
 
 class ApiError(Exception):

@@ -15,7 +15,9 @@ def render(*arguments, release="cnr-agent"):
 
 def plain_files():
     role = render("--set=publishNrt=true", "--show-only=templates/role.yaml").partition("role.yaml\n")[2]
-    return {PACKAGING / "cnr-agent.yaml": f"{NOTICE}It has the chart's defaults, and no CRD.\n{render()}",
+    reader = render("--show-only=templates/reader.yaml").partition("reader.yaml\n")[2]
+    return {PACKAGING / "reader.yaml": f"{NOTICE}\n{reader}".replace(" \n", "\n"),
+            PACKAGING / "cnr-agent.yaml": f"{NOTICE}It has the chart's defaults, and no CRD.\n{render()}",
             PACKAGING / "rbac.yaml": f"{NOTICE}Bind it to the user that an agent runs as.\n{role}"}
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from . import programs
-from .api import CRDS, Api, ApiError
+from .api import CRDS, DEPLOYMENTS, PODS, REPLICA_SETS, Api, ApiError
 from .process import Process
 from .wait import until
 
@@ -65,7 +65,7 @@ class Cluster:
         self.authority = self.issue("authority", "/CN=test authority", signed=False)[0]
         self.serving = self.issue("serving", "/O=system:masters/CN=serving",
                                   f"IP:127.0.0.1,IP:{NODE_ADDRESS},DNS:api.test")
-        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "agent", "stranger")}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "agent", "stranger", "reader")}
         (folder / "tokens.csv").write_text("".join(
             f"{token},{user},{user},{'system:masters' if user == 'admin' else 'users'}\n"
             for user, token in self.tokens.items()))
@@ -80,8 +80,10 @@ class Cluster:
         self.scheduler = None
         self.wait_until_ready()
         self.install_crd()
-        self.api.create(f"{RBAC}/clusterroles", yaml.safe_load((programs.PROJECT / "packaging/rbac.yaml").read_text()))
+        for role in ("rbac.yaml", "reader.yaml"):
+            self.api.create(f"{RBAC}/clusterroles", yaml.safe_load((programs.PROJECT / "packaging" / role).read_text()))
         self.grant("agent")
+        self.grant("reader", "cnr-agent-reader")
 
     def _apiserver_command(self):
         certificate, key = self.serving
@@ -109,19 +111,38 @@ class Cluster:
 
         until(ready, "the API server", timeout=120)
 
-    def start_scheduler(self):
+    def start_scheduler(self, config=None):
+        """`config` has members of a KubeSchedulerConfiguration."""
+        path = self.folder / "scheduler.json"
+        path.write_text(json.dumps({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+                                    "clientConnection": {"kubeconfig": str(self.kubeconfig("admin"))},
+                                    "leaderElection": {"leaderElect": False}} | (config or {})))
         self.scheduler = self.scheduler or Process(
-            [programs.kubernetes("kube-scheduler"), f"--kubeconfig={self.kubeconfig('admin')}", "--leader-elect=false",
-             "--secure-port=0", *self._gate_flags()], self.folder / "scheduler.log")
+            [programs.kubernetes("kube-scheduler"), f"--config={path}", "--secure-port=0", *self._gate_flags()],
+            self.folder / "scheduler.log")
 
     @contextlib.contextmanager
-    def scheduling(self):
-        self.start_scheduler()
+    def scheduling(self, config=None):
+        self.start_scheduler(config)
         try:
             yield
         finally:
             self.scheduler.stop()
             self.scheduler = None
+
+    @contextlib.contextmanager
+    def controlling(self):
+        """Runs the controllers of Deployments, and removes those, their ReplicaSets and their pods afterwards."""
+        manager = Process([programs.kubernetes("kube-controller-manager"), f"--kubeconfig={self.kubeconfig('admin')}",
+                           "--leader-elect=false", "--secure-port=0", "--controllers=deployment,replicaset"],
+                          self.folder / "controller-manager.log")
+        try:
+            yield
+        finally:
+            manager.stop()
+            for collection in (DEPLOYMENTS, REPLICA_SETS):
+                self.api.delete(collection)
+            self.api.delete(f"{PODS}?labelSelector=pod-template-hash&gracePeriodSeconds=0")
 
     def close(self):
         for process in filter(None, (self.scheduler, self.apiserver, self.etcd)):
@@ -157,10 +178,10 @@ class Cluster:
                                f"--cache-dir={self.folder}/kubectl", *arguments],
                               check=True, capture_output=True, text=True).stdout
 
-    def grant(self, user):
+    def grant(self, user, role="cnr-agent"):
         self.api.create(f"{RBAC}/clusterrolebindings", {
             "metadata": {"name": user}, "subjects": [{"kind": "User", "name": user}],
-            "roleRef": {"kind": "ClusterRole", "name": "cnr-agent"}})
+            "roleRef": {"kind": "ClusterRole", "name": role}})
 
     def revoke(self, user):
         self.api.delete(f"{RBAC}/clusterrolebindings/{user}")

@@ -1,12 +1,11 @@
 """Keeps the tests that share a cluster independent of each other: each must leave it as it found it."""
 import contextlib
 
-from .api import CNRS, CRDS, PODS
+from .api import CNRS, CRDS, NODES, PODS
 from .cluster import CNR_CRD, RBAC
 from .dra import CLAIMS, CLASSES, SLICES
 from .nrt import NRTS
 
-NODES = "/api/v1/nodes"
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 # Each kind of object that tests or the chart make. Helm keeps its releases in secrets.
 COLLECTIONS = (

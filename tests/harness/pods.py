@@ -24,3 +24,11 @@ def pod(name, *containers, inits=(), **spec):
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name},
             "spec": {"containers": named("app", containers), "initContainers": named("init", inits),
                      "terminationGracePeriodSeconds": 1} | spec}
+
+
+def deployment(name, replicas, template):
+    """`template` is a pod."""
+    labels = {"app": name}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
+            "spec": {"replicas": replicas, "selector": {"matchLabels": labels},
+                     "template": {"metadata": {"labels": labels}, "spec": template["spec"]}}}

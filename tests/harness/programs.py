@@ -16,7 +16,7 @@ AGENT = Path(os.environ.get("CNR_AGENT", PROJECT / "build/cnr-agent"))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cnr-agent"
 ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
 DEFAULT_VERSION = "1.34.3"
-KUBERNETES = ("kube-apiserver", "kube-scheduler", "kubelet", "kubectl")
+KUBERNETES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl")
 
 
 def _download(url):
@@ -49,7 +49,7 @@ def _from_conda(prefix, *packages):
 def kubernetes(name):
     """From PATH, unless CNR_KUBERNETES_VERSION asks for a release; else from conda-forge, else the official build."""
     version = os.environ.get("CNR_KUBERNETES_VERSION")
-    if not version and all(map(shutil.which, KUBERNETES)):
+    if not version and all(map(shutil.which, {name, "kube-apiserver", "kubelet"})):
         return shutil.which(name)
     version = version or DEFAULT_VERSION
     prefix = CACHE / f"kubernetes-{version}"

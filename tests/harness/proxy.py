@@ -107,8 +107,9 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         if self.is_watch and reply.status == 200:
             self._stream(iter(reply.readline, b""))
         else:
-            wait = reply.getheader("Retry-After")
-            self._answer(reply.status, reply.read(), f"Retry-After: {wait}\r\n" if wait else "")
+            passed_on = [f"{name}: {reply.getheader(name)}\r\n" for name in ("Retry-After", "Content-Encoding")
+                         if reply.getheader(name)]
+            self._answer(reply.status, reply.read(), "".join(passed_on))
 
     def refuse(self, code, retry_after=None):
         self.server.refusals.append(Refusal(time.monotonic(), self.command, self.path))
@@ -137,8 +138,8 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def kubeconfig(self):
-        return self.cluster.kubeconfig(server=f"https://127.0.0.1:{self.server_port}")
+    def kubeconfig(self, user="agent"):
+        return self.cluster.kubeconfig(user, server=f"https://127.0.0.1:{self.server_port}")
 
     def process_request(self, request, client_address):
         if self.swallowing:

@@ -57,3 +57,8 @@ resources: {{- toYaml .Values.resources | nindent 2 }}
   verbs: [list, watch, create, patch]
 {{- end }}
 {{- end }}
+
+{{- /* In CEL. A pod's token names the node that the pod is bound to. */ -}}
+{{- define "nodeOfCaller" -}}
+request.userInfo.username.startsWith('system:node:') ? request.userInfo.username.substring(12) : request.userInfo.?extra[?'authentication.kubernetes.io/node-name'][?0].orValue('')
+{{- end }}

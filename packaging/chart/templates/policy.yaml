@@ -18,11 +18,8 @@ spec:
         request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:{{ .Release.Name }}" ||
         request.userInfo.username.startsWith("system:node:")
   variables:
-    # A pod's token names the node that the pod is bound to.
     - name: node
-      expression: >-
-        request.userInfo.username.startsWith("system:node:") ? request.userInfo.username.substring(12) :
-        request.userInfo.?extra[?"authentication.kubernetes.io/node-name"][?0].orValue("")
+      expression: {{ include "nodeOfCaller" . | quote }}
   validations:
     - expression: 'variables.node == (object == null ? oldObject : object).metadata.name'
       message: an agent may write only its own node's objects, with a credential that names that node

@@ -15,4 +15,8 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
+  # An Event on a rejected pod says what was short. Without it, only the agent's log does.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   {{- include "publishingRules" . | nindent 2 }}

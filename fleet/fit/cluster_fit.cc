@@ -1,0 +1,180 @@
+#include "fleet/fit/cluster_fit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <utility>
+
+#include "base/parallel.h"
+#include "fleet/fit/census.h"
+#include "fleet/fit/cluster_eviction.h"
+
+namespace fleet {
+namespace {
+
+using estimator::Answer;
+using estimator::Elsewhere;
+using estimator::Input;
+
+// Each namespace is asked for once, also if that fails.
+estimator::BudgetReader Remembering(estimator::BudgetReader read) {
+  struct Outcome {
+    std::vector<kube::Budget> budgets;
+    Problem problem;
+  };
+  return [read = std::move(read), known = std::make_shared<std::map<std::string, Outcome>>()](const std::string& name_space) {
+    const auto [entry, is_new] = known->try_emplace(name_space);
+    try {
+      if (is_new) entry->second.budgets = read(name_space);
+    } catch (const std::runtime_error& error) {
+      entry->second.problem = ProblemOf(error);
+    }
+    if (!entry->second.problem.empty()) FailUnavailable(entry->second.problem);
+    return entry->second.budgets;
+  };
+}
+
+// `elsewhere` is by workload.
+NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& input, std::span<const Elsewhere> elsewhere,
+                  const ClusterFitOptions& options) {
+  // Without its labels, the node is in no domain that can be named.
+  if (!member.model->cluster_known()) elsewhere = {};
+  NodeFit fit;
+  if (options.keep_answers)
+    fit.answer = Fit(member.model, input, {.evict = options.evict, .priority = options.priority, .elsewhere = elsewhere});
+  const bool answer_serves = fit.answer && input.workloads.size() == 1 && input.workloads.front().wanted == 1;
+  for (size_t i = 0; i < input.workloads.size(); ++i) {
+    std::optional<estimator::FitAnswer> of_one_pod;
+    if (!answer_serves) {
+      Input one_pod{.workloads = {input.workloads[i]}};
+      one_pod.workloads.front().wanted = 1;
+      of_one_pod = Fit(member.model, one_pod, {.elsewhere = elsewhere.empty() ? elsewhere : elsewhere.subspan(i, 1)});
+    }
+    const estimator::FitAnswer& answer = answer_serves ? *fit.answer : *of_one_pod;
+    fit.prospects.push_back(ProspectOf(*member.model, answer.workloads.front()));
+    for (const estimator::Caveat& caveat : answer.caveats) AddCaveat(caveat, fit.caveats);
+  }
+  if (fit.answer) fit.answer->model = outline.model;
+  return fit;
+}
+
+class ClusterFitter {
+ public:
+  ClusterFitter(const Fleet& fleet, Input input, const ClusterFitOptions& options, const Progress& progress)
+      : fleet_(fleet), options_(options), progress_(progress), result_{.input = std::move(input)} {
+    for (const estimator::Workload& workload : result_.input.workloads) {
+      censuses_.emplace_back(*workload.pod, fleet.namespaces());
+      has_rules_ = has_rules_ || Census::HasRules(*workload.pod);
+    }
+  }
+
+  ClusterFit Run() && {
+    OutlineEachNode();
+    if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty();
+    JudgeWhereOtherNodesMatter();
+    result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
+    AddCaveats();
+    if (options_.evict) AdviseOnEviction();
+    return std::move(result_);
+  }
+
+ private:
+  // Most pods care nothing for other nodes, and are judged at once, so that each node is loaded only once.
+  void OutlineEachNode() {
+    std::vector<Elsewhere> blank;
+    blank.reserve(censuses_.size());
+    for (const Census& census : censuses_) blank.push_back(census.Blank());
+    std::vector<Outline> outlines(fleet_.size());
+    std::vector<NodeFit> fits(fleet_.size());
+    const auto visit = [&](size_t position, const Member& member) {
+      const Outline& outline = outlines[position] = OutlineOf(position, member, result_.input, options_.selection);
+      if (outline.is_candidate() && !has_rules_) fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
+    };
+    Fleet::Roll roll = fleet_.ForEach(visit, progress_);
+    for (const size_t position : roll.positions) {
+      result_.nodes.push_back(std::move(outlines[position]));
+      result_.fits.push_back(std::move(fits[position]));
+    }
+    result_.notes = std::move(roll.notes);
+  }
+
+  void JudgeWhereOtherNodesMatter() {
+    for (Census& census : censuses_) {
+      for (const Outline& node : result_.nodes) {
+        if (node.model) census.Add(*node.model, node.model->state);
+      }
+    }
+    std::atomic<size_t> done = 0;
+    ForEachInParallel(result_.nodes.size(), [&](size_t node) {
+      Outline& outline = result_.nodes[node];
+      if (has_rules_ && progress_) progress_(++done, result_.nodes.size());
+      if (!outline.is_candidate()) return;
+      std::vector<Elsewhere> elsewhere;
+      elsewhere.reserve(censuses_.size());
+      for (const Census& census : censuses_) elsewhere.push_back(census.For(*outline.model, outline.model->state));
+      const auto is_repelled = [](const Elsewhere& one) { return one.repelled != Answer::kNo; };
+      if (!has_rules_ && std::ranges::none_of(elsewhere, is_repelled)) return;
+      const Member member = fleet_.Load(outline.position);
+      outline.unknown = member.unknown;  // Its file may have changed since.
+      result_.fits[node] = member.known() ? FitOnNode(member, outline, result_.input, elsewhere, options_) : NodeFit();
+    });
+  }
+
+  void AddCaveats() {
+    if (result_.placement.relied_on_guess) result_.caveats.push_back(estimator::DevicesGuessed());
+    if (std::ranges::any_of(result_.placement.workloads, &WorkloadPlacement::cut_short)) {
+      result_.caveats.push_back({estimator::CaveatCode::kPackingCutShort, "the search for places was cut short, so more replicas may fit"});
+    }
+    const auto unseen = std::ranges::count_if(result_.nodes, [](const Outline& node) { return !node.model || !node.model->cluster_known(); });
+    if (has_rules_ && unseen > 0) {
+      result_.caveats.push_back({estimator::CaveatCode::kNodeUnknown,
+                                 fmt::format("affinity and spread were judged without {} of the nodes, whose labels and pods are unknown", unseen)});
+    }
+  }
+
+  void AdviseOnEviction() {
+    const estimator::BudgetReader budgets = Remembering(options_.budgets);
+    if (result_.placement.impasse) {
+      result_.eviction = AdviseOnCluster(fleet_, result_, options_.priority);
+      AddBudgets(budgets, result_.eviction->advice);
+    }
+    for (NodeFit& fit : result_.fits) {
+      if (fit.answer && fit.answer->eviction) AddBudgets(budgets, *fit.answer->eviction);
+    }
+  }
+
+  const Fleet& fleet_;
+  const ClusterFitOptions& options_;
+  const Progress& progress_;
+  ClusterFit result_;
+  std::vector<Census> censuses_;  // By workload.
+  bool has_rules_ = false;
+};
+
+}  // namespace
+
+std::vector<size_t> ClusterFit::NodesWhere(size_t workload, estimator::Conclusion wanted) const {
+  std::vector<size_t> found;
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    if (nodes[node].is_candidate() && fits[node].prospects[workload].conclusion == wanted) found.push_back(node);
+  }
+  return found;
+}
+
+std::vector<size_t> ClusterFit::NearestMisses(size_t workload) const {
+  constexpr size_t kShown = 3;
+  std::vector<size_t> misses = NodesWhere(workload, estimator::Conclusion::kDoesNotFit);
+  const auto distance = [&](size_t node) { return fits[node].prospects[workload].distance; };
+  std::erase_if(misses, [&](size_t node) { return !distance(node); });
+  std::ranges::stable_sort(misses, {}, distance);
+  misses.resize(std::min(misses.size(), kShown));
+  return misses;
+}
+
+ClusterFit FitOnCluster(const Fleet& fleet, Input input, const ClusterFitOptions& options, const Progress& progress) {
+  return ClusterFitter(fleet, std::move(input), options, progress).Run();
+}
+
+}  // namespace fleet

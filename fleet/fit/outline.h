@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "estimator/manifests/workloads.h"
+#include "fleet/fleet.h"
+
+namespace fleet {
+
+// What is kept of each node while one question is answered: enough to place that question's pods, and a twentieth of a
+// full node's size.
+struct Outline {
+  size_t position = 0;  // In the fleet.
+  std::string name;
+  Problem unknown;
+  bool selected = false;
+  // Null as for a Member. It has no residents, holders or device ids, and only the pods that matter to the question.
+  std::shared_ptr<const estimator::NodeModel> model;
+  // By workload, its pod as this node's cluster would take it.
+  std::vector<std::shared_ptr<const kube::Pod>> pods;
+
+  bool is_candidate() const { return selected && unknown.empty(); }
+};
+
+Outline OutlineOf(size_t position, const Member& member, const estimator::Input& input, const Selection& selection);
+
+}  // namespace fleet

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fleet/published_node.h"
+
+namespace fleet {
+
+// Gathers the items of the API server's lists, in any order, and keeps only the fields that are in use. An item that
+// cannot be read makes its node unknown.
+class ListedCluster {
+ public:
+  void AddNode(JsonView object);
+  void AddCnr(JsonView object);
+  void AddPod(JsonView object);
+  void AddNamespace(JsonView object);
+  // For a list that starts again.
+  void ForgetNodes() { nodes_.clear(); }
+  void ForgetCnrs() { cnrs_.clear(); }
+  void ForgetPods() { pods_.clear(); }
+  void ForgetNamespaces() { namespaces_.reset(); }
+
+  Fleet Finish(WallTime read_at) &&;
+
+ private:
+  struct BoundPod {
+    std::shared_ptr<kube::Pod> pod;
+    WallTime started;  // When the kubelet first saw it, to the second.
+  };
+  struct PodsOfNode {
+    std::vector<BoundPod> pods;
+    Problem unread;
+  };
+
+  static kube::Pods InOrderOfArrival(std::vector<BoundPod> bound);
+
+  std::map<std::string, PublishedNode> nodes_;
+  std::map<std::string, PublishedCnr> cnrs_;
+  std::map<std::string, PodsOfNode> pods_;
+  std::optional<estimator::NamespaceLabels> namespaces_;
+};
+
+}  // namespace fleet
