@@ -39,7 +39,8 @@ RejectionLog::Account AccountOf(const estimator::Finding& finding) {
   const estimator::WorkloadFit& fit = finding.answer.workloads.front();
   if (finding.agreed) {
     return {.explanation = ExplanationLine(WithoutOtherNamespaces(fit)),
-            .log_line = fmt::format("{} was {}: {}", finding.pod, OutcomeText(finding.kubelet_reason), ExplanationLine(fit))};
+            .log_line =
+                fmt::format("{} was {}: {}", finding.pod, OutcomeText(finding.kubelet_reason), ExplanationLine(fit))};
   }
   const std::string unexplained = "the agent cannot say what was short: " + DisagreementText(finding);
   if (finding.conclusive)

@@ -19,7 +19,8 @@ void EventWriter::Write(const kube::RejectionEvent& event, bool is_new) {
 }
 
 void EventWriter::Enqueue(Waiting waiting, bool is_newer) {
-  const auto same = std::ranges::find(waiting_, NameOf(waiting.event), [](const Waiting& one) { return NameOf(one.event); });
+  const auto same =
+      std::ranges::find(waiting_, NameOf(waiting.event), [](const Waiting& one) { return NameOf(one.event); });
   if (same == waiting_.end()) {
     if (waiting_.size() < kMostWaiting) waiting_.push_back(std::move(waiting));
   } else if (is_newer) {
@@ -34,7 +35,8 @@ void EventWriter::SendNext() {
   waiting_.pop_front();
   io::HttpRequest request;
   request.method = next.create ? "POST" : "PATCH";
-  request.url = kube::CollectionPath(kube::kEvents, next.event.name_space) + (next.create ? "" : "/" + NameOf(next.event));
+  request.url =
+      kube::CollectionPath(kube::kEvents, next.event.name_space) + (next.create ? "" : "/" + NameOf(next.event));
   request.headers = {next.create ? "Content-Type: application/json" : "Content-Type: application/merge-patch+json"};
   request.body = ToJson(next.event).Dump();
   step_ = client_.Send(std::move(request), [this, next](const io::HttpReply& reply) { OnReply(next, reply); });

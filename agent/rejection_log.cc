@@ -15,7 +15,9 @@ constexpr Duration kTimeToExplain(100);
 constexpr auto kGroupLifetime = std::chrono::hours(1);
 
 // 1, 2, 4 and 8 s, and then 10.
-Duration PauseAfter(int times_told) { return std::min(Duration(500) * (1 << std::min(times_told, 5)), Duration(10'000)); }
+Duration PauseAfter(int times_told) {
+  return std::min(Duration(500) * (1 << std::min(times_told, 5)), Duration(10'000));
+}
 
 }  // namespace
 
@@ -60,8 +62,12 @@ void RejectionLog::Count(const kube::Pod& pod, const snapshot::Snapshot& snapsho
     groups_.splice(groups_.begin(), groups_, known);
   } else {
     if (groups_.size() == kMostGroups) groups_.pop_back();
-    groups_.emplace_front().event = {.name_space = pod.name_space, .owner = pod.Owner(), .reason = pod.rejection,
-                                     .node = snapshot.node_name, .pod = pod.name, .first = snapshot.taken};
+    groups_.emplace_front().event = {.name_space = pod.name_space,
+                                     .owner = pod.Owner(),
+                                     .reason = pod.rejection,
+                                     .node = snapshot.node_name,
+                                     .pod = pod.name,
+                                     .first = snapshot.taken};
   }
   Group& group = groups_.front();
   ++group.event.count;

@@ -15,8 +15,8 @@
 
 namespace agent {
 
-// Counts the pods that the kubelet rejects, and tells of them in the log and in Events. A controller replaces a rejected
-// pod at once, and may do so hundreds of times, so all of one owner and reason are told of together.
+// Counts the pods that the kubelet rejects, and tells of them in the log and in Events. A controller replaces a
+// rejected pod at once, and may do so hundreds of times, so all of one owner and reason are told of together.
 class RejectionLog {
  public:
   static constexpr size_t kMostGroups = 128;

@@ -10,12 +10,15 @@
 namespace cli {
 
 Flag ClusterFlag(ClusterFlags& values, bool has_choice) {
-  return {.names = "--cluster", .target = &values.cluster, .help = "Ask about every node of the cluster, and not this one",
+  return {.names = "--cluster",
+          .target = &values.cluster,
+          .help = "Ask about every node of the cluster, and not this one",
           .heading = has_choice ? "Options" : ""};
 }
 
 Flag ExistingFlag(ClusterFlags& values) {
-  return {"--existing", "PATH", &values.existing, "Take the cluster's nodes from saved snapshots: a file, a List or a folder"};
+  return {"--existing", "PATH", &values.existing,
+          "Take the cluster's nodes from saved snapshots: a file, a List or a folder"};
 }
 
 Flag SelectorFlag(ClusterFlags& values) {
@@ -32,7 +35,11 @@ Flag NamespaceFlag(ClusterFlags& values, std::string help) {
 
 Flags CredentialFlags(NodeFlags& values) {
   return {{"--kubeconfig", "FILE", &values.kubeconfig, "Credentials; else KUBECONFIG, else ~/.kube/config"},
-          {.names = "--config", .value_name = "FILE", .target = &values.config, .help = "The agent's settings, for their kubeconfig", .heading = ""}};
+          {.names = "--config",
+           .value_name = "FILE",
+           .target = &values.config,
+           .help = "The agent's settings, for their kubeconfig",
+           .heading = ""}};
 }
 
 Flag OnlyNodeFlag(NodeFlags& values) { return {"--node-name", "NODE", &values.node_name, "Only this node"}; }
@@ -50,7 +57,8 @@ ClusterView::ClusterView(ClusterFlags flags, const NodeFlags& node, bool input_i
   Path kubeconfig = node.kubeconfig;
   if (kubeconfig.empty() && !node.config.empty()) kubeconfig = agent::LoadSettings(node.config).kubeconfig;
   const bool has_terminal = !input_is_taken && isatty(STDIN_FILENO) != 0;
-  cluster_ = kube::FindClusterAsKubectl(kubeconfig, {.context = flags_.context, .is_person = true, .has_terminal = has_terminal});
+  cluster_ = kube::FindClusterAsKubectl(kubeconfig,
+                                        {.context = flags_.context, .is_person = true, .has_terminal = has_terminal});
   cluster_->fix_for_missing_right = "ask to be bound to the ClusterRole cnr-agent-reader, which the chart installs";
   client_.emplace(&*cluster_);
 }

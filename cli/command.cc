@@ -19,7 +19,8 @@ const Flag* FindFlag(const Command& command, std::string_view word) {
   return nullptr;
 }
 
-std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands, const std::vector<std::string>& words) {
+std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands,
+                                                         const std::vector<std::string>& words) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (!word->starts_with('-')) return std::ranges::count(commands, *word, &Command::name) > 0 ? word : words.end();
     const auto takes_value = [&](const Command& command) {

@@ -35,7 +35,7 @@ struct Flag {
   std::vector<std::string> choices;  // If there are any, the value must be one of them.
   std::optional<Bounds> bounds;
   std::string heading = "Options";  // Under which the help lists it. Without one it is hidden.
-  bool may_be_left_out = false;  // Of an argument.
+  bool may_be_left_out = false;     // Of an argument.
 
   bool TakesValue() const { return !std::holds_alternative<bool*>(target); }
 };
@@ -71,7 +71,8 @@ Flags Together(std::initializer_list<Flags> groups);
 // Null if the command has none that is written so, such as "-f" or "--file".
 const Flag* FindFlag(const Command& command, std::string_view word);
 // The first of the words that names a command, and is not the value of a flag before it.
-std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands, const std::vector<std::string>& words);
+std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands,
+                                                         const std::vector<std::string>& words);
 
 // The -o flag. The first format is the default, for which `format` stays empty.
 Flag OutputFlag(std::string& format, std::vector<std::string> formats);

@@ -34,7 +34,8 @@ std::string ValueOf(const Words& words, std::initializer_list<std::string_view> 
 
 // One page, since somebody waits at a prompt. There is no terminal for a login.
 Words NamesInCluster(const Words& words, const kube::Resource& resource, bool namespaced) {
-  const kube::Cluster cluster = kube::FindClusterAsKubectl(ValueOf(words, {"--kubeconfig"}), {.context = ValueOf(words, {"--context"})});
+  const kube::Cluster cluster =
+      kube::FindClusterAsKubectl(ValueOf(words, {"--kubeconfig"}), {.context = ValueOf(words, {"--context"})});
   std::string name_space = ValueOf(words, {"-n", "--namespace"});
   if (name_space.empty()) name_space = cluster.name_space.empty() ? "default" : cluster.name_space;
   kube::BlockingClient client(&cluster);
@@ -85,7 +86,8 @@ const Flag* AwaitedFlag(const Program& program, const Command* command, const Wo
     if (last != nullptr && last->TakesValue()) return last;
   }
   if (command == nullptr) return nullptr;
-  const auto argument = std::ranges::find_if(command->flags, [](const Flag& flag) { return !flag.names.starts_with('-'); });
+  const auto argument =
+      std::ranges::find_if(command->flags, [](const Flag& flag) { return !flag.names.starts_with('-'); });
   return argument == command->flags.end() ? nullptr : &*argument;
 }
 
@@ -113,7 +115,8 @@ int PrintCompletions(const Program& program, Words words) {
   } else if (command == nullptr) {
     for (const Command& one : program.commands) candidates.push_back(one.name + "\t" + one.summary);
   }
-  std::erase_if(candidates, [&](const std::string& one) { return !one.starts_with(typed) || one.find('\n') != std::string::npos; });
+  std::erase_if(candidates,
+                [&](const std::string& one) { return !one.starts_with(typed) || one.find('\n') != std::string::npos; });
   if (candidates.size() == 1 && candidates.front().ends_with('/')) directive += kNoSpaceAfter;
   for (const std::string& candidate : candidates) Print(candidate + "\n");
   Print(fmt::format(":{}\n", directive));

@@ -65,7 +65,8 @@ Flags WorkloadFlags(QuestionFlags& values) {
 }
 
 Flags FlagsOf(QuestionFlags& values) {
-  const Flag templates = {"--template", "PATH", &values.templates, "Ask about this template or snapshot, or a folder of them, and not this node"};
+  const Flag templates = {"--template", "PATH", &values.templates,
+                          "Ask about this template or snapshot, or a folder of them, and not this node"};
   return Together({WorkloadFlags(values), {templates}, FlagsOf(values.node)});
 }
 

@@ -52,13 +52,15 @@ void Selection::FailAsEmpty() const {
 }
 
 Member MemberOf(NodeRecord record, LayoutPool& layouts) {
-  Member member{.name = std::move(record.name), .origin = std::move(record.origin), .unknown = std::move(record.unknown)};
+  Member member{
+      .name = std::move(record.name), .origin = std::move(record.origin), .unknown = std::move(record.unknown)};
   if (!record.snapshot) return member;
   if (member.known() && record.snapshot->machine->numa_nodes.size() > estimator::kMaxNumaNodes)
     member.unknown = {fmt::format("it has more than the limit of {} NUMA nodes", estimator::kMaxNumaNodes)};
   if (!member.known() && !record.snapshot->node) return member;
   try {
-    member.model = SharingLayout(member.known() ? std::move(*record.snapshot) : WithoutManagers(std::move(*record.snapshot)), layouts);
+    member.model = SharingLayout(
+        member.known() ? std::move(*record.snapshot) : WithoutManagers(std::move(*record.snapshot)), layouts);
   } catch (const std::runtime_error& error) {
     member.unknown = ProblemOf(error);
   }
@@ -67,7 +69,8 @@ Member MemberOf(NodeRecord record, LayoutPool& layouts) {
 
 Member Fleet::Load(size_t position) const { return MemberOf(Record(position), *layouts_); }
 
-Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Member&)>& visit, const Progress& progress) const {
+Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Member&)>& visit,
+                           const Progress& progress) const {
   struct Seen {
     std::string name;
     std::string origin;

@@ -28,7 +28,8 @@ struct Member {
   std::string name;
   std::string origin;
   Problem unknown;
-  // An unknown node's has no managers, so it is good only for the scheduler's filters. Null if even its Node is unknown.
+  // An unknown node's has no managers, so it is good only for the scheduler's filters. Null if even its Node is
+  // unknown.
   std::shared_ptr<const estimator::NodeModel> model;
 
   bool known() const { return unknown.empty(); }

@@ -35,10 +35,11 @@ void ListedCluster::AddNamespace(JsonView object) {
   (*namespaces_)[NameOfObject(object)] = object["metadata"]["labels"].StringsByKey();
 }
 
-// A list shows only each pod's last resourceVersion. That is the one of its binding until the kubelet writes its status,
-// and from then on only the second in which the kubelet saw it tells.
+// A list shows only each pod's last resourceVersion. That is the one of its binding until the kubelet writes its
+// status, and from then on only the second in which the kubelet saw it tells.
 kube::Pods ListedCluster::InOrderOfArrival(std::vector<BoundPod> bound) {
-  std::ranges::sort(bound, {}, [](const BoundPod& one) { return std::tuple(!one.pod->acknowledged, one.started, one.pod->arrival); });
+  std::ranges::sort(
+      bound, {}, [](const BoundPod& one) { return std::tuple(!one.pod->acknowledged, one.started, one.pod->arrival); });
   kube::Pods pods;
   pods.reserve(bound.size());
   uint64_t arrival = 0;

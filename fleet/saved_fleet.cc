@@ -82,12 +82,14 @@ std::string PartName(const Path& path, std::string_view part, size_t position) {
 void AddRestOfList(JsonView list, const Path& path, FileContent& content) {
   const std::vector<JsonView> unknown = list[kUnknownNodes].Items();
   for (size_t i = 0; i < unknown.size(); ++i) {
-    content.loaders.push_back(Guarded(PartName(path, "unknown node", i),
-                                      [json = Json(unknown[i]), path] { return RecordOfUnknownNode(json.View(), path); }));
+    content.loaders.push_back(Guarded(PartName(path, "unknown node", i), [json = Json(unknown[i]), path] {
+      return RecordOfUnknownNode(json.View(), path);
+    }));
   }
   if (!list["namespaces"].Exists()) return;
   content.namespaces.emplace();
-  for (const auto& [name, labels] : list["namespaces"].Members()) (*content.namespaces)[std::string(name)] = labels.StringsByKey();
+  for (const auto& [name, labels] : list["namespaces"].Members())
+    (*content.namespaces)[std::string(name)] = labels.StringsByKey();
 }
 
 // Nothing unless it is one JSON List. Its items stay text, which is a tenth of their size as trees.
@@ -139,7 +141,8 @@ FileContent ContentOfFile(const Path& path) {
   try {
     const auto text = std::make_shared<const std::string>(ReadFile(path, kMostListBytes));
     if (std::error_code ignored; is_regular_file(path, ignored) && HasJustOneSnapshot(*text))
-      return {.loaders = {Guarded(path, [path] { return RecordOfSnapshot(ParseDocument(ReadFile(path)).View(), path); })}};
+      return {
+          .loaders = {Guarded(path, [path] { return RecordOfSnapshot(ParseDocument(ReadFile(path)).View(), path); })}};
     std::optional<FileContent> content = ContentOfJsonList(text, path);
     if (!content) content = ContentOfDocuments(*text, path);
     if (content->loaders.empty()) Fail({.cause = "it has no snapshot", .fix = "make one with `cnr-agent snapshot`"});
@@ -167,9 +170,11 @@ Fleet ReadSavedFleet(const std::vector<Path>& paths) {
   return Fleet(std::move(all.loaders), std::move(all.namespaces));
 }
 
-void WriteSavedFleet(const Fleet& fleet, const Selection& selection, const std::function<void(const std::string&)>& write) {
+void WriteSavedFleet(const Fleet& fleet, const Selection& selection,
+                     const std::function<void(const std::string&)>& write) {
   std::vector<char> included(fleet.size());
-  Fleet::Roll roll = fleet.ForEach([&](size_t position, const Member& member) { included[position] = selection.Includes(member) ? 1 : 0; });
+  Fleet::Roll roll = fleet.ForEach(
+      [&](size_t position, const Member& member) { included[position] = selection.Includes(member) ? 1 : 0; });
   std::erase_if(roll.positions, [&](size_t position) { return included[position] == 0; });
   if (roll.positions.empty()) selection.FailAsEmpty();
 
@@ -186,7 +191,10 @@ void WriteSavedFleet(const Fleet& fleet, const Selection& selection, const std::
   }
   write(fmt::format("\n],\"{}\":[{}\n]", kUnknownNodes, unknown));
   if (const estimator::NamespaceLabels* namespaces = fleet.namespaces())
-    write(",\"namespaces\":" + Json::ObjectOf(*namespaces, [](const StringMap& labels) { return Json::ObjectOf(labels); }).View().DumpOnOneLine());
+    write(",\"namespaces\":" +
+          Json::ObjectOf(*namespaces, [](const StringMap& labels) { return Json::ObjectOf(labels); })
+              .View()
+              .DumpOnOneLine());
   write("}\n");
 }
 

@@ -16,6 +16,7 @@ namespace fleet {
 Fleet ReadSavedFleet(const std::vector<Path>& paths);
 
 // Hands over the List, as JSON with a line for each node, piece by piece. The unknown nodes stand apart from its items.
-void WriteSavedFleet(const Fleet& fleet, const Selection& selection, const std::function<void(const std::string&)>& write);
+void WriteSavedFleet(const Fleet& fleet, const Selection& selection,
+                     const std::function<void(const std::string&)>& write);
 
 }  // namespace fleet

@@ -64,7 +64,7 @@ cnr::Report Composer::Compose(const snapshot::Snapshot& snapshot, std::span<cons
   }
   AddContributions(contributions, merged);
   if (merged.allocations_unknown) ForgetAllocatable(merged);
-  SetNodeAttributes(snapshot, HasReportedAllocations() && !merged.allocations_unknown, merged.zones);
+  SetNodeAttributes(snapshot, merged);
   HidePolicyIfNumaIdsHaveGaps(merged);
   if (safe_policy_) AvoidHazardOfPolicy(snapshot, merged);
   cnr::SetCondition(merged.conditions, "SourcesHealthy", HealthCondition(snapshot.sources, outcomes_));
@@ -93,9 +93,16 @@ cnr::Report Composer::RunBuiltIn(const snapshot::Snapshot& snapshot) {
   return merged;
 }
 
-bool Composer::HasReportedAllocations() const {
+// They go with the allocations: while the last good ones of those stand, so do these.
+void Composer::SetNodeAttributes(const snapshot::Snapshot& snapshot, cnr::Report& merged) {
+  RemoveNodeAttributes(merged.zones);
   const auto reporter = std::ranges::find_if(reporters_, &Reporter::knows_allocations);
-  return reporter != reporters_.end() && outcomes_[static_cast<size_t>(reporter - reporters_.begin())].health.Good();
+  if (reporter == reporters_.end() || merged.allocations_unknown) return;
+  if (outcomes_[static_cast<size_t>(reporter - reporters_.begin())].health.Good()) {
+    node_attributes_ = AddNodeAttributes(snapshot, merged.zones);
+  } else if (cnr::Zone* const socket = cnr::FirstSocket(merged.zones)) {
+    socket->attributes.insert(node_attributes_.begin(), node_attributes_.end());
+  }
 }
 
 void Composer::AddContributions(std::span<const Contribution> contributions, cnr::Report& merged) {

@@ -38,7 +38,7 @@ class Composer {
 
  private:
   cnr::Report RunBuiltIn(const snapshot::Snapshot& snapshot);
-  bool HasReportedAllocations() const;
+  void SetNodeAttributes(const snapshot::Snapshot& snapshot, cnr::Report& merged);
   void AddContributions(std::span<const Contribution> contributions, cnr::Report& merged);
   Contribution Place(const Contribution& outside, const cnr::Zones& built_in,
                      std::map<std::string, Contribution>& good) const;
@@ -46,6 +46,7 @@ class Composer {
   std::vector<Reporter> reporters_;
   bool safe_policy_;
   std::vector<Outcome> outcomes_;
+  cnr::Strings node_attributes_;                   // The last good ones.
   std::map<std::string, Contribution> last_good_;  // Outside content as it was given, by its reporter's name.
 };
 

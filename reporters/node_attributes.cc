@@ -22,7 +22,8 @@ constexpr const char* kFreeOther = "node_free_other";
 std::string FreeByNuma(const std::vector<kube::ResourceList>& free, const std::string& resource) {
   std::vector<std::string> figures;
   figures.reserve(free.size());
-  for (const kube::ResourceList& list : free) figures.push_back(kube::Rounded(resource, kube::AmountOf(list, resource)));
+  for (const kube::ResourceList& list : free)
+    figures.push_back(kube::Rounded(resource, kube::AmountOf(list, resource)));
   return fmt::to_string(fmt::join(figures, ","));
 }
 
@@ -60,14 +61,20 @@ bool IsNodeAttribute(std::string_view name) {
   return std::ranges::count(kNames, name) > 0;
 }
 
-void SetNodeAttributes(const snapshot::Snapshot& snapshot, bool allocations_reported, cnr::Zones& zones) {
+void RemoveNodeAttributes(cnr::Zones& zones) {
   for (auto& [id, zone] : zones) {
     if (id.type == cnr::kSocketZone)
       std::erase_if(zone.attributes, [](const auto& attribute) { return IsNodeAttribute(attribute.first); });
   }
-  if (!allocations_reported || !snapshot.kubelet || cnr::FirstSocket(zones) == nullptr) return;
+}
+
+cnr::Strings AddNodeAttributes(const snapshot::Snapshot& snapshot, cnr::Zones& zones) {
+  if (!snapshot.kubelet || cnr::FirstSocket(zones) == nullptr) return {};
   AddFreeAmounts(snapshot, zones);
   if (snapshot.kubelet_config) cnr::AddAdmissionState(snapshot, zones);
+  cnr::Strings added = cnr::FirstSocket(zones)->attributes;
+  std::erase_if(added, [](const auto& attribute) { return !IsNodeAttribute(attribute.first); });
+  return added;
 }
 
 }  // namespace reporters

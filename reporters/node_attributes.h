@@ -11,8 +11,11 @@ namespace reporters {
 // Whether it is one of those attributes.
 bool IsNodeAttribute(std::string_view name);
 
-// Sets the admission state, and the free amounts that `kubectl get kcnr` shows, if `allocations_reported` and the
-// kubelet's state is known. In any case it removes what outside reporters have put under those names.
-void SetNodeAttributes(const snapshot::Snapshot& snapshot, bool allocations_reported, cnr::Zones& zones);
+// Takes them out of the zones, where only an outside reporter can have put them.
+void RemoveNodeAttributes(cnr::Zones& zones);
+
+// Adds the admission state, and the free amounts that `kubectl get kcnr` shows, and returns those attributes. The zones
+// must have the kubelet's report of this snapshot.
+cnr::Strings AddNodeAttributes(const snapshot::Snapshot& snapshot, cnr::Zones& zones);
 
 }  // namespace reporters

@@ -73,7 +73,7 @@ struct Snapshot {
 
   // No source gives the rest. It is filled in for the estimator.
   std::optional<CnrFacts> cnr;           // Nothing if the CNR has not been read.
-  bool holders_may_lag = false;  // They come from a CNR, so a pod that runs may not be among them yet.
+  bool holders_may_lag = false;          // They come from a CNR, so a pod that runs may not be among them yet.
   bool imagined = false;                 // The node does not exist, so its data has no age.
   std::vector<std::string> assumptions;  // What was taken for granted in making this, for people.
 

@@ -84,7 +84,8 @@ struct Machine {
   const NumaNode* FindNuma(NumaId id) const;
   // The sockets that hold any of these CPUs.
   std::vector<SocketId> SocketsOf(const CpuSet& cpus) const;
-  // Under each name by which a device plugin may know it: its address, interface or UUID, or a virtual function's address.
+  // Under each name by which a device plugin may know it: its address, interface or UUID, or a virtual function's
+  // address.
   std::map<std::string_view, const PciDevice*> DevicesByName() const;
   bool operator==(const Machine&) const = default;
 };

@@ -90,7 +90,8 @@ void AddRejections(const View& view, Families& families) {
   std::map<std::string, int64_t> counts;
   if (view.rejections) counts = view.rejections->by_reason;
   // Prometheus sees no increase in the first sample of a series.
-  for (const char* reason : {"TopologyAffinityError", "SMTAlignmentError", "UnexpectedAdmissionError"}) counts.emplace(reason, 0);
+  for (const char* reason : {"TopologyAffinityError", "SMTAlignmentError", "UnexpectedAdmissionError"})
+    counts.emplace(reason, 0);
   for (const auto& [reason, count] : counts)
     families.Add("rejections_total", "Pods that the kubelet has rejected.", {{"reason", reason}}, count);
 }

@@ -55,7 +55,7 @@ struct View {
   Instruments* instruments = nullptr;
   AuditCounts audit;
   std::shared_ptr<const RejectionSummary> rejections;  // Null until there has been one.
-  Problem event_problem;  // Why the last Event could not be written.
+  Problem event_problem;                               // Why the last Event could not be written.
   std::shared_ptr<LazyModel> model = std::make_shared<LazyModel>();
 };
 

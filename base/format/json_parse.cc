@@ -3,6 +3,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/format/json.h"
@@ -83,6 +84,17 @@ struct ItemFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ItemFinder>,
   Fail("line {}: {}", std::ranges::count(text.substr(0, offset), '\n') + 1, cause);
 }
 
+// Eight bytes at a time.
+bool IsAscii(std::string_view text) {
+  uint64_t bits = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, std::to_address(text.begin()), sizeof word);
+    bits |= word;
+  }
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  return (bits & 0x8080'8080'8080'8080U) == 0;
+}
+
 // Reads one value, from where the stream stands.
 template <unsigned Flags, typename Handler>
 void ReadValue(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
@@ -98,7 +110,12 @@ void ReadValue(std::string_view text, rapidjson::MemoryStream& stream, Handler& 
 
 template <typename Handler>
 void Read(std::string_view text, rapidjson::MemoryStream& stream, Handler& handler) {
-  ReadValue<kFlags>(text, stream, handler);
+  // Checking the encoding byte by byte is a quarter of the parser's work, and nearly all input is ASCII.
+  if (IsAscii(text)) {
+    ReadValue<kFlags & ~unsigned{rapidjson::kParseValidateEncodingFlag}>(text, stream, handler);
+  } else {
+    ReadValue<kFlags>(text, stream, handler);
+  }
   // RapidJSON takes a NUL for the end of the input.
   if (stream.Tell() != text.size()) FailAt(text, stream.Tell(), "not valid JSON: A NUL byte.");
 }

@@ -51,7 +51,8 @@ Json ReviewOf(const Right& right, const std::string& node_name) {
                         .Add("subresource", right.subresource);
   if (right.resource.plural == kube::kPods.plural || right.resource.plural == kube::kResourceSlices.plural) {
     attributes.Add("fieldSelector", Json::Object().Add("rawSelector", "spec.nodeName=" + node_name));
-  } else if (right.resource.plural != kube::kBudgets.plural && right.resource.plural != kube::kEvents.plural && std::string_view(right.verb) != "create") {
+  } else if (right.resource.plural != kube::kBudgets.plural && right.resource.plural != kube::kEvents.plural &&
+             std::string_view(right.verb) != "create") {
     attributes.Add("name", node_name);
   }
   return Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));

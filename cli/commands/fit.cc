@@ -34,12 +34,15 @@ Flags SharedFitFlags(FitFlags& values) {
 }
 
 Flags DeclareFit(FitFlags& values) {
-  return Together({FlagsOf(values.question), {ClusterFlag(values.cluster, /*has_choice=*/true)}, SharedFitFlags(values)});
+  return Together(
+      {FlagsOf(values.question), {ClusterFlag(values.cluster, /*has_choice=*/true)}, SharedFitFlags(values)});
 }
 
 Flags DeclarePluginFit(FitFlags& values) {
-  return Together({WorkloadFlags(values.question), SharedFitFlags(values),
-                   {OnlyNodeFlag(values.question.node), ClusterFlag(values.cluster, /*has_choice=*/false)}, CredentialFlags(values.question.node)});
+  return Together({WorkloadFlags(values.question),
+                   SharedFitFlags(values),
+                   {OnlyNodeFlag(values.question.node), ClusterFlag(values.cluster, /*has_choice=*/false)},
+                   CredentialFlags(values.question.node)});
 }
 
 int ExitStatusOf(estimator::Conclusion conclusion) {
@@ -48,13 +51,17 @@ int ExitStatusOf(estimator::Conclusion conclusion) {
 }
 
 int AnswerOnCluster(const FitFlags& flags) {
-  if (!flags.question.templates.empty()) Fail("--template is about nodes that need not exist, so it goes with neither --cluster nor --existing");
+  if (!flags.question.templates.empty())
+    Fail("--template is about nodes that need not exist, so it goes with neither --cluster nor --existing");
   ClusterView view(flags.cluster, flags.question.node, /*input_is_taken=*/flags.question.file == "-");
   estimator::Input input = InputFrom(flags.question, view.Namespace());
   const fleet::Fleet nodes = view.ReadFleet();
   const bool as_json = flags.question.output == "json";
-  const fleet::ClusterFitOptions options{.selection = view.selection(), .evict = flags.evict, .priority = flags.priority,
-                                         .keep_answers = as_json, .budgets = view.Budgets()};
+  const fleet::ClusterFitOptions options{.selection = view.selection(),
+                                         .evict = flags.evict,
+                                         .priority = flags.priority,
+                                         .keep_answers = as_json,
+                                         .budgets = view.Budgets()};
   const fleet::ClusterFit fit = FitOnCluster(nodes, std::move(input), options, view.Begin("Judging the nodes"));
   view.EndProgress();
   if (as_json) {
@@ -100,11 +107,13 @@ int AnswerFit(const FitFlags& flags) {
 }  // namespace
 
 Command FitCommand() {
-  return MakeCommand("fit", "Say whether a workload would be admitted, and on which CPUs", DeclareFit, AnswerFit);
+  return MakeCommand("fit", "Say whether a workload would be admitted, here or in the cluster, and on which CPUs",
+                     DeclareFit, AnswerFit);
 }
 
 Command PluginFitCommand() {
-  return MakeCommand("fit", "Say which nodes would admit a workload, and where its replicas would go", DeclarePluginFit, AnswerOnCluster);
+  return MakeCommand("fit", "Say which nodes would admit a workload, and where its replicas would go", DeclarePluginFit,
+                     AnswerOnCluster);
 }
 
 }  // namespace cli

@@ -15,8 +15,11 @@ struct NodesFlags {
 
 Flags DeclareNodes(NodesFlags& values) {
   const Flags own = {
-      {.names = "name", .value_name = "NODE", .target = &values.node.node_name,
-       .help = "Only this node, with its CPU map and who holds each core", .may_be_left_out = true},
+      {.names = "name",
+       .value_name = "NODE",
+       .target = &values.node.node_name,
+       .help = "Only this node, with its CPU map and who holds each core",
+       .may_be_left_out = true},
       SelectorFlag(values.cluster),
       OutputFlag(values.output, {"text", "json"}),
       ExistingFlag(values.cluster),
@@ -29,7 +32,8 @@ Flags DeclareNodes(NodesFlags& values) {
 int ShowNodes(const NodesFlags& flags) {
   NodeFlags node = flags.node;
   // As `kubectl get nodes -o name` writes it.
-  if (constexpr std::string_view kKind = "node/"; node.node_name.starts_with(kKind)) node.node_name.erase(0, kKind.size());
+  if (constexpr std::string_view kKind = "node/"; node.node_name.starts_with(kKind))
+    node.node_name.erase(0, kKind.size());
   ClusterView view(flags.cluster, node);
   const fleet::Fleet nodes = view.ReadFleet(/*only_selected=*/true);
   const fleet::FleetVacancy vacancy = VacancyOf(nodes, view.selection(), view.Begin("Measuring the nodes"));
@@ -45,7 +49,8 @@ int ShowNodes(const NodesFlags& flags) {
 }  // namespace
 
 Command NodesCommand() {
-  return MakeCommand("nodes", "Show what is free on each NUMA node of each node of the cluster", DeclareNodes, ShowNodes);
+  return MakeCommand("nodes", "Show what is free on each NUMA node of each node of the cluster", DeclareNodes,
+                     ShowNodes);
 }
 
 }  // namespace cli

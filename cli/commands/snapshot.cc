@@ -16,13 +16,16 @@ struct SnapshotFlags {
 };
 
 Flags DeclareSnapshot(SnapshotFlags& values) {
-  return Together({{OutputFlag(values.output, {"json", "yaml"})}, FlagsOf(values.node),
-                   {ClusterFlag(values.cluster, /*has_choice=*/true), SelectorFlag(values.cluster), ContextFlag(values.cluster)}});
+  return Together(
+      {{OutputFlag(values.output, {"json", "yaml"})},
+       FlagsOf(values.node),
+       {ClusterFlag(values.cluster, /*has_choice=*/true), SelectorFlag(values.cluster), ContextFlag(values.cluster)}});
 }
 
 Flags DeclarePluginSnapshot(SnapshotFlags& values) {
-  const Flags own = {OutputFlag(values.output, {"json", "yaml"}), SelectorFlag(values.cluster), OnlyNodeFlag(values.node),
-                     ContextFlag(values.cluster), ClusterFlag(values.cluster, /*has_choice=*/false)};
+  const Flags own = {OutputFlag(values.output, {"json", "yaml"}), SelectorFlag(values.cluster),
+                     OnlyNodeFlag(values.node), ContextFlag(values.cluster),
+                     ClusterFlag(values.cluster, /*has_choice=*/false)};
   return Together({own, CredentialFlags(values.node)});
 }
 
@@ -60,7 +63,8 @@ Command SnapshotCommand() {
 }
 
 Command PluginSnapshotCommand() {
-  return MakeCommand("snapshot", "Print every node's state, to ask about it later with --existing", DeclarePluginSnapshot, PrintClusterSnapshot);
+  return MakeCommand("snapshot", "Print every node's state, to ask about it later with --existing",
+                     DeclarePluginSnapshot, PrintClusterSnapshot);
 }
 
 }  // namespace cli

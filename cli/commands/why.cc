@@ -39,8 +39,9 @@ int SayWhy(const WhyFlags& flags) {
     judging = view.Begin("Judging the nodes");
     return *nodes;
   };
-  const fleet::Diagnosis diagnosis = Diagnose(subject, read_fleet, {.selection = view.selection(), .budgets = view.Budgets()},
-                                              [&](size_t done, size_t total) { judging(done, total); });
+  const fleet::Diagnosis diagnosis =
+      Diagnose(subject, read_fleet, {.selection = view.selection(), .budgets = view.Budgets()},
+               [&](size_t done, size_t total) { judging(done, total); });
   view.EndProgress();
   if (flags.output == "json") {
     PrintJson(ToJson(diagnosis));

@@ -34,7 +34,8 @@ void AddReasons(const ClusterFit& fit, const fleet::NodesByReason& reasons, Page
     page.Line(fmt::format("{} {}{}", nodes.size(), reason.starts_with("node(s)") ? "" : "node(s): ", reason), 2);
     page.Line(SomeNames(NamesOf(fit, nodes)), 6);
   }
-  if (ordered.size() > kReasonsShown) page.Line(fmt::format("and {} more reasons, which -o json has", ordered.size() - kReasonsShown), 2);
+  if (ordered.size() > kReasonsShown)
+    page.Line(fmt::format("and {} more reasons, which -o json has", ordered.size() - kReasonsShown), 2);
 }
 
 void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
@@ -42,7 +43,9 @@ void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
   if (nodes.empty()) return;
   const auto& placed = fit.placement.workloads[workload].replicas;
   const auto placed_on = [&](size_t node) { return placed.contains(node) ? placed.at(node) : 0; };
-  std::ranges::stable_sort(nodes, std::greater(), [&](size_t node) { return std::pair(placed_on(node), fit.fits[node].prospects[workload].replicas); });
+  std::ranges::stable_sort(nodes, std::greater(), [&](size_t node) {
+    return std::pair(placed_on(node), fit.fits[node].prospects[workload].replicas);
+  });
   std::vector<Page::Row> rows = {{"NODE", "PLACED", "ROOM FOR", "CPUS OF THE FIRST", "ITS MEMORY"}};
   for (size_t i = 0; i < std::min(nodes.size(), kFittingRows); ++i) {
     const Prospect& prospect = fit.fits[nodes[i]].prospects[workload];
@@ -53,7 +56,8 @@ void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
   }
   page.Line("");
   page.Table(rows, 2);
-  if (nodes.size() > kFittingRows) page.Line(fmt::format("and {} more, which -o json has", nodes.size() - kFittingRows), 2);
+  if (nodes.size() > kFittingRows)
+    page.Line(fmt::format("and {} more, which -o json has", nodes.size() - kFittingRows), 2);
 }
 
 void AddOtherNodes(const ClusterFit& fit, size_t workload, Page& page) {
@@ -64,7 +68,8 @@ void AddOtherNodes(const ClusterFit& fit, size_t workload, Page& page) {
     if (!outline.selected) continue;
     if (!outline.is_candidate()) {
       unknown["node(s) are unknown: " + outline.unknown.Text()].push_back(node);
-    } else if (const Prospect& prospect = fit.fits[node].prospects[workload]; prospect.conclusion != Conclusion::kFits) {
+    } else if (const Prospect& prospect = fit.fits[node].prospects[workload];
+               prospect.conclusion != Conclusion::kFits) {
       refusing[prospect.reason].push_back(node);
     }
   }
@@ -81,16 +86,19 @@ void AddNearestMisses(const ClusterFit& fit, size_t workload, Page& page) {
   for (const size_t node : misses) {
     const Prospect& prospect = fit.fits[node].prospects[workload];
     page.Line(fmt::format("{} is {}", fit.nodes[node].name, prospect.details), 4);
-    if (!prospect.would_fit_as.empty()) page.Line(fmt::format("it would fit as {}", fmt::join(prospect.would_fit_as, " and ")), 6);
+    if (!prospect.would_fit_as.empty())
+      page.Line(fmt::format("it would fit as {}", fmt::join(prospect.would_fit_as, " and ")), 6);
   }
 }
 
 // Unless the lists above say it already, as they do when nothing else has been placed.
 void AddWhatStopsTheNext(const ClusterFit& fit, size_t workload, Page& page) {
   const fleet::WorkloadPlacement& placement = fit.placement.workloads[workload];
-  if (placement.refused.empty() || (placement.placed == 0 && fit.NodesWhere(workload, Conclusion::kFits).empty())) return;
+  if (placement.refused.empty() || (placement.placed == 0 && fit.NodesWhere(workload, Conclusion::kFits).empty()))
+    return;
   page.Line("");
-  page.Line(placement.on_each_node ? "Where it gets no pod:" : "Beside the pods that are placed, no node takes one more:", 2);
+  page.Line(
+      placement.on_each_node ? "Where it gets no pod:" : "Beside the pods that are placed, no node takes one more:", 2);
   AddReasons(fit, placement.refused, page);
 }
 
@@ -118,7 +126,8 @@ void AddClusterEviction(const ClusterFit& fit, Page& page) {
 
 std::string FittingNodesText(const ClusterFit& fit, size_t workload) {
   const auto selected = std::ranges::count_if(fit.nodes, &fleet::Outline::selected);
-  return fmt::format("{} of {} {}", fit.NodesWhere(workload, Conclusion::kFits).size(), selected, selected == 1 ? "node fits" : "nodes fit");
+  return fmt::format("{} of {} {}", fit.NodesWhere(workload, Conclusion::kFits).size(), selected,
+                     selected == 1 ? "node fits" : "nodes fit");
 }
 
 void AddNodesOfWorkload(const ClusterFit& fit, size_t workload, Page& page) {
@@ -137,8 +146,10 @@ void AddEvictionAndNotes(const ClusterFit& fit, Page& page) {
     for (size_t i = 0; i < fit.fits[node].prospects.size(); ++i) {
       const Prospect& prospect = fit.fits[node].prospects[i];
       const std::string title = fit.input.workloads[i].Title();
-      for (const std::string& text : TextsOf(prospect.not_evaluated)) notes[fmt::format("Not evaluated for {}: {}", title, text)].push_back(name);
-      for (const std::string& text : prospect.warnings) notes[fmt::format("Warning for {}: {}", title, text)].push_back(name);
+      for (const std::string& text : TextsOf(prospect.not_evaluated))
+        notes[fmt::format("Not evaluated for {}: {}", title, text)].push_back(name);
+      for (const std::string& text : prospect.warnings)
+        notes[fmt::format("Warning for {}: {}", title, text)].push_back(name);
     }
   }
   if (!notes.empty() || !fit.caveats.empty() || !fit.notes.empty()) page.Line("");
@@ -155,7 +166,8 @@ std::string ClusterFitText(const ClusterFit& fit) {
   for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
     const fleet::WorkloadPlacement& placement = fit.placement.workloads[i];
     page.Line("");
-    page.Line(fmt::format("{}: {}, {} of {} placed", fit.input.workloads[i].Title(), FittingNodesText(fit, i), placement.placed, Counted(placement.wanted, "pod")));
+    page.Line(fmt::format("{}: {}, {} of {} placed", fit.input.workloads[i].Title(), FittingNodesText(fit, i),
+                          placement.placed, Counted(placement.wanted, "pod")));
     AddNodesOfWorkload(fit, i, page);
   }
   AddEvictionAndNotes(fit, page);

@@ -25,7 +25,8 @@ constexpr size_t kMapColumns = 64;
 class Marks {
  public:
   explicit Marks(const std::vector<fleet::PodHolding>& holdings) {
-    const auto with_cpus = static_cast<size_t>(std::ranges::count_if(holdings, [](const auto& one) { return !one.cpus.empty(); }));
+    const auto with_cpus =
+        static_cast<size_t>(std::ranges::count_if(holdings, [](const auto& one) { return !one.cpus.empty(); }));
     for (size_t capacity = kLetters.size(); capacity < with_cpus; capacity *= kLetters.size()) ++width_;
     for (size_t pod = 0; pod < holdings.size(); ++pod) {
       for (const CpuId cpu : holdings[pod].cpus) holders_[cpu] = pod;
@@ -33,9 +34,11 @@ class Marks {
   }
 
   Styled OfPod(size_t pod) const {
-    static constexpr std::array kColours = {Colour::kCyan, Colour::kMagenta, Colour::kYellow, Colour::kBlue, Colour::kRed};
+    static constexpr std::array kColours = {Colour::kCyan, Colour::kMagenta, Colour::kYellow, Colour::kBlue,
+                                            Colour::kRed};
     std::string mark(width_, ' ');
-    for (size_t place = width_, rest = pod; place > 0; rest /= kLetters.size()) mark[--place] = kLetters[rest % kLetters.size()];
+    for (size_t place = width_, rest = pod; place > 0; rest /= kLetters.size())
+      mark[--place] = kLetters[rest % kLetters.size()];
     return {mark, kColours.at(pod % kColours.size())};
   }
 
@@ -70,10 +73,12 @@ std::string CoreLines(const estimator::NodeModel& model, const CpuSet& cpus, con
 
 std::string HoldersTable(const std::vector<fleet::PodHolding>& holdings, const Marks& marks, bool coloured) {
   std::vector<std::vector<Styled>> rows(1);
-  for (const char* heading : {"", "POD", "CPUS", "MEMORY ON NUMA", "HOLDS"}) rows.front().emplace_back(heading, Colour::kBold);
+  for (const char* heading : {"", "POD", "CPUS", "MEMORY ON NUMA", "HOLDS"})
+    rows.front().emplace_back(heading, Colour::kBold);
   for (size_t pod = 0; pod < holdings.size(); ++pod) {
     const fleet::PodHolding& one = holdings[pod];
-    rows.push_back({one.cpus.empty() ? Styled() : marks.OfPod(pod), one.pod, one.cpus.ToString(), one.memory_nodes.ToString(), AmountsText(one.amounts)});
+    rows.push_back({one.cpus.empty() ? Styled() : marks.OfPod(pod), one.pod, one.cpus.ToString(),
+                    one.memory_nodes.ToString(), AmountsText(one.amounts)});
   }
   return StyledTable(rows, coloured, 2);
 }
@@ -94,7 +99,8 @@ std::string CpuMapText(const estimator::NodeModel& model, const fleet::Vacancy& 
     text += "\n" + line(heading);
     if (vacancy.pins_cpus) text += CoreLines(model, cpus, marks, coloured);
   }
-  if (vacancy.pins_cpus) text += "\nEach group is a core. A CPU is free (.), reserved (#), taken by no known pod (?), or a pod's:\n";
+  if (vacancy.pins_cpus)
+    text += "\nEach group is a core. A CPU is free (.), reserved (#), taken by no known pod (?), or a pod's:\n";
   return text + "\n" + (holdings.empty() ? "  No pod holds anything.\n" : HoldersTable(holdings, marks, coloured));
 }
 

@@ -30,7 +30,9 @@ Styled Bar(const fleet::NumaVacancy& numa, int64_t cells) {
   Colour colour = 2 * free >= all ? Colour::kGreen : Colour::kYellow;
   if (5 * free < all) colour = Colour::kRed;
   Styled bar;
-  return bar.Add(fmt::format("{:█<{}}", "", taken), colour).Add(fmt::format("{:░<{}}", "", cells - taken), Colour::kDim).Add(fmt::format(" {:<2}", numa.free_cpus.size()));
+  return bar.Add(fmt::format("{:█<{}}", "", taken), colour)
+      .Add(fmt::format("{:░<{}}", "", cells - taken), Colour::kDim)
+      .Add(fmt::format(" {:<2}", numa.free_cpus.size()));
 }
 
 Styled Bars(const Vacancy& vacancy, int64_t cells) {
@@ -64,15 +66,18 @@ std::string FreeOfAll(const fleet::Stock& stock, const std::function<bool(std::s
 }
 
 std::vector<Styled> StockCells(const fleet::Stock& stock) {
-  return {FreeOfAll(stock, [](std::string_view name) { return name == kube::kCpu; }, false),
-          FreeOfAll(stock, [](std::string_view name) { return name == kube::kMemory; }, false),
+  return {FreeOfAll(
+              stock, [](std::string_view name) { return name == kube::kCpu; }, false),
+          FreeOfAll(
+              stock, [](std::string_view name) { return name == kube::kMemory; }, false),
           FreeOfAll(stock, kube::IsHugepages, true), FreeOfAll(stock, kube::IsExtended, true)};
 }
 
 Styled LargestCell(const Vacancy& vacancy) {
   if (!vacancy.pins_cpus) return {"-"};
   if (!vacancy.largest) return {"none", Colour::kRed};
-  return fmt::format("{}, {}", Counted(vacancy.largest->cpus, "CPU"), estimator::AmountText(kube::kMemory, vacancy.largest->memory));
+  return fmt::format("{}, {}", Counted(vacancy.largest->cpus, "CPU"),
+                     estimator::AmountText(kube::kMemory, vacancy.largest->memory));
 }
 
 Styled StrandedCell(const fleet::Amounts& stranded) {
@@ -81,7 +86,8 @@ Styled StrandedCell(const fleet::Amounts& stranded) {
 
 std::vector<Styled> RowOf(const Vacancy& vacancy, int64_t cells) {
   if (!vacancy.unknown.empty()) return {vacancy.name, {"unknown: " + vacancy.unknown.Text(), Colour::kYellow}};
-  std::vector<Styled> row = {Styled(vacancy.name).Add(vacancy.cordoned ? " (cordoned)" : "", Colour::kYellow), Bars(vacancy, cells)};
+  std::vector<Styled> row = {Styled(vacancy.name).Add(vacancy.cordoned ? " (cordoned)" : "", Colour::kYellow),
+                             Bars(vacancy, cells)};
   std::ranges::copy(StockCells(vacancy.stock), std::back_inserter(row));
   row.push_back(LargestCell(vacancy));
   row.push_back(StrandedCell(vacancy.stranded));
@@ -90,12 +96,14 @@ std::vector<Styled> RowOf(const Vacancy& vacancy, int64_t cells) {
 
 std::vector<Styled> TotalsRow(const fleet::FleetVacancy& all) {
   const auto known = std::ranges::count(all.nodes, Problem(), &Vacancy::unknown);
-  const std::string nodes = known == std::ssize(all.nodes) ? Counted(known, "node") : fmt::format("{} of {} nodes", known, all.nodes.size());
+  const std::string nodes =
+      known == std::ssize(all.nodes) ? Counted(known, "node") : fmt::format("{} of {} nodes", known, all.nodes.size());
   std::vector<Styled> row = {{"TOTAL", Colour::kBold}, nodes};
   if (known == 0) return row;
   std::ranges::copy(StockCells(all.stock), std::back_inserter(row));
   const Vacancy& roomiest = *std::ranges::max_element(all.nodes, {}, [](const Vacancy& one) {
-    return one.largest ? std::tuple(true, one.largest->cpus, one.largest->memory) : std::tuple(one.pins_cpus, int64_t{0}, int64_t{0});
+    return one.largest ? std::tuple(true, one.largest->cpus, one.largest->memory)
+                       : std::tuple(one.pins_cpus, int64_t{0}, int64_t{0});
   });
   row.push_back(LargestCell(roomiest));
   row.push_back(StrandedCell(all.stranded));
@@ -106,13 +114,15 @@ std::vector<Styled> TotalsRow(const fleet::FleetVacancy& all) {
 
 std::string AmountsText(const fleet::Amounts& amounts) {
   std::vector<std::string> parts;
-  for (const auto& [resource, amount] : amounts) parts.push_back(resource + " " + estimator::AmountText(resource, amount));
+  for (const auto& [resource, amount] : amounts)
+    parts.push_back(resource + " " + estimator::AmountText(resource, amount));
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string NodesText(const fleet::FleetVacancy& all, bool coloured) {
   std::vector<std::vector<Styled>> rows(1);
-  for (const char* heading : {"NODE", "FREE CPUS BY NUMA NODE", "CPU", "MEMORY", "HUGEPAGES", "DEVICES", "LARGEST PINNED POD", "STRANDED"})
+  for (const char* heading :
+       {"NODE", "FREE CPUS BY NUMA NODE", "CPU", "MEMORY", "HUGEPAGES", "DEVICES", "LARGEST PINNED POD", "STRANDED"})
     rows.front().emplace_back(heading, Colour::kBold);
   NodesByText caveats;
   for (const Vacancy& vacancy : all.nodes) {

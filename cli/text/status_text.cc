@@ -36,8 +36,10 @@ std::string RejectionsText(JsonView rejections) {
   std::string text = "\nLast pods that the kubelet has rejected\n";
   for (const JsonView one : rejections["last"].Items()) {
     const int64_t count = one["count"].Integer();
-    text += Printable(fmt::format("  {}  {}/{}  {}{}", one["time"].String(), one["namespace"].String(), one["pod"].String(), one["reason"].String(),
-                                  count > 1 ? fmt::format(" ({} pods of {})", count, one["owner"].String()) : "")) + "\n";
+    text += Printable(fmt::format("  {}  {}/{}  {}{}", one["time"].String(), one["namespace"].String(),
+                                  one["pod"].String(), one["reason"].String(),
+                                  count > 1 ? fmt::format(" ({} pods of {})", count, one["owner"].String()) : "")) +
+            "\n";
     if (one["explanation"].Exists()) text += fmt::format("      {}\n", Printable(one["explanation"].String()));
   }
   if (rejections["eventProblem"].Exists()) text += Line("  no Events", rejections["eventProblem"].String());

@@ -13,7 +13,9 @@ Styled& Styled::Add(std::string_view text, Colour colour) {
   static constexpr std::array kCodes = {0, 1, 2, 31, 32, 33, 34, 35, 36};
   const std::string safe = Printable(text);
   plain_ += safe;
-  coloured_ += colour == Colour::kPlain || safe.empty() ? safe : fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<size_t>(colour)), safe);
+  coloured_ += colour == Colour::kPlain || safe.empty()
+                   ? safe
+                   : fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<size_t>(colour)), safe);
   const auto starts_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; };
   width_ += static_cast<size_t>(std::ranges::count_if(safe, starts_character));
   return *this;

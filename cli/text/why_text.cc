@@ -15,8 +15,11 @@ using fleet::Outlook;
 
 std::string CountsText(const fleet::PodCounts& counts) {
   std::vector<std::string> parts;
-  for (const auto& [count, state] : {std::pair(counts.running, "running"), {counts.starting, "starting"},
-                                     {counts.waiting, "waiting for a node"}, {counts.rejected, "rejected"}, {counts.ended, "ended"}}) {
+  for (const auto& [count, state] : {std::pair(counts.running, "running"),
+                                     {counts.starting, "starting"},
+                                     {counts.waiting, "waiting for a node"},
+                                     {counts.rejected, "rejected"},
+                                     {counts.ended, "ended"}}) {
     if (count > 0) parts.push_back(fmt::format("{} {}", Counted(count, "pod"), state));
   }
   return parts.empty() ? "no pod exists now" : fmt::to_string(fmt::join(parts, ", "));
@@ -28,20 +31,26 @@ void AddRejected(const fleet::RejectedPods& rejected, Page& page) {
                         rejected.count == 1 ? rejected.newest_pod : Counted(rejected.count, "pod"), rejected.reason));
   if (!rejected.event) {
     page.Field("It said", {rejected.kubelet_message});
-    page.Field("Short then", {"unknown: no Event of the node's agent says; they are kept for an hour, and need the right to write them"});
+    page.Field(
+        "Short then",
+        {"unknown: no Event of the node's agent says; they are kept for an hour, and need the right to write them"});
     return;
   }
   const kube::RejectionEvent& event = *rejected.event;
-  page.Field("When", {fmt::format("{}{}", FormatTime(event.last), event.pod == rejected.newest_pod && rejected.count == 1 ? "" : ", for " + event.pod)});
+  page.Field("When",
+             {fmt::format("{}{}", FormatTime(event.last),
+                          event.pod == rejected.newest_pod && rejected.count == 1 ? "" : ", for " + event.pod)});
   const std::vector<std::string_view> causes = Split(event.explanation, ';');
   page.Field("Because", {causes.begin(), causes.end()});
 }
 
 std::string OutlookHeading(const Outlook& outlook) {
   const std::string nodes = FittingNodesText(outlook.fit, 0);
-  if (outlook.of == Outlook::Of::kRejectedPod) return fmt::format("For a pod like {}, {} now.", outlook.pods.front(), nodes);
+  if (outlook.of == Outlook::Of::kRejectedPod)
+    return fmt::format("For a pod like {}, {} now.", outlook.pods.front(), nodes);
   if (outlook.of == Outlook::Of::kTemplate) return fmt::format("For a pod of its template, {}.", nodes);
-  return fmt::format("{} {} for a node, and {}.", SomeNames(outlook.pods), outlook.pods.size() == 1 ? "waits" : "wait", nodes);
+  return fmt::format("{} {} for a node, and {}.", SomeNames(outlook.pods), outlook.pods.size() == 1 ? "waits" : "wait",
+                     nodes);
 }
 
 void AddCures(const fleet::ClusterFit& fit, Page& page) {
@@ -73,7 +82,8 @@ void AddOutlook(const Outlook& outlook, Page& page) {
 std::string WhyText(const fleet::Diagnosis& diagnosis) {
   Page page;
   page.Line(fmt::format("{}: {}.", diagnosis.title, CountsText(diagnosis.counts)));
-  if (diagnosis.rejected.empty() && diagnosis.outlooks.empty()) page.Line("No pod waits for a node, and none was rejected.");
+  if (diagnosis.rejected.empty() && diagnosis.outlooks.empty())
+    page.Line("No pod waits for a node, and none was rejected.");
   page.Field("Note", diagnosis.notes);
   for (const fleet::RejectedPods& rejected : diagnosis.rejected) AddRejected(rejected, page);
   for (const Outlook& outlook : diagnosis.outlooks) AddOutlook(outlook, page);

@@ -27,7 +27,8 @@ void CollectConsumers(JsonView zones, std::vector<std::string>& consumers) {
   for (const JsonView zone : zones.Items()) {
     const std::string type = zone["type"].String();
     if (type == kNumaZone) {
-      for (const JsonView allocation : zone["allocations"].Items()) consumers.push_back(allocation["consumer"].String());
+      for (const JsonView allocation : zone["allocations"].Items())
+        consumers.push_back(allocation["consumer"].String());
     } else if (type == kSocketZone) {
       CollectConsumers(zone["children"], consumers);
     }

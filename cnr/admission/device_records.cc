@@ -27,7 +27,8 @@ std::map<std::string_view, const topology::PciDevice*> DevicesOnBus(const topolo
   auto by_name = machine.DevicesByName();
   std::set<DeviceKind> kinds;
   for (const auto& [device, nodes] : devices) {
-    if (const auto pci = by_name.find(kube::WholeDeviceOf(device)); pci != by_name.end()) kinds.insert(pci->second->kind);
+    if (const auto pci = by_name.find(kube::WholeDeviceOf(device)); pci != by_name.end())
+      kinds.insert(pci->second->kind);
   }
   if (!kinds.contains(DeviceKind::kGpu) || !kinds.contains(DeviceKind::kNic)) by_name.clear();
   return by_name;
@@ -47,9 +48,9 @@ DeviceWriter::Group& DeviceWriter::GroupOf(const kube::DeviceId& device, const t
   const std::string_view whole = kube::WholeDeviceOf(device);
   if (whole != device.id) kind.traits = kShares;
   if (const auto pci = on_bus_.find(whole); pci != on_bus_.end() && pci->second->kind != DeviceKind::kStorage) {
-    kind.traits += fmt::format("{}{}={}@{}", kind.traits.empty() ? "" : ",",
-                               pci->second->kind == DeviceKind::kGpu ? "gpu" : "nic", pci->second->name,
-                               pci->second->pcie_switch);
+    kind.traits +=
+        fmt::format("{}{}={}@{}", kind.traits.empty() ? "" : ",", pci->second->kind == DeviceKind::kGpu ? "gpu" : "nic",
+                    pci->second->name, pci->second->pcie_switch);
   }
   return groups_.try_emplace(std::move(kind), Group{.position = groups_.size()}).first->second;
 }

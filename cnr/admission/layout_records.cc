@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -19,7 +20,8 @@ using topology::CpuSet;
 
 // It rises only if a record changes its meaning. A new record, or a new word at the end of one, is no new version.
 constexpr std::string_view kLayoutVersion = "1";
-// Of a machine that Linux can run, each CPU has at most four: its socket's, its NUMA node's, its cache's and its core's.
+// Of a machine that Linux can run, each CPU has at most four: its socket's, its NUMA node's, its cache's and its
+// core's.
 constexpr size_t kMostLayoutRecords = size_t{4} * 8192;
 
 // The cores whose threads lie alike share a record, so that most machines need just one.
@@ -85,7 +87,9 @@ std::string LayoutText(const topology::Machine& machine) {
     writer.Record("numa").Word(fmt::to_string(node.id)).Word(node.cpus.ToString()).Word(SizeWord(node.memory));
     writer.Word(fmt::to_string(fmt::join(hugepages, ","))).Word(fmt::to_string(fmt::join(distances, ",")));
   }
-  for (const topology::L3Cache& cache : machine.l3_groups)
+  std::vector<topology::L3Cache> caches = machine.l3_groups;
+  std::ranges::sort(caches, {}, &topology::L3Cache::id);
+  for (const topology::L3Cache& cache : caches)
     writer.Record("cache").Word(fmt::to_string(cache.id)).Word(cache.cpus.ToString());
   WriteCores(machine.cores, writer);
   return writer.text();

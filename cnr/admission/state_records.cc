@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
@@ -23,7 +24,8 @@ constexpr size_t kShortestKey = 4;
 class ConsumerIndex {
  public:
   explicit ConsumerIndex(const std::vector<std::string>& consumers) {
-    for (const std::string_view consumer : consumers) by_uid_.emplace(consumer.substr(consumer.rfind('/') + 1), consumer);
+    for (const std::string_view consumer : consumers)
+      by_uid_.emplace(consumer.substr(consumer.rfind('/') + 1), consumer);
   }
 
   // The shortest start that no other UID has. Without one, it is the whole name.
@@ -49,12 +51,20 @@ class ConsumerIndex {
   std::multimap<std::string_view, std::string_view> by_uid_;
 };
 
+// Hugepages go by their page size alone, since every NUMA node has a pool of each size.
+std::string_view MemoryTypeWord(std::string_view resource) {
+  return resource.substr(kube::IsHugepages(resource) ? resource.find('-') + 1 : 0);
+}
+
+std::string MemoryTypeOf(const std::string& word) { return word == kube::kMemory ? word : "hugepages-" + word; }
+
 void WriteMemory(const kube::MemoryBooks& books, RecordWriter& writer) {
   for (const auto& [id, node] : books) {
     std::vector<std::string> pools;
     pools.reserve(node.pools.size());
     for (const auto& [resource, pool] : node.pools)
-      pools.push_back(fmt::format("{}={}/{}", resource, SizeWord(pool.used), SizeWord(pool.allocatable)));
+      pools.push_back(
+          fmt::format("{}={}/{}", MemoryTypeWord(resource), SizeWord(pool.used), SizeWord(pool.allocatable)));
     writer.Record("memory").Word(fmt::to_string(id)).Word(fmt::to_string(node.assignments));
     writer.Word(node.group.ToString()).Word(fmt::to_string(fmt::join(pools, ",")));
   }
@@ -67,26 +77,28 @@ void ReadMemory(const Record& record, kube::MemoryBooks& books) {
   for (const std::string_view pool : Split(record.Word(3), ',')) {
     const auto [resource, amounts] = SplitPair(pool);
     const auto [used, allocatable] = SplitPair(amounts, '/');
-    node.pools[resource] = {.allocatable = ParseSize(allocatable), .used = ParseSize(used)};
+    node.pools[MemoryTypeOf(resource)] = {.allocatable = ParseSize(allocatable), .used = ParseSize(used)};
   }
 }
 
-// "m256Mi@0" of ordinary memory, and "mhugepages-1Gi=2Gi@0-1" of any other.
+// "m256Mi@0" of ordinary memory, and "m1Gi=2Gi@0-1" of hugepages.
 std::string BlockWord(const kube::MemoryBlock& block) {
-  return fmt::format("m{}{}@{}", block.resource == kube::kMemory ? "" : block.resource + "=", SizeWord(block.size),
-                     block.nodes.ToString());
+  return fmt::format("m{}{}@{}",
+                     block.resource == kube::kMemory ? "" : fmt::format("{}=", MemoryTypeWord(block.resource)),
+                     SizeWord(block.size), block.nodes.ToString());
 }
 
 kube::MemoryBlock ReadBlock(std::string_view word) {
   const auto [amount, nodes] = SplitPair(word.substr(1), '@');
   const bool named = amount.find('=') != std::string::npos;
   const auto [resource, size] = named ? SplitPair(amount) : std::pair<std::string, std::string>(kube::kMemory, amount);
-  return {.resource = resource, .size = ParseSize(size), .nodes = NumaSet::Parse(nodes)};
+  return {.resource = MemoryTypeOf(resource), .size = ParseSize(size), .nodes = NumaSet::Parse(nodes)};
 }
 
 kube::Holder ReadPodRecord(const Record& record, const ConsumerIndex& consumers, DeviceReader& devices) {
   const std::string_view key = record.Word(0);
-  const std::vector<std::string_view> parts = Split(key.find('/') == std::string_view::npos ? consumers.Find(key) : key, '/');
+  const std::vector<std::string_view> parts =
+      Split(key.find('/') == std::string_view::npos ? consumers.Find(key) : key, '/');
   if (parts.size() != 3) Fail("the pod \"{}\" is not one of the zones' consumers", Excerpt(key));
   const auto known = [](std::string_view part) { return std::string(part == kUnknownPart ? "" : part); };
   kube::Holder holder{.uid = known(parts[2])};
@@ -99,6 +111,15 @@ kube::Holder ReadPodRecord(const Record& record, const ConsumerIndex& consumers,
     if (word.starts_with('d')) devices.ReadHeld(word, total.devices);
   }
   return holder;
+}
+
+// So that equal states give equal bytes.
+std::vector<const kube::Holder*> InOrderOfName(const std::vector<kube::Holder>& holders) {
+  std::vector<const kube::Holder*> ordered;
+  ordered.reserve(holders.size());
+  for (const kube::Holder& holder : holders) ordered.push_back(&holder);
+  std::ranges::sort(ordered, {}, [](const kube::Holder* one) { return std::tie(one->pod, one->uid); });
+  return ordered;
 }
 
 void WriteList(std::string_view kind, const std::vector<std::string>& words, RecordWriter& writer) {
@@ -118,9 +139,9 @@ std::string StateText(const snapshot::Snapshot& snapshot, const std::vector<std:
   const ConsumerIndex index(consumers);
   DeviceWriter devices(*snapshot.machine, state);
   RecordWriter pods;
-  for (const kube::Holder& holder : state.holders) {
-    const kube::Holding total = kube::TotalOf(holder);
-    pods.Record("pod").Word(index.KeyOf(holder));
+  for (const kube::Holder* holder : InOrderOfName(state.holders)) {
+    const kube::Holding total = kube::TotalOf(*holder);
+    pods.Record("pod").Word(index.KeyOf(*holder));
     if (!total.cpus.empty()) pods.Word("c" + total.cpus.ToString());
     for (const kube::MemoryBlock& block : total.memory) pods.Word(BlockWord(block));
     devices.WriteHeld(total.devices, pods);
@@ -129,7 +150,8 @@ std::string StateText(const snapshot::Snapshot& snapshot, const std::vector<std:
   if (!snapshot.kubelet_config->confirmed) writer.Record("unconfirmed");
   if (!state.unknown_keys.empty()) WriteList("unknown-keys", state.unknown_keys, writer);
   if (snapshot.dra_drivers) WriteList("dra", *snapshot.dra_drivers, writer);
-  if (state.static_cpus) writer.Record("cpus").Word(state.allocatable_cpus.ToString()).Word(state.ownerless_cpus.ToString());
+  if (state.static_cpus)
+    writer.Record("cpus").Word(state.allocatable_cpus.ToString()).Word(state.ownerless_cpus.ToString());
   WriteMemory(state.memory, writer);
   devices.WriteGroups(writer);
   return writer.text() + pods.text();

@@ -22,7 +22,9 @@ std::string ShortageLine(const Shortage& shortage) {
     const HeldAmount& held = shortage.holders[i];
     holders.push_back(fmt::format("{} ({})", held.pod, AmountText(shortage.resource, held.amount)));
   }
-  if (more > 0) holders.push_back(shown > 0 ? fmt::format("{} more", more) : fmt::format("{} pod{} of other namespaces", more, more == 1 ? "" : "s"));
+  if (more > 0)
+    holders.push_back(shown > 0 ? fmt::format("{} more", more)
+                                : fmt::format("{} pod{} of other namespaces", more, more == 1 ? "" : "s"));
   if (!holders.empty()) line += fmt::format(", held by {}", fmt::join(holders, ", "));
   return line;
 }

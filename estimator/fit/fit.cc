@@ -60,8 +60,10 @@ class Fitter {
   void Add(const Workload& workload) {
     WorkloadFit& fit = answer_.workloads.emplace_back();
     fit.workload = OnNode(model_, workload);
-    const Elsewhere* elsewhere = options_.elsewhere.empty() ? nullptr : &options_.elsewhere[answer_.workloads.size() - 1];
-    if (elsewhere != nullptr) std::erase(fit.workload.not_evaluated, NotEvaluated{.what = Unchecked::kSpreadConstraints});
+    const Elsewhere* elsewhere =
+        options_.elsewhere.empty() ? nullptr : &options_.elsewhere[answer_.workloads.size() - 1];
+    if (elsewhere != nullptr)
+      std::erase(fit.workload.not_evaluated, NotEvaluated{.what = Unchecked::kSpreadConstraints});
     const Demand demand = DemandOf(model_, *fit.workload.pod, elsewhere);
     WorkloadEffort effort(shared_effort_, IsExplaining());
 

@@ -16,7 +16,7 @@ namespace estimator {
 
 struct FitOptions {
   bool evict = false;
-  std::optional<int64_t> priority;  // The pod's, in place of what its manifest says.
+  std::optional<int64_t> priority;       // The pod's, in place of what its manifest says.
   std::span<const Elsewhere> elsewhere;  // By workload. Empty where only this node is in view.
 };
 

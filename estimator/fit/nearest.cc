@@ -58,7 +58,7 @@ class Shrinker {
       : model_(model),
         state_(state),
         original_(*demand.pod),
- elsewhere_(demand.elsewhere),
+        elsewhere_(demand.elsewhere),
         effort_(effort),
         trial_(*demand.pod),
         whole_cpus_are_pinned_(model.managers.static_cpus &&

@@ -26,7 +26,8 @@ void AddPreferences(Preference::Kind kind, const std::vector<Term>& terms, std::
     preferences.push_back({.kind = kind, .index = i, .weight = terms[i].weight, .term = TermText(terms[i])});
 }
 
-bool IsKnownToBeUnmet(const Preference& preference, const NodeModel& model, const NodeState& state, const Demand& demand) {
+bool IsKnownToBeUnmet(const Preference& preference, const NodeModel& model, const NodeState& state,
+                      const Demand& demand) {
   if (preference.kind == Preference::Kind::kNodeAffinity)
     return model.cluster_known() && !Matches(demand.constraints->preferred_node_terms[preference.index], model.node());
   const Answer has_neighbour = HasPreferredNeighbour(model, state, demand, preference.repels(), preference.index);
@@ -67,8 +68,7 @@ const kube::PodTerm* PodTermOf(const kube::Constraints& constraints, const Prefe
 Relaxation Relax(const NodeModel& model, const NodeState& state, const Demand& demand) {
   Relaxation relaxation;
   for (Preference& preference : PreferencesOf(*demand.constraints)) {
-    if (IsKnownToBeUnmet(preference, model, state, demand))
-      relaxation.unmet.push_back(std::move(preference));
+    if (IsKnownToBeUnmet(preference, model, state, demand)) relaxation.unmet.push_back(std::move(preference));
   }
   relaxation.required_term = FirstMatchingTerm(model, *demand.constraints);
   relaxation.tolerated = Untolerated(model.node().taints, demand, kube::kPreferNoSchedule);

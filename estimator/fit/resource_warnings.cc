@@ -18,7 +18,8 @@ bool IsKeptOffByItsTaint(const NodeModel& model, const kube::Pod& pod, const std
 // See ValidateRequest in internal/rm/rm.go of NVIDIA's k8s-device-plugin.
 bool AreSharesOfAGpu(const kube::DeviceMap& devices, const std::string& resource) {
   const auto first = devices.lower_bound({.resource = resource});
-  return first != devices.end() && first->first.resource == resource && kube::WholeDeviceOf(first->first) != first->first.id;
+  return first != devices.end() && first->first.resource == resource &&
+         kube::WholeDeviceOf(first->first) != first->first.id;
 }
 
 }  // namespace

@@ -27,10 +27,12 @@ std::string AllAmountsText(const std::vector<NumaRow>& table) {
 // Whether an empty NUMA node could hold it. If so, `restricted` insists on one, as `single-numa-node` always does.
 bool FitsAnEmptyNumaNode(const Managers& managers, const NumaRow& row) {
   if (row.resource == kube::kCpu) {
-    return std::ranges::any_of(managers.installed_cpus, [&](const Supply& cpus) { return 1000 * cpus.amount >= row.wanted; });
+    return std::ranges::any_of(managers.installed_cpus,
+                               [&](const Supply& cpus) { return 1000 * cpus.amount >= row.wanted; });
   }
   for (size_t type = 0; type < managers.memory_types.size(); ++type) {
-    if (managers.memory_types[type] == row.resource) return std::ranges::max(managers.allocatable_memory[type]) >= row.wanted;
+    if (managers.memory_types[type] == row.resource)
+      return std::ranges::max(managers.allocatable_memory[type]) >= row.wanted;
   }
   std::vector<int64_t> devices(managers.nodes());
   for (const DeviceGroup& group : managers.device_groups) {
@@ -45,7 +47,8 @@ std::string MisalignmentReason(const Managers& managers, const std::vector<NumaR
     return managers.topology.policy == Policy::kSingleNumaNode || FitsAnEmptyNumaNode(managers, row);
   };
   for (const NumaRow& row : table) {
-    if (row.wanted > std::ranges::max(row.free) && needs_one(row)) return "node(s) have no NUMA node with " + FreeAmountText(row);
+    if (row.wanted > std::ranges::max(row.free) && needs_one(row))
+      return "node(s) have no NUMA node with " + FreeAmountText(row);
   }
   if (std::ranges::all_of(table, needs_one)) return "node(s) have no NUMA node that can give " + AllAmountsText(table);
   return fmt::format("node(s) cannot give {} from the same, fewest NUMA nodes", AllAmountsText(table));
@@ -60,9 +63,11 @@ std::string ShortReason(const NodeModel& model, const Verdict& verdict, const Ex
   const std::string& reason = verdict.rejection->reason;
   if (reason == kSmtAlignmentError) return "node(s) give only whole cores, and cannot make the pod's CPUs of them";
   if (verdict.admission.rejection) {
-    if (reason == kTopologyAffinityError && !explanation.table.empty()) return MisalignmentReason(model.managers, explanation.table);
+    if (reason == kTopologyAffinityError && !explanation.table.empty())
+      return MisalignmentReason(model.managers, explanation.table);
     for (const NumaRow& row : explanation.table) {
-      if (row.wanted > std::reduce(row.free.begin(), row.free.end())) return fmt::format("node(s) do not have {} to pin", FreeAmountText(row));
+      if (row.wanted > std::reduce(row.free.begin(), row.free.end()))
+        return fmt::format("node(s) do not have {} to pin", FreeAmountText(row));
     }
   }
   return "node(s) would reject the pod with " + reason;

@@ -20,7 +20,8 @@ std::vector<NotEvaluated> UncheckedOnNode(const NodeModel& model, const NodeStat
     }
     return false;
   };
-  if (any_unknown(false, constraints.preferred_affinity.size()) || any_unknown(true, constraints.preferred_anti_affinity.size()))
+  if (any_unknown(false, constraints.preferred_affinity.size()) ||
+      any_unknown(true, constraints.preferred_anti_affinity.size()))
     add(Unchecked::kPreferredPodTerms);
 
   if (!model.cluster_known()) {

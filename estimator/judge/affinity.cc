@@ -114,10 +114,13 @@ Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::
   return here;
 }
 
-Answer HasPreferredNeighbour(const NodeModel& model, const NodeState& state, const Demand& demand, bool repels, size_t term) {
+Answer HasPreferredNeighbour(const NodeModel& model, const NodeState& state, const Demand& demand, bool repels,
+                             size_t term) {
   const kube::Constraints& constraints = *demand.constraints;
-  return repels ? HasNeighbourAt(model, state, demand, constraints.preferred_anti_affinity, &Elsewhere::preferred_anti_affinity, term)
-                : HasNeighbourAt(model, state, demand, constraints.preferred_affinity, &Elsewhere::preferred_affinity, term);
+  return repels ? HasNeighbourAt(model, state, demand, constraints.preferred_anti_affinity,
+                                 &Elsewhere::preferred_anti_affinity, term)
+                : HasNeighbourAt(model, state, demand, constraints.preferred_affinity, &Elsewhere::preferred_affinity,
+                                 term);
 }
 
 Answer MeetsAffinity(const NodeModel& model, const NodeState& state, const Demand& demand) {

@@ -22,7 +22,8 @@ Answer AllSelect(const std::vector<kube::PodTerm>& terms, const kube::Pod& pod, 
 // Whether a pod that the term selects runs in this node's domain. One node alone sees only the hostname's whole.
 Answer HasNeighbour(const NodeModel& model, const NodeState& state, const kube::PodTerm& term);
 // The same for the demand's preferred affinity term at that position, or its preferred anti-affinity term.
-Answer HasPreferredNeighbour(const NodeModel& model, const NodeState& state, const Demand& demand, bool repels, size_t term);
+Answer HasPreferredNeighbour(const NodeModel& model, const NodeState& state, const Demand& demand, bool repels,
+                             size_t term);
 
 // In order, these mirror satisfyPodAffinity, satisfyPodAntiAffinity and satisfyExistingPodsAntiAffinity in
 // pkg/scheduler/framework/plugins/interpodaffinity/filtering.go.

@@ -19,7 +19,7 @@ struct Demand {
   PodRequest of_managers;         // What it asks of the CPU, memory and device managers.
   // The extended resources that it requests and that DRA may back here. They count in none of the above.
   std::vector<std::string> left_to_dra;
-  bool compares_taint_values = false;  // Its tolerations Gt and Lt work on this node.
+  bool compares_taint_values = false;    // Its tolerations Gt and Lt work on this node.
   const Elsewhere* elsewhere = nullptr;  // Null where only this node is in view.
 };
 

@@ -85,10 +85,13 @@ void CheckSpread(const NodeModel& model, const NodeState& state, const Demand& d
   for (size_t i = 0; i < demand.constraints->spread.size(); ++i) {
     const kube::SpreadRule& rule = demand.constraints->spread[i];
     if (!model.node().labels.contains(rule.topology_key)) {
-      found.push_back({Filter::kPodTopologySpread, fmt::format("{} (missing required label)", kMessage), rule.topology_key});
-    } else if (const int64_t skew = demand.elsewhere == nullptr ? 0 : SkewWithPod(state, demand, i); skew > rule.max_skew) {
-      found.push_back({Filter::kPodTopologySpread, std::string(kMessage),
-                       fmt::format("the skew over {} would be {}, and may be {}", rule.topology_key, skew, rule.max_skew)});
+      found.push_back(
+          {Filter::kPodTopologySpread, fmt::format("{} (missing required label)", kMessage), rule.topology_key});
+    } else if (const int64_t skew = demand.elsewhere == nullptr ? 0 : SkewWithPod(state, demand, i);
+               skew > rule.max_skew) {
+      found.push_back(
+          {Filter::kPodTopologySpread, std::string(kMessage),
+           fmt::format("the skew over {} would be {}, and may be {}", rule.topology_key, skew, rule.max_skew)});
     }
   }
 }

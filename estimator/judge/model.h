@@ -79,7 +79,8 @@ struct NodeModel {
 //
 // `layout`, if given, must be that of the snapshot's machine. Fails as unavailable without the kubelet's state and
 // configuration, and on more than 64 NUMA nodes.
-std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot, std::shared_ptr<const CpuLayout> layout = nullptr);
+std::shared_ptr<const NodeModel> MakeModel(snapshot::Snapshot snapshot,
+                                           std::shared_ptr<const CpuLayout> layout = nullptr);
 
 // Takes a resident that is in `state` out of it, as the kubelet does when a pod has gone.
 //

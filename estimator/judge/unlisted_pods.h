@@ -14,9 +14,9 @@ bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod);
 // What the managers give the pod out of `free`. If they have no place for it, that is nothing.
 PodAllocation TakeFor(const NodeModel& model, const kube::Pod& pod, FreeResources& free);
 
-// The model keeps every holder, and simulates the other pods in their order. The real kubelet may have released a holder
-// first, or have seen pods of equal `arrival` in another order. This is what stays free in all those other courses, as
-// far as a bounded search goes. Nothing if there is no other course.
+// The model keeps every holder, and simulates the other pods in their order. The real kubelet may have released a
+// holder first, or have seen pods of equal `arrival` in another order. This is what stays free in all those other
+// courses, as far as a bounded search goes. Nothing if there is no other course.
 //
 // The model must have its holders as residents, and none of these pods yet. Each list is in order of arrival.
 std::optional<FreeResources> FreeInEveryOtherCourse(const NodeModel& model, const kube::Pods& unlisted,

@@ -83,7 +83,8 @@ bool Placer::NextFits(Effort& effort) {
   // A pod that names its node meets the kubelet alone, which does not count every resource.
   if (!has_room && demand_.constraints->node_name.empty()) return false;
   // Once a pod has been let in beside a replica of its own, only resources or its spread can stop the next.
-  const bool known_to_suit_itself = placed_ >= 2 && (demand_.elsewhere == nullptr || demand_.constraints->spread.empty());
+  const bool known_to_suit_itself =
+      placed_ >= 2 && (demand_.elsewhere == nullptr || demand_.constraints->spread.empty());
   if (!known_to_suit_itself || !has_room) {
     if (!SchedulerObstacles(model_, state_, demand_).empty()) return false;
     next_ = JudgeAsKubelet(model_, state_, demand_, effort);

@@ -40,7 +40,8 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
 
 }  // namespace
 
-Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels, std::string_view default_namespace) {
+Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels,
+                      std::string_view default_namespace) {
   const JsonView metadata = pod["metadata"];
   const JsonView spec = pod["spec"].Required();
   Workload workload{.kind = std::move(kind), .priority_class = spec["priorityClassName"].String()};

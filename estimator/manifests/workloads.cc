@@ -63,7 +63,8 @@ std::string NameOf(const Object& object) {
 }
 
 std::string Key(std::string_view kind, const Object& in_namespace_of, std::string_view name) {
-  return fmt::format("{} {}/{}", kind, in_namespace_of.json["metadata"]["namespace"].String(in_namespace_of.default_namespace), name);
+  return fmt::format("{} {}/{}", kind,
+                     in_namespace_of.json["metadata"]["namespace"].String(in_namespace_of.default_namespace), name);
 }
 
 // The key of the workload that made `owner`, going by the name that it was given; empty if it looks made by hand. A
@@ -114,8 +115,8 @@ Workload Read(const Object& object) {
   }
   const JsonView spec = object.kind == "CronJob" ? object.json["spec"]["jobTemplate"]["spec"] : object.json["spec"];
   const std::string name = metadata["name"].Exists() ? NameOf(object) : fmt::format("generated-{}", object.document);
-  Workload workload =
-      ReadWorkload(object.kind, metadata, spec["template"].Required(), ControllersLabels(object.kind, name, spec), object.default_namespace);
+  Workload workload = ReadWorkload(object.kind, metadata, spec["template"].Required(),
+                                   ControllersLabels(object.kind, name, spec), object.default_namespace);
   if (object.kind.ends_with("Job")) {
     // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go, for a Job that has just begun.
     workload.wanted = std::min(Count(spec["parallelism"], 1), Count(spec["completions"], INT32_MAX));

@@ -28,7 +28,8 @@ struct InputLimits {
 };
 
 // JSON or YAML, with any number of documents and Lists. A failure names the document, the field and the cause.
-Input ReadWorkloads(std::string_view text, const InputLimits& limits = {}, std::string_view default_namespace = "default");
+Input ReadWorkloads(std::string_view text, const InputLimits& limits = {},
+                    std::string_view default_namespace = "default");
 
 // "agent" of the DaemonSet pod "agent-x7k2p".
 std::string DaemonSetName(const kube::Pod& pod);

@@ -35,7 +35,8 @@ Workload InAnyZone(const NodeModel& model, Workload workload) {
   if (wider) workload.not_evaluated.push_back({.what = Unchecked::kPodTermsBeyondHostname});
   for (const kube::SpreadRule& rule : given.spread) {
     if (model.node().labels.contains(rule.topology_key)) continue;
-    workload.warnings.push_back(fmt::format("its spread constraint needs the label {} on every node", rule.topology_key));
+    workload.warnings.push_back(
+        fmt::format("its spread constraint needs the label {} on every node", rule.topology_key));
   }
   auto constraints = std::make_shared<kube::Constraints>(given);
   auto pod = std::make_shared<kube::Pod>(*workload.pod);

@@ -23,7 +23,9 @@ Fleet ReadCluster(kube::BlockingClient& client, const std::string& only_node, co
   std::array kinds = {
       Kind{{.resource = kube::kNodes, .field_selector = by_name}, &ListedCluster::AddNode, &ListedCluster::ForgetNodes},
       // With outside content, one may have over a megabyte.
-      Kind{{.resource = cnr::kResource, .field_selector = by_name, .page_size = 100}, &ListedCluster::AddCnr, &ListedCluster::ForgetCnrs},
+      Kind{{.resource = cnr::kResource, .field_selector = by_name, .page_size = 100},
+           &ListedCluster::AddCnr,
+           &ListedCluster::ForgetCnrs},
       Kind{{.resource = kube::kPods, .field_selector = by_node}, &ListedCluster::AddPod, &ListedCluster::ForgetPods},
       Kind{{.resource = kube::kNamespaces}, &ListedCluster::AddNamespace, &ListedCluster::ForgetNamespaces}};
 

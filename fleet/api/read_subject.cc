@@ -55,7 +55,8 @@ const SubjectKind& KindNamed(std::string word) {
 std::string LabelsOfItsPods(JsonView workload) {
   const JsonView selector = workload["spec"]["selector"];
   std::vector<std::string> rules;
-  for (const auto& [key, value] : selector["matchLabels"].StringsByKey()) rules.push_back(fmt::format("{}={}", key, value));
+  for (const auto& [key, value] : selector["matchLabels"].StringsByKey())
+    rules.push_back(fmt::format("{}={}", key, value));
   return fmt::to_string(fmt::join(rules, ","));
 }
 
@@ -74,13 +75,16 @@ void AddPodsOfWorkload(kube::BlockingClient& client, const SubjectKind& kind, Su
     }
   }
   subject.pods = list(kube::kPods);
-  std::erase_if(subject.pods, [&](const Json& pod) { return std::ranges::count(subject.owners, kube::ControllerOf(pod["metadata"])) == 0; });
+  std::erase_if(subject.pods, [&](const Json& pod) {
+    return std::ranges::count(subject.owners, kube::ControllerOf(pod["metadata"])) == 0;
+  });
 }
 
 void AddEvents(kube::BlockingClient& client, Subject& subject) {
   try {
     const std::string ours = fmt::format("source={}", kube::kEventSource);
-    for (const Json& event : client.ListAll({.resource = kube::kEvents, .name_space = subject.name_space, .field_selector = ours}))
+    for (const Json& event :
+         client.ListAll({.resource = kube::kEvents, .name_space = subject.name_space, .field_selector = ours}))
       subject.events.push_back(kube::ReadRejectionEvent(event.View()));
   } catch (const std::runtime_error& error) {
     subject.events_problem = ProblemOf(error);
@@ -89,7 +93,8 @@ void AddEvents(kube::BlockingClient& client, Subject& subject) {
 
 }  // namespace
 
-Subject ReadSubject(kube::BlockingClient& client, const std::vector<std::string>& words, const std::string& name_space) {
+Subject ReadSubject(kube::BlockingClient& client, const std::vector<std::string>& words,
+                    const std::string& name_space) {
   std::vector<std::string_view> parts;
   for (const std::string& word : words) std::ranges::copy(Split(word, '/'), std::back_inserter(parts));
   if (parts.empty() || parts.size() > 2) Fail("name one pod, or one workload such as deployment/NAME");
@@ -97,8 +102,9 @@ Subject ReadSubject(kube::BlockingClient& client, const std::vector<std::string>
   Subject subject{.kind = std::string(kind.kind), .name_space = name_space, .name = std::string(parts.back())};
 
   // By a list, so that one verb is enough for all that a reader does.
-  std::vector<Json> found =
-      client.ListAll({.resource = kind.resource, .name_space = name_space, .field_selector = "metadata.name=" + kube::FieldValue(subject.name)});
+  std::vector<Json> found = client.ListAll({.resource = kind.resource,
+                                            .name_space = name_space,
+                                            .field_selector = "metadata.name=" + kube::FieldValue(subject.name)});
   AddEvents(client, subject);
   if (found.empty()) {
     // A rejected pod is often deleted before anyone asks.
@@ -106,7 +112,8 @@ Subject ReadSubject(kube::BlockingClient& client, const std::vector<std::string>
       if (subject.kind == "Pod" && event.pod == subject.name) subject.owners.push_back(event.owner);
     }
     if (!subject.owners.empty()) return subject;
-    Fail({.cause = fmt::format("the namespace {} has no {} \"{}\"", Excerpt(name_space), kind.singular(), Excerpt(subject.name, 253)),
+    Fail({.cause = fmt::format("the namespace {} has no {} \"{}\"", Excerpt(name_space), kind.singular(),
+                               Excerpt(subject.name, 253)),
           .fix = "check the name, or give the namespace with -n"});
   }
   if (subject.kind == "Pod") {

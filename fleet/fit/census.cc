@@ -51,7 +51,9 @@ Census::Census(const kube::Pod& pod, const estimator::NamespaceLabels* namespace
   const kube::Constraints& constraints = *pod.constraints;
   const auto look_for_each = [&](const std::vector<kube::PodTerm>& terms, std::vector<Answer> Elsewhere::* answers) {
     for (const kube::PodTerm& term : terms) {
-      const auto selects = [&term, namespaces](const kube::Pod& other) { return estimator::Selects(term, other, namespaces); };
+      const auto selects = [&term, namespaces](const kube::Pod& other) {
+        return estimator::Selects(term, other, namespaces);
+      };
       searches_.push_back({.topology_key = term.topology_key, .selects = selects, .answers = answers});
     }
   };
@@ -73,20 +75,23 @@ bool Census::HasRules(const kube::Pod& pod) {
 
 bool Census::Matters(const kube::Pod& other, const kube::Pod& pod) {
   const auto may_select = [](const std::vector<kube::PodTerm>& terms, const kube::Pod& selected) {
-    return std::ranges::any_of(terms, [&](const kube::PodTerm& term) { return estimator::Selects(term, selected) != Answer::kNo; });
+    return std::ranges::any_of(
+        terms, [&](const kube::PodTerm& term) { return estimator::Selects(term, selected) != Answer::kNo; });
   };
   const kube::Constraints& constraints = *pod.constraints;
   return (!other.host_ports.empty() && !pod.host_ports.empty()) || may_select(other.anti_affinity, pod) ||
          may_select(pod.anti_affinity, other) || may_select(constraints.affinity, other) ||
          may_select(constraints.preferred_affinity, other) || may_select(constraints.preferred_anti_affinity, other) ||
-         std::ranges::any_of(constraints.spread, [&](const kube::SpreadRule& rule) { return estimator::Counts(rule, pod, other); });
+         std::ranges::any_of(constraints.spread,
+                             [&](const kube::SpreadRule& rule) { return estimator::Counts(rule, pod, other); });
 }
 
 Census::ByDomain Census::RepellersOn(const NodeState& state) const {
   ByDomain by_key;
   for (const kube::Pod* other : state.pods) {
     for (const kube::PodTerm& term : other->anti_affinity) {
-      if (const Answer answer = estimator::Selects(term, pod_, namespaces_); answer != Answer::kNo) by_key[term.topology_key].Add(answer);
+      if (const Answer answer = estimator::Selects(term, pod_, namespaces_); answer != Answer::kNo)
+        by_key[term.topology_key].Add(answer);
     }
   }
   return by_key;
@@ -165,7 +170,8 @@ Elsewhere Census::For(const NodeModel& model, const NodeState& state) const {
 std::vector<int64_t> Census::LeastByRule() const {
   std::vector<int64_t> least;
   least.reserve(spread_.size());
-  for (const SpreadCount& count : spread_) least.push_back(count.domains_by_pods.empty() ? 0 : count.domains_by_pods.begin()->first);
+  for (const SpreadCount& count : spread_)
+    least.push_back(count.domains_by_pods.empty() ? 0 : count.domains_by_pods.begin()->first);
   return least;
 }
 

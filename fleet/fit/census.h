@@ -68,7 +68,8 @@ class Census {
 
   void Count(const estimator::NodeModel& model, const estimator::NodeState& state, int64_t sign);
   void CountSpread(size_t rule, const estimator::NodeModel& model, const estimator::NodeState& state, int64_t sign);
-  estimator::Elsewhere::Spread SpreadFor(size_t rule, const estimator::NodeModel& model, const estimator::NodeState& state) const;
+  estimator::Elsewhere::Spread SpreadFor(size_t rule, const estimator::NodeModel& model,
+                                         const estimator::NodeState& state) const;
   // By topology key, the node's pods whose anti-affinity selects ours.
   ByDomain RepellersOn(const estimator::NodeState& state) const;
 

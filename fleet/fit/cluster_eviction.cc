@@ -21,7 +21,8 @@ bool IsRuledOutByNode(const estimator::Verdict& verdict) {
   });
 }
 
-EvictionAdvice AdviseOnNode(const Member& member, const Outline& outline, const Impasse& impasse, size_t node, int64_t priority) {
+EvictionAdvice AdviseOnNode(const Member& member, const Outline& outline, const Impasse& impasse, size_t node,
+                            int64_t priority) {
   if (!member.known()) return {};
   const estimator::NodeModel& model = *member.model;
   estimator::NodeState state = model.state;
@@ -59,7 +60,8 @@ ClusterEviction AdviseOnCluster(const Fleet& fleet, const ClusterFit& fit, std::
     const Outline& outline = fit.nodes[nodes[i]];
     // An unknown node is among them only if a filter has ruled it out, and no advice could be simulated there.
     advice[i].proven = true;
-    if (outline.is_candidate()) advice[i] = AdviseOnNode(fleet.Load(outline.position), outline, impasse, nodes[i], own_priority);
+    if (outline.is_candidate())
+      advice[i] = AdviseOnNode(fleet.Load(outline.position), outline, impasse, nodes[i], own_priority);
   });
 
   ClusterEviction best{.workload = impasse.workload};
@@ -70,8 +72,10 @@ ClusterEviction AdviseOnCluster(const Fleet& fleet, const ClusterFit& fit, std::
   }
   best.advice.priority = own_priority;
   // Less than one pod cannot leave.
-  best.advice.proven = best.advice.victims.size() == 1 || (placement.may_fit.empty() && std::ranges::all_of(advice, &EvictionAdvice::proven));
-  if (!best.node) best.advice.notes.push_back(fmt::format("only pods with a priority below {} were considered", own_priority));
+  best.advice.proven = best.advice.victims.size() == 1 ||
+                       (placement.may_fit.empty() && std::ranges::all_of(advice, &EvictionAdvice::proven));
+  if (!best.node)
+    best.advice.notes.push_back(fmt::format("only pods with a priority below {} were considered", own_priority));
   return best;
 }
 

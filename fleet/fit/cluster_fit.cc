@@ -24,7 +24,8 @@ estimator::BudgetReader Remembering(estimator::BudgetReader read) {
     std::vector<kube::Budget> budgets;
     Problem problem;
   };
-  return [read = std::move(read), known = std::make_shared<std::map<std::string, Outcome>>()](const std::string& name_space) {
+  return [read = std::move(read),
+          known = std::make_shared<std::map<std::string, Outcome>>()](const std::string& name_space) {
     const auto [entry, is_new] = known->try_emplace(name_space);
     try {
       if (is_new) entry->second.budgets = read(name_space);
@@ -37,13 +38,14 @@ estimator::BudgetReader Remembering(estimator::BudgetReader read) {
 }
 
 // `elsewhere` is by workload.
-NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& input, std::span<const Elsewhere> elsewhere,
-                  const ClusterFitOptions& options) {
+NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& input,
+                  std::span<const Elsewhere> elsewhere, const ClusterFitOptions& options) {
   // Without its labels, the node is in no domain that can be named.
   if (!member.model->cluster_known()) elsewhere = {};
   NodeFit fit;
   if (options.keep_answers)
-    fit.answer = Fit(member.model, input, {.evict = options.evict, .priority = options.priority, .elsewhere = elsewhere});
+    fit.answer =
+        Fit(member.model, input, {.evict = options.evict, .priority = options.priority, .elsewhere = elsewhere});
   const bool answer_serves = fit.answer && input.workloads.size() == 1 && input.workloads.front().wanted == 1;
   for (size_t i = 0; i < input.workloads.size(); ++i) {
     std::optional<estimator::FitAnswer> of_one_pod;
@@ -90,7 +92,8 @@ class ClusterFitter {
     std::vector<NodeFit> fits(fleet_.size());
     const auto visit = [&](size_t position, const Member& member) {
       const Outline& outline = outlines[position] = OutlineOf(position, member, result_.input, options_.selection);
-      if (outline.is_candidate() && !has_rules_) fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
+      if (outline.is_candidate() && !has_rules_)
+        fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
     };
     Fleet::Roll roll = fleet_.ForEach(visit, progress_);
     for (const size_t position : roll.positions) {
@@ -125,12 +128,16 @@ class ClusterFitter {
   void AddCaveats() {
     if (result_.placement.relied_on_guess) result_.caveats.push_back(estimator::DevicesGuessed());
     if (std::ranges::any_of(result_.placement.workloads, &WorkloadPlacement::cut_short)) {
-      result_.caveats.push_back({estimator::CaveatCode::kPackingCutShort, "the search for places was cut short, so more replicas may fit"});
+      result_.caveats.push_back(
+          {estimator::CaveatCode::kPackingCutShort, "the search for places was cut short, so more replicas may fit"});
     }
-    const auto unseen = std::ranges::count_if(result_.nodes, [](const Outline& node) { return !node.model || !node.model->cluster_known(); });
+    const auto unseen = std::ranges::count_if(
+        result_.nodes, [](const Outline& node) { return !node.model || !node.model->cluster_known(); });
     if (has_rules_ && unseen > 0) {
-      result_.caveats.push_back({estimator::CaveatCode::kNodeUnknown,
-                                 fmt::format("affinity and spread were judged without {} of the nodes, whose labels and pods are unknown", unseen)});
+      result_.caveats.push_back(
+          {estimator::CaveatCode::kNodeUnknown,
+           fmt::format("affinity and spread were judged without {} of the nodes, whose labels and pods are unknown",
+                       unseen)});
     }
   }
 

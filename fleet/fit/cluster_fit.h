@@ -52,6 +52,7 @@ struct ClusterFit {
 
 // The fleet must outlive the result. Fails as bad input if no node is selected, or if eviction advice is wanted for a
 // pod whose priority is unknown.
-ClusterFit FitOnCluster(const Fleet& fleet, estimator::Input input, const ClusterFitOptions& options, const Progress& progress = {});
+ClusterFit FitOnCluster(const Fleet& fleet, estimator::Input input, const ClusterFitOptions& options,
+                        const Progress& progress = {});
 
 }  // namespace fleet

@@ -19,15 +19,22 @@ Json NodeNamesJson(const ClusterFit& fit, const std::vector<size_t>& nodes) {
 Json NearestMissesJson(const ClusterFit& fit, size_t workload) {
   return Json::ArrayOf(fit.NearestMisses(workload), [&](size_t node) {
     const Prospect& prospect = fit.fits[node].prospects[workload];
-    return Json::Object().Add("node", fit.nodes[node].name).Add("details", prospect.details).Add("wouldFitAs", Json::ArrayOf(prospect.would_fit_as));
+    return Json::Object()
+        .Add("node", fit.nodes[node].name)
+        .Add("details", prospect.details)
+        .Add("wouldFitAs", Json::ArrayOf(prospect.would_fit_as));
   });
 }
 
 Json PlacedWorkloadJson(const ClusterFit& fit, size_t position) {
   const estimator::Workload& workload = fit.input.workloads[position];
   const WorkloadPlacement& placement = fit.placement.workloads[position];
-  const auto placed_json = [&](const auto& entry) { return Json::Object().Add("node", fit.nodes[entry.first].name).Add("replicas", entry.second); };
-  const auto refusal_json = [&](const auto& entry) { return Json::Object().Add("reason", entry.first).Add("nodes", NodeNamesJson(fit, entry.second)); };
+  const auto placed_json = [&](const auto& entry) {
+    return Json::Object().Add("node", fit.nodes[entry.first].name).Add("replicas", entry.second);
+  };
+  const auto refusal_json = [&](const auto& entry) {
+    return Json::Object().Add("reason", entry.first).Add("nodes", NodeNamesJson(fit, entry.second));
+  };
   return Json::Object()
       .Add("kind", workload.kind)
       .Add("namespace", workload.pod->name_space)
@@ -67,14 +74,15 @@ Json UnknownAnswerJson(const Outline& node) {
 Json SummaryJson(const ClusterFit& fit) {
   Json workloads = Json::Array();
   for (size_t i = 0; i < fit.input.workloads.size(); ++i) workloads.Push(PlacedWorkloadJson(fit, i));
-  Json json = Json::Object()
-                  .Add("fits", fit.conclusion() == Conclusion::kFits)
-                  .Add("conclusion", NameOf(fit.conclusion()))
-                  .Add("caveats", CaveatTextsJson(fit.caveats))
-                  .Add("caveatCodes", CaveatCodesJson(fit.caveats))
-                  .Add("notes", Json::ArrayOf(fit.notes))
-                  .Add("workloads", std::move(workloads))
-                  .Add("passedOver", Json::ArrayOf(fit.input.passed_over, [](const auto& object) { return ToJson(object); }));
+  Json json =
+      Json::Object()
+          .Add("fits", fit.conclusion() == Conclusion::kFits)
+          .Add("conclusion", NameOf(fit.conclusion()))
+          .Add("caveats", CaveatTextsJson(fit.caveats))
+          .Add("caveatCodes", CaveatCodesJson(fit.caveats))
+          .Add("notes", Json::ArrayOf(fit.notes))
+          .Add("workloads", std::move(workloads))
+          .Add("passedOver", Json::ArrayOf(fit.input.passed_over, [](const auto& object) { return ToJson(object); }));
   if (const auto& eviction = fit.eviction) {
     json.Add("eviction", ToJson(eviction->advice)
                              .Add("node", eviction->node ? Json(fit.nodes[*eviction->node].name) : Json())
@@ -103,7 +111,8 @@ void WriteJson(const ClusterFit& fit, WallTime now, const std::function<void(con
     ForEachInParallel(lines.size(), [&](size_t i) {
       const size_t node = nodes[first + i];
       const auto& answer = fit.fits[node].answer;
-      lines[i] = (first + i == 0 ? "\n    " : ",\n    ") + (answer ? ToJson(*answer, now) : UnknownAnswerJson(fit.nodes[node])).View().DumpOnOneLine();
+      lines[i] = (first + i == 0 ? "\n    " : ",\n    ") +
+                 (answer ? ToJson(*answer, now) : UnknownAnswerJson(fit.nodes[node])).View().DumpOnOneLine();
     });
     for (const std::string& line : lines) write(line);
   }

@@ -9,7 +9,8 @@
 namespace fleet {
 namespace {
 
-std::shared_ptr<const estimator::NodeModel> WithoutResidents(const estimator::NodeModel& full, const estimator::Input& input) {
+std::shared_ptr<const estimator::NodeModel> WithoutResidents(const estimator::NodeModel& full,
+                                                             const estimator::Input& input) {
   static const auto no_holders = std::make_shared<const kube::KubeletState>();
   auto model = std::make_shared<estimator::NodeModel>(estimator::NodeModel{.snapshot = full.snapshot});
   model->features = full.features;
@@ -21,7 +22,9 @@ std::shared_ptr<const estimator::NodeModel> WithoutResidents(const estimator::No
   model->snapshot.pods = kube::Pods();
   model->state.pods = std::vector<const kube::Pod*>();
   for (const estimator::Resident& resident : full.residents) {
-    const auto matters = [&](const estimator::Workload& workload) { return Census::Matters(*resident.pod, *workload.pod); };
+    const auto matters = [&](const estimator::Workload& workload) {
+      return Census::Matters(*resident.pod, *workload.pod);
+    };
     if (!resident.pod || std::ranges::none_of(input.workloads, matters)) continue;
     model->snapshot.pods.push_back(resident.pod);
     model->state.pods.push_back(resident.pod.get());
@@ -32,10 +35,12 @@ std::shared_ptr<const estimator::NodeModel> WithoutResidents(const estimator::No
 }  // namespace
 
 Outline OutlineOf(size_t position, const Member& member, const estimator::Input& input, const Selection& selection) {
-  Outline outline{.position = position, .name = member.name, .unknown = member.unknown, .selected = selection.Includes(member)};
+  Outline outline{
+      .position = position, .name = member.name, .unknown = member.unknown, .selected = selection.Includes(member)};
   if (!member.model) return outline;
   outline.model = WithoutResidents(*member.model, input);
-  for (const estimator::Workload& workload : input.workloads) outline.pods.push_back(OnNode(*member.model, workload).pod);
+  for (const estimator::Workload& workload : input.workloads)
+    outline.pods.push_back(OnNode(*member.model, workload).pod);
   return outline;
 }
 

@@ -27,7 +27,8 @@ constexpr int64_t kMostTries = 3'000'000;
 enum class Manner : uint8_t { kSpread, kTight };
 
 bool HasObstacle(const std::vector<Obstacle>& obstacles, std::initializer_list<Filter> filters) {
-  return std::ranges::any_of(obstacles, [&](const Obstacle& one) { return std::ranges::count(filters, one.filter) > 0; });
+  return std::ranges::any_of(obstacles,
+                             [&](const Obstacle& one) { return std::ranges::count(filters, one.filter) > 0; });
 }
 
 // Mirrors the default resources of the scheduler's LeastAllocated strategy.
@@ -43,7 +44,8 @@ double FreeShare(const estimator::NodeModel& model, const estimator::NodeState& 
 
 class Attempt {
  public:
-  Attempt(std::span<const Outline> nodes, const estimator::Input& input, const estimator::NamespaceLabels* namespaces, Manner manner)
+  Attempt(std::span<const Outline> nodes, const estimator::Input& input, const estimator::NamespaceLabels* namespaces,
+          Manner manner)
       : nodes_(nodes), input_(input), namespaces_(namespaces), manner_(manner), committed_(nodes.size()) {
     for (const Outline& node : nodes) states_.push_back(node.model ? node.model->state : estimator::NodeState());
     result_.workloads.resize(input.workloads.size());
@@ -117,7 +119,9 @@ class Attempt {
       if (!outline.selected) continue;
       if (outline.model) {
         const Demand demand = DemandOf(*outline.model, *outline.pods[workload_]);
-        if (HasObstacle(Obstacles(*outline.model, states_[node], demand), {Filter::kNodeName, Filter::kNodeAffinity, Filter::kTaintToleration})) continue;
+        if (HasObstacle(Obstacles(*outline.model, states_[node], demand),
+                        {Filter::kNodeName, Filter::kNodeAffinity, Filter::kTaintToleration}))
+          continue;
       }
       ++placement().wanted;
       if (!outline.is_candidate() || TryOn(node)) unserved.push_back(node);
@@ -162,9 +166,11 @@ class Attempt {
     const Demand demand = DemandOf(model, *outline.pods[workload_], &elsewhere);
     Effort effort(estimator::kEffortForOnePod);
     const Verdict verdict = Judge(model, states_[node], demand, effort);
-    const bool ruled_out = outline.is_candidate() ? verdict.conclusion() == Conclusion::kDoesNotFit : !verdict.obstacles.empty();
+    const bool ruled_out =
+        outline.is_candidate() ? verdict.conclusion() == Conclusion::kDoesNotFit : !verdict.obstacles.empty();
     if (ruled_out) {
-      placement().refused[ShortReason(model, verdict, Explain(model, states_[node], {}, demand, verdict))].push_back(node);
+      placement().refused[ShortReason(model, verdict, Explain(model, states_[node], {}, demand, verdict))].push_back(
+          node);
     } else {
       placement().may_fit.push_back(node);
     }
@@ -197,8 +203,10 @@ std::vector<size_t> LargestFirst(const estimator::Input& input, std::vector<size
   std::vector<std::tuple<bool, bool, kube::Quantity, kube::Quantity>> sizes;
   for (const estimator::Workload& workload : input.workloads) {
     const kube::ResourceList requests = kube::EffectiveRequests(*workload.pod);
-    const bool has_devices = std::ranges::any_of(requests, [](const auto& request) { return kube::IsExtended(request.first); });
-    sizes.emplace_back(workload.kind == "DaemonSet", has_devices, kube::AmountOf(requests, kube::kCpu), kube::AmountOf(requests, kube::kMemory));
+    const bool has_devices =
+        std::ranges::any_of(requests, [](const auto& request) { return kube::IsExtended(request.first); });
+    sizes.emplace_back(workload.kind == "DaemonSet", has_devices, kube::AmountOf(requests, kube::kCpu),
+                       kube::AmountOf(requests, kube::kMemory));
   }
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return sizes[a] > sizes[b]; });
   return order;
@@ -219,7 +227,8 @@ Conclusion Placement::conclusion() const {
   return Conclusion::kFits;
 }
 
-Placement Place(std::span<const Outline> nodes, const estimator::Input& input, const estimator::NamespaceLabels* namespaces) {
+Placement Place(std::span<const Outline> nodes, const estimator::Input& input,
+                const estimator::NamespaceLabels* namespaces) {
   std::vector<size_t> order(input.workloads.size());
   std::iota(order.begin(), order.end(), 0);
   Placement spread = Attempt(nodes, input, namespaces, Manner::kSpread).Run(order);

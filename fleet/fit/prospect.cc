@@ -16,7 +16,8 @@ using estimator::Shortage;
 
 double LackingShare(const std::vector<Shortage>& shortages) {
   double sum = 0;
-  for (const Shortage& one : shortages) sum += static_cast<double>(one.wanted - one.free) / static_cast<double>(one.wanted);
+  for (const Shortage& one : shortages)
+    sum += static_cast<double>(one.wanted - one.free) / static_cast<double>(one.wanted);
   return sum;
 }
 
@@ -30,16 +31,19 @@ std::vector<Shortage> NearestShortages(const estimator::Managers& managers, std:
   for (const Shortage& one : all) {
     if (one.numa_node) by_numa[*one.numa_node].push_back(one);
   }
-  const auto nearest = std::ranges::min_element(by_numa, {}, [](const auto& entry) { return LackingShare(entry.second); });
+  const auto nearest =
+      std::ranges::min_element(by_numa, {}, [](const auto& entry) { return LackingShare(entry.second); });
   std::vector<Shortage> shortages = nearest == by_numa.end() ? std::vector<Shortage>() : nearest->second;
   for (const Shortage& one : all) {
-    if (!one.numa_node && std::ranges::count(shortages, one.resource, &Shortage::resource) == 0) shortages.push_back(one);
+    if (!one.numa_node && std::ranges::count(shortages, one.resource, &Shortage::resource) == 0)
+      shortages.push_back(one);
   }
   return shortages;
 }
 
 bool IsAboutResources(const estimator::Obstacle& obstacle) {
-  return obstacle.filter == estimator::Filter::kNodeResourcesFit || obstacle.filter == estimator::Filter::kQosAwareNodeResourcesFit;
+  return obstacle.filter == estimator::Filter::kNodeResourcesFit ||
+         obstacle.filter == estimator::Filter::kQosAwareNodeResourcesFit;
 }
 
 std::string CureOf(const estimator::Verdict& verdict) {
@@ -68,7 +72,8 @@ void AddRefusal(const estimator::NodeModel& model, const estimator::WorkloadFit&
   const std::vector<Shortage> shortages = NearestShortages(model.managers, fit.explanation->shortages);
   if (!shortages.empty() && std::ranges::all_of(verdict.obstacles, IsAboutResources)) {
     prospect.distance = LackingShare(shortages);
-    prospect.details = fmt::format("short of {}", fmt::join(estimator::ShortageLines({.shortages = shortages}), "; of "));
+    prospect.details =
+        fmt::format("short of {}", fmt::join(estimator::ShortageLines({.shortages = shortages}), "; of "));
   } else if (!verdict.obstacles.empty()) {
     prospect.details = verdict.obstacles.front().detail;
   } else if (verdict.rejection) {
@@ -79,7 +84,8 @@ void AddRefusal(const estimator::NodeModel& model, const estimator::WorkloadFit&
 }  // namespace
 
 Prospect ProspectOf(const estimator::NodeModel& model, const estimator::WorkloadFit& fit) {
-  Prospect prospect{.conclusion = fit.conclusion(), .not_evaluated = fit.workload.not_evaluated, .warnings = fit.workload.warnings};
+  Prospect prospect{
+      .conclusion = fit.conclusion(), .not_evaluated = fit.workload.not_evaluated, .warnings = fit.workload.warnings};
   if (!fit.fits()) {
     AddRefusal(model, fit, prospect);
     return prospect;

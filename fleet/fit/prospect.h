@@ -8,7 +8,8 @@
 
 namespace fleet {
 
-// How one pod of a workload would fare on one node as it is now: the gist of a fit, small enough to keep for every node.
+// How one pod of a workload would fare on one node as it is now: the gist of a fit, small enough to keep for every
+// node.
 struct Prospect {
   estimator::Conclusion conclusion = estimator::Conclusion::kUnknown;
   // If it fits:
@@ -19,7 +20,8 @@ struct Prospect {
   // If not:
   std::string reason;   // Shared by the nodes that refuse it for one cause.
   std::string details;  // What is particular to this node. May be empty.
-  // Set where only resources are short: the sum of what share of each is lacking, on the NUMA node that lacks the least.
+  // Set where only resources are short: the sum of what share of each is lacking, on the NUMA node that lacks the
+  // least.
   std::optional<double> distance;
   std::vector<std::string> would_fit_as;
   std::string cure;  // Set where one rule alone keeps the pod off, such as "tolerating the taint a=b:NoSchedule".

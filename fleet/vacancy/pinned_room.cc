@@ -18,10 +18,11 @@ constexpr int64_t kLeastMemory = int64_t{100} << 20U;
 constexpr int64_t kEffortPerSizeTried = 100;
 
 bool Admits(const NodeModel& model, const NodeState& state, const PinnedPodSize& size, Effort& effort) {
-  static const auto tolerating_all =
-      std::make_shared<const kube::Constraints>(kube::Constraints{.tolerations = {{.op = kube::Toleration::Operator::kExists}}});
+  static const auto tolerating_all = std::make_shared<const kube::Constraints>(
+      kube::Constraints{.tolerations = {{.op = kube::Toleration::Operator::kExists}}});
   if (!effort.Spend(kEffortPerSizeTried)) return false;
-  const kube::ResourceList amounts = {{kube::kCpu, kube::Quantity::Count(size.cpus)}, {kube::kMemory, kube::Quantity::Bytes(size.memory)}};
+  const kube::ResourceList amounts = {{kube::kCpu, kube::Quantity::Count(size.cpus)},
+                                      {kube::kMemory, kube::Quantity::Bytes(size.memory)}};
   kube::Pod pod;
   pod.containers.push_back({.resources = {.requests = amounts, .limits = amounts}});
   pod.constraints = tolerating_all;
@@ -35,7 +36,8 @@ int64_t AmountIn(const Amounts& amounts, std::string_view resource) {
 }
 
 int64_t CpusPerStep(const NodeModel& model) {
-  return model.managers.cpu_options.full_cores_only ? static_cast<int64_t>(model.managers.layout->threads_per_core()) : 1;
+  return model.managers.cpu_options.full_cores_only ? static_cast<int64_t>(model.managers.layout->threads_per_core())
+                                                    : 1;
 }
 
 // The amounts at which a pod's memory can meet a limit: what one NUMA node has, what the fullest few have together, and
@@ -73,7 +75,9 @@ std::optional<PinnedPodSize> LargestPinnedPod(const NodeModel& model, const Vaca
   const Policy policy = model.managers.topology.policy;
   int64_t most = std::ssize(model.state.free.cpus);
   if (policy == Policy::kSingleNumaNode)
-    most = std::ssize(std::ranges::max(vacancy.numa_nodes, {}, [](const NumaVacancy& numa) { return numa.free_cpus.size(); }).free_cpus);
+    most = std::ssize(std::ranges::max(vacancy.numa_nodes, {}, [](const NumaVacancy& numa) {
+                        return numa.free_cpus.size();
+                      }).free_cpus);
   most = std::min(most, vacancy.stock.free.at(kube::kCpu) / kMillicores);
   const int64_t step = CpusPerStep(model);
   const auto memory_limits = MemoryLimits(vacancy);
@@ -92,11 +96,13 @@ Amounts StrandedOn(const NodeModel& model, const Vacancy& vacancy, Effort& effor
   NodeState confined = model.state;
   for (const NumaVacancy& numa : vacancy.numa_nodes) {
     confined.free.cpus = numa.free_cpus;
-    usable.push_back(UsableCpus(model, numa.free_cpus) > 0 && Admits(model, confined, {CpusPerStep(model), kLeastMemory}, effort));
+    usable.push_back(UsableCpus(model, numa.free_cpus) > 0 &&
+                     Admits(model, confined, {CpusPerStep(model), kLeastMemory}, effort));
   }
   if (effort.exhausted()) return {};
   const Policy policy = model.managers.topology.policy;
-  const bool reaches_across = (policy == Policy::kNone || policy == Policy::kBestEffort) && std::ranges::count(usable, true) > 0;
+  const bool reaches_across =
+      (policy == Policy::kNone || policy == Policy::kBestEffort) && std::ranges::count(usable, true) > 0;
 
   Amounts stranded;
   for (const auto& [resource, unrequested] : vacancy.stock.free) {

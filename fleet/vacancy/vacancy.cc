@@ -13,7 +13,8 @@ using estimator::NodeModel;
 
 bool IsShown(const estimator::NodeResource& resource) {
   if (resource.name == kube::kCpu || resource.name == kube::kMemory) return true;
-  return resource.by_kubelet && resource.allocatable > 0 && (kube::IsHugepages(resource.name) || kube::IsExtended(resource.name));
+  return resource.by_kubelet && resource.allocatable > 0 &&
+         (kube::IsHugepages(resource.name) || kube::IsExtended(resource.name));
 }
 
 // A device on several NUMA nodes counts on the lowest, as in the CNR.
@@ -24,7 +25,8 @@ NumaVacancy NumaVacancyOf(const NodeModel& model, size_t node) {
   Stock& stock = numa.stock;
   if (managers.static_cpus) {
     numa.free_cpus = free.cpus & managers.numa_cpus[node];
-    stock.allocatable[kube::kCpu] = kMillicores * std::ssize(model.snapshot.kubelet->allocatable_cpus & managers.numa_cpus[node]);
+    stock.allocatable[kube::kCpu] =
+        kMillicores * std::ssize(model.snapshot.kubelet->allocatable_cpus & managers.numa_cpus[node]);
     stock.free[kube::kCpu] = kMillicores * std::ssize(numa.free_cpus);
   }
   for (size_t type = 0; type < managers.memory_types.size(); ++type) {

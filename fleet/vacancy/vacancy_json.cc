@@ -11,7 +11,8 @@ namespace {
 
 Json AmountsJson(const Amounts& amounts) {
   std::vector<std::pair<std::string, Json>> members;
-  for (const auto& [resource, amount] : amounts) members.emplace_back(resource, estimator::AmountJson(resource, amount));
+  for (const auto& [resource, amount] : amounts)
+    members.emplace_back(resource, estimator::AmountJson(resource, amount));
   return Json::Object(std::move(members));
 }
 
@@ -36,11 +37,15 @@ Json HoldingJson(const PodHolding& holding) {
 Json VacancyJson(const Vacancy& vacancy) {
   Json json = Json::Object().Add("node", vacancy.name);
   if (!vacancy.unknown.empty()) return json.Add("unknown", vacancy.unknown.Text());
-  json.Add("policy", vacancy.policy).Add("scope", vacancy.scope).Add("cordoned", vacancy.cordoned).Add("pinsCpus", vacancy.pins_cpus);
+  json.Add("policy", vacancy.policy)
+      .Add("scope", vacancy.scope)
+      .Add("cordoned", vacancy.cordoned)
+      .Add("pinsCpus", vacancy.pins_cpus);
   const auto& largest = vacancy.largest;
   return WithStock(std::move(json), vacancy.stock)
       .Add("numaNodes", Json::ArrayOf(vacancy.numa_nodes, NumaVacancyJson))
-      .Add("largestPinnedPod", largest ? AmountsJson({{kube::kCpu, 1000 * largest->cpus}, {kube::kMemory, largest->memory}}) : Json())
+      .Add("largestPinnedPod",
+           largest ? AmountsJson({{kube::kCpu, 1000 * largest->cpus}, {kube::kMemory, largest->memory}}) : Json())
       .Add("stranded", AmountsJson(vacancy.stranded))
       .Add("caveats", CaveatTextsJson(vacancy.caveats))
       .Add("caveatCodes", CaveatCodesJson(vacancy.caveats));

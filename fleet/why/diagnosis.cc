@@ -24,7 +24,8 @@ struct SubjectPod {
 std::vector<SubjectPod> OldestFirst(const std::vector<Json>& objects) {
   std::vector<SubjectPod> pods;
   pods.reserve(objects.size());
-  for (const Json& object : objects) pods.push_back({object.View(), kube::ReadPod(object.View()), object["spec"]["nodeName"].String()});
+  for (const Json& object : objects)
+    pods.push_back({object.View(), kube::ReadPod(object.View()), object["spec"]["nodeName"].String()});
   std::ranges::stable_sort(pods, {}, [](const SubjectPod& one) { return one.pod.arrival; });
   return pods;
 }
@@ -57,7 +58,8 @@ std::vector<RejectedPods> RejectionsOf(const Subject& subject, const std::vector
   for (const kube::RejectionEvent& event : subject.events) {
     const std::pair key(event.node, event.reason);
     // What befell other pods of its owner, or an earlier pod of its name, is not about this one.
-    if (std::ranges::count(subject.owners, event.owner) == 0 || (is_one_pod && !pods.empty() && !groups.contains(key))) continue;
+    if (std::ranges::count(subject.owners, event.owner) == 0 || (is_one_pod && !pods.empty() && !groups.contains(key)))
+      continue;
     RejectedPods& group = groups[key];
     if (!is_one_pod || pods.empty()) group.count = std::max(group.count, counted[key] += event.count);
     if (group.newest_pod.empty()) group.newest_pod = event.pod;
@@ -73,7 +75,8 @@ std::vector<RejectedPods> RejectionsOf(const Subject& subject, const std::vector
 
 std::string SchedulersMessage(JsonView pod) {
   for (const JsonView condition : pod["status"]["conditions"].Items()) {
-    if (condition["type"].String() == "PodScheduled" && condition["status"].String() == "False") return condition["message"].String();
+    if (condition["type"].String() == "PodScheduled" && condition["status"].String() == "False")
+      return condition["message"].String();
   }
   return "";
 }
@@ -100,13 +103,15 @@ bool AreAlike(const kube::Pod& a, const kube::Pod& b) {
          a.anti_affinity == b.anti_affinity && a.host_ports == b.host_ports;
 }
 
-std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<SubjectPod>& pods, std::vector<std::string>& notes) {
+std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<SubjectPod>& pods,
+                                     std::vector<std::string>& notes) {
   std::vector<Question> questions;
   std::vector<const kube::Pod*> examples;
   size_t left_out = 0;
   for (const SubjectPod& one : pods) {
     if (!IsWaiting(one)) continue;
-    const auto alike = std::ranges::find_if(examples, [&](const kube::Pod* example) { return AreAlike(*example, one.pod); });
+    const auto alike =
+        std::ranges::find_if(examples, [&](const kube::Pod* example) { return AreAlike(*example, one.pod); });
     if (alike != examples.end()) {
       questions[static_cast<size_t>(alike - examples.begin())].outlook.pods.push_back(one.pod.name);
     } else if (examples.size() == kMostOutlooks) {
@@ -117,10 +122,12 @@ std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<S
       questions.push_back({std::move(outlook), InputOfPod(one)});
     }
   }
-  if (left_out > 0) notes.push_back(fmt::format("{} more waiting pods differ from these; ask about each by its name", left_out));
+  if (left_out > 0)
+    notes.push_back(fmt::format("{} more waiting pods differ from these; ask about each by its name", left_out));
   if (!questions.empty()) return questions;
 
-  const auto rejected = std::ranges::find_if(pods.rbegin(), pods.rend(), [](const SubjectPod& one) { return !one.pod.rejection.empty(); });
+  const auto rejected = std::ranges::find_if(pods.rbegin(), pods.rend(),
+                                             [](const SubjectPod& one) { return !one.pod.rejection.empty(); });
   if (rejected != pods.rend()) {
     Outlook outlook{.of = Outlook::Of::kRejectedPod, .pods = {rejected->pod.name}};
     questions.push_back({std::move(outlook), InputOfPod(*rejected)});
@@ -149,7 +156,8 @@ void AddNotes(const Subject& subject, const std::vector<SubjectPod>& pods, Diagn
 
 }  // namespace
 
-Diagnosis Diagnose(const Subject& subject, const std::function<const Fleet&()>& fleet, ClusterFitOptions options, const Progress& progress) {
+Diagnosis Diagnose(const Subject& subject, const std::function<const Fleet&()>& fleet, ClusterFitOptions options,
+                   const Progress& progress) {
   const std::vector<SubjectPod> pods = OldestFirst(subject.pods);
   Diagnosis diagnosis{.title = subject.Title(), .rejected = RejectionsOf(subject, pods)};
   for (const SubjectPod& one : pods) CountPod(one, diagnosis.counts);

@@ -49,6 +49,7 @@ struct Diagnosis {
 };
 
 // `fleet` is called only if a pod has no place, and at most once. Eviction is advised for a pod that fits nowhere.
-Diagnosis Diagnose(const Subject& subject, const std::function<const Fleet&()>& fleet, ClusterFitOptions options, const Progress& progress = {});
+Diagnosis Diagnose(const Subject& subject, const std::function<const Fleet&()>& fleet, ClusterFitOptions options,
+                   const Progress& progress = {});
 
 }  // namespace fleet

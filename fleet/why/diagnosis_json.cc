@@ -22,7 +22,8 @@ Json RejectedJson(const RejectedPods& rejected) {
 
 Json NodeOutlookJson(const Outline& node, const NodeFit& fit) {
   Json json = Json::Object().Add("node", node.name);
-  if (!node.is_candidate()) return json.Add("conclusion", NameOf(estimator::Conclusion::kUnknown)).Add("unknown", node.unknown.Text());
+  if (!node.is_candidate())
+    return json.Add("conclusion", NameOf(estimator::Conclusion::kUnknown)).Add("unknown", node.unknown.Text());
   const Prospect& prospect = fit.prospects.front();
   return json.Add("conclusion", NameOf(prospect.conclusion))
       .AddIfAny("reason", prospect.reason)

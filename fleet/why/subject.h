@@ -15,7 +15,7 @@ struct Subject {
   std::string name;
   Json workload;  // Null for a pod.
   std::vector<Json> pods;
-  std::vector<std::string> owners;  // Whose Events are about it, such as "ReplicaSet/db-5d4f".
+  std::vector<std::string> owners;           // Whose Events are about it, such as "ReplicaSet/db-5d4f".
   std::vector<kube::RejectionEvent> events;  // All that agents have written in the namespace.
   Problem events_problem;
 

@@ -29,7 +29,7 @@ struct HttpRequest {
   std::optional<std::string> proxy;      // Unset follows the environment; empty means none.
   std::string unix_socket;               // If set, connect here, without TLS.
   bool http2 = false;                    // On a Unix socket only.
-  bool compressed = false;  // The server may compress the body. `max_bytes` is of what comes out.
+  bool compressed = false;               // The server may compress the body. `max_bytes` is of what comes out.
   size_t max_bytes = size_t{64} << 20U;  // Of the body, or of what a stream has yet to hand over.
   Duration timeout = std::chrono::seconds(10);
   // If set, gets the body of a 200 reply piece by piece, starting with an empty piece when the reply begins.

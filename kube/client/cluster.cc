@@ -93,7 +93,8 @@ ExecPlugin ReadExec(JsonView json, const Path& folder, const Cluster& cluster, c
   const std::string mode = json["interactiveMode"].String();
   if (mode == "Always" && !choices.is_person) json["interactiveMode"].Reject("the agent has no terminal to offer");
   if (mode == "Always" && !choices.has_terminal)
-    json["interactiveMode"].Reject("the login needs a terminal on standard input", "run this at one, and not with -f -");
+    json["interactiveMode"].Reject("the login needs a terminal on standard input",
+                                   "run this at one, and not with -f -");
   plugin.command.interactive = choices.has_terminal && mode != "Never";
   // A login in a browser needs the time too, and no terminal.
   if (choices.is_person) plugin.command.timeout = std::chrono::minutes(10);
@@ -176,7 +177,8 @@ Cluster ReadKubeconfig(const std::vector<Path>& files, const KubeconfigChoices& 
   const std::vector<Kubeconfig> configs = ReadAllKubeconfigs(files);
   std::string context = choices.context;
   for (const Kubeconfig& config : configs) {
-    if (context.empty()) context = WithContext(config.path.string(), [&] { return config.content["current-context"].Scalar(); });
+    if (context.empty())
+      context = WithContext(config.path.string(), [&] { return config.content["current-context"].Scalar(); });
   }
   if (context.empty())
     Fail({.cause = fmt::format("{}: current-context is not set", files.front().string()),
@@ -192,7 +194,8 @@ Cluster ReadKubeconfig(const std::vector<Path>& files, const KubeconfigChoices& 
   ReadEntry(configs, "cluster", cluster_name,
             [&](JsonView json, const Path& folder) { ReadServer(json, folder, cluster); });
   if (user_name.empty()) return cluster;
-  ReadEntry(configs, "user", user_name, [&](JsonView json, const Path& folder) { ReadUser(json, folder, choices, cluster); });
+  ReadEntry(configs, "user", user_name,
+            [&](JsonView json, const Path& folder) { ReadUser(json, folder, choices, cluster); });
   return cluster;
 }
 
@@ -224,7 +227,8 @@ Cluster FindClusterAsKubectl(const Path& kubeconfig, const KubeconfigChoices& ch
   if (const std::vector<Path> files = KubectlsFiles(kubeconfig); !files.empty()) return ReadKubeconfig(files, choices);
   std::optional<Cluster> cluster = choices.context.empty() ? InCluster() : std::nullopt;
   if (!cluster)
-    Fail({.cause = "there is no ~/.kube/config, so the cluster is unknown", .fix = "give --kubeconfig, or set KUBECONFIG"});
+    Fail({.cause = "there is no ~/.kube/config, so the cluster is unknown",
+          .fix = "give --kubeconfig, or set KUBECONFIG"});
   cluster->name_space = ReadAttribute(Path(kServiceAccount) / "namespace").value_or("");
   return std::move(*cluster);
 }

@@ -20,10 +20,12 @@ PagedList::PagedList(io::Loop& loop, ApiClient& client, Query query, Handlers ha
 
 void PagedList::AskForPage() {
   io::HttpRequest request{.compressed = true, .max_bytes = kMostPageBytes, .timeout = std::chrono::seconds(65)};
-  request.url = query_.name_space.empty() ? CollectionPath(query_.resource) : CollectionPath(query_.resource, query_.name_space);
+  request.url =
+      query_.name_space.empty() ? CollectionPath(query_.resource) : CollectionPath(query_.resource, query_.name_space);
   request.url += fmt::format("?limit={}", query_.page_size);
-  for (const auto& [name, value] :
-       {std::pair("fieldSelector", &query_.field_selector), {"labelSelector", &query_.label_selector}, {"continue", &next_}}) {
+  for (const auto& [name, value] : {std::pair("fieldSelector", &query_.field_selector),
+                                    {"labelSelector", &query_.label_selector},
+                                    {"continue", &next_}}) {
     if (!value->empty()) request.url += fmt::format("&{}={}", name, UrlEscape(*value));
   }
   step_ = client_.Send(std::move(request), [this](const io::HttpReply& reply) {

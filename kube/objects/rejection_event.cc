@@ -21,7 +21,8 @@ WallTime TimeOrEpoch(JsonView json) { return json.Exists() ? json.ParseWith(Pars
 
 std::string NameOf(const RejectionEvent& event) {
   const size_t hash = std::hash<std::string>()(fmt::format("{} {} {}", event.node, event.owner, event.reason));
-  return fmt::format("{}.{:x}.{:x}", kEventSource, hash, std::chrono::nanoseconds(event.first.time_since_epoch()).count());
+  return fmt::format("{}.{:x}.{:x}", kEventSource, hash,
+                     std::chrono::nanoseconds(event.first.time_since_epoch()).count());
 }
 
 Json ToJson(const RejectionEvent& event) {

@@ -78,9 +78,13 @@ std::optional<LabelRule> SplitRule(std::string_view text) {
   LabelRule rule{.key = std::string(text.substr(0, key_end)), .op = Operator::kExists};
   const std::string_view rest = Trim(text.substr(key_end));
   if (rest.empty()) return rule;
-  constexpr auto kSigns = std::to_array<std::pair<std::string_view, Operator>>(
-      {{"==", Operator::kIn}, {"=", Operator::kIn}, {"!=", Operator::kNotIn}, {">", Operator::kGt}, {"<", Operator::kLt},
-       {"in", Operator::kIn}, {"notin", Operator::kNotIn}});
+  constexpr auto kSigns = std::to_array<std::pair<std::string_view, Operator>>({{"==", Operator::kIn},
+                                                                                {"=", Operator::kIn},
+                                                                                {"!=", Operator::kNotIn},
+                                                                                {">", Operator::kGt},
+                                                                                {"<", Operator::kLt},
+                                                                                {"in", Operator::kIn},
+                                                                                {"notin", Operator::kNotIn}});
   for (const auto& [sign, op] : kSigns) {
     if (!rest.starts_with(sign)) continue;
     rule.op = op;
@@ -90,7 +94,8 @@ std::optional<LabelRule> SplitRule(std::string_view text) {
       return rule;
     }
     if (!values.starts_with('(') || !values.ends_with(')')) return std::nullopt;
-    for (const std::string_view value : SplitRules(values.substr(1, values.size() - 2))) rule.values.emplace_back(value);
+    for (const std::string_view value : SplitRules(values.substr(1, values.size() - 2)))
+      rule.values.emplace_back(value);
     return rule;
   }
   return std::nullopt;

@@ -147,8 +147,10 @@ Json StatusJson(const kube::Pod& pod) {
 }  // namespace
 
 Json ToJson(const kube::Pod& pod, bool may_be_simulated) {
-  Json json =
-      Json::Object().Add("metadata", MetadataJson(pod, may_be_simulated || !pod.acknowledged)).Add("spec", SpecJson(pod)).AddIfAny("status", StatusJson(pod));
+  Json json = Json::Object()
+                  .Add("metadata", MetadataJson(pod, may_be_simulated || !pod.acknowledged))
+                  .Add("spec", SpecJson(pod))
+                  .AddIfAny("status", StatusJson(pod));
   if (pod.unread_terms) json.Add(kUnreadTerms, true);
   if (pod.constraints) json.AddIfAny(kNodeFeatures, Json::ArrayOf(pod.constraints->node_features));
   return json;

@@ -122,8 +122,10 @@ def play(api, listener, reader, choose, names, count, number):
                                   "snapshot": reader.json("snapshot")}, None)
         path = f"{pods_of(manifest)}/{manifest['metadata']['name']}"
         if theirs[0]:
-            # Now and then against the rules, as a change of labels may leave it.
-            node = choose.choice(theirs[0] if choose.random() < 0.7 else names)
+            # Now and then against the rules, as a change of labels may leave it. But not where a kubelet would fail it,
+            # since there is none to do so.
+            admitting = [name for name in names if not answers[name]["kubeletReason"]]
+            node = choose.choice(theirs[0] if choose.random() < 0.7 else admitting)
             api.create(f"{path}/binding", {"metadata": {"name": manifest["metadata"]["name"]}, "target": {"name": node}})
             bound.append(path)
         else:

@@ -158,7 +158,8 @@ GOOD = {"up": "1x90", "cnr_agent_ready": "1x90", "cnr_agent_publishing": "1x90",
         'cnr_agent_source_up{source="kubelet"}': "1x90", IN_SYNC: "1x90",
         'cnr_agent_admissions_total{result="agreed"}': "0+1x90",
         'cnr_agent_admissions_total{result="inconclusive"}': "0+1x90",
-        'cnr_agent_admissions_total{result="disagreed"}': "0x90"}
+        'cnr_agent_admissions_total{result="disagreed"}': "0x90",
+        'cnr_agent_rejections_total{reason="TopologyAffinityError"}': "0x90"}
 LASTING, PASSING = "1 0x89", "1 0 0 0 1x86"
 # What differs from a good agent's series, one value a minute; and the alerts that fire, by minute.
 STORIES = {
@@ -170,6 +171,10 @@ STORIES = {
     "source-failing": ({'cnr_agent_source_up{source="kubelet"}': LASTING}, {4: [], 10: ["CnrAgentStale"]}),
     "out-of-sync": ({IN_SYNC: LASTING}, {4: [], 10: ["CnrAgentStale"]}),
     "only-watching": ({IN_SYNC: LASTING, "cnr_agent_publishing": "0x90"}, {10: []}),
+    "rejecting": ({'cnr_agent_rejections_total{reason="TopologyAffinityError"}': "0x4 7x85"},
+                  {3: [], 10: ["CnrKubeletRejectsPods"], 30: []}),
+    "rejecting-anew": ({'cnr_agent_rejections_total{reason="OutOfcpu"}': "_x5 1x84"},
+                       {3: [], 10: ["CnrKubeletRejectsPods"], 30: []}),
     "disagreed": ({'cnr_agent_admissions_total{result="disagreed"}': "0x4 1x85"},
                   {3: [], 10: ["CnrAgentDisagreesWithKubelet"], 80: []})}
 

@@ -53,6 +53,11 @@ def test_the_snapshot_gives_the_cpus_that_its_kubelet_gave(release):
     assert (found["containers"][0]["cpus"], found["replicas"]) == ("4-5,12-13", 1)
 
 
+def test_the_snapshot_is_an_existing_node(release):
+    found = answer("fit", "--cpu", "2", "--memory", "1Gi", "--existing", release / "snapshot.json")
+    assert [one["containers"][0]["cpus"] for one in found["answers"]] == ["3,11"]
+
+
 def test_the_agents_part_of_the_cnr_is_told_from_anothers(release, cluster, api):
     stored = yaml.safe_load((release / "cnr.yaml").read_text())
     stored["metadata"]["name"] = "stored"

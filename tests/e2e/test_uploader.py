@@ -11,6 +11,7 @@ from harness import cnr, programs
 from harness.agent import cli
 from harness.api import ApiError
 from harness.pods import container, pod
+from harness.reader import Reader
 from harness.wait import until, until_equal
 
 PRESSURES = ("CPUPressure", "MemoryPressure", "NumaMemoryPressure")
@@ -206,3 +207,4 @@ def test_the_official_crds_store_all_of_it(data, with_crd, node, start_agent, na
     expect_one_write_for_one_change(node, agent)
     for section in ("spec", "status"):
         assert node.cnr[section] == agent.get("/v1/cnr")[section]
+    assert Reader(node.cluster).json("nodes", node.name)["nodes"][0]["pinsCpus"]

@@ -8,10 +8,12 @@ namespace {
 
 auto ChosenTarget() {
   const std::map<std::string_view, void (*)(std::string_view)> targets = {
-      {"quantities", fuzz::Quantities},  {"cpu-lists", fuzz::CpuLists},     {"documents", fuzz::Documents},
-      {"state-files", fuzz::StateFiles}, {"grpc-frames", fuzz::GrpcFrames}, {"plugin-content", fuzz::PluginContent},
-      {"drop-ins", fuzz::DropIns},       {"manifests", fuzz::Manifests},    {"kube-env", fuzz::KubeEnv},
-      {"templates", fuzz::Templates},    {"snapshots", fuzz::Snapshots}};
+      {"quantities", fuzz::Quantities},  {"cpu-lists", fuzz::CpuLists},
+      {"documents", fuzz::Documents},    {"state-files", fuzz::StateFiles},
+      {"grpc-frames", fuzz::GrpcFrames}, {"plugin-content", fuzz::PluginContent},
+      {"drop-ins", fuzz::DropIns},       {"manifests", fuzz::Manifests},
+      {"kube-env", fuzz::KubeEnv},       {"templates", fuzz::Templates},
+      {"snapshots", fuzz::Snapshots},    {"admission-states", fuzz::AdmissionStates}};
   const char* name = std::getenv("FUZZ_TARGET");
   fuzz::Expect(name != nullptr && targets.contains(name), "FUZZ_TARGET names a target");
   return targets.at(name);

@@ -1,10 +1,14 @@
 // Manifests and descriptions of nodes. What is accepted is also put to the estimator, where its values are used.
 #include "base/format/yaml.h"
+#include "base/text.h"
+#include "cnr/admission/admission_state.h"
+#include "cnr/admission/layout_records.h"
 #include "estimator/fit/fit_json.h"
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/gce/gce.h"
 #include "estimator/templates/origins.h"
 #include "estimator/templates/template_json.h"
+#include "fleet/vacancy/vacancy_json.h"
 #include "snapshot/format/snapshot_json.h"
 #include "tests/fuzz/targets.h"
 
@@ -72,6 +76,21 @@ void Snapshots(std::string_view text) {
   Expect(ToJson(MustSucceed([&] { return snapshot::ReadSnapshot(saved.View()); })) == saved, "a snapshot reads back");
   AskFit(node, SomePods());
   AskBoth(estimator::TemplateOf(node), SomePods());
+}
+
+// A line for each of the three attributes.
+void AdmissionStates(std::string_view text) {
+  std::vector<std::string_view> lines = Split(text, '\n');
+  lines.resize(3, "");
+  const cnr::AdmissionState published{
+      std::string(lines[0]), std::string(lines[1]), std::string(lines[2]), {"default/db/1a2b3c"}};
+  snapshot::Snapshot node;
+  cnr::AdmissionDecoder().Decode(published, node);
+  Expect(MustSucceed([&] { return cnr::ParseLayout(cnr::LayoutText(*node.machine)); }).cores == node.machine->cores,
+         "a layout reads back");
+  AskFit(node, SomePods());
+  fleet::LayoutPool layouts;
+  ThroughText(ToJson(fleet::FleetVacancy{.nodes = {VacancyOf(fleet::MemberOf({.snapshot = node}, layouts))}}));
 }
 
 }  // namespace fuzz

@@ -22,6 +22,7 @@ void Manifests(std::string_view text);
 void KubeEnv(std::string_view text);
 void Templates(std::string_view text);
 void Snapshots(std::string_view text);
+void AdmissionStates(std::string_view text);
 
 inline void Expect(bool holds, const char* claim) {
   if (holds) return;

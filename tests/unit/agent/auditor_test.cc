@@ -20,7 +20,10 @@ class AuditorTest : public testing::Test {
   const TestPod large_{Guaranteed(6)};
   FakeLoop loop_;
   AuditCounts counts_;
-  Auditor auditor_{loop_, [this](const AuditCounts& counts) { counts_ = counts; }};
+  Auditor auditor_{loop_,
+                   {.on_counts = [this](const AuditCounts& counts) { counts_ = counts; },
+                    .on_rejections = [](const RejectionSummary&) {},
+                    .on_event = [](const kube::RejectionEvent&, bool) {}}};
 };
 
 TEST_F(AuditorTest, LeavesTheModelToTheBackground) {
