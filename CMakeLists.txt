@@ -62,6 +62,7 @@ add_room(base/format PURE FAST USES base LINKS PkgConfig::yaml)
 
 add_room(io USES base LINKS Threads::Threads)
 add_room(io/http FAST USES io base-format LINKS CURL::libcurl Boost::url)
+add_room(io/metrics LINKS PkgConfig::prometheus)
 
 add_room(topology PURE FAST USES base)
 add_room(topology/probe USES topology LINKS PkgConfig::hwloc PkgConfig::numa)
@@ -107,12 +108,16 @@ add_room(fleet/vacancy PURE USES fleet estimator-fit)
 add_room(fleet/why PURE USES fleet-fit)
 add_room(fleet/api USES fleet-why kube-client)
 
-add_room(agent/api USES estimator-packing reporters cnr-upload LINKS PkgConfig::prometheus)
+add_room(extender/judge PURE FAST USES fleet-fit)
+add_room(extender/state PURE FAST USES extender-judge)
+add_room(extender USES extender-state kube-client io-metrics LINKS PkgConfig::prometheus)
+
+add_room(agent/api USES estimator-packing reporters cnr-upload io-metrics LINKS PkgConfig::prometheus)
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
 add_room(cli/text PURE USES estimator-packing fleet-vacancy fleet-why reporters)
 add_room(cli USES agent fleet-api LINKS CLI11::CLI11)
-add_room(cli/commands USES cli cli-text estimator-templates-gce)
+add_room(cli/commands USES cli cli-text extender estimator-templates-gce)
 
 add_executable(cnr-agent cli/main.cc)
 target_link_libraries(cnr-agent PRIVATE cli-commands)

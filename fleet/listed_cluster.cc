@@ -13,6 +13,12 @@ std::string NameOfObject(JsonView object) { return object["metadata"]["name"].Re
 
 }  // namespace
 
+BoundPod ReadBoundPod(JsonView object) {
+  BoundPod bound{.pod = std::make_shared<kube::Pod>(kube::ReadPod(object))};
+  if (bound.pod->acknowledged) bound.started = object["status"]["startTime"].ParseWith(ParseTime);
+  return bound;
+}
+
 void ListedCluster::AddNode(JsonView object) { nodes_[NameOfObject(object)] = ReadPublishedNode(object); }
 
 void ListedCluster::AddCnr(JsonView object) { cnrs_[NameOfObject(object)] = ReadPublishedCnr(object); }
@@ -22,8 +28,7 @@ void ListedCluster::AddPod(JsonView object) {
   if (node.empty()) return;
   PodsOfNode& of_node = pods_[node];
   try {
-    BoundPod bound{.pod = std::make_shared<kube::Pod>(kube::ReadPod(object))};
-    if (bound.pod->acknowledged) bound.started = object["status"]["startTime"].ParseWith(ParseTime);
+    BoundPod bound = ReadBoundPod(object);
     if (!bound.pod->finished) of_node.pods.push_back(std::move(bound));
   } catch (const std::runtime_error& error) {
     of_node.unread = ProblemOf(error).Within(fmt::format("its pod {} cannot be read", NameOfObject(object)));
@@ -37,16 +42,15 @@ void ListedCluster::AddNamespace(JsonView object) {
 
 // A list shows only each pod's last resourceVersion. That is the one of its binding until the kubelet writes its
 // status, and from then on only the second in which the kubelet saw it tells.
-kube::Pods ListedCluster::InOrderOfArrival(std::vector<BoundPod> bound) {
+kube::Pods InOrderOfArrival(std::vector<BoundPod> bound, uint64_t& last_arrival) {
   std::ranges::sort(
       bound, {}, [](const BoundPod& one) { return std::tuple(!one.pod->acknowledged, one.started, one.pod->arrival); });
   kube::Pods pods;
   pods.reserve(bound.size());
-  uint64_t arrival = 0;
   for (size_t i = 0; i < bound.size(); ++i) {
     const bool same_second = i > 0 && bound[i].pod->acknowledged && bound[i].started == bound[i - 1].started;
-    if (!same_second) ++arrival;
-    bound[i].pod->arrival = arrival;
+    if (!same_second) ++last_arrival;
+    bound[i].pod->arrival = last_arrival;
     pods.push_back(bound[i].pod);
   }
   return pods;
@@ -56,11 +60,12 @@ Fleet ListedCluster::Finish(WallTime read_at) && {
   const auto decoder = std::make_shared<cnr::AdmissionDecoder>();
   std::vector<Fleet::Loader> loaders;
   loaders.reserve(nodes_.size());
+  uint64_t last_arrival = 0;
   for (auto& [name, node] : nodes_) {
     NodeParts parts{.name = name, .node = std::move(node)};
     if (auto cnr = cnrs_.extract(name)) parts.cnr = std::move(cnr.mapped());
     if (auto of_node = pods_.extract(name)) {
-      parts.pods = InOrderOfArrival(std::move(of_node.mapped().pods));
+      parts.pods = InOrderOfArrival(std::move(of_node.mapped().pods), last_arrival);
       parts.unread_pod = std::move(of_node.mapped().unread);
     }
     loaders.emplace_back([parts = std::move(parts), read_at, decoder] { return RecordOf(parts, read_at, *decoder); });

@@ -9,6 +9,16 @@
 
 namespace fleet {
 
+struct BoundPod {
+  std::shared_ptr<kube::Pod> pod;
+  WallTime started;  // When the kubelet first saw it, to the second.
+};
+
+BoundPod ReadBoundPod(JsonView object);
+
+// Gives the pods of one node, as a list has them, their arrivals. Those go on from `last_arrival`, which is advanced.
+kube::Pods InOrderOfArrival(std::vector<BoundPod> bound, uint64_t& last_arrival);
+
 // Gathers the items of the API server's lists, in any order, and keeps only the fields that are in use. An item that
 // cannot be read makes its node unknown.
 class ListedCluster {
@@ -26,16 +36,10 @@ class ListedCluster {
   Fleet Finish(WallTime read_at) &&;
 
  private:
-  struct BoundPod {
-    std::shared_ptr<kube::Pod> pod;
-    WallTime started;  // When the kubelet first saw it, to the second.
-  };
   struct PodsOfNode {
     std::vector<BoundPod> pods;
     Problem unread;
   };
-
-  static kube::Pods InOrderOfArrival(std::vector<BoundPod> bound);
 
   std::map<std::string, PublishedNode> nodes_;
   std::map<std::string, PublishedCnr> cnrs_;

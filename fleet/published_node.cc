@@ -28,12 +28,18 @@ Problem WhyUntrusted(JsonView object, bool has_state) {
   return {.cause = "its CNR has no admission state, as that of cnr-agent 0.1.0 has none", .fix = "upgrade its agent"};
 }
 
-Problem WhyUnknown(const NodeParts& parts) {
-  if (!parts.node.problem.empty()) return parts.node.problem;
-  if (!parts.cnr) return {.cause = "it has no CNR", .fix = "run the agent there"};
-  if (!parts.cnr->node_uid.empty() && parts.cnr->node_uid != parts.node.node->uid)
-    return {.cause = "its CNR is that of an earlier Node of this name", .fix = "check that its agent runs"};
-  return parts.cnr->problem.empty() ? parts.unread_pod : parts.cnr->problem;
+// Without what its CNR's state says.
+NodeRecord BareRecordOf(const NodeParts& parts, WallTime read_at) {
+  NodeRecord record{.name = parts.name};
+  if (!parts.node.node) return record;
+  snapshot::Snapshot& snapshot = record.snapshot.emplace();
+  snapshot.node_name = parts.name;
+  snapshot.taken = read_at;
+  snapshot.node = parts.node.node;
+  snapshot.pods = parts.pods;
+  snapshot.holders_may_lag = true;
+  snapshot.cnr = parts.cnr ? parts.cnr->facts : snapshot::CnrFacts();
+  return record;
 }
 
 }  // namespace
@@ -67,22 +73,29 @@ PublishedCnr ReadPublishedCnr(JsonView object) {
   return published;
 }
 
-NodeRecord RecordOf(const NodeParts& parts, WallTime read_at, cnr::AdmissionDecoder& decoder) {
-  NodeRecord record{.name = parts.name, .unknown = WhyUnknown(parts)};
-  if (!parts.node.node) return record;
-  snapshot::Snapshot& snapshot = record.snapshot.emplace();
-  snapshot.node_name = parts.name;
-  snapshot.taken = read_at;
-  snapshot.node = parts.node.node;
-  snapshot.pods = parts.pods;
-  snapshot.holders_may_lag = true;
-  snapshot.cnr = parts.cnr ? parts.cnr->facts : snapshot::CnrFacts();
-  if (!record.unknown.empty()) return record;
+Problem WhyUnknown(const NodeParts& parts) {
+  if (!parts.node.problem.empty()) return parts.node.problem;
+  if (!parts.cnr) return {.cause = "it has no CNR", .fix = "run the agent there"};
+  if (!parts.cnr->node_uid.empty() && parts.cnr->node_uid != parts.node.node->uid)
+    return {.cause = "its CNR is that of an earlier Node of this name", .fix = "check that its agent runs"};
+  return parts.cnr->problem.empty() ? parts.unread_pod : parts.cnr->problem;
+}
+
+NodeRecord LastKnownRecordOf(const NodeParts& parts, WallTime read_at, cnr::AdmissionDecoder& decoder) {
+  NodeRecord record = BareRecordOf(parts, read_at);
   try {
-    decoder.Decode(*parts.cnr->state, snapshot);
+    decoder.Decode(*parts.cnr->state, *record.snapshot);
   } catch (const std::runtime_error& error) {
     record.unknown = ProblemOf(error).Within("its CNR cannot be read");
   }
+  return record;
+}
+
+NodeRecord RecordOf(const NodeParts& parts, WallTime read_at, cnr::AdmissionDecoder& decoder) {
+  Problem unknown = WhyUnknown(parts);
+  if (unknown.empty()) return LastKnownRecordOf(parts, read_at, decoder);
+  NodeRecord record = BareRecordOf(parts, read_at);
+  record.unknown = std::move(unknown);
   return record;
 }
 

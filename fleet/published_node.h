@@ -38,6 +38,12 @@ struct NodeParts {
   Problem unread_pod;
 };
 
+// Empty if the parts have a Node and an admission state, and nothing casts doubt on them.
+Problem WhyUnknown(const NodeParts& parts);
+
+// Like RecordOf, but it believes a state whatever the doubts. The parts must have one, and a Node.
+NodeRecord LastKnownRecordOf(const NodeParts& parts, WallTime read_at, cnr::AdmissionDecoder& decoder);
+
 // Never fails. `read_at` is when the parts were last known to be current.
 NodeRecord RecordOf(const NodeParts& parts, WallTime read_at, cnr::AdmissionDecoder& decoder);
 

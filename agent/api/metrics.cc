@@ -1,48 +1,15 @@
 #include "agent/api/metrics.h"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
-
-#include <algorithm>
-#include <sstream>
-
 #include "agent/api/instruments.h"
 #include "agent/api/status.h"
 #include "cnr/upload/nrt.h"
+#include "io/metrics/families.h"
 
 namespace agent {
 namespace {
 
-using prometheus::MetricType;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
-
-class Families {
- public:
-  // A name that ends in _total is a counter's.
-  template <typename Number>
-  void Add(const std::string& name, const char* help, Labels labels, Number value) {
-    prometheus::ClientMetric sample{.label = std::move(labels)};
-    sample.counter.value = static_cast<double>(value);
-    sample.gauge.value = static_cast<double>(value);
-    Add(name, help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge, std::move(sample));
-  }
-
-  void Add(const std::string& name, const char* help, MetricType type, prometheus::ClientMetric sample) {
-    const std::string full_name = "cnr_agent_" + name;
-    auto family = std::ranges::find(families_, full_name, &prometheus::MetricFamily::name);
-    if (family == families_.end()) family = families_.insert(family, {full_name, help, type, {}});
-    family->metric.push_back(std::move(sample));
-  }
-
-  std::string Text() const {
-    std::ostringstream text;
-    prometheus::TextSerializer().Serialize(text, families_);
-    return text.str();
-  }
-
- private:
-  std::vector<prometheus::MetricFamily> families_;
-};
+using Families = io::MetricFamilies;
+using Labels = Families::Labels;
 
 void AddSources(const snapshot::Snapshot& snapshot, WallTime now, Families& families) {
   for (const auto& [source, health] : snapshot.sources) {
@@ -99,7 +66,7 @@ void AddRejections(const View& view, Families& families) {
 }  // namespace
 
 std::string MetricsText(const View& view, WallTime now) {
-  Families families;
+  Families families("cnr_agent_");
   families.Add("build_info", "Always 1.", {{"node", view.node_name}, {"version", CNR_AGENT_VERSION}}, 1);
   families.Add("ready", "Whether every source has been read once.", {}, WhyNotReady(view).empty());
   families.Add("publishing", "Whether the agent writes to an API server.", {}, view.publishing);
@@ -121,10 +88,10 @@ std::string MetricsText(const View& view, WallTime now) {
   if (view.instruments != nullptr) {
     families.Add("log_lines_dropped_total", "Lines of the log that were lost because standard error was not read.", {},
                  view.instruments->dropped_log_lines());
-    families.Add("publish_lag_seconds", "From a changed report until the API server has it.", MetricType::Histogram,
-                 view.instruments->lag_seconds.Collect());
-    families.Add("fit_duration_seconds", "The time to answer a fit query.", MetricType::Histogram,
-                 view.instruments->fit_seconds.Collect());
+    families.AddHistogram("publish_lag_seconds", "From a changed report until the API server has it.",
+                          view.instruments->lag_seconds.Collect());
+    families.AddHistogram("fit_duration_seconds", "The time to answer a fit query.",
+                          view.instruments->fit_seconds.Collect());
   }
   return families.Text();
 }

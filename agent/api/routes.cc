@@ -10,6 +10,7 @@
 #include "agent/api/queries.h"
 #include "agent/api/status.h"
 #include "io/http/server_limits.h"
+#include "io/metrics/families.h"
 
 namespace agent {
 namespace {
@@ -21,8 +22,7 @@ io::Response Healthy(const View& view, const io::Request& /*request*/) {
 }
 
 io::Response Metrics(const View& view, const io::Request& /*request*/) {
-  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
-          .body = MetricsText(view, std::chrono::system_clock::now())};
+  return {.content_type = io::kMetricsContentType, .body = MetricsText(view, std::chrono::system_clock::now())};
 }
 
 io::Response TimedFit(const View& view, const io::Request& request) {

@@ -5,9 +5,9 @@ namespace cli {
 Program AgentProgram() {
   return {.name = "cnr-agent",
           .summary = "Reports what a node has and who holds it, and says whether a pod would fit.",
-          .commands = {ReportCommand(), RunCommand(), FitCommand(), NodesCommand(), WhyCommand(), EstimateCommand(),
-                       TemplateCommand(), SnapshotCommand(), StatusCommand(), DoctorCommand(), PruneCommand(),
-                       CopyCertificateCommand(), VersionCommand()}};
+          .commands = {ReportCommand(), RunCommand(), ExtenderCommand(), FitCommand(), NodesCommand(), WhyCommand(),
+                       EstimateCommand(), TemplateCommand(), SnapshotCommand(), StatusCommand(), DoctorCommand(),
+                       PruneCommand(), CopyCertificateCommand(), VersionCommand()}};
 }
 
 Program PluginProgram() {

@@ -11,6 +11,7 @@ Program PluginProgram();
 
 Command ReportCommand();
 Command RunCommand();
+Command ExtenderCommand();
 Command FitCommand();
 Command PluginFitCommand();
 Command NodesCommand();

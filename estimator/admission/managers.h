@@ -90,6 +90,8 @@ struct PodAllocation {
   topology::CpuSet cpus;
   std::vector<PinnedMemory> memory;
   std::vector<int64_t> devices;  // By device group; may be empty.
+
+  bool empty() const { return cpus.empty() && memory.empty() && devices.empty(); }
 };
 
 // Gives it back, as the kubelet does when the pod has gone. That does not always undo its admission: a block that spans

@@ -32,10 +32,15 @@ int64_t Attach(const kube::Budget& budget, const std::vector<Victim*>& victims) 
 }  // namespace
 
 EvictionAdvice AdviseEviction(const NodeModel& model, const NodeState& state, const Demand& demand, int64_t priority) {
-  std::vector<const Resident*> candidates;
-  for (const Resident& resident : model.residents) {
-    if (MayBeEvicted(resident, priority)) candidates.push_back(&resident);
-  }
+  std::vector<const Resident*> all;
+  all.reserve(model.residents.size());
+  for (const Resident& resident : model.residents) all.push_back(&resident);
+  return AdviseEviction(model, state, demand, priority, std::move(all));
+}
+
+EvictionAdvice AdviseEviction(const NodeModel& model, const NodeState& state, const Demand& demand, int64_t priority,
+                              std::vector<const Resident*> candidates) {
+  std::erase_if(candidates, [&](const Resident* resident) { return !MayBeEvicted(*resident, priority); });
   EvictionAdvice advice{.priority = priority};
   if (candidates.empty())
     advice.notes.push_back(fmt::format("no pod that may be evicted has a priority below {}", priority));

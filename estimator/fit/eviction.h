@@ -28,6 +28,10 @@ struct EvictionAdvice {
 // The pod has been simulated to fit without the victims.
 EvictionAdvice AdviseEviction(const NodeModel& model, const NodeState& state, const Demand& demand, int64_t priority);
 
+// The same where only these residents are still in `state`.
+EvictionAdvice AdviseEviction(const NodeModel& model, const NodeState& state, const Demand& demand, int64_t priority,
+                              std::vector<const Resident*> candidates);
+
 // One namespace's budgets. Fails if they cannot be read.
 using BudgetReader = std::function<std::vector<kube::Budget>(const std::string& name_space)>;
 

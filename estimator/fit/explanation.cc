@@ -81,6 +81,27 @@ std::vector<PinnedResource> PinnedResources(const Managers& managers, const Cont
   return all;
 }
 
+// What the table is about: the container that was refused, unless the pod was as a whole.
+struct Focus {
+  bool of_container = false;
+  size_t served = 0;  // The containers before it.
+  ContainerRequest request;
+  std::vector<PinnedResource> resources;
+};
+
+Focus FocusOf(const Managers& managers, const NodeState& state, const Demand& demand, const Verdict& verdict) {
+  const std::optional<Rejection>& refusal = verdict.admission.rejection;
+  const PodRequest& pod = demand.of_managers;
+  Focus focus;
+  focus.of_container = refusal && !pod.pool && !(refusal->reason == kTopologyAffinityError && managers.pod_scope);
+  focus.served = focus.of_container ? verdict.admission.containers.size() : 0;
+  focus.request = focus.of_container ? pod.containers[focus.served] : pod.Combined();
+  Effort effort(kEffortForOnePod);
+  focus.resources =
+      PinnedResources(managers, focus.request, AvailableTo(managers, pod, focus.served, state.free, effort));
+  return focus;
+}
+
 // Collects what is short, and who has it.
 class ShortageList {
  public:
@@ -185,23 +206,26 @@ void AddMemoryGroupNotes(const Managers& managers, const FreeResources& free, Ex
 
 }  // namespace
 
+std::vector<NumaRow> NumaTable(const Managers& managers, const NodeState& state, const Demand& demand,
+                               const Verdict& verdict) {
+  std::vector<NumaRow> table;
+  for (PinnedResource& pinned : FocusOf(managers, state, demand, verdict).resources)
+    table.push_back(std::move(pinned.row));
+  return table;
+}
+
 Explanation Explain(const NodeModel& model, const NodeState& state, std::span<const Resident> newcomers,
                     const Demand& demand, const Verdict& verdict) {
   const Managers& managers = model.managers;
   const std::optional<Rejection>& refusal = verdict.admission.rejection;  // The managers' own.
   const bool misaligned = refusal && refusal->reason == kTopologyAffinityError;
-  // The table is of the container that was refused, unless the pod was as a whole.
-  const bool of_container = refusal && !demand.of_managers.pool && !(misaligned && managers.pod_scope);
-  const size_t served = of_container ? verdict.admission.containers.size() : 0;
-  const ContainerRequest request = of_container ? demand.of_managers.containers[served] : demand.of_managers.Combined();
-  Effort effort(kEffortForOnePod);
-  const Availability available = AvailableTo(managers, demand.of_managers, served, state.free, effort);
+  auto [of_container, served, request, resources] = FocusOf(managers, state, demand, verdict);
 
   Explanation explanation;
   if (of_container) explanation.container = demand.pod->containers[served].name;
   ShortageList shortages(model, newcomers);
   shortages.AddRequests(state, demand);
-  for (PinnedResource& pinned : PinnedResources(managers, request, available)) {
+  for (PinnedResource& pinned : resources) {
     if (refusal) shortages.AddOnAllNumaNodes(pinned);
     // The memory manager keeps to NUMA nodes under any policy.
     if (misaligned || (refusal && kube::IsMeasuredInBytes(pinned.row.resource))) shortages.AddOnEachNumaNode(pinned);

@@ -44,4 +44,8 @@ struct Explanation {
 Explanation Explain(const NodeModel& model, const NodeState& state, std::span<const Resident> newcomers,
                     const Demand& demand, const Verdict& verdict);
 
+// Just the table, which needs no walk over the node's pods.
+std::vector<NumaRow> NumaTable(const Managers& managers, const NodeState& state, const Demand& demand,
+                               const Verdict& verdict);
+
 }  // namespace estimator

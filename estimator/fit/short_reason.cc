@@ -56,16 +56,15 @@ std::string MisalignmentReason(const Managers& managers, const std::vector<NumaR
 
 }  // namespace
 
-std::string ShortReason(const NodeModel& model, const Verdict& verdict, const Explanation& explanation) {
+std::string ShortReason(const NodeModel& model, const Verdict& verdict, const std::vector<NumaRow>& table) {
   if (!verdict.obstacles.empty()) return verdict.obstacles.front().message;
   if (verdict.undecided) return "node(s) have too many NUMA nodes to search";
   if (!verdict.rejection) return verdict.preempts ? "node(s) would have to evict other pods" : "";
   const std::string& reason = verdict.rejection->reason;
   if (reason == kSmtAlignmentError) return "node(s) give only whole cores, and cannot make the pod's CPUs of them";
   if (verdict.admission.rejection) {
-    if (reason == kTopologyAffinityError && !explanation.table.empty())
-      return MisalignmentReason(model.managers, explanation.table);
-    for (const NumaRow& row : explanation.table) {
+    if (reason == kTopologyAffinityError && !table.empty()) return MisalignmentReason(model.managers, table);
+    for (const NumaRow& row : table) {
       if (row.wanted > std::reduce(row.free.begin(), row.free.end()))
         return fmt::format("node(s) do not have {} to pin", FreeAmountText(row));
     }

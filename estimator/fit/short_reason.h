@@ -8,7 +8,7 @@ namespace estimator {
 
 // Why the pod does not fit, in a few words that name only what it wants, so that nodes which refuse it for one cause
 // give one text. It reads like the scheduler's reasons: "node(s) have no NUMA node with 6 free CPUs". Empty if it fits.
-// `explanation` must be of this verdict.
-std::string ShortReason(const NodeModel& model, const Verdict& verdict, const Explanation& explanation);
+// `table` must be the NumaTable of this verdict.
+std::string ShortReason(const NodeModel& model, const Verdict& verdict, const std::vector<NumaRow>& table);
 
 }  // namespace estimator

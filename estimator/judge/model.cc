@@ -107,6 +107,7 @@ void AdmitWaiting(const std::shared_ptr<const kube::Pod>& pod, NodeModel& model)
   const Demand demand = DemandOf(model, *pod);
   Effort effort(kEffortForOnePod);
   Verdict verdict = JudgeAsKubelet(model, model.state, demand, effort);
+  if (AsksForAnything(demand.of_managers)) model.simulated.push_back(pod);
   if (effort.exhausted()) AddCaveat(SearchCutShort(), model.caveats);
   if (verdict.admission.relied_on_guess) AddCaveat(DevicesGuessed(), model.caveats);
   if (!verdict.rejection) {
@@ -132,6 +133,7 @@ void SortByArrival(kube::Pods& pods) {
 void AddUnlisted(const std::shared_ptr<const kube::Pod>& pod, NodeModel& model) {
   Resident resident = ResidentOf(model, pod, nullptr);
   resident.held = TakeFor(model, *pod, model.state.free);
+  model.simulated.push_back(pod);
   AddRunning(std::move(resident), model);
 }
 
@@ -140,12 +142,17 @@ void AddSimulated(kube::Pods unlisted, kube::Pods waiting, NodeModel& model) {
   SortByArrival(unlisted);
   SortByArrival(waiting);
   const bool in_doubt = model.snapshot.holders_may_lag && (!unlisted.empty() || !waiting.empty());
-  const std::optional<FreeResources> surely_free =
-      in_doubt ? FreeInEveryOtherCourse(model, unlisted, waiting) : std::nullopt;
+  const OtherCourses others = in_doubt ? TryOtherCourses(model, unlisted, waiting) : OtherCourses();
   for (const auto& pod : unlisted) AddUnlisted(pod, model);
   for (const auto& pod : waiting) AdmitWaiting(pod, model);
-  const bool withheld = surely_free && KeepWithin(*surely_free, model.state.free);
+  const bool withheld = others.free && KeepWithin(*others.free, model.state.free);
   if (!unlisted.empty() || withheld) AddCaveat(UploadBehind(), model.caveats);
+  if (!others.all_tried) {
+    AddCaveat({CaveatCode::kSearchCutShort,
+               "so many pods came or went since the node's CNR was written that not every order was tried, and a CPU "
+               "that is offered may be held"},
+              model.caveats);
+  }
 }
 
 void AddResidents(NodeModel& model) {

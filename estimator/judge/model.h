@@ -62,6 +62,7 @@ struct NodeModel {
   NodeState state;  // With the residents on it.
   std::vector<LocatedDevice> free_devices;
   std::vector<Caveat> caveats;  // Of every answer about this node.
+  kube::Pods simulated;         // The bound pods that ask something of the managers, and that no holder accounts for.
 
   // If not, neither are the labels, the taints, and the pods that hold nothing.
   bool cluster_known() const { return snapshot.node.has_value(); }

@@ -51,9 +51,7 @@ std::vector<Order> PossibleOrders(const kube::Pods& pods) {
 std::vector<Leavers> PossibleLeavers(const NodeModel& model) {
   Leavers all;
   for (const Resident& resident : model.residents) {
-    const PodAllocation& held = resident.held;
-    const bool holds = !held.cpus.empty() || !held.memory.empty() || !held.devices.empty();
-    if (holds && (!resident.pod || resident.pod->terminating)) all.push_back(&resident);
+    if (!resident.held.empty() && MayHaveLeft(resident)) all.push_back(&resident);
   }
   std::vector<Leavers> sets(1);
   if (all.size() > kFewLeavers) {
@@ -95,6 +93,14 @@ bool LowerTo(const std::vector<int64_t>& bound, std::vector<int64_t>& amounts) {
 
 }  // namespace
 
+bool AsksForAnything(const PodRequest& request) {
+  const ContainerRequest wanted = request.Combined();
+  const auto is_any = [](const ResourceAmount& one) { return one.amount > 0; };
+  return wanted.cpus > 0 || std::ranges::any_of(wanted.memory, is_any) || std::ranges::any_of(wanted.devices, is_any);
+}
+
+bool MayHaveLeft(const Resident& resident) { return !resident.pod || resident.pod->terminating; }
+
 bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod) {
   // Its spec is not what it was admitted with, and it has run long enough for the CNR to know.
   if (pod.pending_resize != kube::PendingResize::kNone) return false;
@@ -102,17 +108,14 @@ bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod) {
   const bool may_be_pinned =
       (managers.static_cpus || managers.static_memory) && kube::MayBePinned(pod, model.features.pod_level_managers);
   if (!may_be_pinned && managers.device_resources.empty()) return false;
-  const ContainerRequest wanted = DemandOf(model, pod).of_managers.Combined();
-  const auto is_any = [](const ResourceAmount& one) { return one.amount > 0; };
-  return wanted.cpus > 0 || std::ranges::any_of(wanted.memory, is_any) || std::ranges::any_of(wanted.devices, is_any);
+  return AsksForAnything(DemandOf(model, pod).of_managers);
 }
 
 PodAllocation TakeFor(const NodeModel& model, const kube::Pod& pod, FreeResources& free) {
   return TakeIfAdmitted(model.managers, DemandOf(model, pod).of_managers, free);
 }
 
-std::optional<FreeResources> FreeInEveryOtherCourse(const NodeModel& model, const kube::Pods& unlisted,
-                                                    const kube::Pods& waiting) {
+OtherCourses TryOtherCourses(const NodeModel& model, const kube::Pods& unlisted, const kube::Pods& waiting) {
   kube::Pods pods;
   std::vector<PodRequest> requests;
   for (const kube::Pods* list : {&unlisted, &waiting}) {
@@ -142,7 +145,10 @@ std::optional<FreeResources> FreeInEveryOtherCourse(const NodeModel& model, cons
       }
     }
   }
-  return surely_free;
+  // The second set is that of all the leavers, if they are many.
+  const bool skipped_any = (pods.size() > kFewNewcomers && orders.size() > 1) ||
+                           (leaver_sets.size() > 1 && leaver_sets[1].size() > kFewLeavers);
+  return {.free = std::move(surely_free), .all_tried = pods.empty() || !(skipped_any || admissions.exhausted())};
 }
 
 bool KeepWithin(const FreeResources& bound, FreeResources& free) {

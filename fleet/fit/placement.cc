@@ -52,7 +52,20 @@ class Attempt {
   }
 
   Placement Run(const std::vector<size_t>& order) && {
-    for (const size_t workload : order) PlaceWorkload(workload);
+    std::vector<size_t> seeking;  // For pods that a later workload may bring. The scheduler would try them again.
+    for (const size_t workload : order) {
+      if (PlaceMore(workload)) continue;
+      if (input_.workloads[workload].pod->constraints->affinity.empty()) {
+        NoteWhatStopsIt();
+      } else {
+        seeking.push_back(workload);
+      }
+    }
+    for (int64_t before = 0; std::exchange(before, commits_) != commits_;)
+      std::erase_if(seeking, [&](size_t workload) { return PlaceMore(workload); });
+    for (const size_t workload : seeking) {
+      if (!PlaceMore(workload)) NoteWhatStopsIt();
+    }
     return std::move(result_);
   }
 
@@ -68,16 +81,20 @@ class Attempt {
     }
   };
 
-  void PlaceWorkload(size_t workload) {
+  // Returns whether all its pods have a place now.
+  bool PlaceMore(size_t workload) {
     workload_ = workload;
     census_.emplace(*input_.workloads[workload].pod, namespaces_);
     for (size_t node = 0; node < nodes_.size(); ++node) {
       if (nodes_[node].model) census_->Add(*nodes_[node].model, states_[node]);
     }
     placement().on_each_node = input_.workloads[workload].kind == "DaemonSet";
-    const std::vector<size_t> unserved = placement().on_each_node ? PlaceOnEach() : PlaceReplicas();
-    if (placement().placed == placement().wanted) return;
-    for (const size_t node : unserved) NoteWhyNot(node);
+    unserved_ = placement().on_each_node ? PlaceOnEach() : PlaceReplicas();
+    return placement().placed == placement().wanted;
+  }
+
+  void NoteWhatStopsIt() {
+    for (const size_t node : unserved_) NoteWhyNot(node);
     if (!result_.impasse) NoteImpasse();
   }
 
@@ -114,9 +131,10 @@ class Attempt {
   // Mirrors NodeShouldRunDaemonPod in pkg/controller/daemon/daemon_controller.go. Returns the nodes that got none.
   std::vector<size_t> PlaceOnEach() {
     std::vector<size_t> unserved;
+    placement().wanted = placement().placed;
     for (size_t node = 0; node < nodes_.size(); ++node) {
       const Outline& outline = nodes_[node];
-      if (!outline.selected) continue;
+      if (!outline.selected || placement().replicas.contains(node)) continue;
       if (outline.model) {
         const Demand demand = DemandOf(*outline.model, *outline.pods[workload_]);
         if (HasObstacle(Obstacles(*outline.model, states_[node], demand),
@@ -152,6 +170,7 @@ class Attempt {
     committed_[node].push_back(workload_);
     ++placement().replicas[node];
     ++placement().placed;
+    ++commits_;
     return std::nullopt;
   }
 
@@ -169,8 +188,9 @@ class Attempt {
     const bool ruled_out =
         outline.is_candidate() ? verdict.conclusion() == Conclusion::kDoesNotFit : !verdict.obstacles.empty();
     if (ruled_out) {
-      placement().refused[ShortReason(model, verdict, Explain(model, states_[node], {}, demand, verdict))].push_back(
-          node);
+      placement()
+          .refused[ShortReason(model, verdict, NumaTable(model.managers, states_[node], demand, verdict))]
+          .push_back(node);
     } else {
       placement().may_fit.push_back(node);
     }
@@ -194,6 +214,8 @@ class Attempt {
   std::vector<std::vector<size_t>> committed_;  // As in an Impasse.
   size_t workload_ = 0;                         // The one that is being placed.
   std::optional<Census> census_;                // For that one.
+  std::vector<size_t> unserved_;                // The nodes that were asked for its next pod in vain.
+  int64_t commits_ = 0;
   Effort tries_{kMostTries};
   Placement result_;
 };

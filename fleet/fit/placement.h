@@ -45,7 +45,8 @@ struct Placement {
 };
 
 // Places the workloads in their order, and spreads the replicas of each over the emptiest nodes, much as the scheduler
-// would. If that leaves pods over, it tries again with the largest pods first and each node filled before the next.
+// would. One with pod affinity gets another turn after the others. If that leaves pods over, it tries again with the
+// largest pods first and each node filled before the next.
 // Every replica has been simulated on its node, beside all those before it.
 Placement Place(std::span<const Outline> nodes, const estimator::Input& input,
                 const estimator::NamespaceLabels* namespaces);

@@ -66,7 +66,7 @@ std::string CureOf(const estimator::Verdict& verdict) {
 
 void AddRefusal(const estimator::NodeModel& model, const estimator::WorkloadFit& fit, Prospect& prospect) {
   const estimator::Verdict& verdict = fit.verdict;
-  prospect.reason = ShortReason(model, verdict, *fit.explanation);
+  prospect.reason = ShortReason(model, verdict, fit.explanation->table);
   prospect.would_fit_as = NearestLines(fit);
   prospect.cure = CureOf(verdict);
   const std::vector<Shortage> shortages = NearestShortages(model.managers, fit.explanation->shortages);

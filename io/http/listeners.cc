@@ -78,6 +78,14 @@ UniqueFd ListenOnPath(const Path& path) {
 
 void CheckPortAddress(const std::string& address) { ParsePortAddress(address); }
 
+bool IsLoopbackAddress(const std::string& address) {
+  try {
+    return asio::ip::make_address(ParsePortAddress(address).host).is_loopback();
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 UniqueFd ListenOnPort(const std::string& address) {
   const auto [host, port] = ParsePortAddress(address);
   // An IPv6 wildcard takes IPv4 too, where the kernel has IPv6.

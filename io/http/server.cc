@@ -55,7 +55,12 @@ class HttpServer::Dispatcher final : public ServerConnection::Owner {
 
   void OnRequest(ClientId client, Request request) override {
     turns_.FinishSending(client);
-    if (service_.is_slow && service_.is_slow(request)) {
+    if (service_.answer_later) {
+      service_.answer_later(std::move(request), [this, client](Response response) {
+        asio::post(context_,
+                   [this, client, response = std::move(response)]() mutable { Deliver(client, std::move(response)); });
+      });
+    } else if (service_.is_slow && service_.is_slow(request)) {
       Enqueue({client, std::move(request)});
     } else {
       Deliver(client, Handle(request));
@@ -84,7 +89,7 @@ class HttpServer::Dispatcher final : public ServerConnection::Owner {
       }
       MakeRoomForClient();
       const ClientId client{++clients_ever_};
-      connections_[client] = std::make_shared<ServerConnection>(client, std::move(socket), limits_.patience, *this);
+      connections_[client] = std::make_shared<ServerConnection>(client, std::move(socket), limits_, *this);
       connections_[client]->Start();
       Accept();
     });

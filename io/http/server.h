@@ -18,6 +18,8 @@ class HttpServer {
     // If set, the requests that it picks are answered one at a time on a second thread, so that they do not hold up the
     // others. One whose client has gone by the time of its turn is not answered at all.
     std::function<bool(const Request&)> is_slow;
+    // If set, it gets every request in place of the above. Any thread may call `respond`, once, while the server lives.
+    std::function<void(Request, std::function<void(Response)> respond)> answer_later;
   };
 
   HttpServer(UniqueFd listening, Service service, const ServerLimits& limits = {});

@@ -18,11 +18,11 @@ namespace http = boost::beast::http;
 using boost::system::error_code;
 
 // Nothing if the client has gone, or the fault is the connection's and not the request's.
-std::optional<Response> RefusalFor(const error_code& error) {
+std::optional<Response> RefusalFor(const error_code& error, size_t body_bytes) {
   const bool of_http = error.category() == error_code(http::error::body_limit).category();
   if (!of_http || error == http::error::end_of_stream || error == http::error::partial_message) return std::nullopt;
   if (error == http::error::body_limit || error == http::error::buffer_overflow)
-    return ErrorResponse(413, fmt::format("the body is larger than the limit of {} MiB", kMaxBodyBytes >> 20U));
+    return ErrorResponse(413, fmt::format("the body is larger than the limit of {} MiB", body_bytes >> 20U));
   return ErrorResponse(error == http::error::header_limit ? 431 : 400, "not a valid HTTP request: " + error.message());
 }
 
@@ -53,10 +53,11 @@ struct ServerConnection::Exchange {
   bool keep_alive = false;
 };
 
-ServerConnection::ServerConnection(ClientId id, Socket socket, Duration patience, Owner& owner)
+ServerConnection::ServerConnection(ClientId id, Socket socket, const ServerLimits& limits, Owner& owner)
     : id_(id),
       socket_(std::move(socket)),
-      patience_(patience),
+      patience_(limits.patience),
+      body_bytes_(limits.body_bytes),
       owner_(owner),
       deadline_(socket_.get_executor()),
       exchange_(std::make_unique<Exchange>()) {
@@ -69,7 +70,7 @@ ServerConnection::~ServerConnection() = default;
 void ServerConnection::BeginRequest() {
   auto& parser = exchange_->parser.emplace();
   parser.header_limit(kMaxHeaderBytes);
-  parser.body_limit(kMaxBodyBytes);
+  parser.body_limit(body_bytes_);
   parser.eager(true);  // A body that came with its header needs no second step.
   exchange_->told_to_continue = false;
   exchange_->has_turn = false;
@@ -88,7 +89,7 @@ void ServerConnection::OnRead(const error_code& error) {
   last_heard_ = std::chrono::steady_clock::now();
   if (!error) {
     ContinueRequest();
-  } else if (auto refusal = RefusalFor(error)) {
+  } else if (auto refusal = RefusalFor(error, body_bytes_)) {
     Refuse(std::move(*refusal));
   } else {
     Close();

@@ -41,7 +41,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     virtual void OnClosed(ClientId client) = 0;
   };
 
-  ServerConnection(ClientId id, Socket socket, Duration patience, Owner& owner);
+  ServerConnection(ClientId id, Socket socket, const ServerLimits& limits, Owner& owner);
   ServerConnection(const ServerConnection&) = delete;
   ServerConnection& operator=(const ServerConnection&) = delete;
   ~ServerConnection();
@@ -75,6 +75,7 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   ClientId id_;
   Socket socket_;
   Duration patience_;
+  size_t body_bytes_;
   Owner& owner_;
   Timer deadline_;
   State state_ = State::kReading;

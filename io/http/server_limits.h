@@ -19,6 +19,7 @@ struct ServerLimits {
   size_t clients = 64;
   // Slow requests that wait for the worker. One more is refused with a 503.
   size_t slow_requests = 64;
+  size_t body_bytes = kMaxBodyBytes;
   // In memory at once. The other clients wait with theirs unread.
   size_t large_bodies = 4;
   // For a client to send a large body while another waits to.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "kube/client/paged_list.h"
 #include "kube/client/paths.h"
 #include "kube/client/watch_event.h"
 
@@ -33,6 +34,7 @@ Watch::Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::st
     : loop_(loop),
       client_(client),
       resource_(resource),
+      field_selector_(field_selector),
       path_(CollectionPath(resource) + "?fieldSelector=" + UrlEscape(field_selector)),
       handlers_(std::move(handlers)),
       need_(need) {
@@ -45,12 +47,38 @@ void Watch::RetryNow() {
 
 void Watch::List() {
   state_ = State::kListing;
+  if (handlers_.read_item) {
+    ListInPages();
+    return;
+  }
   // The first list may come from the server's cache, which is cheap. A later one must not go back in time.
   io::HttpRequest request;
   request.url = path_ + (listed_before_ ? "" : "&resourceVersion=0");
   request.timeout = seconds(30);
   request.max_bytes = resource_.most_bytes;
   step_ = client_.Send(std::move(request), [this](const io::HttpReply& reply) { OnList(reply); });
+}
+
+void Watch::ListInPages() {
+  PagedList::Handlers handlers{.on_item = handlers_.read_item, .on_restart = handlers_.begin_list};
+  handlers.on_end = [this](const PagedList::Outcome& outcome) {
+    if (!outcome.problem.empty()) {
+      // A request that never got a page has cost the server nothing.
+      Wait(outcome.status < 500 && outcome.status != 200 && outcome.status != 429 ? backoff_.Next()
+                                                                                  : paged_backoff_.Next());
+      ReportFailure(outcome.problem);
+      return;
+    }
+    version_ = outcome.resource_version;
+    listed_before_ = true;
+    paged_backoff_.Reset();
+    handlers_.end_list();
+    Open();
+  };
+  handlers_.begin_list();
+  const PagedList::Query query{
+      .resource = resource_, .field_selector = field_selector_, .page_size = handlers_.page_size};
+  step_ = std::make_unique<PagedList>(loop_, client_, query, std::move(handlers));
 }
 
 void Watch::OnList(const io::HttpReply& reply) {

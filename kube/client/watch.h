@@ -40,6 +40,11 @@ class Watch {
     std::function<Reaction(const Items& items)> read_list;  // Replaces all that came before.
     std::function<Reaction(JsonView object, bool deleted)> read_event;
     std::function<void()> on_health;
+    // For a whole cluster, in place of `read_list`: the list comes in pages, and is handed over item by item.
+    std::function<void()> begin_list;  // It may be called again before the end.
+    std::function<void(JsonView object)> read_item;
+    std::function<void()> end_list;
+    int page_size = 500;
   };
 
   Watch(io::Loop& loop, ApiClient& client, Resource resource, const std::string& field_selector, Handlers handlers,
@@ -60,6 +65,7 @@ class Watch {
   };
 
   void List();
+  void ListInPages();
   void OnList(const io::HttpReply& reply);
   void Open();
   void OnOpened();
@@ -78,6 +84,7 @@ class Watch {
   io::Loop& loop_;
   ApiClient& client_;
   Resource resource_;
+  std::string field_selector_;
   std::string path_;
   Handlers handlers_;
   Need need_;
@@ -89,6 +96,7 @@ class Watch {
   WatchFailures failures_;
   Health health_;
   io::Backoff backoff_ = ApiBackoff();
+  io::Backoff paged_backoff_{std::chrono::seconds(1), std::chrono::seconds(30)};  // Such a list is costly.
   io::Pending step_;  // The request or the wait of the present state.
   io::Pending probation_;
 };

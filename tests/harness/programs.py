@@ -1,4 +1,5 @@
 """Finds or fetches the programs under test and around it."""
+import fcntl
 import functools
 import hashlib
 import io
@@ -17,6 +18,19 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cnr-ag
 ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
 DEFAULT_VERSION = "1.34.3"
 KUBERNETES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl")
+
+
+def _fetched_once(find):
+    """Several test processes may want the same program at the same time."""
+    @functools.cache
+    @functools.wraps(find)
+    def find_alone(*arguments):
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with open(CACHE / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return find(*arguments)
+
+    return find_alone
 
 
 def _download(url):
@@ -45,7 +59,7 @@ def _from_conda(prefix, *packages):
     return bool(conda)
 
 
-@functools.cache
+@_fetched_once
 def kubernetes(name):
     """From PATH, unless CNR_KUBERNETES_VERSION asks for a release; else from conda-forge, else the official build."""
     version = os.environ.get("CNR_KUBERNETES_VERSION")
@@ -71,7 +85,7 @@ def minor_of(name):
     return int(version_of(name).split(".")[1])
 
 
-@functools.cache
+@_fetched_once
 def helm():
     cached = CACHE / "helm/bin/helm"
     if not (shutil.which("helm") or cached.exists() or _from_conda(CACHE / "helm", "kubernetes-helm")):
@@ -81,7 +95,7 @@ def helm():
     return shutil.which("helm") or str(cached)
 
 
-@functools.cache
+@_fetched_once
 def _from_debian(package, name):
     """The package is unpacked and not installed, since installing it would start a server on the host."""
     folder = CACHE / name

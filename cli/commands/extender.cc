@@ -1,0 +1,115 @@
+#include "extender/extender.h"
+
+#include <csignal>
+#include <optional>
+
+#include "agent/log.h"
+#include "agent/problem_log.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "io/event_loop.h"
+#include "io/http/curl_transport.h"
+#include "io/http/listeners.h"
+#include "io/http/server.h"
+
+namespace cli {
+namespace {
+
+struct ExtenderFlags {
+  std::string kubeconfig;
+  std::string listen = "127.0.0.1:8888";
+  std::string metrics_address;
+  std::string unknown_nodes;
+  std::string stale_nodes;
+  std::string log_format;
+};
+
+Flags DeclareExtender(ExtenderFlags& values) {
+  return {
+      {"--kubeconfig", "FILE", &values.kubeconfig, "Credentials; else KUBECONFIG, else the pod's service account"},
+      {"--listen", "HOST:PORT", &values.listen, "A loopback address for the scheduler; the default is 127.0.0.1:8888"},
+      {"--metrics-address", "[HOST]:PORT", &values.metrics_address, "Also serve metrics and health on this TCP port"},
+      {.names = "--unknown-nodes",
+       .target = &values.unknown_nodes,
+       .help = "What to do with a node that has no admission state; the default is pass",
+       .choices = {"pass", "refuse"}},
+      {.names = "--stale-nodes",
+       .target = &values.stale_nodes,
+       .help = "And with one whose state is stale; the default is refuse",
+       .choices = {"pass", "refuse"}},
+      {.names = "--log-format",
+       .target = &values.log_format,
+       .help = "The default is text",
+       .choices = {"text", "json"}},
+  };
+}
+
+kube::Cluster ClusterOfExtender(const ExtenderFlags& flags) {
+  std::optional<kube::Cluster> cluster = kube::FindCluster(flags.kubeconfig);
+  if (!cluster) Fail({.cause = "there are no cluster credentials", .fix = "give --kubeconfig"});
+  cluster->fix_for_missing_right = "give it the rights of the chart's scheduler, which docs/scheduling.md lists";
+  return std::move(*cluster);
+}
+
+void ServeScheduler(const ExtenderFlags& flags) {
+  if (!io::IsLoopbackAddress(flags.listen)) {
+    Fail({.cause =
+              fmt::format("--listen {} is no loopback address with a port, and whoever reaches /bind can place any pod",
+                          Excerpt(flags.listen)),
+          .fix = "give one such as 127.0.0.1:8888, and use --metrics-address for probes and metrics"});
+  }
+  io::EventLoop loop;
+  const std::unique_ptr<io::Transport> transport = io::MakeCurlTransport(loop);
+  kube::ApiClient client(loop, *transport, ClusterOfExtender(flags));
+  agent::ProblemLog problems;
+  extender::Extender extender(
+      loop, client, {.pass_without_state = flags.unknown_nodes != "refuse", .pass_stale = flags.stale_nodes == "pass"},
+      {.on_problems = [&](const std::vector<Problem>& current) { problems.Update(current); },
+       .warn = [](const std::string& message) { agent::Log(agent::Severity::kWarning, message); }});
+
+  // Each is answered from the loop, so /healthz also shows that the loop turns.
+  const auto for_scheduler = [&](io::Request request, extender::Extender::Respond respond) {
+    loop.Post([&, request = std::move(request), respond = std::move(respond)] { extender.Answer(request, respond); });
+  };
+  const auto for_anyone = [&](io::Request request, extender::Extender::Respond respond) {
+    loop.Post([&, request = std::move(request), respond = std::move(respond)] {
+      respond(extender.AnswerAboutItself(request));
+    });
+  };
+  // The scheduler has a connection for each bind that is under way. A body has a pod, and the name of every node.
+  const io::ServerLimits limits{
+      .clients = 1024, .body_bytes = size_t{8} << 20U, .large_bodies = 8, .patience = std::chrono::minutes(5)};
+  const io::HttpServer server(io::ListenOnPort(flags.listen), {.answer_later = for_scheduler}, limits);
+  std::optional<io::HttpServer> metrics;
+  if (!flags.metrics_address.empty())
+    metrics.emplace(io::ListenOnPort(flags.metrics_address), io::HttpServer::Service{.answer_later = for_anyone});
+
+  agent::Log(agent::Severity::kInfo,
+             fmt::format("cnr-agent {}: extender on {} for {}", CNR_AGENT_VERSION, flags.listen, client.server()));
+  loop.OnSignals({SIGTERM, SIGINT}, [&](int /*signal*/) { loop.Stop(); });
+  loop.Run();
+}
+
+int RunExtender(const ExtenderFlags& flags) {
+  std::signal(SIGPIPE, SIG_IGN);
+  agent::SetUpLog(agent::Severity::kInfo, flags.log_format == "json");
+  int status = kExitDone;
+  try {
+    ServeScheduler(flags);
+    agent::Log(agent::Severity::kInfo, "stopped");
+  } catch (const std::runtime_error& error) {
+    agent::Log(agent::Severity::kError, error.what());
+    status = kExitFailed;
+  }
+  agent::FlushLog();
+  return status;
+}
+
+}  // namespace
+
+Command ExtenderCommand() {
+  return MakeCommand("extender", "Serve kube-scheduler, so that it binds no pod that the kubelet would reject",
+                     DeclareExtender, RunExtender);
+}
+
+}  // namespace cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fleet/published_node.h"
+
+namespace extender {
+
+enum class Standing : uint8_t {
+  kCurrent,
+  kStale,    // It has an admission state, which may no longer be true.
+  kNoState,  // It has none that can be read.
+};
+
+// One node at one moment, with the pods in flight replayed on it.
+struct NodeView {
+  Standing standing = Standing::kNoState;
+  Problem problem;                                    // Why it is not current.
+  std::shared_ptr<const estimator::NodeModel> model;  // Null without a state.
+  // The holders that the kubelet may have released by the time that it sees a further pod.
+  std::vector<const estimator::Resident*> leavers;
+  // The simulated pods may have got something else than the model says. The node's next CNR will tell.
+  bool replay_in_doubt = false;
+  // Nodes with equal texts put any pod into the same terms, so one Demand serves them all.
+  std::string terms;
+};
+
+NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, fleet::LayoutPool& layouts);
+
+}  // namespace extender

@@ -1,0 +1,179 @@
+#include "extender/state/tracked_node.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace extender {
+namespace {
+
+// After every pod that a watch has shown.
+constexpr uint64_t kFirstArrivalInFlight = uint64_t{1} << 62U;
+
+auto HasUid(const std::string& uid) {
+  return [&uid](const std::shared_ptr<const kube::Pod>& pod) { return pod->uid == uid; };
+}
+
+}  // namespace
+
+bool TrackedNode::empty() const {
+  return !exists() && !parts_.cnr && parts_.pods.empty() && unreadable_.empty() && in_flight_.empty() &&
+         nominees_.empty();
+}
+
+void TrackedNode::Invalidate() {
+  view_.reset();
+  for (Remembered& one : remembered_) one.shape = 0;
+}
+
+bool TrackedNode::SetNode(fleet::PublishedNode node) {
+  if (node == parts_.node) return false;
+  parts_.node = std::move(node);
+  Invalidate();
+  return true;
+}
+
+bool TrackedNode::SetCnr(std::optional<fleet::PublishedCnr> cnr) {
+  if (cnr == parts_.cnr) return false;
+  parts_.cnr = std::move(cnr);
+  unlisted_since_.clear();  // Its agent lives.
+  Invalidate();
+  return true;
+}
+
+const kube::Pod* TrackedNode::FindPod(const std::string& uid) const {
+  const auto found = std::ranges::find_if(parts_.pods, HasUid(uid));
+  return found == parts_.pods.end() ? nullptr : found->get();
+}
+
+bool TrackedNode::SetPod(std::shared_ptr<const kube::Pod> pod) {
+  const bool had_other_form = Forget(pod->uid) || unreadable_.erase(pod->uid) > 0;
+  const auto known = std::ranges::find_if(parts_.pods, HasUid(pod->uid));
+  if (known == parts_.pods.end()) {
+    parts_.pods.push_back(std::move(pod));
+  } else if (**known != *pod || had_other_form) {
+    *known = std::move(pod);
+  } else {
+    return false;
+  }
+  Invalidate();
+  return true;
+}
+
+void TrackedNode::SetUnreadablePod(const std::string& uid, Problem problem) {
+  Forget(uid);
+  unreadable_[uid] = std::move(problem);
+  Invalidate();
+}
+
+void TrackedNode::RemovePod(const std::string& uid, bool has_ended, Instant now) {
+  // Which pods were simulated is in the view, which is seldom missing for long.
+  if (const NodeView& view = View(now); view.model) {
+    const kube::Pods& simulated = view.model->simulated;
+    if (const auto pod = std::ranges::find_if(simulated, HasUid(uid)); pod != simulated.end()) {
+      replay_has_gap_ = true;
+      auto leaving = std::make_shared<kube::Pod>(**pod);
+      leaving->terminating = true;
+      if (!has_ended) deleted_.push_back({.pod = std::move(leaving), .until = now + kLifeAfterDeletion});
+    }
+  }
+  Forget(uid);
+  unreadable_.erase(uid);
+  std::erase_if(parts_.pods, HasUid(uid));
+  Invalidate();
+}
+
+void TrackedNode::Assume(const kube::Pod& pod, Instant now) {
+  Forget(pod.uid);
+  auto assumed = std::make_shared<kube::Pod>(pod);
+  assumed->arrival = kFirstArrivalInFlight + ++binds_;
+  in_flight_.push_back({.pod = std::move(assumed), .until = now + kLongestFlight});
+  Invalidate();
+}
+
+bool TrackedNode::Forget(const std::string& uid) {
+  if (std::erase_if(in_flight_, [&](const Passing& one) { return one.pod->uid == uid; }) == 0) return false;
+  Invalidate();
+  return true;
+}
+
+bool TrackedNode::HasInFlight(const std::string& uid) const {
+  return std::ranges::any_of(in_flight_, HasUid(uid), &Passing::pod);
+}
+
+void TrackedNode::Nominate(const std::string& uid, const kube::Pod* pod) {
+  if (pod != nullptr) {
+    nominees_[uid] = std::make_shared<const kube::Pod>(AsCandidate(*pod));
+  } else {
+    nominees_.erase(uid);
+  }
+}
+
+bool TrackedNode::Age(Instant now, bool watches_are_current) {
+  const auto is_over = [now](const Passing& one) { return one.until <= now; };
+  size_t changes = std::erase_if(deleted_, is_over);
+  if (watches_are_current) changes += std::erase_if(in_flight_, is_over);
+  // While a watch is down, the lag may be our own.
+  if (!watches_are_current && !IsLagging(now - std::chrono::seconds(1))) {
+    for (auto& [uid, since] : unlisted_since_) since = now;
+  }
+  if (view_ && view_->standing == Standing::kCurrent && IsLagging(now)) ++changes;
+  if (changes > 0) Invalidate();
+  return changes > 0;
+}
+
+bool TrackedNode::IsLagging(Instant now) const {
+  return std::ranges::any_of(unlisted_since_, [now](const auto& entry) { return now - entry.second > kLongestLag; });
+}
+
+void TrackedNode::NoteLag(Instant now) {
+  std::map<std::string, Instant> still;
+  for (const auto& pod : view_->model->simulated) {
+    if (pod->acknowledged) still[pod->uid] = unlisted_since_.try_emplace(pod->uid, now).first->second;
+  }
+  unlisted_since_ = std::move(still);
+}
+
+void TrackedNode::MakeView(Instant now) {
+  const size_t shown = parts_.pods.size();
+  for (const std::vector<Passing>* list : {&deleted_, &in_flight_}) {
+    for (const Passing& one : *list) parts_.pods.push_back(one.pod);
+  }
+  parts_.unread_pod = unreadable_.empty() ? Problem() : unreadable_.begin()->second;
+  NodeView& view = view_.emplace(ViewOf(parts_, shared_.decoder, shared_.layouts));
+  parts_.pods.resize(shown);
+  if (!view.model) return;
+  terms_ = shared_.terms.try_emplace(std::exchange(view.terms, {}), shared_.terms.size()).first->second;
+  if (view.model->simulated.empty()) replay_has_gap_ = false;
+  view.replay_in_doubt = view.replay_in_doubt || replay_has_gap_;
+  NoteLag(now);
+  if (view.standing == Standing::kCurrent && IsLagging(now)) {
+    view.standing = Standing::kStale;
+    view.problem = {.cause = "its CNR has not followed its pods", .fix = "check that its agent runs, and can write"};
+  }
+}
+
+const NodeView& TrackedNode::View(Instant now) {
+  if (!view_) MakeView(now);
+  return *view_;
+}
+
+const Ruling& TrackedNode::Rule(PodShape& shape, const std::string& uid, Instant now) {
+  // As in the scheduler, only nominees of no lower priority count.
+  std::vector<const kube::Pod*> nominees;
+  for (const auto& [other, pod] : nominees_) {
+    if (other != uid && !HasInFlight(other) && pod->priority.value_or(0) >= shape.pod().priority.value_or(0))
+      nominees.push_back(pod.get());
+  }
+  if (nominees.empty()) {
+    if (auto* const known = std::ranges::find(remembered_, shape.id(), &Remembered::shape); known != remembered_.end())
+      return known->ruling;
+  }
+  const NodeView& view = View(now);
+  Ruling ruling = RuleOn(view, view.model ? &shape.DemandOn(*view.model, terms_) : nullptr, nominees, shared_.leniency);
+  if (!nominees.empty()) return beside_nominees_ = std::move(ruling);
+  Remembered& slot = remembered_[next_slot_++ % remembered_.size()];
+  slot = {.shape = shape.id(), .ruling = std::move(ruling)};
+  return slot.ruling;
+}
+
+}  // namespace extender

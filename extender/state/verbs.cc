@@ -1,0 +1,99 @@
+#include "extender/state/verbs.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <vector>
+
+#include "extender/judge/victims.h"
+
+namespace extender {
+namespace {
+
+Json AllPass(const NodesRequest& request) {
+  return ToJson(FilterAnswer{.passed = {request.nodes.begin(), request.nodes.end()}});
+}
+
+}  // namespace
+
+Json Verbs::Filter(const NodesRequest& request, Instant now) {
+  state_.NoteUnbound(request.pod, now);
+  if (!request.pod.pod) {
+    ++unjudged_.unreadable;
+    complain_(fmt::format("{}/{} passes unjudged, as it cannot be read: {}", request.pod.name_space, request.pod.name,
+                          request.pod.problem.Text()));
+  }
+  if (!NeedsJudging(request.pod)) return AllPass(request);
+  try {
+    return FilterByRulings(request, now);
+  } catch (const std::exception& error) {
+    NoteFailure(request.pod, error);
+    return AllPass(request);
+  }
+}
+
+Json Verbs::FilterByRulings(const NodesRequest& request, Instant now) {
+  const std::shared_ptr<PodShape> shape = shapes_.ShapeOf(*request.pod.pod);
+  FilterAnswer answer;
+  answer.passed.reserve(request.nodes.size());
+  std::vector<bool> refused_on;
+  for (const std::string& name : request.nodes) {
+    TrackedNode& node = state_.NodeNamed(name);
+    const Ruling& ruling = node.Rule(*shape, request.pod.uid, now);
+    if (ruling.passes()) {
+      answer.passed.emplace_back(name);
+      continue;
+    }
+    if (refused_on.size() <= node.number()) refused_on.resize(node.number() + 1);
+    refused_on[node.number()] = true;
+    // Where the totals fit, the scheduler finds no victim, and takes that for an error unless the node is unresolvable.
+    // But a pod whose nominated node is unresolvable preempts again, while its victims are still terminating.
+    (name == request.pod.nominated_node ? answer.failed : answer.unresolvable).emplace_back(name, ruling.reason);
+  }
+  waiting_.Note(request.pod.uid, shape, std::move(refused_on));
+  return ToJson(answer);
+}
+
+Json Verbs::Prioritize(const NodesRequest& request, Instant now) {
+  std::vector<Json> scores;
+  if (!NeedsJudging(request.pod)) return Json::Array();
+  try {
+    const std::shared_ptr<PodShape> shape = shapes_.ShapeOf(*request.pod.pod);
+    scores.reserve(request.nodes.size());
+    for (const std::string& name : request.nodes) {
+      TrackedNode* const node = state_.FindNode(name);
+      std::vector<std::pair<std::string, Json>> members(2);
+      members[0] = {"Host", name};
+      members[1] = {"Score", node == nullptr ? 0 : node->Rule(*shape, request.pod.uid, now).score};
+      scores.push_back(Json::Object(std::move(members)));
+    }
+  } catch (const std::exception& error) {
+    NoteFailure(request.pod, error);
+    scores.clear();
+  }
+  return Json::Array(std::move(scores));
+}
+
+Json Verbs::Preempt(PreemptRequest request, Instant now) {
+  if (!NeedsJudging(request.pod)) return ToJson(request.victims);
+  VictimsByNode chosen;
+  try {
+    const kube::Pod pod = AsCandidate(*request.pod.pod);
+    for (const auto& [name, proposed] : request.victims) {
+      if (auto uids = VictimsFor(state_.NodeNamed(name).View(now), pod, proposed.uids, state_.leniency()))
+        chosen[name] = {.uids = std::move(*uids), .budget_violations = proposed.budget_violations};
+    }
+  } catch (const std::exception& error) {
+    NoteFailure(request.pod, error);
+    chosen = std::move(request.victims);
+  }
+  return ToJson(chosen);
+}
+
+void Verbs::NoteFailure(const UnboundPod& pod, const std::exception& error) {
+  ++unjudged_.failed;
+  complain_(
+      fmt::format("{}/{} passes unjudged, as the model has failed on it: {}", pod.name_space, pod.name, error.what()));
+}
+
+}  // namespace extender
