@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "fleet/api/read_cluster.h"
@@ -53,7 +54,13 @@ ClusterView::ClusterView(ClusterFlags flags, const NodeFlags& node, bool input_i
   if (flags_.cluster && !flags_.existing.empty()) Fail("give either --cluster or --existing");
   selection_.labels = WithContext("-l", [&] { return kube::ParseSelector(flags_.selector); });
   selection_.node_name = node.node_name;
-  if (!flags_.existing.empty()) return;
+  if (!flags_.existing.empty()) {
+    if (!flags_.context.empty()) Fail("give either --context or --existing");
+    if (input_is_taken && std::ranges::count(flags_.existing, "-") > 0)
+      Fail("only one of -f and --existing can read standard input");
+    std::ranges::replace(flags_.existing, "-", "/dev/stdin");
+    return;
+  }
   Path kubeconfig = node.kubeconfig;
   if (kubeconfig.empty() && !node.config.empty()) kubeconfig = agent::LoadSettings(node.config).kubeconfig;
   const bool has_terminal = !input_is_taken && isatty(STDIN_FILENO) != 0;
@@ -76,7 +83,8 @@ kube::BlockingClient& ClusterView::client() {
 fleet::Fleet ClusterView::ReadFleet(bool only_selected) {
   if (!client_) {
     Begin("Opening the snapshots");
-    return fleet::ReadSavedFleet({flags_.existing.begin(), flags_.existing.end()});
+    return WithContext("--existing",
+                       [&] { return fleet::ReadSavedFleet({flags_.existing.begin(), flags_.existing.end()}); });
   }
   // Not before the first page, so that the line cannot write over the prompt of a login.
   fleet::Progress progress;

@@ -40,20 +40,24 @@ std::shared_ptr<const estimator::NodeModel> SharingLayout(snapshot::Snapshot sna
 }  // namespace
 
 bool Selection::Includes(const Member& member) const {
-  if (!node_name.empty() && member.name != node_name) return false;
+  if (node_name.empty() ? member.role == Role::kBystander : member.name != node_name) return false;
   return !member.model || kube::Matches(labels, member.model->node().labels);
 }
 
-void Selection::FailAsEmpty() const {
+void Selection::FailAsEmpty(const Problem& bad_file) const {
   if (node_name.empty() && labels.empty()) FailUnavailable("there is no node");
-  Fail("no node {}{}{}", node_name.empty() ? "" : fmt::format("is named \"{}\"", Excerpt(node_name, 253)),
-       node_name.empty() || labels.empty() ? "" : " and ",
-       labels.empty() ? "" : "has the labels " + kube::ToString(labels));
+  const std::string cause =
+      fmt::format("no node {}{}{}", node_name.empty() ? "" : fmt::format("is named \"{}\"", Excerpt(node_name, 253)),
+                  node_name.empty() || labels.empty() ? "" : " and ",
+                  labels.empty() ? "" : "has the labels " + kube::ToString(labels));
+  Fail(bad_file.empty() ? Problem{cause} : bad_file.Within(cause + ", unless it is in what could not be read"));
 }
 
 Member MemberOf(NodeRecord record, LayoutPool& layouts) {
-  Member member{
-      .name = std::move(record.name), .origin = std::move(record.origin), .unknown = std::move(record.unknown)};
+  Member member{.name = std::move(record.name),
+                .origin = std::move(record.origin),
+                .role = record.role,
+                .unknown = std::move(record.unknown)};
   if (!record.snapshot) return member;
   if (member.known() && record.snapshot->machine->numa_nodes.size() > estimator::kMaxNumaNodes)
     member.unknown = {fmt::format("it has more than the limit of {} NUMA nodes", estimator::kMaxNumaNodes)};
@@ -75,12 +79,14 @@ Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Membe
     std::string name;
     std::string origin;
     WallTime taken;
+    Role role = Role::kNode;
   };
   std::vector<Seen> seen(size());
   std::atomic<size_t> done = 0;
   ForEachInParallel(size(), [&](size_t position) {
     const Member member = Load(position);
-    seen[position] = {member.name, member.origin, member.model ? member.model->snapshot.taken : WallTime()};
+    seen[position] = {member.name, member.origin, member.model ? member.model->snapshot.taken : WallTime(),
+                      member.role};
     visit(position, member);
     if (progress) progress(++done, size());
   });
@@ -88,17 +94,22 @@ Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Membe
   std::vector<size_t> order(size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](size_t a, size_t b) {
-    return std::tie(seen[a].name, seen[b].taken) < std::tie(seen[b].name, seen[a].taken);
+    return std::tie(seen[a].name, seen[a].role, seen[b].taken) < std::tie(seen[b].name, seen[b].role, seen[a].taken);
   });
   Roll roll;
   for (const size_t position : order) {
     const Seen& one = seen[position];
     if (roll.positions.empty() || seen[roll.positions.back()].name != one.name) {
       roll.positions.push_back(position);
-    } else {
+    } else if (one.role != Role::kBystander) {
       roll.notes.push_back(fmt::format("the snapshot of {} in {} is left out, since that in {} is no older", one.name,
                                        one.origin, seen[roll.positions.back()].origin));
     }
+  }
+  const auto is_bad_file = [](const Seen& one) { return one.role == Role::kBadFile; };
+  if (const auto bad = std::ranges::find_if(seen, is_bad_file); bad != seen.end()) {
+    roll.bad_file = Record(static_cast<size_t>(bad - seen.begin())).unknown.Within(bad->name);
+    if (std::ranges::all_of(seen, is_bad_file)) Fail(roll.bad_file.Within("no node could be read"));
   }
   return roll;
 }

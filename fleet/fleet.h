@@ -1,6 +1,7 @@
 // Every node of a cluster, from the API server or from files.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,11 +15,18 @@
 
 namespace fleet {
 
+enum class Role : uint8_t {
+  kNode,
+  kBystander,  // Left out when its List was saved, and kept there only for affinity and spread.
+  kBadFile,    // It could not be read, so it may stand for any number of nodes.
+};
+
 // One node, as its source has it.
 struct NodeRecord {
   std::string name;    // Of the node, or of a file that could not be read.
   std::string origin;  // The file, if it is from one.
-  Problem unknown;     // Why the state of its kubelet is. Empty if it is known.
+  Role role = Role::kNode;
+  Problem unknown;  // Why the state of its kubelet is. Empty if it is known.
   // Of an unknown node, only the Node, the pods and the CNR's facts count. Nothing if even those are unknown.
   std::optional<snapshot::Snapshot> snapshot;
 };
@@ -27,6 +35,7 @@ struct NodeRecord {
 struct Member {
   std::string name;
   std::string origin;
+  Role role = Role::kNode;
   Problem unknown;
   // An unknown node's has no managers, so it is good only for the scheduler's filters. Null if even its Node is
   // unknown.
@@ -42,8 +51,8 @@ struct Selection {
 
   // A node whose labels are unknown may have any.
   bool Includes(const Member& member) const;
-  // For a question that has found no node.
-  [[noreturn]] void FailAsEmpty() const;
+  // For a question that has found no node. `bad_file` may be empty.
+  [[noreturn]] void FailAsEmpty(const Problem& bad_file) const;
 };
 
 // Any thread may call it, so it must be safe for that.
@@ -68,8 +77,9 @@ class Fleet {
   struct Roll {
     std::vector<size_t> positions;   // In order of name. Of several snapshots of one node, only the newest.
     std::vector<std::string> notes;  // Which were left out.
+    Problem bad_file;                // The first, if there is any.
   };
-  // Loads each node and visits it, several at a time.
+  // Loads each node and visits it, several at a time. Fails if there are only bad files.
   Roll ForEach(const std::function<void(size_t position, const Member&)>& visit, const Progress& progress = {}) const;
 
  private:

@@ -19,14 +19,16 @@ namespace {
 constexpr size_t kMostListBytes = size_t{1} << 30U;
 constexpr std::string_view kSnapshotWord = "NodeSnapshot";
 constexpr const char* kUnknownNodes = "unknownNodes";
+constexpr const char* kOtherNodes = "otherNodes";
 
 struct FileContent {
   std::vector<Fleet::Loader> loaders;
   std::optional<estimator::NamespaceLabels> namespaces;
+  WallTime taken;  // When the namespaces were as they are here.
 };
 
 NodeRecord BadFile(const std::string& name, const Problem& problem) {
-  return {.name = name, .origin = name, .unknown = problem};
+  return {.name = name, .origin = name, .role = Role::kBadFile, .unknown = problem};
 }
 
 NodeRecord RecordOfSnapshot(JsonView json, const std::string& origin) {
@@ -41,8 +43,8 @@ NodeRecord RecordOfSnapshot(JsonView json, const std::string& origin) {
   return record;
 }
 
-NodeRecord RecordOfUnknownNode(JsonView json, const std::string& origin) {
-  NodeRecord record{.name = json["nodeName"].Required().String(), .origin = origin};
+NodeRecord RecordOfUnknownNode(JsonView json, const std::string& origin, Role role) {
+  NodeRecord record{.name = json["nodeName"].Required().String(), .origin = origin, .role = role};
   record.unknown.cause = json["reason"].String();
   if (record.unknown.empty()) json["reason"].Reject("is missing");
   if (!json["node"].Exists()) return record;
@@ -80,13 +82,16 @@ std::string PartName(const Path& path, std::string_view part, size_t position) {
 
 // All of a List but its items.
 void AddRestOfList(JsonView list, const Path& path, FileContent& content) {
-  const std::vector<JsonView> unknown = list[kUnknownNodes].Items();
-  for (size_t i = 0; i < unknown.size(); ++i) {
-    content.loaders.push_back(Guarded(PartName(path, "unknown node", i), [json = Json(unknown[i]), path] {
-      return RecordOfUnknownNode(json.View(), path);
-    }));
+  for (const auto& [member, role] : {std::pair(kUnknownNodes, Role::kNode), {kOtherNodes, Role::kBystander}}) {
+    const std::vector<JsonView> nodes = list[member].Items();
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      content.loaders.push_back(Guarded(PartName(path, member, i), [json = Json(nodes[i]), path, role = role] {
+        return RecordOfUnknownNode(json.View(), path, role);
+      }));
+    }
   }
   if (!list["namespaces"].Exists()) return;
+  if (list["taken"].Exists()) content.taken = list["taken"].ParseWith(ParseTime);
   content.namespaces.emplace();
   for (const auto& [name, labels] : list["namespaces"].Members())
     (*content.namespaces)[std::string(name)] = labels.StringsByKey();
@@ -157,7 +162,7 @@ FileContent ContentOfFile(const Path& path) {
 Fleet ReadSavedFleet(const std::vector<Path>& paths) {
   std::vector<Path> files;
   for (const Path& path : paths) {
-    if (!MayExist(path)) Fail("{} does not exist", path.string());
+    if (!MayExist(path)) Fail("there is no file or folder {}", path.string());
     std::ranges::copy(ManifestFilesAt(path), std::back_inserter(files));
   }
   std::vector<FileContent> contents(files.size());
@@ -165,7 +170,9 @@ Fleet ReadSavedFleet(const std::vector<Path>& paths) {
   FileContent all;
   for (FileContent& content : contents) {
     std::ranges::move(content.loaders, std::back_inserter(all.loaders));
-    if (!all.namespaces) all.namespaces = std::move(content.namespaces);
+    if (!content.namespaces || (all.namespaces && content.taken <= all.taken)) continue;
+    all.namespaces = std::move(content.namespaces);
+    all.taken = content.taken;
   }
   return Fleet(std::move(all.loaders), std::move(all.namespaces));
 }
@@ -173,23 +180,28 @@ Fleet ReadSavedFleet(const std::vector<Path>& paths) {
 void WriteSavedFleet(const Fleet& fleet, const Selection& selection,
                      const std::function<void(const std::string&)>& write) {
   std::vector<char> included(fleet.size());
-  Fleet::Roll roll = fleet.ForEach(
+  const Fleet::Roll roll = fleet.ForEach(
       [&](size_t position, const Member& member) { included[position] = selection.Includes(member) ? 1 : 0; });
-  std::erase_if(roll.positions, [&](size_t position) { return included[position] == 0; });
-  if (roll.positions.empty()) selection.FailAsEmpty();
+  if (std::ranges::count(included, 1) == 0) selection.FailAsEmpty(roll.bad_file);
 
   write(R"({"apiVersion":"v1","kind":"List","items":[)");
   std::string unknown;
+  std::string others;
+  WallTime taken;
   const char* separator = "\n";
   for (const size_t position : roll.positions) {
-    const NodeRecord record = fleet.Record(position);
+    NodeRecord record = fleet.Record(position);
+    if (record.snapshot) taken = std::max(taken, record.snapshot->taken);
+    if (included[position] == 0) record.unknown = {.cause = "it was left out of the snapshot"};
     if (record.unknown.empty()) {
       write(std::exchange(separator, ",\n") + snapshot::ToJson(*record.snapshot).View().DumpOnOneLine());
     } else {
-      unknown += (unknown.empty() ? "\n" : ",\n") + UnknownNodeJson(record).View().DumpOnOneLine();
+      std::string& lines = included[position] == 0 ? others : unknown;
+      lines += (lines.empty() ? "\n" : ",\n") + UnknownNodeJson(record).View().DumpOnOneLine();
     }
   }
-  write(fmt::format("\n],\"{}\":[{}\n]", kUnknownNodes, unknown));
+  write(fmt::format("\n],\"{}\":[{}\n],\"{}\":[{}\n],\"taken\":\"{}\"", kUnknownNodes, unknown, kOtherNodes, others,
+                    FormatTime(taken)));
   if (const estimator::NamespaceLabels* namespaces = fleet.namespaces())
     write(",\"namespaces\":" +
           Json::ObjectOf(*namespaces, [](const StringMap& labels) { return Json::ObjectOf(labels); })

@@ -15,7 +15,8 @@ namespace fleet {
 // folder without such files.
 Fleet ReadSavedFleet(const std::vector<Path>& paths);
 
-// Hands over the List, as JSON with a line for each node, piece by piece. The unknown nodes stand apart from its items.
+// Hands over the List, as JSON with a line for each node, piece by piece. The unknown nodes stand apart from its items,
+// and so do the labels and pods of those that are not selected, which still count for affinity and spread.
 void WriteSavedFleet(const Fleet& fleet, const Selection& selection,
                      const std::function<void(const std::string&)>& write);
 

@@ -31,7 +31,7 @@ Flags DeclarePluginSnapshot(SnapshotFlags& values) {
 
 int PrintClusterSnapshot(const SnapshotFlags& flags) {
   ClusterView view(flags.cluster, flags.node);
-  const fleet::Fleet nodes = view.ReadFleet(/*only_selected=*/true);
+  const fleet::Fleet nodes = view.ReadFleet();
   view.EndProgress();
   if (flags.output != "yaml") {
     WriteSavedFleet(nodes, view.selection(), Print);

@@ -60,12 +60,25 @@ void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
     page.Line(fmt::format("and {} more, which -o json has", nodes.size() - kFittingRows), 2);
 }
 
+// Those that would not take the pod alone.
+void AddNodesOpenedByOthers(const ClusterFit& fit, size_t workload, Page& page) {
+  std::vector<std::string> places;
+  for (const auto& [node, replicas] : fit.placement.workloads[workload].replicas) {
+    if (fit.fits[node].prospects[workload].conclusion != Conclusion::kFits)
+      places.push_back(fmt::format("{} ({})", fit.nodes[node].name, Counted(replicas, "pod")));
+  }
+  if (places.empty()) return;
+  page.Line("");
+  page.Line(fmt::format("{} node(s) take it only once the other pods of this input are placed", places.size()), 2);
+  page.Line(SomeNames(places), 6);
+}
+
 void AddOtherNodes(const ClusterFit& fit, size_t workload, Page& page) {
   fleet::NodesByReason refusing;
   fleet::NodesByReason unknown;
   for (size_t node = 0; node < fit.nodes.size(); ++node) {
     const fleet::Outline& outline = fit.nodes[node];
-    if (!outline.selected) continue;
+    if (!outline.selected || fit.placement.workloads[workload].replicas.contains(node)) continue;
     if (!outline.is_candidate()) {
       unknown["node(s) are unknown: " + outline.unknown.Text()].push_back(node);
     } else if (const Prospect& prospect = fit.fits[node].prospects[workload];
@@ -103,8 +116,16 @@ void AddWhatStopsTheNext(const ClusterFit& fit, size_t workload, Page& page) {
 }
 
 std::string HeadlineOf(const ClusterFit& fit) {
-  if (fit.conclusion() == Conclusion::kFits) return "Fits: every wanted replica has a place.";
   if (fit.conclusion() == Conclusion::kDoesNotFit) return "Does not fit.";
+  if (fit.conclusion() == Conclusion::kFits) {
+    for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
+      if (fit.placement.workloads[i].on_each_node && fit.placement.workloads[i].wanted == 0)
+        return fmt::format("Fits, but {} selects no node, and so gets no pod.", fit.input.workloads[i].Title());
+    }
+    return "Fits: every wanted replica has a place.";
+  }
+  if (std::ranges::none_of(fit.nodes, &fleet::Outline::is_candidate))
+    return "Unknown whether it fits: no node could be judged.";
   return "Unknown whether it fits: the nodes that could be judged have no room for all of it.";
 }
 
@@ -117,7 +138,9 @@ void AddClusterEviction(const ClusterFit& fit, Page& page) {
                           fit.nodes[*fit.eviction->node].name, fit.input.workloads[fit.eviction->workload].Title(),
                           advice.proven ? ", and no fewer would anywhere" : "; fewer might do"));
   } else {
-    page.Line(advice.proven ? "No eviction would let the pod in." : "No eviction that lets the pod in was found.");
+    page.Line(advice.proven
+                  ? fmt::format("No eviction of pods with a priority below {} would let the pod in.", advice.priority)
+                  : "No eviction that lets the pod in was found.");
   }
   AddVictims(advice, page);
 }
@@ -132,6 +155,7 @@ std::string FittingNodesText(const ClusterFit& fit, size_t workload) {
 
 void AddNodesOfWorkload(const ClusterFit& fit, size_t workload, Page& page) {
   AddFittingNodes(fit, workload, page);
+  AddNodesOpenedByOthers(fit, workload, page);
   AddOtherNodes(fit, workload, page);
   AddNearestMisses(fit, workload, page);
   AddWhatStopsTheNext(fit, workload, page);

@@ -60,6 +60,10 @@ std::string LabelsOfItsPods(JsonView workload) {
   return fmt::to_string(fmt::join(rules, ","));
 }
 
+std::string RevisionOf(const Json& object) {
+  return object["metadata"]["annotations"]["deployment.kubernetes.io/revision"].String();
+}
+
 void AddPodsOfWorkload(kube::BlockingClient& client, const SubjectKind& kind, Subject& subject) {
   const std::string labels = LabelsOfItsPods(subject.workload.View());
   const auto list = [&](const kube::Resource& resource) {
@@ -70,8 +74,9 @@ void AddPodsOfWorkload(kube::BlockingClient& client, const SubjectKind& kind, Su
     subject.owners = {itself};
   } else {
     for (const Json& deputy : list(kind.deputies)) {
-      if (kube::ControllerOf(deputy["metadata"]) == itself)
-        subject.owners.push_back(fmt::format("{}/{}", kind.deputy_kind, deputy["metadata"]["name"].String()));
+      if (kube::ControllerOf(deputy["metadata"]) != itself) continue;
+      subject.owners.push_back(fmt::format("{}/{}", kind.deputy_kind, deputy["metadata"]["name"].String()));
+      if (RevisionOf(deputy) != RevisionOf(subject.workload)) subject.earlier_owners.push_back(subject.owners.back());
     }
   }
   subject.pods = list(kube::kPods);
@@ -97,7 +102,8 @@ Subject ReadSubject(kube::BlockingClient& client, const std::vector<std::string>
                     const std::string& name_space) {
   std::vector<std::string_view> parts;
   for (const std::string& word : words) std::ranges::copy(Split(word, '/'), std::back_inserter(parts));
-  if (parts.empty() || parts.size() > 2) Fail("name one pod, or one workload such as deployment/NAME");
+  if (parts.empty() || parts.size() > 2 || words.back().ends_with('/'))
+    Fail("name one pod, or one workload such as deployment/NAME");
   const SubjectKind& kind = KindNamed(parts.size() == 2 ? std::string(parts.front()) : "pod");
   Subject subject{.kind = std::string(kind.kind), .name_space = name_space, .name = std::string(parts.back())};
 

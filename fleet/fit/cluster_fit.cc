@@ -74,7 +74,6 @@ class ClusterFitter {
 
   ClusterFit Run() && {
     OutlineEachNode();
-    if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty();
     JudgeWhereOtherNodesMatter();
     result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
     AddCaveats();
@@ -101,6 +100,7 @@ class ClusterFitter {
       result_.fits.push_back(std::move(fits[position]));
     }
     result_.notes = std::move(roll.notes);
+    if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty(roll.bad_file);
   }
 
   void JudgeWhereOtherNodesMatter() {
@@ -131,9 +131,11 @@ class ClusterFitter {
       result_.caveats.push_back(
           {estimator::CaveatCode::kPackingCutShort, "the search for places was cut short, so more replicas may fit"});
     }
-    const auto unseen = std::ranges::count_if(
-        result_.nodes, [](const Outline& node) { return !node.model || !node.model->cluster_known(); });
-    if (has_rules_ && unseen > 0) {
+    // A pod without rules may still be kept out by those of the pods in a bad file.
+    const auto unseen = std::ranges::count_if(result_.nodes, [&](const Outline& node) {
+      return !node.model || (has_rules_ && !node.model->cluster_known());
+    });
+    if (unseen > 0) {
       result_.caveats.push_back(
           {estimator::CaveatCode::kNodeUnknown,
            fmt::format("affinity and spread were judged without {} of the nodes, whose labels and pods are unknown",

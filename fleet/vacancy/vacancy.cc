@@ -89,7 +89,7 @@ FleetVacancy VacancyOf(const Fleet& fleet, const Selection& selection, const Pro
     AddTo(all.stranded, vacancy.stranded);
     if (!selection.node_name.empty()) all.only = fleet.Load(position);
   }
-  if (all.nodes.empty()) selection.FailAsEmpty();
+  if (all.nodes.empty()) selection.FailAsEmpty(roll.bad_file);
   return all;
 }
 

@@ -32,6 +32,11 @@ std::vector<SubjectPod> OldestFirst(const std::vector<Json>& objects) {
 
 bool IsWaiting(const SubjectPod& one) { return one.node.empty() && !one.pod.finished && !one.pod.terminating; }
 
+// What befell it says nothing of the workload as it is now.
+bool IsOfEarlierRevision(const Subject& subject, const SubjectPod& one) {
+  return std::ranges::count(subject.earlier_owners, kube::ControllerOf(one.json["metadata"])) > 0;
+}
+
 void CountPod(const SubjectPod& one, PodCounts& counts) {
   if (!one.pod.rejection.empty()) {
     ++counts.rejected;
@@ -126,12 +131,14 @@ std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<S
     notes.push_back(fmt::format("{} more waiting pods differ from these; ask about each by its name", left_out));
   if (!questions.empty()) return questions;
 
-  const auto rejected = std::ranges::find_if(pods.rbegin(), pods.rend(),
-                                             [](const SubjectPod& one) { return !one.pod.rejection.empty(); });
+  const auto rejected = std::ranges::find_if(pods.rbegin(), pods.rend(), [&](const SubjectPod& one) {
+    return !one.pod.rejection.empty() && !IsOfEarlierRevision(subject, one);
+  });
+  const auto is_earlier = [&](const SubjectPod& one) { return IsOfEarlierRevision(subject, one); };
   if (rejected != pods.rend()) {
     Outlook outlook{.of = Outlook::Of::kRejectedPod, .pods = {rejected->pod.name}};
     questions.push_back({std::move(outlook), InputOfPod(*rejected)});
-  } else if (pods.empty() && subject.workload.View().Exists()) {
+  } else if (std::ranges::all_of(pods, is_earlier) && subject.workload.View().Exists()) {
     estimator::Input input = estimator::ReadWorkloads(subject.workload.Dump());
     input.workloads.front().wanted = 1;
     questions.push_back({Outlook{.of = Outlook::Of::kTemplate}, std::move(input)});
@@ -144,8 +151,13 @@ void AddNotes(const Subject& subject, const std::vector<SubjectPod>& pods, Diagn
     if (condition["type"].String() == "ReplicaFailure" && condition["status"].String() == "True")
       diagnosis.notes.push_back("its controller cannot create a pod: " + condition["message"].String());
   }
+  const auto earlier = std::ranges::count_if(
+      pods, [&](const SubjectPod& one) { return !one.pod.rejection.empty() && IsOfEarlierRevision(subject, one); });
+  if (earlier > 0)
+    diagnosis.notes.push_back(fmt::format("its template has changed since {} of the rejected pods came", earlier));
   for (const SubjectPod& one : pods) {
     if (one.node.empty() || one.pod.started || one.pod.terminating) continue;
+    if (!one.pod.admitted && diagnosis.counts.rejected > earlier) continue;  // In a storm, it is only the next.
     diagnosis.notes.push_back(fmt::format("{} {} {}; `kubectl describe pod` shows why it has not started", one.pod.name,
                                           one.pod.admitted ? "has been admitted on" : "is bound to", one.node));
     break;

@@ -16,6 +16,7 @@ struct Subject {
   Json workload;  // Null for a pod.
   std::vector<Json> pods;
   std::vector<std::string> owners;           // Whose Events are about it, such as "ReplicaSet/db-5d4f".
+  std::vector<std::string> earlier_owners;   // Those of them that are of a Deployment's earlier revisions.
   std::vector<kube::RejectionEvent> events;  // All that agents have written in the namespace.
   Problem events_problem;
 

@@ -103,7 +103,9 @@ def test_a_selector_picks_nodes(reader, nodes, flags, expected):
     (["nodes", "-l", "pool in small"], '-l: "pool in small" is not a rule about a label'),
     (["nodes", "a,b=c"], 'no node is named "a,b=c"'),
     (["fit", "--cpu", "1", "--node-name", "nobody"], 'no node is named "nobody"'),
-    (["fit", "--cpu", "1", "--existing", "nowhere"], "nowhere does not exist")])
+    (["fit", "--cpu", "1", "--existing", "nowhere"], "--existing: there is no file or folder nowhere"),
+    (["nodes", "--existing", "/dev/null"], "no node could be read: /dev/null: it has no snapshot"),
+    (["nodes", "--existing", ".", "--context", "other"], "either --context or --existing")])
 def test_a_question_about_no_node_is_an_error(reader, arguments, message):
     result = reader.run("kubectl-cnr", *arguments)
     assert (result.returncode, result.stdout) == (2, "") and message in result.stderr

@@ -164,7 +164,8 @@ def test_each_way_for_credentials_to_be_wrong(cluster, folder, doctor):
 
 def test_each_missing_right_is_named(cluster, doctor):
     checks = doctor("--publish-nrt", kubeconfig=cluster.kubeconfig("stranger"))
-    optional = {"get nodes/configz", "list poddisruptionbudgets", "list resourceslices", "watch resourceslices"}
+    optional = {"get nodes/configz", "list poddisruptionbudgets", "list resourceslices", "watch resourceslices",
+                "create events", "patch events"}
     assert named(checks, "warning") & RIGHTS == optional and named(checks, "failed") & RIGHTS == RIGHTS - optional
     assert all("packaging/rbac.yaml" in checks[right]["fix"] for right in RIGHTS)
 

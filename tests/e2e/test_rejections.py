@@ -26,6 +26,8 @@ def node(make_module_node):
 @pytest.fixture
 def agent(node, api, start_agent):
     yield start_agent(node).wait_until_synced()
+    api.delete(DEPLOYMENTS)
+    api.delete("/apis/apps/v1/namespaces/default/replicasets")
     api.delete(f"{PODS}?fieldSelector=metadata.name!=db,metadata.name!=cache&gracePeriodSeconds=0")
     api.delete(f"{EVENTS}?fieldSelector=source=cnr-agent")
 
@@ -90,6 +92,22 @@ def test_a_deployments_storm_is_one_event_that_is_counted_up_and_why_explains_it
                                                    int(item["metadata"]["resourceVersion"])))
         (rejection,) = reader.json("why", first["metadata"]["name"])["rejections"]
         assert rejection["count"] == 1 and SHORTAGE in rejection["explanation"]
+
+
+def test_why_does_not_advise_on_a_revision_that_has_been_mended(cluster, api, node, agent, reader):
+    with cluster.controlling(), cluster.scheduling():
+        api.create(DEPLOYMENTS, deployment("mended", 1, pod("", container(6))))
+        until(lambda: our_events(api, node), "a rejection")
+        cluster.kubectl("set", "resources", "deployment/mended", "--requests=cpu=2", "--limits=cpu=2")
+
+        def mended():
+            answer = reader.json("why", "deployment/mended")
+            assert answer["pods"]["running"] == 1 and answer["pods"]["waiting"] == 0
+            return answer
+
+        answer = until(mended)
+    assert answer["rejections"] and answer["outlooks"] == []
+    assert any("its template has changed since" in note for note in answer["notes"])
 
 
 def test_why_tells_what_was_short_then_and_what_fits_now(api, node, agent, reader):

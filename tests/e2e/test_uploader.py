@@ -52,7 +52,8 @@ def test_the_node_owns_the_object_and_kubectl_shows_columns(node, agent):
         "controller": True, "blockOwnerDeletion": False}]
     heading, row = (line.split() for line in node.cluster.kubectl("get", "kcnr", node.name).splitlines())
     assert dict(zip(heading[:-1], row)) == {"NAME": node.name, "READY": "True", "HEALTHY": "True", "NUMA": "2",
-                                            "POLICY": "SingleNUMANodeContainerLevel", "CPU": "15", "MEMORY": "31Gi"}
+                                            "POLICY": "SingleNUMANodeContainerLevel", "CPU": "15", "MEMORY": "31Gi",
+                                            "FREE-CPUS": "7,8", "FREE-MEMORY": "15Gi,16Gi"}
 
 
 def test_outside_edits_and_deletion_are_repaired(node, api, agent):
@@ -145,8 +146,9 @@ def test_no_publish_writes_nothing_and_shows_the_difference(node, api, agent, st
     api.patch(f"{node.cnr_path}/status", {"status": {"topologyPolicy": "None"}})
     version = node.cnr["metadata"]["resourceVersion"]
     consumer = node.run(pod("db", container(2)))
-    until_equal(lambda: len(trial.status["cnr"]["differences"]), 2)
+    until_equal(lambda: len(trial.status["cnr"]["differences"]), 5)
     differences = {item["path"]: (item["live"], item["ours"]) for item in trial.status["cnr"]["differences"]}
+    assert differences["status.topologyZone[Socket/0].attributes[node_free_cpus].value"] == ("7,8", "5,8")
     assert differences["status.topologyPolicy"] == ("None", "SingleNUMANodeContainerLevel")
     assert differences[f"status.topologyZone[Socket/0].children[Numa/0].allocations[{consumer}]"][0] is None
     assert "ours: SingleNUMANodeContainerLevel" in cli("status", "--socket", trial.socket).stdout

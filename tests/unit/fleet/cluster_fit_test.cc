@@ -1,3 +1,4 @@
+#include "cli/text/cluster_fit_text.h"
 #include "tests/unit/support/fleets.h"
 
 namespace fleet {
@@ -80,6 +81,24 @@ TEST(ClusterFit, LaterWorkloadsSeeTheReplicasOfEarlierOnes) {
       TestPod(Guaranteed(2)).Named("web").Spec(Term("podAffinity", "zone")).Deployment(5);
   const ClusterFit fit = FitOnAll(FleetOf(TwoZones()), manifests);
   EXPECT_EQ(Places(fit, 1), "b1=4");
+}
+
+TEST(ClusterFit, AWorkloadMaySeekThePodsOfALaterOne) {
+  const std::string web = TestPod(Guaranteed(2)).Named("web").Spec(Term("podAffinity", "zone")).Deployment(2);
+  const std::string db = TestPod(Guaranteed(1)).Named("db").Metadata(kOfDb).Spec("nodeSelector: {zone: b}").Manifest();
+  const ClusterFit fit = FitOnAll(FleetOf(TwoZones()), web + db);
+  EXPECT_EQ(fit.conclusion(), Conclusion::kFits);
+  EXPECT_EQ(Places(fit), "b1=2");
+  EXPECT_THAT(cli::ClusterFitText(fit),
+              testing::HasSubstr("only once the other pods of this input are placed\n      b1 (2 pods)"));
+}
+
+TEST(ClusterFit, ADaemonSetThatSelectsNoNodeIsNoPlainSuccess) {
+  const char* manifest =
+      "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: d}, spec: {template: {spec: {nodeSelector: {zone: c}, "
+      "containers: [{name: app}]}}}}";
+  EXPECT_THAT(cli::ClusterFitText(FitOnAll(FleetOf(TwoZones()), manifest)),
+              testing::StartsWith("Fits, but DaemonSet default/d selects no node"));
 }
 
 TEST(ClusterFit, PacksTightlyWhereSpreadingWouldLeaveNoRoom) {

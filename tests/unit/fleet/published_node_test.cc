@@ -50,6 +50,13 @@ TEST_F(LaggingNodeTest, OfPodsThatCameInOneSecondNeitherOrderLeavesACpuFree) {
   EXPECT_EQ(Load().model->state.free.cpus, Ids("6-7,14-15"));
 }
 
+TEST_F(LaggingNodeTest, SaysSoIfTooManyCameInOneSecondToTryEveryOrder) {
+  Publish(TestNode(kSingleNuma));
+  for (const int cpus : {1, 2, 3, 4, 5}) AddRunning(fmt::format("p{}", cpus), cpus, 1);
+  EXPECT_THAT(Load().model->caveats,
+              testing::Contains(testing::Field(&estimator::Caveat::code, estimator::CaveatCode::kSearchCutShort)));
+}
+
 TEST_F(LaggingNodeTest, AHolderIsHeldUntilTheCnrDropsItThoughItsSuccessorMayHaveItsPlace) {
   Publish(TestNode(kSingleNuma).Run(TestPod(Guaranteed(4)).Named("gone"), {Ids("0-3")}));
   AddRunning("successor", 6, 1);

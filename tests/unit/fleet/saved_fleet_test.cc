@@ -31,6 +31,12 @@ class SavedFleetTest : public testing::Test {
     return rows;
   }
 
+  void Save(const std::string& file, const Fleet& nodes, const Selection& selection = {}) {
+    std::string list;
+    WriteSavedFleet(nodes, selection, [&](const std::string& piece) { list += piece; });
+    folder_.Write(file, list);
+  }
+
   TempFolder folder_;
   std::vector<std::string> notes_;
 };
@@ -62,6 +68,42 @@ TEST_F(SavedFleetTest, OfTwoSnapshotsOfANodeOnlyTheNewerCounts) {
   folder_.Write("before.json", SnapshotOf("a", 1).Dump());
   EXPECT_THAT(Rows(), ElementsAre("a"));
   EXPECT_THAT(notes_, ElementsAre(HasSubstr("before.json is left out")));
+}
+
+TEST_F(SavedFleetTest, NodesThatAListLeavesOutStillCountForAffinity) {
+  const TestPod loner = TestPod().Named("loner").Spec(
+      "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, "
+      "labelSelector: {}}]}}");
+  const Fleet live =
+      FleetOf({Named("a", TestNode(), {{"zone", "z"}}), Named("b", TestNode(), {{"zone", "z"}}).Run(loner)});
+  Save("a.json", live, {.node_name = "a"});
+  const ClusterFit fit = FitOnAll(ReadSavedFleet({folder_.path()}), TestPod().Manifest());
+  EXPECT_EQ(fit.conclusion(), estimator::Conclusion::kDoesNotFit);
+  EXPECT_FALSE(fit.nodes[1].selected);
+
+  Save("b.json", live, {.node_name = "b"});
+  EXPECT_THAT(Rows(), ElementsAre("a", "b"));
+  EXPECT_THAT(notes_, testing::IsEmpty());
+}
+
+TEST_F(SavedFleetTest, ABadFileMayHideAntiAffinityOrTheNodeThatIsAskedFor) {
+  folder_.Write("a.json", SnapshotOf("a").Dump());
+  folder_.Write("b.json", "{");
+  const Fleet nodes = ReadSavedFleet({folder_.path()});
+  EXPECT_THAT(FitOnAll(nodes, TestPod().Manifest()).caveats,
+              ElementsAre(testing::Field(&estimator::Caveat::code, estimator::CaveatCode::kNodeUnknown)));
+  EXPECT_THAT([&] { FitOnAll(nodes, TestPod().Manifest(), {.selection = {.node_name = "b"}}); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("b.json")));
+}
+
+TEST_F(SavedFleetTest, TheNamespacesAreThoseOfTheNewestList) {
+  for (const auto& [file, day] : {std::pair("a.json", 1), {"b.json", 3}, {"c.json", 2}}) {
+    folder_.Write(
+        file,
+        fmt::format(R"({{"items": [{}], "taken": "2030-01-0{}T00:00:00Z", "namespaces": {{"n": {{"day": "{}"}}}}}})",
+                    SnapshotOf("a").Dump(), day, day));
+  }
+  EXPECT_EQ(ReadSavedFleet({folder_.path()}).namespaces()->at("n").at("day"), "3");
 }
 
 TEST_F(SavedFleetTest, ASnapshotOfAFailingAgentIsUnknown) {

@@ -61,6 +61,12 @@ def test_the_admission_policy_confines_its_token(cluster, agent):
             "metadata": {"name": "another"}})
 
 
+def test_the_image_has_the_plugin(cluster, agent):
+    shown = cluster.client(programs.kubernetes("kubectl"), "exec", "ds/cnr-agent", "--container=agent", "--",
+                           "kubectl-cnr", "nodes", "--output=json")
+    assert [(row["node"], len(row["numaNodes"])) for row in json.loads(shown)["nodes"]] == [(NODE, 2)]
+
+
 def test_doctor_passes(cluster, agent):
     checks = inside(cluster, "doctor")["checks"]
     assert checks and [check for check in checks if check["result"] != "ok"] == []
