@@ -44,6 +44,28 @@ metrics:
   podMonitor: false
   alerts: false
 
+# A second kube-scheduler, named cnr-scheduler, that binds no pod which the kubelet would reject.
+scheduler:
+  enabled: false
+  replicas: 2
+  image:
+    repository: registry.k8s.io/kube-scheduler
+    tag: ""  # The cluster's own version, as of the last install or upgrade.
+  # `pass` or `refuse`, for a node that has no admission state, and for one whose state is stale.
+  unknownNodes: pass
+  staleNodes: refuse
+  # Where the cluster has MutatingAdmissionPolicy, the pods of a labelled namespace get this scheduler.
+  byNamespaceLabel: true
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  extenderResources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 1Gi}
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+
 # Adds the label app=katalyst-agent, which Katalyst's health controller looks for.
 katalystHealthLabel: false
 # The ClusterRole RELEASE-reader, which has what `kubectl cnr` needs, and is bound to nobody.

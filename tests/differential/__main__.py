@@ -10,18 +10,20 @@ from pathlib import Path
 from harness import programs
 from harness.cluster import temporary_cluster
 
-from . import Tally, domains, fleet, kubelet, scheduler
+from . import Tally, bursts, domains, fleet, kubelet, scheduler
 from .generate import control_plane_gates
 
-TARGETS = {"kubelet": kubelet, "scheduler": scheduler, "domains": domains, "fleet": fleet}
+TARGETS = {"kubelet": kubelet, "scheduler": scheduler, "domains": domains, "fleet": fleet, "bursts": bursts,
+           "stock-bursts": bursts.Stock}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
     parser.add_argument("against", choices=TARGETS, help="""kubelet or scheduler: one node's answers against those;
                         domains: spread and affinity across nodes, against the scheduler;
-                        fleet: answers from the API server alone, against each agent's own""")
-    parser.add_argument("--nodes", type=int, default=8, help="or clusters, for domains and fleet")
+                        fleet: answers from the API server alone, against each agent's own;
+                        bursts: pods that the scheduler binds with our extender, and stock-bursts without it""")
+    parser.add_argument("--nodes", type=int, default=8, help="or clusters, for all but kubelet and scheduler")
     parser.add_argument("--pods", type=int, default=40, help="for each node")
     parser.add_argument("--first", type=int, default=0, help="the first node's number, which seeds all that is random")
     parser.add_argument("--parallel", type=int, default=6, help="kubelets at a time")

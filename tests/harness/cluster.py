@@ -98,9 +98,9 @@ class Cluster:
             "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
             "audit-policy-file": self.folder / "audit.json", "audit-log-path": self.folder / "audit.log"}
         return [programs.kubernetes("kube-apiserver"), *(f"--{name}={value}" for name, value in flags.items()),
-                *self._gate_flags()]
+                *self.gate_flags()]
 
-    def _gate_flags(self):
+    def gate_flags(self):
         return [f"--feature-gates={gate}=true" for gate in self.gates]
 
     def wait_until_ready(self):
@@ -118,7 +118,7 @@ class Cluster:
                                     "clientConnection": {"kubeconfig": str(self.kubeconfig("admin"))},
                                     "leaderElection": {"leaderElect": False}} | (config or {})))
         self.scheduler = self.scheduler or Process(
-            [programs.kubernetes("kube-scheduler"), f"--config={path}", "--secure-port=0", *self._gate_flags()],
+            [programs.kubernetes("kube-scheduler"), f"--config={path}", "--secure-port=0", *self.gate_flags()],
             self.folder / "scheduler.log")
 
     @contextlib.contextmanager

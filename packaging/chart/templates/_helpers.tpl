@@ -3,15 +3,38 @@ app.kubernetes.io/name: cnr-agent
 app.kubernetes.io/instance: {{ .Release.Name }}
 {{- end }}
 
-{{- define "image" -}}
-image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
+{{- define "schedulerLabels" -}}
+app.kubernetes.io/name: cnr-scheduler
+app.kubernetes.io/instance: {{ .Release.Name }}
+{{- end }}
+
+{{- define "unprivileged" -}}
 securityContext:
   allowPrivilegeEscalation: false
   capabilities: {drop: [ALL]}
   privileged: false
   readOnlyRootFilesystem: true
+{{- end }}
+
+{{- define "ourImage" -}}
+image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+{{ include "unprivileged" . }}
+{{- end }}
+
+{{- define "image" -}}
+{{ include "ourImage" . }}
 resources: {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}
+
+{{- define "apiServerAddress" -}}
+- {name: KUBERNETES_SERVICE_HOST, value: {{ .Values.apiServer.host | quote }}}
+- {name: KUBERNETES_SERVICE_PORT, value: {{ .Values.apiServer.port | quote }}}
+{{- end }}
+
+{{- /* The values of an earlier release, which `helm upgrade --reuse-values` keeps, have no `scheduler`. */ -}}
+{{- define "hasScheduler" -}}
+{{ if (.Values.scheduler | default dict).enabled }}true{{ end }}
 {{- end }}
 
 {{- define "distribution" -}}

@@ -70,8 +70,7 @@ spec:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             {{- if .Values.apiServer.host }}
-            - {name: KUBERNETES_SERVICE_HOST, value: {{ .Values.apiServer.host | quote }}}
-            - {name: KUBERNETES_SERVICE_PORT, value: {{ .Values.apiServer.port | quote }}}
+            {{- include "apiServerAddress" . | nindent 12 }}
             {{- end }}
           {{- if .Values.metrics.port }}
           ports:

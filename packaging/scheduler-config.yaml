@@ -1,0 +1,1 @@
+chart/scheduler-config.yaml
