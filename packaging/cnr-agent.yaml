@@ -62,6 +62,11 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
+  # `doctor --scheduler`: who leads cnr-scheduler.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cnr-scheduler]
+    verbs: [list]
 
 ---
 # Source: cnr-agent/templates/role.yaml

@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/doctor_checks.h"
 #include "cli/commands/doctor_cluster.h"
+#include "cli/commands/doctor_extender.h"
 #include "cli/commands/doctor_schedulers.h"
 #include "cli/observe_once.h"
 #include "cli/output.h"
@@ -149,15 +150,18 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
 
 struct DoctorFlags {
   std::string output;
+  bool scheduler = false;
   AgentFlags agent;
 };
 
 Flags DeclareDoctor(DoctorFlags& values) {
-  return Together({{OutputFlag(values.output, {"text", "json"})}, FlagsOf(values.agent)});
+  const Flag scheduler{.names = "--scheduler",
+                       .target = &values.scheduler,
+                       .help = "Check that the cluster's cnr-scheduler is scheduling, and not this node"};
+  return Together({{OutputFlag(values.output, {"text", "json"}), scheduler}, FlagsOf(values.agent)});
 }
 
-int Examine(const DoctorFlags& flags) {
-  Checks checks;
+void CheckThisNode(const DoctorFlags& flags, Checks& checks) {
   agent::Settings settings;
   std::string node_name;
   std::optional<kube::Cluster> cluster;
@@ -177,6 +181,15 @@ int Examine(const DoctorFlags& flags) {
     }
     CheckThisMachine(settings, cluster.has_value(), checks);
     if (cluster) CheckCluster(*cluster, settings, node_name, checks);
+  }
+}
+
+int Examine(const DoctorFlags& flags) {
+  Checks checks;
+  if (flags.scheduler) {
+    CheckOurScheduler(flags.agent.node, checks);
+  } else {
+    CheckThisNode(flags, checks);
   }
   Print(flags.output == "json" ? checks.ToJson().View().DumpIndented() : checks.Text());
   return checks.AllPassed() ? kExitDone : kExitFailed;

@@ -93,7 +93,7 @@ class TrackedNode {
 
   std::optional<NodeView> view_;
   size_t terms_ = 0;
-  std::array<Remembered, 4> remembered_;
+  std::array<Remembered, 16> remembered_;
   size_t next_slot_ = 0;
   Ruling beside_nominees_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -55,23 +56,26 @@ Json Verbs::FilterByRulings(const NodesRequest& request, Instant now) {
 }
 
 Json Verbs::Prioritize(const NodesRequest& request, Instant now) {
-  std::vector<Json> scores;
-  if (!NeedsJudging(request.pod)) return Json::Array();
+  Json answer = Json::Array();
+  if (!NeedsJudging(request.pod) || request.nodes.empty()) return answer;
+  std::vector<int> scores;
+  scores.reserve(request.nodes.size());
   try {
     const std::shared_ptr<PodShape> shape = shapes_.ShapeOf(*request.pod.pod);
-    scores.reserve(request.nodes.size());
     for (const std::string& name : request.nodes) {
       TrackedNode* const node = state_.FindNode(name);
-      std::vector<std::pair<std::string, Json>> members(2);
-      members[0] = {"Host", name};
-      members[1] = {"Score", node == nullptr ? 0 : node->Rule(*shape, request.pod.uid, now).score};
-      scores.push_back(Json::Object(std::move(members)));
+      scores.push_back(node == nullptr ? 0 : node->Rule(*shape, request.pod.uid, now).score);
     }
   } catch (const std::exception& error) {
     NoteFailure(request.pod, error);
-    scores.clear();
+    return answer;
   }
-  return Json::Array(std::move(scores));
+  // Only the differences count, and a node that is left out gets 0. That spares the scheduler most of its decoding.
+  const int lowest = std::ranges::min(scores);
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (scores[i] > lowest) answer.Push(Json::Object().Add("Host", request.nodes[i]).Add("Score", scores[i] - lowest));
+  }
+  return answer;
 }
 
 Json Verbs::Preempt(PreemptRequest request, Instant now) {

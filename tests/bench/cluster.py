@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import cnr, programs
 from harness.agent import cli
-from harness.api import CNRS, NODES, PODS
-from harness.replicas import add_replica
+from harness.api import PODS
+from harness.replicas import add_replica, remove_all
 from harness.wait import until_equal
 
 from .figures import show
@@ -97,9 +97,7 @@ def run_api(cluster, node, stored, pods):
             show(f"{title} on {NODE_COUNT} nodes of {PODS_PER_NODE} pods", seconds, "s", round(as_json, 2),
                  f"{peak:.0f} MiB; kubectl get -o json: {kubectl_peak:.0f} MiB; as a table: {as_table:.2f} s")
     finally:
-        for collection in (f"{PODS}?gracePeriodSeconds=0&", f"{CNRS}?", f"{NODES}?"):
-            while cluster.api.get(f"{collection}limit=1")["items"]:
-                cluster.api.delete(f"{collection}limit=1000")
+        remove_all(cluster.api)
 
 
 def run(cluster):

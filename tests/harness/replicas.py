@@ -1,7 +1,7 @@
 """Nodes that exist only in the API server, as copies of a real one. No kubelet runs their pods."""
 import copy
 
-from .api import CNRS, NODES
+from .api import CNRS, NODES, PODS
 
 
 def add_replica(api, name, node, cnr, labels=None, spec=None):
@@ -17,3 +17,10 @@ def add_replica(api, name, node, cnr, labels=None, spec=None):
 def remove_replica(api, name):
     for collection in (CNRS, NODES):
         api.delete(f"{collection}/{name}")
+
+
+def remove_all(api, collections=(PODS, CNRS, NODES)):
+    """A page at a time, since the server gives up on a request after a minute."""
+    for collection in collections:
+        while api.get(f"{collection}?limit=1")["items"]:
+            api.delete(f"{collection}?gracePeriodSeconds=0&limit=1000")

@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import re
+import ssl
 
 import yaml
 
@@ -69,14 +70,25 @@ class Scheduler(Process):
         (entry,) = config.pop("extenders")
         if extender:
             config["extenders"] = [entry | {"urlPrefix": f"http://127.0.0.1:{extender.port}"} | (verbs or {})]
-        config |= {"leaderElection": {"leaderElect": False},
-                   "clientConnection": {"kubeconfig": str(kubeconfig or cluster.kubeconfig("admin"))}} | (changes or {})
+        config |= {"leaderElection": {"leaderElect": False}} | (changes or {})
+        config.setdefault("clientConnection", {})["kubeconfig"] = str(kubeconfig or cluster.kubeconfig("admin"))
         self.port = next(cluster.ports)
         path = cluster.folder / f"scheduler-{self.port}.json"
         path.write_text(json.dumps(config))
         super().__init__([programs.kubernetes("kube-scheduler"), f"--config={path}", "--bind-address=127.0.0.1",
                           f"--secure-port={self.port}", "--authorization-always-allow-paths=/metrics,/readyz",
                           *cluster.gate_flags()], path.with_suffix(".log"))
+
+    def metric(self, name, label):
+        """The sum of the series that have `label` among theirs, and 0 before there is any."""
+        with contextlib.suppress(OSError):
+            # Its certificate is its own, and the request has no credential.
+            link = http.client.HTTPSConnection("127.0.0.1", self.port, context=ssl._create_unverified_context())
+            with contextlib.closing(link):
+                link.request("GET", "/metrics")
+                text = link.getresponse().read().decode()
+            return sum(map(float, re.findall(rf"^scheduler_{name}{{.*{label}.*}} (\S+)$", text, re.MULTILINE)))
+        return 0
 
 
 @contextlib.contextmanager

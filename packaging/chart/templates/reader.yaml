@@ -30,4 +30,9 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
+  # `doctor --scheduler`: who leads cnr-scheduler.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cnr-scheduler]
+    verbs: [list]
 {{- end }}
