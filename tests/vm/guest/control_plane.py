@@ -1,4 +1,4 @@
-"""The harness's control plane, with what a DaemonSet needs besides."""
+"""The harness's control plane, with what the chart needs besides."""
 import contextlib
 
 from harness import programs
@@ -24,8 +24,8 @@ class ControlPlane(Cluster):
         self.start_scheduler()
         self.controllers = Process(
             ["kube-controller-manager", f"--kubeconfig={self.kubeconfig('admin')}", f"--root-ca-file={self.authority}",
-             "--controllers=daemonset,serviceaccount,root-ca-cert-publisher,garbagecollector", "--leader-elect=false",
-             "--secure-port=0"], folder / "controllers.log")
+             "--controllers=daemonset,deployment,replicaset,serviceaccount,root-ca-cert-publisher,garbagecollector",
+             "--leader-elect=false", "--secure-port=0"], folder / "controllers.log")
 
     def _apiserver_command(self):
         """With service accounts for pods, and a credential for `kubectl exec`. Filling caches would take minutes."""

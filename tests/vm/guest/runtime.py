@@ -1,7 +1,9 @@
-"""containerd, with a pod network and the two images."""
+"""containerd, with a pod network and the images."""
 import hashlib
 import io
 import json
+import re
+import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
@@ -32,14 +34,32 @@ def archive(files):
     return result.getvalue()
 
 
-def idle_image():
-    """It does nothing until it is killed, as a sandbox or as a workload."""
-    layer = archive({"busybox": Path("/bin/busybox").read_bytes()})
-    config = {"architecture": "amd64", "os": "linux", "config": {"Entrypoint": ["/busybox", "sleep", "365d"]},
+def image(name, files, settings):
+    layer = archive(files)
+    config = {"architecture": "amd64", "os": "linux", "config": settings,
               "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]}}
-    manifest = [{"Config": "config.json", "RepoTags": [IDLE_IMAGE], "Layers": ["layer.tar"]}]
+    manifest = [{"Config": "config.json", "RepoTags": [name], "Layers": ["layer.tar"]}]
     return archive({"layer.tar": layer, "config.json": json.dumps(config).encode(),
                     "manifest.json": json.dumps(manifest).encode()})
+
+
+def idle_image():
+    """It does nothing until it is killed, as a sandbox or as a workload."""
+    return image(IDLE_IMAGE, {"busybox": Path("/bin/busybox").read_bytes()}, {"Entrypoint": ["/busybox", "sleep", "365d"]})
+
+
+def image_of_program(name, program):
+    """The program on the PATH, as in Kubernetes' own images, with any libraries that this build of it needs."""
+    libraries = re.findall(r"(/\S+) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout)
+    files = {library.lstrip("/"): Path(library).read_bytes() for library in libraries}
+    files[f"usr/local/bin/{Path(program).name}"] = Path(program).read_bytes()
+    return image(name, files, {"Env": ["PATH=/usr/local/bin"]})
+
+
+def add_image(content):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(content)
+        ctr("images", "import", file.name)
 
 
 def ctr(*arguments):
@@ -50,14 +70,13 @@ def start():
     write("/etc/containerd/config.toml", CONFIG)
     write("/etc/cni/net.d/pods.conflist", json.dumps(NETWORK))
     run("systemctl", "start", "containerd")
-    with tempfile.NamedTemporaryFile() as idle:
-        Path(idle.name).write_bytes(idle_image())
-        for image in (idle.name, *DIST.glob("*.oci.tar")):
-            ctr("images", "import", image)
+    add_image(idle_image())
+    for file in DIST.glob("*.oci.tar"):
+        ctr("images", "import", file)
 
 
-def container_of(pod):
+def container_of(pod, statuses="containerStatuses"):
     """The process id and the cgroup of its first container."""
-    name = pod["status"]["containerStatuses"][0]["containerID"].removeprefix("containerd://")
+    name = pod["status"][statuses][0]["containerID"].removeprefix("containerd://")
     (cgroup,) = Path("/sys/fs/cgroup/kubepods.slice").rglob(f"cri-containerd-{name}.scope")
     return int((cgroup / "cgroup.procs").read_text().split()[0]), cgroup
