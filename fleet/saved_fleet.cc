@@ -1,6 +1,7 @@
 #include "fleet/saved_fleet.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -135,11 +136,16 @@ FileContent ContentOfDocuments(const std::string& text, const Path& path) {
   return content;
 }
 
+// Several times as fast as find(), which stops at each byte that could begin the word.
+bool Has(std::string_view text, std::string_view word) {
+  return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+}
+
 // If so, the file need not be kept, nor parsed before its turn. No other file is read wrongly for failing this test.
 bool HasJustOneSnapshot(std::string_view text) {
   const size_t first = text.find(kSnapshotWord);
-  return first != std::string_view::npos && text.find(kSnapshotWord, first + 1) == std::string_view::npos &&
-         text.substr(0, first).find("items") == std::string_view::npos && text.find("\n---") == std::string_view::npos;
+  return first != std::string_view::npos && !Has(text.substr(first + 1), kSnapshotWord) &&
+         !Has(text.substr(0, first), "items") && !Has(text, "\n---");
 }
 
 FileContent ContentOfFile(const Path& path) {
