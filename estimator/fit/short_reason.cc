@@ -9,10 +9,16 @@
 namespace estimator {
 namespace {
 
+constexpr const char* kNoNumaNodeWith = "node(s) have no NUMA node with ";
+
+std::string FreeCpusText(std::string_view amount) {
+  return fmt::format("{} free CPU{}", amount, amount == "1" ? "" : "s");
+}
+
 // "6 free CPUs", "8Gi of free memory", "2 free example.com/gpu"
 std::string FreeAmountText(const NumaRow& row) {
   const std::string amount = AmountText(row.resource, row.wanted);
-  if (row.resource == kube::kCpu) return fmt::format("{} free CPU{}", amount, amount == "1" ? "" : "s");
+  if (row.resource == kube::kCpu) return FreeCpusText(amount);
   return fmt::format("{} {}free {}", amount, kube::IsMeasuredInBytes(row.resource) ? "of " : "", row.resource);
 }
 
@@ -47,14 +53,15 @@ std::string MisalignmentReason(const Managers& managers, const std::vector<NumaR
     return managers.topology.policy == Policy::kSingleNumaNode || FitsAnEmptyNumaNode(managers, row);
   };
   for (const NumaRow& row : table) {
-    if (row.wanted > std::ranges::max(row.free) && needs_one(row))
-      return "node(s) have no NUMA node with " + FreeAmountText(row);
+    if (row.wanted > std::ranges::max(row.free) && needs_one(row)) return kNoNumaNodeWith + FreeAmountText(row);
   }
   if (std::ranges::all_of(table, needs_one)) return "node(s) have no NUMA node that can give " + AllAmountsText(table);
   return fmt::format("node(s) cannot give {} from the same, fewest NUMA nodes", AllAmountsText(table));
 }
 
 }  // namespace
+
+std::string NoNumaNodeWithCpus(int64_t cpus) { return kNoNumaNodeWith + FreeCpusText(std::to_string(cpus)); }
 
 std::string ShortReason(const NodeModel& model, const Verdict& verdict, const std::vector<NumaRow>& table) {
   if (!verdict.obstacles.empty()) return verdict.obstacles.front().message;

@@ -11,4 +11,7 @@ namespace estimator {
 // `table` must be the NumaTable of this verdict.
 std::string ShortReason(const NodeModel& model, const Verdict& verdict, const std::vector<NumaRow>& table);
 
+// The commonest of those reasons.
+std::string NoNumaNodeWithCpus(int64_t cpus);
+
 }  // namespace estimator

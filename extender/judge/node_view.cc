@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "estimator/judge/demand.h"
 #include "estimator/judge/unlisted_pods.h"
 
 namespace extender {
@@ -27,6 +28,30 @@ std::string TermsOf(const NodeModel& model) {
   return terms;
 }
 
+// The kubelet keeps an init container's memory until the next container starts. The model lets go of it at once.
+bool PinsInitMemory(const NodeModel& model, const kube::Pod& pod) {
+  return model.managers.static_memory &&
+         std::ranges::count(pod.containers, kube::Container::Role::kInit, &kube::Container::role) > 0 &&
+         WouldHoldSomething(model, pod);
+}
+
+// A CNR has only each pod's total, so what exceeds its lasting containers' memory may be in any of its blocks.
+void AddInitMemory(const NodeModel& model, const estimator::Resident& resident,
+                   std::vector<estimator::Resident>& leavers) {
+  const estimator::PodRequest request = DemandOf(model, *resident.pod).of_managers;
+  if (request.pool) return;
+  std::vector<int64_t> excess(model.managers.memory_types.size());
+  for (const estimator::PinnedMemory& block : resident.held.memory) excess[block.type] += block.bytes;
+  for (const estimator::ContainerRequest& container : request.containers) {
+    if (container.is_init) continue;
+    for (const estimator::ResourceAmount& wanted : container.memory) excess[wanted.index] -= wanted.amount;
+  }
+  for (estimator::PinnedMemory block : resident.held.memory) {
+    block.bytes = std::min(block.bytes, excess[block.type]);
+    if (block.bytes > 0) leavers.push_back({.held = {.memory = {block}}});
+  }
+}
+
 bool IsReplayInDoubt(const NodeView& view) {
   const NodeModel& model = *view.model;
   if (model.simulated.empty()) return false;
@@ -41,8 +66,9 @@ bool IsReplayInDoubt(const NodeView& view) {
     const auto resident = std::ranges::find(model.residents, pod, &estimator::Resident::pod);
     return resident != model.residents.end() && !resident->held.empty();
   };
-  return !view.leavers.empty() || order_unknown || std::ranges::any_of(model.caveats, is_about_replay) ||
-         !std::ranges::all_of(model.simulated, has_place);
+  const auto pins_init_memory = [&](const auto& pod) { return PinsInitMemory(model, *pod); };
+  return !view.leavers.empty() || order_unknown || std::ranges::any_of(model.simulated, pins_init_memory) ||
+         std::ranges::any_of(model.caveats, is_about_replay) || !std::ranges::all_of(model.simulated, has_place);
 }
 
 }  // namespace
@@ -60,7 +86,10 @@ NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, f
   view.model = std::move(member.model);
   view.terms = TermsOf(*view.model);
   for (const estimator::Resident& resident : view.model->residents) {
-    if (MayHaveLeft(resident) && !resident.held.empty()) view.leavers.push_back(&resident);
+    if (resident.held.empty()) continue;
+    if (MayHaveLeft(resident)) view.leavers.push_back(resident);
+    if (!MayHaveLeft(resident) && PinsInitMemory(*view.model, *resident.pod))
+      AddInitMemory(*view.model, resident, view.leavers);
   }
   view.replay_in_doubt = IsReplayInDoubt(view);
   return view;

@@ -20,8 +20,8 @@ struct NodeView {
   Standing standing = Standing::kNoState;
   Problem problem;                                    // Why it is not current.
   std::shared_ptr<const estimator::NodeModel> model;  // Null without a state.
-  // The holders that the kubelet may have released by the time that it sees a further pod.
-  std::vector<const estimator::Resident*> leavers;
+  // What the kubelet may have released by the time that it sees a further pod: holders, and init containers' memory.
+  std::vector<estimator::Resident> leavers;
   // The simulated pods may have got something else than the model says. The node's next CNR will tell.
   bool replay_in_doubt = false;
   // Nodes with equal texts put any pod into the same terms, so one Demand serves them all.

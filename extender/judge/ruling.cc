@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "estimator/fit/short_reason.h"
+#include "estimator/judge/kubelet_checks.h"
 #include "estimator/judge/unlisted_pods.h"
+#include "extender/judge/counted_admission.h"
 #include "extender/judge/score.h"
 
 namespace extender {
@@ -36,7 +38,7 @@ bool IsAdmittedWhoeverHasLeft(const NodeView& node, const Demand& demand) {
   const auto admitted_without = [&](const auto& has_left) {
     state = model.state;
     for (size_t i = 0; i < count; ++i) {
-      if (has_left(i)) Remove(model, *node.leavers[i], state);
+      if (has_left(i)) Remove(model, node.leavers[i], state);
     }
     return !KubeletsVerdict(model, state, demand).rejection;
   };
@@ -77,7 +79,27 @@ bool LeavesRoomFor(std::span<const kube::Pod* const> nominees, const NodeModel& 
   return NomineesAdmitted(model, std::move(with_pod), nominees) >= NomineesAdmitted(model, model.state, nominees);
 }
 
-Ruling RuleOnCurrent(const NodeView& node, const Demand& demand, std::span<const kube::Pod* const> nominees) {
+}  // namespace
+
+std::optional<Ruling> RuleByCounting(const NodeView& node, const Demand& demand) {
+  const NodeModel& model = *node.model;
+  if (!node.leavers.empty()) return std::nullopt;
+  const std::optional<CountedAdmission> counted = AdmitByCounting(model.managers, demand.of_managers, model.state.free);
+  if (!counted || RejectionBeforeAllocation(model, demand)) return std::nullopt;
+  Ruling ruling;
+  if (counted->cpus_lacking > 0) {
+    ruling = Refusal(estimator::NoNumaNodeWithCpus(counted->cpus_lacking));
+  } else {
+    static const Verdict kWithoutDevices;
+    if (CheckAfterAllocation(model, model.state, demand, kWithoutDevices).rejection) return std::nullopt;
+    ruling.score = ScoreOf(model.managers, counted->footprint);
+  }
+  ruling.holds_something = true;
+  ruling.in_doubt = node.replay_in_doubt;
+  return ruling;
+}
+
+Ruling RuleBySimulation(const NodeView& node, const Demand& demand, std::span<const kube::Pod* const> nominees) {
   const NodeModel& model = *node.model;
   const Verdict verdict = KubeletsVerdict(model, model.state, demand);
   Ruling ruling;
@@ -86,18 +108,16 @@ Ruling RuleOnCurrent(const NodeView& node, const Demand& demand, std::span<const
   } else if (verdict.undecided) {
     ruling.kind = Ruling::Kind::kUnjudged;
   } else if (!node.leavers.empty() && !IsAdmittedWhoeverHasLeft(node, demand)) {
-    ruling = Refusal("node(s) may reject the pod once their terminating pods have gone");
+    ruling = Refusal("node(s) may reject the pod once their terminating pods or init containers have ended");
   } else if (!nominees.empty() && !LeavesRoomFor(nominees, model, demand, verdict)) {
     ruling = Refusal("node(s) keep their room for a nominated pod");
   } else {
-    ruling.score = ScoreOf(model, verdict);
+    ruling.score = ScoreOf(model.managers, FootprintOf(model.managers, verdict));
   }
   ruling.holds_something = true;
   ruling.in_doubt = node.replay_in_doubt || (verdict.admission.relied_on_guess && !model.simulated.empty());
   return ruling;
 }
-
-}  // namespace
 
 bool MayTouchManagers(const kube::Pod& pod) {
   const auto wants_devices = [](const kube::Container& container) {
@@ -113,7 +133,10 @@ Ruling RuleOn(const NodeView& node, const Demand* demand, std::span<const kube::
     return leniency.pass_without_state ? Ruling{.kind = Ruling::Kind::kUnjudged}
                                        : Refusal("node(s) have no admission state");
   if (demand->of_managers.empty()) return {.score = kScoreWithoutPinning};
-  if (node.standing == Standing::kCurrent) return RuleOnCurrent(node, *demand, nominees);
+  if (node.standing == Standing::kCurrent) {
+    std::optional<Ruling> counted = nominees.empty() ? RuleByCounting(node, *demand) : std::nullopt;
+    return counted ? std::move(*counted) : RuleBySimulation(node, *demand, nominees);
+  }
   if (!leniency.pass_stale) return Refusal("node(s) have a stale admission state");
   return {.kind = Ruling::Kind::kUnjudged, .holds_something = true};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -34,11 +35,18 @@ struct Ruling {
   std::string reason;     // Of a refusal. Nodes that refuse for one cause share it.
 
   bool passes() const { return kind != Kind::kRefused; }
+  bool operator==(const Ruling&) const = default;
 };
 
 // The pod is admitted only if it is whichever of the node's leavers have gone, and if it leaves room for each of the
 // `nominees` that would otherwise have it. `demand` is the pod's on this node, and null if the node has no model.
 Ruling RuleOn(const NodeView& node, const estimator::Demand* demand, std::span<const kube::Pod* const> nominees,
               const Leniency& leniency);
+
+// The two ways in which RuleOn judges a pod that asks something of a current node's managers. The first is many times
+// faster, and gives nothing or what the second would without nominees.
+std::optional<Ruling> RuleByCounting(const NodeView& node, const estimator::Demand& demand);
+Ruling RuleBySimulation(const NodeView& node, const estimator::Demand& demand,
+                        std::span<const kube::Pod* const> nominees);
 
 }  // namespace extender

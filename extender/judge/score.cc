@@ -8,43 +8,39 @@ namespace {
 using estimator::Managers;
 using estimator::Mask;
 
-constexpr int kPointsForAlignment = 5;
-constexpr int kPointsForTightness = 4;
-
-Mask NodesOfCpus(const Managers& managers, const topology::CpuSet& cpus) {
-  Mask nodes = 0;
-  for (size_t node = 0; node < managers.nodes(); ++node) {
-    if (cpus.Overlaps(managers.numa_cpus[node])) nodes |= estimator::Bit(node);
-  }
-  return nodes;
-}
-
-// On no more NUMA nodes than its CPUs need, with its memory and devices on those.
-bool IsAligned(const Managers& managers, const estimator::PodAllocation& held, Mask of_cpus) {
-  Mask all = of_cpus;
-  for (const estimator::PinnedMemory& block : held.memory) all |= block.nodes;
-  for (size_t group = 0; group < held.devices.size(); ++group) {
-    const Mask nodes = managers.device_groups[group].nodes;
-    if (held.devices[group] > 0 && (nodes & all) == 0) all |= nodes;
-  }
-  const int64_t largest = std::ranges::max(managers.installed_cpus, {}, &estimator::Supply::amount).amount;
-  return estimator::Width(all) <= std::max<int64_t>(1, (std::ssize(held.cpus) + largest - 1) / largest);
-}
+constexpr int64_t kPointsForAlignment = 5;
+constexpr int64_t kPointsForTightness = 4;
 
 }  // namespace
 
-int8_t ScoreOf(const estimator::NodeModel& model, const estimator::Verdict& verdict) {
-  const Managers& managers = model.managers;
+Footprint FootprintOf(const Managers& managers, const estimator::Verdict& verdict) {
   const estimator::PodAllocation& held = verdict.admission.held;
-  const Mask nodes = NodesOfCpus(managers, held.cpus);
-  size_t points = kScoreWithoutPinning + (IsAligned(managers, held, nodes) ? kPointsForAlignment : 0);
-  size_t all = 0;
-  size_t left = 0;
-  for (const size_t node : estimator::NodesIn(nodes)) {
-    all += managers.numa_cpus[node].size();
-    left += verdict.free_after.cpus.CountCommon(managers.numa_cpus[node]);
+  Footprint footprint{.cpus = std::ssize(held.cpus)};
+  for (size_t node = 0; node < managers.nodes(); ++node) {
+    if (!held.cpus.Overlaps(managers.numa_cpus[node])) continue;
+    footprint.of_cpus |= estimator::Bit(node);
+    footprint.cpus_left_there += static_cast<int64_t>(verdict.free_after.cpus.CountCommon(managers.numa_cpus[node]));
   }
-  if (all > 0) points += kPointsForTightness * (all - left) / all;
+  footprint.of_all = footprint.of_cpus;
+  for (const estimator::PinnedMemory& block : held.memory) footprint.of_all |= block.nodes;
+  for (size_t group = 0; group < held.devices.size(); ++group) {
+    const Mask nodes = managers.device_groups[group].nodes;
+    if (held.devices[group] > 0 && (nodes & footprint.of_all) == 0) footprint.of_all |= nodes;
+  }
+  return footprint;
+}
+
+int8_t ScoreOf(const Managers& managers, const Footprint& footprint) {
+  int64_t largest = 1;
+  int64_t installed = 0;
+  for (const estimator::Supply& on_node : managers.installed_cpus) {
+    largest = std::max(largest, on_node.amount);
+    if ((on_node.nodes & footprint.of_cpus) != 0) installed += on_node.amount;
+  }
+  const int64_t fewest_nodes = std::max<int64_t>(1, (footprint.cpus + largest - 1) / largest);
+  int64_t points = kScoreWithoutPinning;
+  if (estimator::Width(footprint.of_all) <= fewest_nodes) points += kPointsForAlignment;
+  if (installed > 0) points += kPointsForTightness * (installed - footprint.cpus_left_there) / installed;
   return static_cast<int8_t>(points);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "estimator/judge/verdict.h"
@@ -9,8 +10,19 @@ namespace extender {
 // Of a node whose managers give the pod nothing. One that cannot be judged has 0.
 inline constexpr int8_t kScoreWithoutPinning = 1;
 
-// From 1 to 10, for a pod that the verdict admits on the model's own state. Being aligned counts for more than all
-// else. Then comes how little is left on its NUMA nodes, so that whole ones stay free for large pods.
-int8_t ScoreOf(const estimator::NodeModel& model, const estimator::Verdict& verdict);
+// Where an admitted pod would be.
+struct Footprint {
+  int64_t cpus = 0;             // Exclusive ones.
+  estimator::Mask of_cpus = 0;  // Their NUMA nodes.
+  estimator::Mask of_all = 0;   // Those, and the ones of its memory and devices.
+  int64_t cpus_left_there = 0;  // On `of_cpus`.
+};
+
+// For a pod that the verdict admits on the model's own state.
+Footprint FootprintOf(const estimator::Managers& managers, const estimator::Verdict& verdict);
+
+// From 1 to 10. Being on no more NUMA nodes than its CPUs need counts for more than all else. Then comes how little is
+// left on those, so that whole ones stay free for large pods.
+int8_t ScoreOf(const estimator::Managers& managers, const Footprint& footprint);
 
 }  // namespace extender

@@ -22,7 +22,7 @@ bool TrackedNode::empty() const {
 
 void TrackedNode::Invalidate() {
   view_.reset();
-  for (Remembered& one : remembered_) one.shape = 0;
+  ruled_shapes_.fill(0);
 }
 
 bool TrackedNode::SetNode(fleet::PublishedNode node) {
@@ -165,15 +165,15 @@ const Ruling& TrackedNode::Rule(PodShape& shape, const std::string& uid, Instant
       nominees.push_back(pod.get());
   }
   if (nominees.empty()) {
-    if (auto* const known = std::ranges::find(remembered_, shape.id(), &Remembered::shape); known != remembered_.end())
-      return known->ruling;
+    if (auto* const known = std::ranges::find(ruled_shapes_, shape.id()); known != ruled_shapes_.end())
+      return rulings_[static_cast<size_t>(known - ruled_shapes_.begin())];
   }
   const NodeView& view = View(now);
   Ruling ruling = RuleOn(view, view.model ? &shape.DemandOn(*view.model, terms_) : nullptr, nominees, shared_.leniency);
   if (!nominees.empty()) return beside_nominees_ = std::move(ruling);
-  Remembered& slot = remembered_[next_slot_++ % remembered_.size()];
-  slot = {.shape = shape.id(), .ruling = std::move(ruling)};
-  return slot.ruling;
+  const size_t slot = next_slot_++ % kRulingsKept;
+  ruled_shapes_[slot] = shape.id();
+  return rulings_[slot] = std::move(ruling);
 }
 
 }  // namespace extender

@@ -69,10 +69,6 @@ class TrackedNode {
     std::shared_ptr<const kube::Pod> pod;
     Instant until;
   };
-  struct Remembered {
-    uint64_t shape = 0;
-    Ruling ruling;
-  };
 
   void Invalidate();
   void MakeView(Instant now);
@@ -93,7 +89,10 @@ class TrackedNode {
 
   std::optional<NodeView> view_;
   size_t terms_ = 0;
-  std::array<Remembered, 16> remembered_;
+  // Apart, so that a search among the shapes reads little memory.
+  static constexpr size_t kRulingsKept = 16;
+  std::array<uint64_t, kRulingsKept> ruled_shapes_{};
+  std::array<Ruling, kRulingsKept> rulings_;
   size_t next_slot_ = 0;
   Ruling beside_nominees_;
 };

@@ -13,7 +13,7 @@ from harness.agent import Agent
 from harness.api import PODS
 from harness.machine import Machine
 from harness.node import FOR_CHURN, Node
-from harness.pods import container, pod
+from harness.pods import container, init, pod
 from harness.replicas import add_replica, remove_all
 from harness.scheduling import Scheduler, opted_in, our_scheduler, stopping, why_waiting
 from harness.wait import until, until_equal
@@ -110,6 +110,12 @@ def lines_of_copies(count, node, stored, pods):
         yield "\n".join([*lines, own_cnr, ""]).replace(node["metadata"]["name"], f"copy-{index}")
 
 
+def new_shapes(memory, cpus):
+    """Counting decides the first two, and the last needs the whole simulation."""
+    return {"fits everywhere": pod("asked", container(cpus, memory)), "fits nowhere": pod("asked", container(20, memory)),
+            "has an init container": pod("asked", container(cpus, memory), inits=[init(1, memory)])}
+
+
 def run_size(cluster, count=5000):
     with real_node(cluster, LARGE) as node:
         for index in range(PODS_PER_NODE):
@@ -122,17 +128,17 @@ def run_size(cluster, count=5000):
     with subprocess.Popen(["/usr/bin/time", "-f", "%M", programs.AGENT.with_name("extender-bench")], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as bench:
         bench.stdin.writelines(lines_of_copies(count, *objects))
-        for index in range(40):  # Each is of a new shape, and every other one fits nowhere.
-            asked = pod("asked", container(20 if index % 2 else 1 + index % 7, f"{300 + index}Mi"))
-            asked = cluster.api.create(f"{PODS}?dryRun=All", asked)  # For its defaults and its UID.
-            print(json.dumps({"filter": {"Pod": asked, "NodeNames": names}}), file=bench.stdin)
+        for index in range(20):
+            for asked in new_shapes(f"{300 + index}Mi", 1 + index % 7).values():
+                asked = cluster.api.create(f"{PODS}?dryRun=All", asked)  # For its defaults and its UID.
+                print(json.dumps({"filter": {"Pod": asked, "NodeNames": names}}), file=bench.stdin)
         output, errors = bench.communicate()
     rows = [line.split() for line in output.splitlines()]
-    assert [int(row[1]) for row in rows] == [count, 0] * 20, (rows[:2], errors)
+    assert [int(row[1]) for row in rows] == [count, 0, count] * 20, (rows[:2], errors)
     show(f"peak RSS with {count} nodes of {PODS_PER_NODE} pods", int(errors) / 1024, "MiB", 500)
     theirs = round(schedulers_filters_ms(cluster, objects[0], count), 1)
-    for title, part in (("fits everywhere", rows[::2]), ("fits nowhere", rows[1::2])):
-        show(f"filter for a new shape that {title}", statistics.median(float(row[0]) for row in part), "ms", theirs,
+    for first, title in enumerate(new_shapes("1Gi", 1)):
+        show(f"filter for a new shape that {title}", statistics.median(float(row[0]) for row in rows[first::3]), "ms", theirs,
              "the target is the scheduler's own filters")
 
 
@@ -165,7 +171,7 @@ def run_packing(cluster):
 
 
 def run_waking(cluster):
-    """From the moment at which the kubelet has removed the pod that was in the way."""
+    """From the request to delete the pod that is in the way, so the kubelet's time to stop it counts too."""
     api, delays = cluster.api, []
     with real_node(cluster) as node, our_scheduler(cluster):
         node.run(pod("small", container(3)))
@@ -173,12 +179,12 @@ def run_waking(cluster):
         for index in range(1, 11):
             name = api.create(PODS, opted_in(pod(f"wide-{index}", container(5 + index % 2))))["metadata"]["name"]
             until(lambda: why_waiting(api, name), "the refusal")
-            node.delete(f"wide-{index - 1}")
             start = time.perf_counter()
+            api.delete(f"{PODS}/wide-{index - 1}")
             until(lambda: "nodeName" in api.get(f"{PODS}/{name}")["spec"], "the bind", timeout=330)
             delays.append(time.perf_counter() - start)
             assert node.verdict(name) == ""
-    show("from room to bind, the longest of 10", max(delays), "s", 2, f"the median is {statistics.median(delays):.2f} s")
+    show("from deletion to bind, the longest of 10", max(delays), "s", 2, f"the median is {statistics.median(delays):.2f} s")
 
 
 def rejected_beside_default_scheduler(cluster, with_extender):

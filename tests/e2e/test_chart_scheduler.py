@@ -50,7 +50,7 @@ def test_a_mistyped_choice_is_refused(capfd):
 
 def test_with_its_own_rights_it_leads_binds_and_wakes_and_doctor_says_so(cluster, api, make_node):
     node, reader = make_node(), Reader(cluster)
-    result = reader.run("cnr-agent", "doctor", "--scheduler")
+    result = reader.run(programs.AGENT, "doctor", "--scheduler")
     assert result.returncode == 2 and "scheduler.enabled=true" in result.stdout
     with contextlib.ExitStack() as stack:
         stack.enter_context(Agent.on(node)).wait_until_synced()
@@ -68,7 +68,7 @@ def test_with_its_own_rights_it_leads_binds_and_wakes_and_doctor_says_so(cluster
             assert node.verdict(name) == ""
         api.create(PODS, opted_in(pod("c", container(4))))
         until(lambda: "no NUMA node with 4 free CPUs" in why_waiting(api, "c"), "the refusal")
-        result = reader.run("cnr-agent", "doctor", "--scheduler")
+        result = reader.run(programs.AGENT, "doctor", "--scheduler")
         assert result.returncode == 0 and "1 pod, and none is overlooked" in result.stdout
         node.delete("a")
         assert node.verdict("c") == ""

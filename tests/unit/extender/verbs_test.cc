@@ -23,6 +23,8 @@ class VerbsTest : public testing::Test {
     const Json ready = Yaml("{status: {conditions: [{type: Ready, status: 'True'}]}}");
     state_.Apply(Kind::kNode, ApplyMergePatch(snapshot::ToJson(*description.node).View(), ready.View()).View(), false,
                  now_);
+    const Json bound = Yaml(fmt::format("spec: {{nodeName: {}}}", description.node_name));
+    for (const auto& pod : description.pods) Show(ApplyMergePatch(snapshot::ToJson(*pod).View(), bound.View()));
     state_.Apply(Kind::kCnr, CnrOf(description).View(), false, now_);
   }
 
@@ -71,6 +73,16 @@ TEST_F(VerbsTest, APodInFlightCountsUntilItIsForgotten) {
   EXPECT_EQ(Refusal(PodJson("c", 6)), "");
 }
 
+TEST_F(VerbsTest, AfterAPodWhoseInitContainerPinsMemoryABindWaitsForTheCnr) {
+  Publish(TestNode(kSingleNuma, kStaticMemory));
+  Assume("plain", 1);
+  EXPECT_FALSE(state_.NodeNamed("worker").View(now_).replay_in_doubt);
+  Show(PodJson("with-init", 1,
+               "{spec: {nodeName: worker, initContainers: [{name: init, resources: {limits: {cpu: 1, memory: 8Gi}, "
+               "requests: {cpu: 1, memory: 8Gi}}}]}}"));
+  EXPECT_TRUE(state_.NodeNamed("worker").View(now_).replay_in_doubt);
+}
+
 TEST_F(VerbsTest, ABindOfUnknownOutcomeEndsOnlyWhileTheWatchCouldHaveShownIt) {
   Publish(TestNode(kSingleNuma));
   Assume("a", 5);
@@ -111,9 +123,14 @@ TEST_F(VerbsTest, ANominatedPodKeepsItsRoomFromPodsOfNoHigherPriority) {
 }
 
 TEST_F(VerbsTest, OnlyAsManyWaitingPodsAreWokenAsTheRoomTakes) {
-  Publish(TestNode(kSingleNuma).FreeCpus({2, 2}));
-  for (const char* name : {"first", "second"}) EXPECT_EQ(Refusal(PodJson(name, 6)), kNoRoomForSix);
+  const TestNode full = TestNode(kSingleNuma).FreeCpus({2, 2});
+  Publish(full);
+  for (const char* name : {"first", "second"}) {
+    Show(PodJson(name, 6));
+    EXPECT_EQ(Refusal(PodJson(name, 6)), kNoRoomForSix);
+  }
   EXPECT_THAT(waiting_.TakeAdmitted(state_.NodeNamed("worker"), state_, now_), IsEmpty());
+  Show(snapshot::ToJson(*full.Description().pods.back()), /*deleted=*/true);
   Publish(TestNode(kSingleNuma).FreeCpus({2, 8}));
   EXPECT_THAT(waiting_.TakeAdmitted(state_.NodeNamed("worker"), state_, now_), ElementsAre("uid-first"));
 }

@@ -1,0 +1,22 @@
+// The commonest admissions, decided by counting and with no allocation. It is a short cut, and must agree with Admit.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "extender/judge/score.h"
+
+namespace extender {
+
+struct CountedAdmission {
+  Footprint footprint;       // If the managers admit the pod.
+  int64_t cpus_lacking = 0;  // If they do not: what it wants on one NUMA node, and none has.
+};
+
+// Where each container finds its CPUs and memory on a single NUMA node, every policy but `none` takes the lowest such
+// node, and which CPUs it picks there makes no difference. Nothing for any other case: devices, init containers, a
+// pool, memory that spans NUMA nodes, or a container that must.
+std::optional<CountedAdmission> AdmitByCounting(const estimator::Managers& managers, const estimator::PodRequest& pod,
+                                                const estimator::FreeResources& free);
+
+}  // namespace extender
