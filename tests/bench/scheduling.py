@@ -113,7 +113,7 @@ def lines_of_copies(count, node, stored, pods):
 def new_shapes(memory, cpus):
     """Counting decides the first two, and the last needs the whole simulation."""
     return {"fits everywhere": pod("asked", container(cpus, memory)), "fits nowhere": pod("asked", container(20, memory)),
-            "has an init container": pod("asked", container(cpus, memory), inits=[init(1, memory)])}
+            "has an init container": pod("asked", container(cpus, memory), inits=[init(cpus, memory)])}
 
 
 def run_size(cluster, count=5000):
