@@ -112,7 +112,8 @@ def lines_of_copies(count, node, stored, pods):
 
 def new_shapes(memory, cpus):
     """Counting decides the first two, and the last needs the whole simulation."""
-    return {"fits everywhere": pod("asked", container(cpus, memory)), "fits nowhere": pod("asked", container(20, memory)),
+    return {"fits everywhere": pod("asked", container(cpus, memory)),
+            "fits nowhere": pod("asked", container(20, memory)),
             "has an init container": pod("asked", container(cpus, memory), inits=[init(cpus, memory)])}
 
 
@@ -138,7 +139,8 @@ def run_size(cluster, count=5000):
     show(f"peak RSS with {count} nodes of {PODS_PER_NODE} pods", int(errors) / 1024, "MiB", 500)
     theirs = round(schedulers_filters_ms(cluster, objects[0], count), 1)
     for first, title in enumerate(new_shapes("1Gi", 1)):
-        show(f"filter for a new shape that {title}", statistics.median(float(row[0]) for row in rows[first::3]), "ms", theirs,
+        show(f"filter for a new shape that {title}",
+             statistics.median(float(row[0]) for row in rows[first::3]), "ms", theirs,
              "the target is the scheduler's own filters")
 
 
@@ -184,7 +186,8 @@ def run_waking(cluster):
             until(lambda: "nodeName" in api.get(f"{PODS}/{name}")["spec"], "the bind", timeout=330)
             delays.append(time.perf_counter() - start)
             assert node.verdict(name) == ""
-    show("from deletion to bind, the longest of 10", max(delays), "s", 2, f"the median is {statistics.median(delays):.2f} s")
+    show("from deletion to bind, the longest of 10", max(delays), "s", 2,
+         f"the median is {statistics.median(delays):.2f} s")
 
 
 def rejected_beside_default_scheduler(cluster, with_extender):

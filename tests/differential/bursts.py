@@ -79,7 +79,8 @@ class Lab:
         for name in waiting[:-KEPT_WAITING]:
             self._remove(name, WAITED)
         # With numbers of their own, so that any scheduler gets the same pods.
-        leaving = [name for name in self.made if name not in waiting and random.Random(name + str(self.count)).random() < 0.6]
+        leaving = [name for name in self.made
+                   if name not in waiting and random.Random(name + str(self.count)).random() < 0.6]
         for index in range(BURST):
             if index == BURST // 2 and disturb:
                 disturb()

@@ -31,7 +31,8 @@ class Listener(http.server.ThreadingHTTPServer):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             self.server.passed.setdefault(request["Pod"]["metadata"]["name"], set(request["NodeNames"]))
-            body = json.dumps({"NodeNames": [], "FailedAndUnresolvableNodes": dict.fromkeys(request["NodeNames"], PASSED)})
+            body = json.dumps({"NodeNames": [],
+                               "FailedAndUnresolvableNodes": dict.fromkeys(request["NodeNames"], PASSED)})
             self.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
 
     def __init__(self):
@@ -126,7 +127,8 @@ def play(api, listener, reader, choose, names, count, number):
             # since there is none to do so.
             admitting = [name for name in names if not answers[name]["kubeletReason"]]
             node = choose.choice(theirs[0] if choose.random() < 0.7 else admitting)
-            api.create(f"{path}/binding", {"metadata": {"name": manifest["metadata"]["name"]}, "target": {"name": node}})
+            api.create(f"{path}/binding",
+                       {"metadata": {"name": manifest["metadata"]["name"]}, "target": {"name": node}})
             bound.append(path)
         else:
             api.delete(f"{path}?gracePeriodSeconds=0")
@@ -145,7 +147,8 @@ def run(cluster, number, count, labels=()):
     names = [f"replica-{index}" for index in range(7)]
     with contextlib.ExitStack() as stack:
         for name in names:
-            of_node = {"zone": choose.choice("aabbc"), "rack": choose.choice("1234"), "disk": choose.choice(["ssd", "hdd"])}
+            of_node = {"zone": choose.choice("aabbc"), "rack": choose.choice("1234"),
+                       "disk": choose.choice(["ssd", "hdd"])}
             taints = [{"key": "dedicated", "effect": "NoSchedule"}] if choose.random() < 0.25 else []
             add_replica(api, name, node, cnr, {key: value for key, value in of_node.items() if choose.random() < 0.9},
                         {"taints": taints})
@@ -154,5 +157,6 @@ def run(cluster, number, count, labels=()):
             stack.callback(api.delete, f"/api/v1/namespaces/{name}/pods?gracePeriodSeconds=0")
         listener = stack.enter_context(contextlib.closing(Listener()))
         stack.enter_context(cluster.scheduling({"extenders": [
-            {"urlPrefix": f"http://127.0.0.1:{listener.server_port}", "filterVerb": "filter", "nodeCacheCapable": True}]}))
+            {"urlPrefix": f"http://127.0.0.1:{listener.server_port}", "filterVerb": "filter",
+             "nodeCacheCapable": True}]}))
         return play(api, listener, Reader(cluster), choose, names, count, number)

@@ -150,7 +150,8 @@ class TestInstalled:
         cluster.api.create(EVENTS, event("neighbour") | {"metadata": {"name": "theirs"}})
         try:
             for client in (account, kubelet):
-                until(lambda: "its own node's Events" in refusal(client, "POST", EVENTS, event("neighbour")), "the policy")
+                until(lambda: "its own node's Events" in refusal(client, "POST", EVENTS, event("neighbour")),
+                      "the policy")
                 assert refusal(client, "POST", EVENTS, event(node.name)) == ""
                 assert refusal(client, "POST", EVENTS, event(node.name) | {"reportingInstance": "neighbour"})
                 assert refusal(client, "PATCH", f"{EVENTS}/theirs", {"source": {"host": node.name}})
@@ -162,7 +163,8 @@ class TestInstalled:
     def test_a_rejected_pod_gets_its_event_under_the_policy(self, node, api, pod_environment, start_agent):
         agent = start_agent(node, kubeconfig=False, **pod_environment).wait_until_synced()
         uid = node.bind(pod("wide", container(12)))["metadata"]["uid"]
-        until(lambda: api.get(f"{EVENTS}?fieldSelector=source=cnr-agent,involvedObject.uid={uid}")["items"], "the Event")
+        until(lambda: api.get(f"{EVENTS}?fieldSelector=source=cnr-agent,involvedObject.uid={uid}")["items"],
+              "the Event")
         node.delete("wide")
         assert agent.warnings == []
 

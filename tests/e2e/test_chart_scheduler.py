@@ -20,7 +20,8 @@ ENABLED = {"scheduler.enabled": True}
 
 
 def pod_spec(*arguments):
-    objects = filter(None, yaml.safe_load_all(chart.render("--set=scheduler.enabled=true", *arguments, release=RELEASE)))
+    text = chart.render("--set=scheduler.enabled=true", *arguments, release=RELEASE)
+    objects = filter(None, yaml.safe_load_all(text))
     return one(objects, "Deployment", OURS)["spec"]["template"]["spec"]
 
 
@@ -98,7 +99,8 @@ def test_a_namespaces_label_opts_its_pods_in(cluster, api):
         return api.create(f"{PODS}?dryRun=All", pod("asked", container(1), **spec))["spec"]["schedulerName"]
 
     def label(value):
-        api.patch("/api/v1/namespaces/default", {"metadata": {"labels": {"node.katalyst.kubewharf.io/scheduler": value}}})
+        api.patch("/api/v1/namespaces/default",
+                  {"metadata": {"labels": {"node.katalyst.kubewharf.io/scheduler": value}}})
 
     with serving_mutating_policies(cluster), installed(cluster, ENABLED | {"daemonSet": False}):
         try:
@@ -123,7 +125,8 @@ def test_the_alerts_fire_and_are_quiet(folder, series, values, alert):
         "tests": [{"interval": "1m", "input_series": [{"series": series, "values": values}], "promql_expr_test": [{
             "expr": 'count by (alertname) (ALERTS{alertstate="firing"})', "eval_time": "20m",
             "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []}]}]}))
-    result = subprocess.run([programs.promtool(), "test", "rules", folder / "test.yaml"], capture_output=True, text=True)
+    result = subprocess.run([programs.promtool(), "test", "rules", folder / "test.yaml"],
+                            capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -134,7 +134,8 @@ def as_of_release_0_1_0(objects):
 UNKNOWN = {
     "it has no CNR": lambda objects: objects.update(cnr=None),
     "as that of cnr-agent 0.1.0": as_of_release_0_1_0,
-    "it is not Ready": lambda objects: set_condition(objects["node"]["status"]["conditions"], "Ready", status="Unknown"),
+    "it is not Ready": lambda objects: set_condition(objects["node"]["status"]["conditions"],
+                                                     "Ready", status="Unknown"),
     "its agent is failing: source kubelet": lambda objects: set_condition(
         objects["cnr"]["status"]["conditions"], "SourcesHealthy", status="False", reason="SourceFailing",
         message="source kubelet: gone"),
@@ -212,7 +213,8 @@ def test_nodes_shows_what_is_free_the_largest_pod_and_what_is_stranded(reader, n
     table = reader.json("nodes")
     small, large = table["nodes"]
     assert [numa["free"]["cpu"] for numa in large["numaNodes"]] == ["3", "8", "8", "8"]
-    assert (large["free"][GPU], large["largestPinnedPod"], large["stranded"]) == ("1", {"cpu": "8", "memory": "16Gi"}, {})
+    assert (large["free"][GPU], large["largestPinnedPod"], large["stranded"]) == (
+        "1", {"cpu": "8", "memory": "16Gi"}, {})
     # The second NUMA node has CPUs left, and no memory.
     assert (small["largestPinnedPod"], small["stranded"]) == ({"cpu": "4", "memory": "13Gi"}, {"cpu": "3"})
     assert (table["totals"]["free"]["cpu"], table["totals"]["stranded"]) == ("34", {"cpu": "3"})

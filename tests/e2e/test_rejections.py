@@ -126,7 +126,8 @@ def test_why_tells_what_stops_a_waiting_pod_and_what_would_let_it_in(cluster, ap
     with cluster.scheduling():
         for manifest in (pod("large", container(8)), pod("picky", container(2), nodeSelector={"disk": "ssd"})):
             api.create(PODS, manifest)
-            until(lambda: api.get(f"{PODS}/{manifest['metadata']['name']}")["status"].get("conditions"), "the scheduler")
+            until(lambda: api.get(f"{PODS}/{manifest['metadata']['name']}")["status"].get("conditions"),
+                  "the scheduler")
     text = reader.text("why", "large")
     assert "large waits for a node, and 0 of 1 node fits." in text
     assert "Scheduler:     0/1 nodes are available: 1 Insufficient cpu" in text

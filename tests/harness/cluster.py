@@ -114,7 +114,8 @@ class Cluster:
     def start_scheduler(self, config=None):
         """`config` has members of a KubeSchedulerConfiguration."""
         path = self.folder / "scheduler.json"
-        path.write_text(json.dumps({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+        path.write_text(json.dumps({"apiVersion": "kubescheduler.config.k8s.io/v1",
+                                    "kind": "KubeSchedulerConfiguration",
                                     "clientConnection": {"kubeconfig": str(self.kubeconfig("admin"))},
                                     "leaderElection": {"leaderElect": False}} | (config or {})))
         self.scheduler = self.scheduler or Process(

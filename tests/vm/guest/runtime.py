@@ -45,7 +45,8 @@ def image(name, files, settings):
 
 def idle_image():
     """It does nothing until it is killed, as a sandbox or as a workload."""
-    return image(IDLE_IMAGE, {"busybox": Path("/bin/busybox").read_bytes()}, {"Entrypoint": ["/busybox", "sleep", "365d"]})
+    return image(IDLE_IMAGE, {"busybox": Path("/bin/busybox").read_bytes()},
+                 {"Entrypoint": ["/busybox", "sleep", "365d"]})
 
 
 def image_of_program(name, program):
