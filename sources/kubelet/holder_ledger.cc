@@ -48,13 +48,13 @@ void HolderLedger::PassOver(const kube::Reconciliation& result) {
   if (!result.lists_api_pods) last_without_api_pods_ = run_.age;
 }
 
-bool HolderLedger::Adopt(kube::Reconciliation result) {
+bool HolderLedger::Adopt(kube::Reconciliation result, bool all_files_read) {
   PassOver(result);
   identities_ = std::move(result.identities);
   released_ = std::move(result.released);
   corroboration_.listed_earlier = std::move(result.listed_earlier);
   corroboration_.prepared_earlier = std::move(result.prepared_earlier);
-  corroboration_.remembered_is_of_last_run = false;
+  if (all_files_read) corroboration_.remembered_is_of_last_run = false;
   if (state_ && *state_ == result.state) return false;
   state_ = std::make_shared<const kube::KubeletState>(std::move(result.state));
   return true;

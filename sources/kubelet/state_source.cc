@@ -173,7 +173,7 @@ void StateSource::ReconcileRound(const KubeletRun& run, const Problem& file_prob
   if (result.torn && file_problem.empty() && WaitOutDoubt()) return;
 
   const bool unsettled = result.disputed || result.torn;
-  const bool changed = ledger_.Adopt(std::move(result));
+  const bool changed = ledger_.Adopt(std::move(result), /*all_files_read=*/file_problem.empty());
   EndRound(
       {.problem = file_problem.empty() ? awaited_plugin : file_problem, .changed = changed, .unsettled = unsettled});
 }

@@ -173,7 +173,8 @@ def answer_429(trial):
     _refuse(trial, lambda exchange: exchange.refuse(429, retry_after=2), 8)
     last = {}
     for refusal in list(trial.proxy.refusals):
-        kind = refusal.method != "GET" or refusal.path.partition("?")[0]
+        # Each watch waits by itself. The uploader's writes, and its reading after a conflict, wait together.
+        kind = refusal.path.partition("?")[0] if "watch=true" in refusal.path else "the uploader"
         assert refusal.when - last.get(kind, float("-inf")) >= 2, f"{refusal} does not obey Retry-After"
         last[kind] = refusal.when
 

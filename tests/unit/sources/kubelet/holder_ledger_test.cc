@@ -70,6 +70,19 @@ TEST_F(HolderLedgerTest, AHolderThatTheNextKubeletsFilesLackIsAwaitedUntilItsEnd
   EXPECT_EQ(awaited(std::vector<std::string>{}), "");
 }
 
+TEST_F(HolderLedgerTest, AHolderIsAwaitedThoughTheNextKubeletAnsweredBeforeItWroteTheLostFile) {
+  files_.cpu.is_static = true;
+  InFiles(kBound);
+  InList(kBound);
+  ASSERT_TRUE(Holds(kBound, 1h));
+  Restart();
+  ledger_.TakeList(list_, uids_);
+  ledger_.Corroborate({started_, 0s}, /*api_is_current=*/false, std::nullopt);
+  ledger_.Adopt(ledger_.Reconcile(files_, {}, api_), /*all_files_read=*/false);
+  files_.cpu.entries.clear();
+  EXPECT_EQ(ledger_.Reconcile(files_, {}, api_).awaited_pod, "ns/pod-abc-123");
+}
+
 TEST_F(HolderLedgerTest, ARunningPodsClaimsAreUnknownOnlyIfThisKubeletsFileHasNeverHadThem) {
   const auto problem = [&] {
     Holds(kBound, 1h);
