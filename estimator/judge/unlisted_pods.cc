@@ -82,6 +82,12 @@ FreeResources FreeAfter(const NodeModel& model, const std::vector<PodRequest>& r
   return free;
 }
 
+bool SkipsAny(size_t newcomers, const std::vector<Order>& orders, const std::vector<Leavers>& leaver_sets) {
+  // The second set is that of all the leavers, if they are many.
+  return (newcomers > kFewNewcomers && orders.size() > 1) ||
+         (leaver_sets.size() > 1 && leaver_sets[1].size() > kFewLeavers);
+}
+
 bool LowerTo(const std::vector<int64_t>& bound, std::vector<int64_t>& amounts) {
   bool lowered = false;
   for (size_t i = 0; i < amounts.size(); ++i) {
@@ -145,10 +151,8 @@ OtherCourses TryOtherCourses(const NodeModel& model, const kube::Pods& unlisted,
       }
     }
   }
-  // The second set is that of all the leavers, if they are many.
-  const bool skipped_any = (pods.size() > kFewNewcomers && orders.size() > 1) ||
-                           (leaver_sets.size() > 1 && leaver_sets[1].size() > kFewLeavers);
-  return {.free = std::move(surely_free), .all_tried = pods.empty() || !(skipped_any || admissions.exhausted())};
+  const bool skipped_any = SkipsAny(pods.size(), orders, leaver_sets) || admissions.exhausted();
+  return {.free = std::move(surely_free), .all_tried = pods.empty() || !skipped_any};
 }
 
 bool KeepWithin(const FreeResources& bound, FreeResources& free) {

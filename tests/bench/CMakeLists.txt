@@ -3,5 +3,5 @@ target_link_libraries(scale-bench PRIVATE reporters-live cnr-upload estimator-pa
 # What it times is in the libraries.
 target_compile_options(scale-bench PRIVATE -O0 -U_FORTIFY_SOURCE)
 
-add_executable(extender-bench extender.cc)
+add_executable(extender-bench extender/main.cc)
 target_link_libraries(extender-bench PRIVATE extender-state)
