@@ -60,7 +60,7 @@ Binder::Decision Binder::Judge(const UnboundPod& pod, Waiting& next) {
   }
   if (!ruling.passes())
     return {Kind::kRefuse,
-            fmt::format("{} has changed since the pod was filtered: {}", next.request.node, ruling.reason)};
+            fmt::format("{} has changed since the pod was filtered: 1 {}", next.request.node, ruling.reason)};
   if (ruling.kind == Ruling::Kind::kUnjudged) ++counts_.unjudged;
   return {Kind::kBindAndAssume};
 }

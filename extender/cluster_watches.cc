@@ -11,8 +11,10 @@ ClusterWatches::ClusterWatches(io::Loop& loop, kube::ApiClient& client, ClusterS
                                const std::function<void()>& on_health) {
   using Kind = ClusterState::Kind;
   // No pod is filtered out: one that has ended would then look like one that was deleted by force.
-  for (const auto& watched :
-       {std::pair(Kind::kNode, kube::kNodes), {Kind::kCnr, cnr::kResource}, {Kind::kPod, kube::kPods}}) {
+  for (const auto& watched : {std::pair(Kind::kNode, kube::kNodes),
+                              {Kind::kCnr, cnr::kResource},
+                              {Kind::kPod, kube::kPods},
+                              {Kind::kBudget, kube::kBudgets}}) {
     const Kind kind = watched.first;
     const auto position = static_cast<size_t>(kind);
     kube::Watch::Handlers handlers{.on_health = on_health};

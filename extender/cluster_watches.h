@@ -10,7 +10,7 @@
 
 namespace extender {
 
-// Follows all Nodes, CNRs and pods, and keeps the state true.
+// Follows all Nodes, CNRs, pods and PodDisruptionBudgets, and keeps the state true.
 class ClusterWatches {
  public:
   ClusterWatches(io::Loop& loop, kube::ApiClient& client, ClusterState& state, const std::function<void()>& on_health);
@@ -22,7 +22,7 @@ class ClusterWatches {
   std::vector<Problem> Problems() const;
 
  private:
-  static constexpr size_t kKinds = 3;
+  static constexpr size_t kKinds = 4;
 
   std::array<bool, kKinds> listed_{};
   std::array<std::optional<kube::Watch>, kKinds> watches_;

@@ -63,10 +63,7 @@ void Extender::AnswerVerb(std::string_view verb, JsonView body, const Respond& r
     return;
   }
   if (verb == "preempt") {
-    PreemptRequest request = ReadPreemptRequest(body);
-    // Nobody is evicted on a guess.
-    if (Verbs::NeedsJudging(request.pod) && !watches_.AreCurrent()) request.victims.clear();
-    respond(io::JsonResponse(verbs_.Preempt(std::move(request), start)));
+    respond(io::JsonResponse(verbs_.Preempt(ReadPreemptRequest(body), watches_.AreCurrent(), start)));
     return;
   }
   const NodesRequest request = ReadNodesRequest(body);
@@ -99,7 +96,7 @@ std::string Extender::MetricsText() {
   io::MetricFamilies families("cnr_extender_");
   families.Add("build_info", "Always 1.", {{"version", CNR_AGENT_VERSION}}, 1);
   families.Add("ready", "Whether the cluster has been read.", {}, watches_.HaveListed());
-  families.Add("current", "Whether the events of all Nodes, CNRs and pods arrive.", {}, watches_.AreCurrent());
+  families.Add("current", "Whether the events of all that it watches arrive.", {}, watches_.AreCurrent());
   if (watches_.HaveListed()) {
     std::map<Standing, int64_t> nodes;
     size_t in_flight = 0;
@@ -145,6 +142,10 @@ void Extender::Tick() {
   waiting_.Prune(state_);
   // Between the scheduler's requests, so that they need not wait for it, and a node's lag is seen as it begins.
   if (watches_.HaveListed()) state_.ForEachNode([now](TrackedNode& node) { node.View(now); });
+  if (watches_.AreCurrent()) {
+    if (!std::exchange(has_been_current_, true)) verbs_.DeferTurnedAway();
+    waker_.WakeDeferred();
+  }
   tick_ = loop_.After(kTick, [this] { Tick(); });
 }
 

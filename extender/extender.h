@@ -51,6 +51,7 @@ class Extender {
   Binder binder_;
   Waker waker_;
   Problem waker_problem_;
+  bool has_been_current_ = false;
   io::RateLimit warnings_{10, std::chrono::seconds(1)};
   prometheus::Histogram filter_seconds_{{0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 1}};
   prometheus::Histogram bind_seconds_{{0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 15}};

@@ -42,7 +42,10 @@ void Waker::LookAtChangedNodes() {
     }
     try {
       for (const std::string& uid : waiting_.TakeAdmitted(*node, state_, loop_.Now())) {
-        Wake(*state_.FindUnbound(uid), name);
+        Wake(*state_.FindUnbound(uid), name, [this, uid, name] {
+          if (const TrackedNode* tracked = state_.FindNode(name)) waiting_.PutBack(uid, *tracked);
+          LookAgainLater(name);
+        });
         LookAgainLater(name);
       }
     } catch (const std::runtime_error& error) {
@@ -52,22 +55,26 @@ void Waker::LookAtChangedNodes() {
   soon_timer_.reset();
 }
 
-void Waker::Wake(const UnboundPod& pod, const std::string& node) {
-  const std::string seen = fmt::format("{} at {} ({})", node, FormatTime(std::chrono::system_clock::now()), ++woken_);
+void Waker::WakeDeferred() {
+  if (requests_.size() >= kMostRequests) return;
+  for (const std::string& uid : waiting_.TakeDeferred(kMostRequests - requests_.size(), state_))
+    Wake(*state_.FindUnbound(uid), "perhaps", [this, uid] { waiting_.Defer(uid); });
+}
+
+void Waker::Wake(const UnboundPod& pod, const std::string& where, std::function<void()> on_failure) {
+  const std::string seen = fmt::format("{} at {} ({})", where, FormatTime(std::chrono::system_clock::now()), ++woken_);
   Json metadata = Json::Object().Add("uid", pod.uid).Add("annotations", Json::Object().Add(kRetryAnnotation, seen));
   io::HttpRequest request{.method = "PATCH", .headers = {"Content-Type: application/merge-patch+json"}};
   request.url =
       fmt::format("{}/{}/status", kube::CollectionPath(kube::kPods, pod.name_space), kube::UrlEscape(pod.name));
   request.body = Json::Object().Add("metadata", std::move(metadata)).Dump();
   const auto slot = requests_.emplace(requests_.end());
-  *slot = client_.Send(std::move(request), [this, slot, uid = pod.uid, node](const io::HttpReply& reply) {
+  *slot = client_.Send(std::move(request), [this, slot,
+                                            on_failure = std::move(on_failure)](const io::HttpReply& reply) {
     const bool pod_is_gone = reply.status == 404 || reply.status == 409 || reply.status == 422;
     const bool failed = !reply.Ok() && !pod_is_gone;
     on_problem_(failed ? client_.Explain(reply, "patch", kPodStatuses).Within("cannot wake a waiting pod") : Problem());
-    if (const TrackedNode* tracked = state_.FindNode(node); failed && tracked != nullptr) {
-      waiting_.PutBack(uid, *tracked);
-      LookAgainLater(node);
-    }
+    if (failed) on_failure();
     requests_.erase(slot);
   });
 }

@@ -19,13 +19,16 @@ class Waker {
       : loop_(loop), client_(client), state_(state), waiting_(waiting), on_problem_(std::move(on_problem)) {}
 
   void OnChange(const std::string& node);
+  // Call it often, while the watches are current.
+  void WakeDeferred();
 
   int64_t woken() const { return woken_; }
 
  private:
   void LookAtChangedNodes();
   void LookAgainLater(const std::string& node);
-  void Wake(const UnboundPod& pod, const std::string& node);
+  // `where` goes into the annotation.
+  void Wake(const UnboundPod& pod, const std::string& where, std::function<void()> on_failure);
 
   io::Loop& loop_;
   kube::ApiClient& client_;

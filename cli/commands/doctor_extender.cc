@@ -60,8 +60,14 @@ void CheckWaitingPods(std::span<const Json> pods, WallTime now, Checks& checks) 
   const auto has_met_error = [](const Json& pod) {
     return ScheduledCondition(pod)["reason"].String() == "SchedulerError";
   };
+  const auto found_no_extender = [&](const Json& pod) {
+    const std::string message = ScheduledCondition(pod)["message"].String();
+    return message.find("/filter") != std::string::npos && message.ends_with("connection refused");
+  };
   if (const auto overlooked = std::ranges::find_if(pods, is_overlooked); overlooked != pods.end()) {
     checks.Add(name, Result::kFailed, {NameOfPod(*overlooked) + " has not been tried for over a minute", kReadItsLogs});
+  } else if (const auto stopped = std::ranges::find_if(pods, found_no_extender); stopped != pods.end()) {
+    checks.Add(name, Result::kFailed, {"the extender was not running for " + NameOfPod(*stopped), kReadItsLogs});
   } else if (const auto failed = std::ranges::find_if(pods, has_met_error); failed != pods.end()) {
     checks.Add(name, Result::kWarning,
                {fmt::format("the last try of {} failed: {}", NameOfPod(*failed),

@@ -35,7 +35,7 @@ Flags DeclareExtender(ExtenderFlags& values) {
        .choices = {"pass", "refuse"}},
       {.names = "--stale-nodes",
        .target = &values.stale_nodes,
-       .help = "And with one whose state is stale; the default is refuse",
+       .help = "What to do with a node whose admission state is stale; the default is refuse",
        .choices = {"pass", "refuse"}},
       {.names = "--log-format",
        .target = &values.log_format,
@@ -56,7 +56,7 @@ void ServeScheduler(const ExtenderFlags& flags) {
     Fail({.cause =
               fmt::format("--listen {} is no loopback address with a port, and whoever reaches /bind can place any pod",
                           Excerpt(flags.listen)),
-          .fix = "give one such as 127.0.0.1:8888, and use --metrics-address for probes and metrics"});
+          .fix = "give one in numbers, such as 127.0.0.1:8888, and use --metrics-address for probes and metrics"});
   }
   io::EventLoop loop;
   const std::unique_ptr<io::Transport> transport = io::MakeCurlTransport(loop);

@@ -1,11 +1,14 @@
 #include "extender/judge/messages.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "kube/objects/pod_json.h"
 
 namespace extender {
 namespace {
+
+constexpr std::string_view kSchedulerName = "cnr-scheduler";
 
 std::string NonEmptyText(JsonView json) {
   std::string text = json.Required().String();
@@ -26,6 +29,10 @@ UnboundPod ReadUnboundPod(JsonView object) {
                      .uid = NonEmptyText(metadata["uid"])};
   try {
     unbound.nominated_node = object["status"]["nominatedNodeName"].String();
+    unbound.turned_away = object["spec"]["schedulerName"].String() == kSchedulerName &&
+                          std::ranges::any_of(object["status"]["conditions"].Items(), [](JsonView condition) {
+                            return condition["reason"].String() == "Unschedulable";
+                          });
     unbound.pod = std::make_shared<const kube::Pod>(kube::ReadPod(object));
   } catch (const std::runtime_error& error) {
     unbound.problem = ProblemOf(error);

@@ -19,6 +19,7 @@ struct UnboundPod {
   std::string name;
   std::string uid;
   std::string nominated_node;
+  bool turned_away = false;              // cnr-scheduler has tried it, and has found no node.
   std::shared_ptr<const kube::Pod> pod;  // Null if it cannot be read.
   Problem problem;                       // Why not.
 };

@@ -79,6 +79,7 @@ NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, f
   // Even a stale state tells which managers the node has.
   fleet::Member member = MemberOf(fleet::LastKnownRecordOf(parts, {}, decoder), layouts);
   if (!member.known()) {
+    view.standing = Standing::kStale;
     view.problem = std::move(member.unknown);
     return view;
   }

@@ -11,15 +11,15 @@ namespace extender {
 
 enum class Standing : uint8_t {
   kCurrent,
-  kStale,    // It has an admission state, which may no longer be true.
-  kNoState,  // It has none that can be read.
+  kStale,    // It has an admission state, which may no longer be true or cannot be read.
+  kNoState,  // It has none.
 };
 
 // One node at one moment, with the pods in flight replayed on it.
 struct NodeView {
   Standing standing = Standing::kNoState;
   Problem problem;                                    // Why it is not current.
-  std::shared_ptr<const estimator::NodeModel> model;  // Null without a state.
+  std::shared_ptr<const estimator::NodeModel> model;  // Null without a state that can be read.
   // What the kubelet may have released by the time that it sees a further pod: holders, and init containers' memory.
   std::vector<estimator::Resident> leavers;
   // The simulated pods may have got something else than the model says. The node's next CNR will tell.

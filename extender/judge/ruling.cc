@@ -132,8 +132,8 @@ Ruling RuleOn(const NodeView& node, const Demand* demand, std::span<const kube::
   if (node.standing == Standing::kNoState)
     return leniency.pass_without_state ? Ruling{.kind = Ruling::Kind::kUnjudged}
                                        : Refusal("node(s) have no admission state");
-  if (demand->of_managers.empty()) return {.score = kScoreWithoutPinning};
-  if (node.standing == Standing::kCurrent) {
+  if (demand != nullptr && demand->of_managers.empty()) return {.score = kScoreWithoutPinning};
+  if (demand != nullptr && node.standing == Standing::kCurrent) {
     std::optional<Ruling> counted = nominees.empty() ? RuleByCounting(node, *demand) : std::nullopt;
     return counted ? std::move(*counted) : RuleBySimulation(node, *demand, nominees);
   }

@@ -28,6 +28,8 @@ std::vector<std::string> KeysWhere(const Map& map, const Predicate& holds) {
 void ClusterState::Apply(Kind kind, JsonView object, bool deleted, Instant now) {
   if (kind == Kind::kPod) {
     ApplyPod(object, deleted, /*listed=*/false, now);
+  } else if (kind == Kind::kBudget) {
+    budgets_.Set(object["metadata"]["namespace"].String(), KeyOf(kind, object), deleted ? JsonView() : object);
   } else {
     ApplyToNode(kind, KeyOf(kind, object), deleted ? JsonView() : object);
   }
@@ -36,20 +38,23 @@ void ClusterState::Apply(Kind kind, JsonView object, bool deleted, Instant now) 
 void ClusterState::BeginList(Kind kind) {
   listed_[kind].clear();
   if (kind == Kind::kPod) newly_listed_.clear();
+  // Nobody is evicted while a list is under way.
+  if (kind == Kind::kBudget) budgets_.Clear();
 }
 
 void ClusterState::AddListed(Kind kind, JsonView object, Instant now) {
-  const std::string& key = *listed_[kind].insert(KeyOf(kind, object)).first;
+  listed_[kind].insert(KeyOf(kind, object));
   if (kind == Kind::kPod) {
     ApplyPod(object, /*deleted=*/false, /*listed=*/true, now);
   } else {
-    ApplyToNode(kind, key, object);
+    Apply(kind, object, /*deleted=*/false, now);
   }
 }
 
 void ClusterState::EndList(Kind kind, Instant now) {
   const std::unordered_set<std::string> listed = std::exchange(listed_[kind], {});
   const auto is_missing = [&](const std::string& key, const auto& /*value*/) { return !listed.contains(key); };
+  if (kind == Kind::kBudget) return;
   if (kind != Kind::kPod) {
     for (const std::string& name : KeysWhere(nodes_, is_missing)) ApplyToNode(kind, name, {});
     return;
@@ -213,6 +218,10 @@ void ClusterState::Age(Instant now, bool watches_are_current) {
 
 void ClusterState::ForEachNode(const std::function<void(TrackedNode&)>& visit) {
   for (const auto& [name, node] : nodes_) visit(*node);
+}
+
+void ClusterState::ForEachUnbound(const std::function<void(const UnboundPod&)>& visit) const {
+  for (const auto& [uid, one] : unbound_) visit(one.pod);
 }
 
 }  // namespace extender

@@ -8,17 +8,18 @@
 #include <unordered_set>
 #include <vector>
 
+#include "extender/judge/disruption_budgets.h"
 #include "extender/judge/messages.h"
 #include "extender/state/tracked_node.h"
 #include "fleet/listed_cluster.h"
 
 namespace extender {
 
-// Every node and pod, as the watches show them, with the pods that we have bound since. It is all that the extender
-// knows, and a list of each kind rebuilds it. One thread uses it.
+// Every node, pod and budget, as the watches show them, with the pods that we have bound since. It is all that the
+// extender knows, and a list of each kind rebuilds it. One thread uses it.
 class ClusterState {
  public:
-  enum class Kind : uint8_t { kNode, kCnr, kPod };
+  enum class Kind : uint8_t { kNode, kCnr, kPod, kBudget };
 
   // `on_change` hears of each node on which a ruling may have changed.
   ClusterState(Leniency leniency, std::function<void(const TrackedNode&)> on_change)
@@ -49,7 +50,9 @@ class ClusterState {
   // Applies what time alone changes. Call it every second or so.
   void Age(Instant now, bool watches_are_current);
   void ForEachNode(const std::function<void(TrackedNode&)>& visit);
+  void ForEachUnbound(const std::function<void(const UnboundPod&)>& visit) const;
 
+  const DisruptionBudgets& budgets() const { return budgets_; }
   const Leniency& leniency() const { return shared_.leniency; }
 
  private:
@@ -72,6 +75,7 @@ class ClusterState {
   std::vector<size_t> spare_numbers_;
   std::unordered_map<std::string, TrackedNode*> bound_;  // By UID.
   std::unordered_map<std::string, Unbound> unbound_;     // Likewise.
+  DisruptionBudgets budgets_;
   uint64_t last_arrival_ = 0;
   // Of the lists that are under way: the names or UIDs so far, and the pods whose order the whole list must tell.
   std::map<Kind, std::unordered_set<std::string>> listed_;

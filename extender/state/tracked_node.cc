@@ -13,6 +13,12 @@ auto HasUid(const std::string& uid) {
   return [&uid](const std::shared_ptr<const kube::Pod>& pod) { return pod->uid == uid; };
 }
 
+bool HoldsSomething(const estimator::NodeModel& model, const std::string& uid) {
+  return std::ranges::any_of(model.residents, [&](const estimator::Resident& resident) {
+    return resident.pod && resident.pod->uid == uid && !resident.held.empty();
+  });
+}
+
 }  // namespace
 
 bool TrackedNode::empty() const {
@@ -35,7 +41,9 @@ bool TrackedNode::SetNode(fleet::PublishedNode node) {
 bool TrackedNode::SetCnr(std::optional<fleet::PublishedCnr> cnr) {
   if (cnr == parts_.cnr) return false;
   parts_.cnr = std::move(cnr);
-  unlisted_since_.clear();  // Its agent lives.
+  // Its agent lives.
+  unlisted_since_.clear();
+  unreleased_since_.reset();
   Invalidate();
   return true;
 }
@@ -74,6 +82,8 @@ void TrackedNode::RemovePod(const std::string& uid, bool has_ended, Instant now)
       auto leaving = std::make_shared<kube::Pod>(**pod);
       leaving->terminating = true;
       if (!has_ended) deleted_.push_back({.pod = std::move(leaving), .until = now + kLifeAfterDeletion});
+    } else if (has_ended && !unreleased_since_ && HoldsSomething(*view.model, uid)) {
+      unreleased_since_ = now;
     }
   }
   Forget(uid);
@@ -108,6 +118,19 @@ void TrackedNode::Nominate(const std::string& uid, const kube::Pod* pod) {
   }
 }
 
+// As in the scheduler, only those of no lower priority count. Two equals that are both nominated here would each wait
+// for the other, so their UIDs decide.
+std::vector<const kube::Pod*> TrackedNode::NomineesBefore(const std::string& uid, int64_t priority) const {
+  std::vector<const kube::Pod*> before;
+  for (const auto& [other, pod] : nominees_) {
+    const int64_t theirs = pod->priority.value_or(0);
+    const bool wins_tie = other < uid || !nominees_.contains(uid);
+    if (other != uid && !HasInFlight(other) && (theirs > priority || (theirs == priority && wins_tie)))
+      before.push_back(pod.get());
+  }
+  return before;
+}
+
 bool TrackedNode::Age(Instant now, bool watches_are_current) {
   const auto is_over = [now](const Passing& one) { return one.until <= now; };
   size_t changes = std::erase_if(deleted_, is_over);
@@ -115,6 +138,7 @@ bool TrackedNode::Age(Instant now, bool watches_are_current) {
   // While a watch is down, the lag may be our own.
   if (!watches_are_current && !IsLagging(now - std::chrono::seconds(1))) {
     for (auto& [uid, since] : unlisted_since_) since = now;
+    if (unreleased_since_) unreleased_since_ = now;
   }
   if (view_ && view_->standing == Standing::kCurrent && IsLagging(now)) ++changes;
   if (changes > 0) Invalidate();
@@ -122,7 +146,8 @@ bool TrackedNode::Age(Instant now, bool watches_are_current) {
 }
 
 bool TrackedNode::IsLagging(Instant now) const {
-  return std::ranges::any_of(unlisted_since_, [now](const auto& entry) { return now - entry.second > kLongestLag; });
+  return (unreleased_since_ && now - *unreleased_since_ > kLongestLag) ||
+         std::ranges::any_of(unlisted_since_, [now](const auto& entry) { return now - entry.second > kLongestLag; });
 }
 
 void TrackedNode::NoteLag(Instant now) {
@@ -158,12 +183,7 @@ const NodeView& TrackedNode::View(Instant now) {
 }
 
 const Ruling& TrackedNode::Rule(PodShape& shape, const std::string& uid, Instant now) {
-  // As in the scheduler, only nominees of no lower priority count.
-  std::vector<const kube::Pod*> nominees;
-  for (const auto& [other, pod] : nominees_) {
-    if (other != uid && !HasInFlight(other) && pod->priority.value_or(0) >= shape.pod().priority.value_or(0))
-      nominees.push_back(pod.get());
-  }
+  const std::vector<const kube::Pod*> nominees = NomineesBefore(uid, shape.pod().priority.value_or(0));
   if (nominees.empty()) {
     if (auto* const known = std::ranges::find(ruled_shapes_, shape.id()); known != ruled_shapes_.end())
       return rulings_[static_cast<size_t>(known - ruled_shapes_.begin())];

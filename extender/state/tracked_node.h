@@ -28,7 +28,8 @@ class TrackedNode {
   static constexpr Duration kLongestFlight = std::chrono::seconds(65);
   // A pod that is deleted by force may still reach the kubelet, and hold what it gets for a moment.
   static constexpr Duration kLifeAfterDeletion = std::chrono::seconds(2);
-  // A running pod that the CNR lacks for so long shows that the agent is dead. A killed one cannot say so.
+  // A running pod that the CNR lacks for so long, or an ended one that it keeps, shows that the agent is dead. A killed
+  // one cannot say so.
   static constexpr Duration kLongestLag = std::chrono::seconds(15);
 
   TrackedNode(std::string name, size_t number, SharedByNodes& shared)
@@ -56,6 +57,8 @@ class TrackedNode {
   bool HasInFlight(const std::string& uid) const;
   // `pod` is null to take the nomination back.
   void Nominate(const std::string& uid, const kube::Pod* pod);
+  // Those for which that pod must leave room. They are good until the next change.
+  std::vector<const kube::Pod*> NomineesBefore(const std::string& uid, int64_t priority) const;
 
   // Applies what time alone changes.
   bool Age(Instant now, bool watches_are_current);
@@ -86,6 +89,7 @@ class TrackedNode {
   // A simulated pod has gone, so the replay of the others lacks what it took meanwhile.
   bool replay_has_gap_ = false;
   std::map<std::string, Instant> unlisted_since_;  // By UID, of the running pods that the CNR lacks.
+  std::optional<Instant> unreleased_since_;        // Since a pod has ended that the CNR still has.
 
   std::optional<NodeView> view_;
   size_t terms_ = 0;

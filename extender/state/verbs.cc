@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "estimator/judge/unlisted_pods.h"
 #include "extender/judge/victims.h"
 
 namespace extender {
@@ -13,6 +14,10 @@ namespace {
 
 Json AllPass(const NodesRequest& request) {
   return ToJson(FilterAnswer{.passed = {request.nodes.begin(), request.nodes.end()}});
+}
+
+bool MayGetRoom(const NodeView& node) {
+  return node.standing != Standing::kCurrent || std::ranges::any_of(node.model->residents, estimator::MayHaveLeft);
 }
 
 }  // namespace
@@ -49,7 +54,8 @@ Json Verbs::FilterByRulings(const NodesRequest& request, Instant now) {
     refused_on[node.number()] = true;
     // Where the totals fit, the scheduler finds no victim, and takes that for an error unless the node is unresolvable.
     // But a pod whose nominated node is unresolvable preempts again, while its victims are still terminating.
-    (name == request.pod.nominated_node ? answer.failed : answer.unresolvable).emplace_back(name, ruling.reason);
+    const bool awaits_victims = name == request.pod.nominated_node && MayGetRoom(node.View(now));
+    (awaits_victims ? answer.failed : answer.unresolvable).emplace_back(name, ruling.reason);
   }
   waiting_.Note(request.pod.uid, shape, std::move(refused_on));
   return ToJson(answer);
@@ -78,20 +84,29 @@ Json Verbs::Prioritize(const NodesRequest& request, Instant now) {
   return answer;
 }
 
-Json Verbs::Preempt(PreemptRequest request, Instant now) {
+Json Verbs::Preempt(PreemptRequest request, bool watches_are_current, Instant now) {
   if (!NeedsJudging(request.pod)) return ToJson(request.victims);
   VictimsByNode chosen;
+  if (!watches_are_current) return ToJson(chosen);  // Nobody is evicted on a guess.
   try {
     const kube::Pod pod = AsCandidate(*request.pod.pod);
     for (const auto& [name, proposed] : request.victims) {
-      if (auto uids = VictimsFor(state_.NodeNamed(name).View(now), pod, proposed.uids, state_.leniency()))
-        chosen[name] = {.uids = std::move(*uids), .budget_violations = proposed.budget_violations};
+      TrackedNode& node = state_.NodeNamed(name);
+      const auto nominees = node.NomineesBefore(request.pod.uid, pod.priority.value_or(0));
+      if (auto victims = VictimsFor(node.View(now), pod, proposed, nominees, state_.budgets(), state_.leniency()))
+        chosen[name] = std::move(*victims);
     }
   } catch (const std::exception& error) {
     NoteFailure(request.pod, error);
     chosen = std::move(request.victims);
   }
   return ToJson(chosen);
+}
+
+void Verbs::DeferTurnedAway() {
+  state_.ForEachUnbound([this](const UnboundPod& pod) {
+    if (pod.turned_away && NeedsJudging(pod)) waiting_.Defer(pod.uid);
+  });
 }
 
 void Verbs::NoteFailure(const UnboundPod& pod, const std::exception& error) {

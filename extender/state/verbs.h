@@ -27,7 +27,9 @@ class Verbs {
 
   Json Filter(const NodesRequest& request, Instant now);
   Json Prioritize(const NodesRequest& request, Instant now);
-  Json Preempt(PreemptRequest request, Instant now);
+  Json Preempt(PreemptRequest request, bool watches_are_current, Instant now);
+  // After the first list. What an earlier process knew of the waiting pods is lost, so each must be filtered again.
+  void DeferTurnedAway();
 
   const UnjudgedCounts& unjudged() const { return unjudged_; }
 

@@ -8,6 +8,7 @@
 namespace extender {
 
 void WaitingPods::Note(const std::string& uid, std::shared_ptr<PodShape> shape, std::vector<bool> refused_on) {
+  deferred_.erase(uid);
   if (refused_on.empty()) {
     pods_.erase(uid);
     return;
@@ -61,6 +62,15 @@ void WaitingPods::PutBack(const std::string& uid, const TrackedNode& node) {
   const auto waiting = pods_.find(uid);
   if (waiting != pods_.end() && node.number() < waiting->second.refused_on.size())
     waiting->second.refused_on[node.number()] = true;
+}
+
+std::vector<std::string> WaitingPods::TakeDeferred(size_t most, const ClusterState& state) {
+  std::vector<std::string> taken;
+  while (taken.size() < most && !deferred_.empty()) {
+    std::string uid = std::move(deferred_.extract(deferred_.begin()).value());
+    if (state.FindUnbound(uid) != nullptr) taken.push_back(std::move(uid));
+  }
+  return taken;
 }
 
 void WaitingPods::Prune(const ClusterState& state) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,6 +21,10 @@ class WaitingPods {
   std::vector<std::string> TakeAdmitted(TrackedNode& node, ClusterState& state, Instant now);
   // The pod was taken, and could not be woken.
   void PutBack(const std::string& uid, const TrackedNode& node);
+  // It is not known where the pod was refused, so it is to be woken whatever the nodes do.
+  void Defer(const std::string& uid) { deferred_.insert(uid); }
+  // The UIDs of up to `most` of those that are still unbound.
+  std::vector<std::string> TakeDeferred(size_t most, const ClusterState& state);
   // Drops those that have been bound or deleted.
   void Prune(const ClusterState& state);
 
@@ -33,6 +38,7 @@ class WaitingPods {
   };
 
   std::unordered_map<std::string, Waiting> pods_;
+  std::set<std::string> deferred_;
   uint64_t last_turn_ = 0;
 };
 

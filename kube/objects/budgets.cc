@@ -1,16 +1,22 @@
 #include "kube/objects/budgets.h"
 
+#include <utility>
+
 #include "base/format/json.h"
 
 namespace kube {
 
+std::optional<Budget> ReadBudget(JsonView object) {
+  // In policy/v1 a missing selector selects no pod, while an empty one selects all.
+  if (!object["spec"]["selector"].Exists()) return std::nullopt;
+  return Budget{object["metadata"]["name"].String(), ReadSelector(object["spec"]["selector"]),
+                object["status"]["disruptionsAllowed"].Integer()};
+}
+
 std::vector<Budget> ReadBudgets(JsonView list) {
   std::vector<Budget> budgets;
   for (const JsonView item : list["items"].Items()) {
-    // In policy/v1 a missing selector selects no pod, while an empty one selects all.
-    if (!item["spec"]["selector"].Exists()) continue;
-    budgets.push_back({item["metadata"]["name"].String(), ReadSelector(item["spec"]["selector"]),
-                       item["status"]["disruptionsAllowed"].Integer()});
+    if (std::optional<Budget> budget = ReadBudget(item)) budgets.push_back(std::move(*budget));
   }
   return budgets;
 }

@@ -1,7 +1,8 @@
-// PodDisruptionBudgets, which are read only when eviction advice needs them.
+// PodDisruptionBudgets. The agent reads them only when eviction advice needs them.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,9 @@ struct Budget {
   int64_t disruptions_allowed = 0;
 };
 
-// From a PodDisruptionBudgetList. One without a selector covers no pod, and is left out.
+// Nothing for one without a selector, which covers no pod.
+std::optional<Budget> ReadBudget(JsonView object);
+// From a PodDisruptionBudgetList, those that have a selector.
 std::vector<Budget> ReadBudgets(JsonView list);
 // The same form, with just those fields.
 Json ToJson(const std::vector<Budget>& budgets);

@@ -6,7 +6,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The extender at {{ $labels.instance }} is down or cannot follow the cluster, so it binds no pinned pod.
+          summary: The extender at {{ $labels.instance }} is down or cannot follow the cluster, so pods wait.
           description: Read its log, and run `cnr-agent doctor --scheduler`.
       - alert: CnrExtenderSeesStaleNodes
         expr: cnr_extender_nodes{state="stale"} > 0

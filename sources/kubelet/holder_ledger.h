@@ -27,8 +27,8 @@ class HolderLedger {
   // By the last List. Nothing is kept of the result until it is adopted.
   kube::Reconciliation Reconcile(const kube::StateFiles& files, const kube::Allocatable& allocatable,
                                  const kube::Pods& api_pods) const;
-  // Returns whether the state has changed. Unless `all_files_read`, the last good content of one took part, which may be
-  // of the kubelet before.
+  // Returns whether the state has changed. Unless `all_files_read`, the last good content of one took part, which may
+  // be of the kubelet before.
   bool Adopt(kube::Reconciliation result, bool all_files_read = true);
   // For a result whose state must not be used. It still tells how far the kubelet has got.
   void PassOver(const kube::Reconciliation& result);

@@ -12,6 +12,7 @@ from harness.replicas import add_replica, remove_replica
 from harness.scheduling import Extender, opted_in, our_scheduler, stopping, why_waiting
 from harness.wait import until, until_equal
 
+BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 PRIORITIES = "/apis/scheduling.k8s.io/v1/priorityclasses"
 
 
@@ -101,6 +102,45 @@ def test_nobody_is_evicted_for_a_pod_that_would_still_be_rejected(api, nodes, ex
     until(lambda: "preemption" in why_waiting(api, "wide"), "the scheduler's last word")
     assert [item["metadata"].get("deletionTimestamp") for item in node.pods()] == [None, None]
     assert "nominatedNodeName" not in api.get(f"{PODS}/wide")["status"]
+
+
+def test_preemption_keeps_a_budget_at_the_cost_of_more_victims(cluster, api, nodes, agents, urgent):
+    node = nodes[0]
+    run_in_order(node, {"db": 7, "a": 2, "b": 2, "c": 2, "d": 2})
+    api.patch(f"{PODS}/db", {"metadata": {"labels": {"app": "db"}}})
+    api.create(BUDGETS, {"metadata": {"name": "db"},
+                         "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}}})
+    try:
+        with our_scheduler(cluster):
+            api.create(PODS, opted_in(pod("wide", container(4), priorityClassName=urgent, **only_on(node))))
+            assert node.verdict("wide") == ""
+    finally:
+        api.delete(f"{BUDGETS}/db")
+    left = {item["metadata"]["name"] for item in node.pods()}
+    assert "db" in left and len(left) == 4
+
+
+def test_nobody_is_evicted_from_a_stale_node(api, nodes, agents, extender, urgent):
+    node = nodes[0]
+    run_in_order(node, {"a": 7, "b": 8})
+    agents[0].stop(signal.SIGTERM)
+    until_equal(lambda: extender.metric('nodes{state="stale"}'), 1)
+    api.create(PODS, opted_in(pod("wide", container(8), priorityClassName=urgent, **only_on(node))))
+    until(lambda: "preemption" in why_waiting(api, "wide"), "the scheduler's last word")
+    assert [item["metadata"].get("deletionTimestamp") for item in node.pods()] == [None, None]
+
+
+def test_a_pod_that_waited_before_the_extender_restarted_is_woken(api, nodes, agents, extender):
+    node = nodes[0]
+    agents[0].stop(signal.SIGTERM)
+    until_equal(lambda: extender.metric('nodes{state="stale"}'), 1)
+    api.create(PODS, opted_in(pod("early", container(2), **only_on(node))))
+    until(lambda: "stale admission state" in why_waiting(api, "early"), "the refusal")
+    extender.stop()
+    extender.start()
+    agents[0].start()
+    assert node.verdict("early") == ""
+    assert extender.metric("wakes_total") > 0
 
 
 def test_a_node_without_state_passes_and_comes_last_unless_it_is_refused(cluster, api, nodes, agents):

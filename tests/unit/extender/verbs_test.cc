@@ -12,8 +12,11 @@ using Kind = ClusterState::Kind;
 using std::chrono::seconds;
 using testing::ElementsAre;
 using testing::IsEmpty;
+using testing::UnorderedElementsAre;
 
 constexpr const char* kNoRoomForSix = "node(s) have no NUMA node with 6 free CPUs";
+constexpr const char* kStale = "node(s) have a stale admission state";
+constexpr const char* kUrgent = "{spec: {priority: 9}}";
 
 // Its nodes have two NUMA nodes of 8 CPUs.
 class VerbsTest : public testing::Test {
@@ -46,6 +49,48 @@ class VerbsTest : public testing::Test {
     return answer["FailedAndUnresolvableNodes"]["worker"].String() + answer["FailedNodes"]["worker"].String();
   }
 
+  // What the scheduler's victims on "worker" become, by name.
+  std::vector<std::string> Evicted(const Json& pod, const std::vector<std::string>& proposed, bool current = true) {
+    PreemptRequest request{.pod = ReadUnboundPod(pod.View())};
+    for (const std::string& name : proposed) request.victims["worker"].uids.push_back("uid-" + name);
+    const Json answer = verbs_.Preempt(std::move(request), current, now_);
+    const JsonView chosen = answer["NodeNameToMetaVictims"]["worker"];
+    budget_violations_ = chosen["NumPDBViolations"].Integer();
+    return chosen["Pods"].Map([](JsonView victim) { return victim["UID"].String().substr(4); });
+  }
+
+  // Each gets the next CPUs of its NUMA node, and is labelled `app: NAME`.
+  struct Pinned {
+    std::string name;
+    size_t numa_node = 0;
+    size_t cpus = 0;
+    std::string spec;
+  };
+  static TestNode NodeWith(const std::vector<Pinned>& pods) {
+    TestNode node(kSingleNuma);
+    topology::CpuSet taken;
+    for (const Pinned& pod : pods) {
+      topology::CpuSet cpus;
+      for (const topology::CpuId cpu : node.spec.machine.numa_nodes.at(pod.numa_node).cpus - taken) {
+        if (cpus.size() < pod.cpus) cpus.Insert(cpu);
+      }
+      taken |= cpus;
+      node.Run(TestPod(Guaranteed(pod.cpus)).Named(pod.name).Metadata("labels: {app: " + pod.name + "}").Spec(pod.spec),
+               {.cpus = cpus});
+    }
+    return node;
+  }
+
+  void SetBudget(const std::string& apps, int allowed, bool deleted = false) {
+    const Json budget =
+        Yaml(fmt::format("{{metadata: {{namespace: default, name: budget}}, status: {{disruptionsAllowed: {}}}, "
+                         "spec: {{selector: {{matchExpressions: [{{key: app, operator: In, values: [{}]}}]}}}}}}",
+                         allowed, apps));
+    state_.Apply(Kind::kBudget, budget.View(), deleted, now_);
+  }
+
+  std::vector<std::string> Deferred() { return waiting_.TakeDeferred(10, state_); }
+
   void Assume(const std::string& name, int cpus) {
     Show(PodJson(name, cpus));
     state_.Assume("uid-" + name, state_.NodeNamed("worker"), now_);
@@ -57,6 +102,7 @@ class VerbsTest : public testing::Test {
   }
 
   Instant now_;
+  int64_t budget_violations_ = 0;  // In the last answer to preempt.
   ClusterState state_{{}, [](const TrackedNode&) {}};
   WaitingPods waiting_;
   ShapePool shapes_;
@@ -109,7 +155,83 @@ TEST_F(VerbsTest, ANodeWhoseCnrNeverListsARunningPodGoesStale) {
   Show(Running("a", 1));
   EXPECT_EQ(Refusal(PodJson("c", 1)), "");
   Pass(seconds(16));
-  EXPECT_EQ(Refusal(PodJson("c", 1)), "node(s) have a stale admission state");
+  EXPECT_EQ(Refusal(PodJson("c", 1)), kStale);
+}
+
+TEST_F(VerbsTest, ANodeWhoseCnrKeepsAnEndedPodGoesStale) {
+  Publish(NodeWith({{"a", 0, 8}, {"b", 1, 8}}));
+  Show(PodJson("a", 8, "{spec: {nodeName: worker}, status: {phase: Succeeded}}"));
+  Pass(seconds(14));
+  EXPECT_EQ(Refusal(PodJson("c", 6)), kNoRoomForSix);
+  Pass(seconds(2));
+  EXPECT_EQ(Refusal(PodJson("c", 6)), kStale);
+  Publish(NodeWith({{"b", 1, 8}}));
+  EXPECT_EQ(Refusal(PodJson("c", 6)), "");
+}
+
+TEST_F(VerbsTest, OfTwoEqualNomineesOneGetsTheRoomAndTheOtherMayLookElsewhere) {
+  Publish(TestNode(kSingleNuma).FreeCpus({4, 7}));
+  const std::string nominated = "{status: {nominatedNodeName: worker}}";
+  for (const char* name : {"a", "b"}) Show(PodJson(name, 6, nominated));
+  EXPECT_EQ(Refusal(PodJson("a", 6, nominated)), "");
+  const Json answer =
+      verbs_.Filter({.pod = ReadUnboundPod(PodJson("b", 6, nominated).View()), .nodes = {"worker"}}, now_);
+  EXPECT_EQ(answer["FailedAndUnresolvableNodes"]["worker"].String(), "node(s) keep their room for a nominated pod");
+}
+
+TEST_F(VerbsTest, OneVictimsRoomIsNotPromisedTwice) {
+  Publish(NodeWith({{"victim", 0, 8}, {"keep", 1, 4, "priority: 10"}}));
+  EXPECT_THAT(Evicted(PodJson("b", 5, kUrgent), {"victim"}), ElementsAre("victim"));
+  Show(PodJson("a", 5, "{spec: {priority: 9}, status: {nominatedNodeName: worker}}"));
+  EXPECT_THAT(Evicted(PodJson("b", 5, kUrgent), {"victim"}), IsEmpty());
+}
+
+TEST_F(VerbsTest, ABudgetIsBrokenOnlyIfThereIsNoOtherWay) {
+  Publish(NodeWith({{"db", 0, 8}, {"a", 1, 3}, {"b", 1, 3}, {"c", 1, 2}}));
+  const Json urgent = PodJson("urgent", 6, kUrgent);
+  SetBudget("db", 0);
+  EXPECT_THAT(Evicted(urgent, {"a", "b"}), ElementsAre("a", "b"));
+  EXPECT_EQ(budget_violations_, 0);
+  SetBudget("db, a, b", 0);
+  EXPECT_THAT(Evicted(urgent, {"a", "b"}), ElementsAre("db"));
+  EXPECT_EQ(budget_violations_, 1);
+  SetBudget("db", 1);
+  EXPECT_THAT(Evicted(urgent, {"a", "b"}), ElementsAre("db"));
+  EXPECT_EQ(budget_violations_, 0);
+  SetBudget("db", 0, /*deleted=*/true);
+  EXPECT_THAT(Evicted(urgent, {"a", "b"}), ElementsAre("db"));
+}
+
+TEST_F(VerbsTest, AVictimThatMayHoldThePodsVolumeStaysOne) {
+  const std::string claim = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]";
+  const Json urgent = PodJson("urgent", 5, "{spec: {priority: 9, " + claim + "}}");
+  Publish(NodeWith({{"holder", 0, 1, claim}}));
+  EXPECT_THAT(Evicted(urgent, {"holder"}), ElementsAre("holder"));
+  EXPECT_THAT(Evicted(PodJson("without-claim", 5, kUrgent), {"holder"}), IsEmpty());
+  Publish(NodeWith({{"holder", 0, 1, claim}, {"x", 0, 7}, {"keep", 1, 8, "priority: 10"}}));
+  EXPECT_THAT(Evicted(urgent, {"holder", "x"}), UnorderedElementsAre("holder", "x"));
+}
+
+TEST_F(VerbsTest, AVictimWithAVolumeThatTheTotalsExplainAndThatDoesNotHelpIsSpared) {
+  const std::string claim = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]";
+  Publish(NodeWith({{"a", 0, 3, claim}, {"keep", 0, 5, "priority: 10"}, {"b", 1, 6}}));
+  EXPECT_THAT(Evicted(PodJson("urgent", 5, "{spec: {priority: 9, " + claim + "}}"), {"a"}), ElementsAre("b"));
+}
+
+TEST_F(VerbsTest, NobodyIsEvictedWhileAWatchIsDown) {
+  Publish(NodeWith({{"a", 0, 8}, {"b", 1, 8, "priority: 10"}}));
+  EXPECT_THAT(Evicted(PodJson("urgent", 5, kUrgent), {"a"}), ElementsAre("a"));
+  EXPECT_THAT(Evicted(PodJson("urgent", 5, kUrgent), {"a"}, /*current=*/false), IsEmpty());
+}
+
+TEST_F(VerbsTest, AfterAStartOnlyOurOwnWaitingPodsAreTriedAgain) {
+  const std::string refused = "status: {conditions: [{type: PodScheduled, reason: Unschedulable}]}";
+  Show(PodJson("ours", 6, "{spec: {schedulerName: cnr-scheduler}, " + refused + "}"));
+  Show(PodJson("new", 6, "{spec: {schedulerName: cnr-scheduler}}"));
+  Show(PodJson("theirs", 6, "{" + refused + "}"));
+  verbs_.DeferTurnedAway();
+  EXPECT_THAT(Deferred(), ElementsAre("uid-ours"));
+  EXPECT_THAT(Deferred(), IsEmpty());
 }
 
 TEST_F(VerbsTest, ANominatedPodKeepsItsRoomFromPodsOfNoHigherPriority) {

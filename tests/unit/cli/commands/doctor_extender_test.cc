@@ -41,6 +41,10 @@ TEST(DoctorOfTheScheduler, TellsAPodWithoutRoomFromOneThatIsOverlooked) {
   EXPECT_THAT(PodsCheck("00:01:00", ""), HasSubstr("shop/p has not been tried"));
   EXPECT_THAT(PodsCheck("00:01:00", "{type: PodScheduled, reason: SchedulerError, message: refused}"),
               HasSubstr("shop/p failed: refused"));
+  EXPECT_THAT(PodsCheck("00:01:00",
+                        "{type: PodScheduled, reason: SchedulerError, message: 'Post \"http://127.0.0.1:8888/filter\": "
+                        "dial tcp 127.0.0.1:8888: connect: connection refused'}"),
+              HasSubstr("the extender was not running for shop/p"));
 }
 
 }  // namespace
