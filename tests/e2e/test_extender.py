@@ -136,11 +136,11 @@ def test_a_pod_that_waited_before_the_extender_restarted_is_woken(api, nodes, ag
     until_equal(lambda: extender.metric('nodes{state="stale"}'), 1)
     api.create(PODS, opted_in(pod("early", container(2), **only_on(node))))
     until(lambda: "stale admission state" in why_waiting(api, "early"), "the refusal")
+    extender.scheduler.stop()  # Any event in the cluster could make it try again by itself.
     extender.stop()
     extender.start()
-    agents[0].start()
-    assert node.verdict("early") == ""
-    assert extender.metric("wakes_total") > 0
+    annotations = until(lambda: api.get(f"{PODS}/early")["metadata"].get("annotations"), "the wake")
+    assert list(annotations) == ["node.katalyst.kubewharf.io/room-seen"]
 
 
 def test_a_node_without_state_passes_and_comes_last_unless_it_is_refused(cluster, api, nodes, agents):
