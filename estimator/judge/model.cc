@@ -155,7 +155,17 @@ void AddSimulated(kube::Pods unlisted, kube::Pods waiting, NodeModel& model) {
   }
 }
 
+// Takes back what a half-admitted pod has so far, so that it can be simulated whole. Returns whether it was one.
+bool ReleaseIfHalfAdmitted(const kube::Pod& pod, const kube::Holder& holder, NodeModel& model) {
+  if (!model.snapshot.holders_may_lag && !MayBeWaiting(pod, model.snapshot)) return false;
+  const kube::Holding held = kube::TotalOf(holder);
+  if (!IsHalfAdmitted(model, pod, held)) return false;
+  Release(model.managers, AllocationOf(model.managers, *model.snapshot.kubelet, held), model.state.free);
+  return true;
+}
+
 void AddResidents(NodeModel& model) {
+  const FreeResources unheld = model.state.free;
   std::multimap<std::string_view, const kube::Holder*> unmatched_holders;  // By UID, which several may lack.
   for (const kube::Holder& holder : model.snapshot.kubelet->holders) unmatched_holders.emplace(holder.uid, &holder);
   model.residents.reserve(model.snapshot.pods.size());
@@ -167,6 +177,7 @@ void AddResidents(NodeModel& model) {
     // The CNR may be from before the static pod had a mirror.
     if (!match && !pod->static_uid.empty()) match = unmatched_holders.extract(pod->static_uid);
     const kube::Holder* holder = match ? match.mapped() : nullptr;
+    if (holder != nullptr && ReleaseIfHalfAdmitted(*pod, *holder, model)) holder = nullptr;
     if (holder == nullptr && MayBeWaiting(*pod, model.snapshot)) {
       waiting.push_back(pod);
     } else if (holder == nullptr && model.snapshot.holders_may_lag && WouldHoldSomething(model, *pod)) {
@@ -177,6 +188,7 @@ void AddResidents(NodeModel& model) {
   }
   for (const auto& [uid, holder] : unmatched_holders) AddRunning(ResidentOf(model, *holder), model);
   AddSimulated(std::move(unlisted), std::move(waiting), model);
+  KeepWithin(unheld, model.state.free);  // The simulation may have put a half-admitted pod elsewhere.
 }
 
 std::vector<LocatedDevice> LocateFreeDevices(const snapshot::Snapshot& snapshot, const Managers& managers) {

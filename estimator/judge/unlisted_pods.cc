@@ -97,6 +97,14 @@ bool LowerTo(const std::vector<int64_t>& bound, std::vector<int64_t>& amounts) {
   return lowered;
 }
 
+void KeepCommon(FreeResources free, std::optional<FreeResources>& common) {
+  if (common) {
+    KeepWithin(free, *common);
+  } else {
+    common = std::move(free);
+  }
+}
+
 }  // namespace
 
 bool AsksForAnything(const PodRequest& request) {
@@ -115,6 +123,27 @@ bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod) {
       (managers.static_cpus || managers.static_memory) && kube::MayBePinned(pod, model.features.pod_level_managers);
   if (!may_be_pinned && managers.device_resources.empty()) return false;
   return AsksForAnything(DemandOf(model, pod).of_managers);
+}
+
+bool IsHalfAdmitted(const NodeModel& model, const kube::Pod& pod, const kube::Holding& held) {
+  if (pod.terminating || !WouldHoldSomething(model, pod)) return false;
+  const Managers& managers = model.managers;
+  PodRequest request = DemandOf(model, pod).of_managers;
+  std::erase_if(request.containers, [](const ContainerRequest& container) { return container.is_init; });
+  const ContainerRequest lasting = request.Combined();
+  const auto lacks_memory = [&](const ResourceAmount& wanted) {
+    int64_t bytes = 0;
+    for (const kube::MemoryBlock& block : held.memory)
+      bytes += block.resource == managers.memory_types[wanted.index] ? block.size : 0;
+    return bytes < wanted.amount;
+  };
+  const auto lacks_devices = [&](const ResourceAmount& wanted) {
+    const std::string& name = managers.device_resources[wanted.index].name;
+    return std::ranges::count_if(held.devices, [&](const auto& one) { return one.first.resource == name; }) <
+           wanted.amount;
+  };
+  return held.cpus.size() < lasting.cpus || std::ranges::any_of(lasting.memory, lacks_memory) ||
+         std::ranges::any_of(lasting.devices, lacks_devices);
 }
 
 PodAllocation TakeFor(const NodeModel& model, const kube::Pod& pod, FreeResources& free) {
@@ -142,12 +171,7 @@ OtherCourses TryOtherCourses(const NodeModel& model, const kube::Pods& unlisted,
       for (const Leavers& leavers : leaver_sets) {
         const bool is_new = !leavers.empty() || (leave_at == 0 && &order != &orders.front());
         if (!is_new || !admissions.Spend(std::ssize(pods))) continue;
-        const FreeResources free = FreeAfter(model, requests, order, leavers, leave_at);
-        if (surely_free) {
-          KeepWithin(free, *surely_free);
-        } else {
-          surely_free = free;
-        }
+        KeepCommon(FreeAfter(model, requests, order, leavers, leave_at), surely_free);
       }
     }
   }

@@ -17,6 +17,10 @@ bool MayHaveLeft(const Resident& resident);
 // Whether the managers would have given a running pod CPUs, memory or a device.
 bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod);
 
+// Whether a pod holds less than its lasting containers get. The kubelet gives devices, CPUs and memory to one container
+// after another, and may wait long for a device plugin in between.
+bool IsHalfAdmitted(const NodeModel& model, const kube::Pod& pod, const kube::Holding& held);
+
 // What the managers give the pod out of `free`. If they have no place for it, that is nothing.
 PodAllocation TakeFor(const NodeModel& model, const kube::Pod& pod, FreeResources& free);
 

@@ -134,7 +134,7 @@ std::vector<DisruptionBudgets::Breach> BreachesOf(Pods victims, const Disruption
 
 // As the scheduler does, it breaks a budget only if it finds no other way.
 std::optional<Pods> FewestWithinBudgets(Preemption& preemption, const Pods& kept, const DisruptionBudgets& budgets) {
-  const std::optional<Pods> fewest = preemption.Fewest();
+  std::optional<Pods> fewest = preemption.Fewest();
   for (std::optional<Pods> chosen = fewest; chosen; chosen = preemption.Fewest()) {
     bool spared_any = false;
     for (const auto& breach : BreachesOf(Joined(kept, *chosen), budgets)) spared_any |= preemption.Spare(breach);

@@ -20,14 +20,19 @@ def restart_with_a_pod_that_has_no_mirror(trial):
         return sorted((numa, requests.get("cpu"), requests.get(GPU))
                       for (numa, consumer), requests in cnr.allocations(stored).items() if "/unseen-" in consumer)
 
+    def admitted():
+        """The kubelet gives the device first, and a CNR may be written before it has given the CPUs."""
+        stored = trial.node.cnr
+        assert [one[1:] for one in held(stored)] == [("4", "1")], held(stored)
+        return stored
+
     trial.begin()
     static = pod("unseen", container(4, more={GPU: 1}))
     static["metadata"]["namespace"] = "nowhere"
     manifest = trial.node.root / "manifests/unseen.json"
     manifest.write_text(json.dumps(static))
     try:
-        first = until(lambda: held(stored := trial.node.cnr) and stored, "the static pod", PATIENCE)
-        assert [one[1:] for one in held(first)] == [("4", "1")]
+        first = until(admitted, "the static pod", PATIENCE)
         for _ in range(3):
             kubelet.kill(trial.node)
             trial.node.start_kubelet()

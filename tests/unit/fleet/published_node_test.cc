@@ -70,6 +70,21 @@ TEST_F(LaggingNodeTest, APodThatRunsKeepsItsRequestsThoughTheModelFindsItNoPlace
   EXPECT_EQ(member.model->state.requested[1], 10'000);
 }
 
+TEST_F(LaggingNodeTest, APodThatTheCnrCaughtHalfAdmittedGetsTheRestToo) {
+  Publish(TestNode(kSingleNuma).Run(TestPod(Guaranteed(2)).Named("db"), {Ids("0-1")}));
+  AddRunning("db", 6, 1);
+  const Member member = Load();
+  EXPECT_EQ(member.model->state.free.cpus, Ids("6-15"));
+  EXPECT_EQ(member.model->state.requested[1], 6'000);
+  EXPECT_THAT(member.model->caveats, testing::ElementsAre(estimator::UploadBehind()));
+}
+
+TEST_F(LaggingNodeTest, WhatAHalfAdmittedPodHasStaysHeldThoughTheModelPutsItElsewhere) {
+  Publish(TestNode(kSingleNuma).Run(TestPod(Guaranteed(2)).Named("db"), {Ids("8-9")}));
+  AddRunning("db", 6, 1);
+  EXPECT_EQ(Load().model->state.free.cpus, Ids("6-7,10-15"));
+}
+
 TEST_F(LaggingNodeTest, ACnrThatIsCurrentHasNoCaveat) {
   Publish(TestNode(kSingleNuma).Run(TestPod(Guaranteed(4)).Named("db"), {Ids("4-7")}));
   AddRunning("db", 4, 1);
