@@ -209,6 +209,26 @@ def test_with_uploads_held_back_no_cpu_is_offered_twice(cluster, reader, make_no
         assert offered(12)[0]["caveats"] == []
 
 
+def test_what_a_half_admitted_pod_has_yet_to_get_is_not_offered(reader, make_node, start_agent):
+    node = make_node(Machine(cores_per_numa=6))
+    plugin = node.add_devices(GPU, {"gpu0": [1]})
+    agent = start_agent(node).wait_until_synced()
+
+    def fits(probe):
+        from_cluster = reader.answers(probe, "--node-name", node.name)[node.name]["fits"]
+        assert agent.ask("POST", "/v1/fit", json.dumps(probe))[1]["fits"] == from_cluster
+        return from_cluster
+
+    probes = [pod("wide", container(10)), pod("gpu", container(1, more={GPU: 1})), pod("narrow", container(8))]
+    with plugin.gate:
+        node.bind(pod("slow", container(3), container(6, more={GPU: 1})))
+        until_equal(lambda: [requests["cpu"] for requests in cnr.allocations(node.cnr).values()], ["3"])
+        assert [fits(probe) for probe in probes] == [False, False, True]
+    assert node.verdict("slow") == ""
+    until_equal(lambda: sorted(requests["cpu"] for requests in cnr.allocations(node.cnr).values()), ["3", "6"])
+    assert [fits(probe) for probe in probes] == [False, False, True]
+
+
 def test_nodes_shows_what_is_free_the_largest_pod_and_what_is_stranded(reader, nodes):
     table = reader.json("nodes")
     small, large = table["nodes"]

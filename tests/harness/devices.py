@@ -1,6 +1,7 @@
 """A device plugin for devices that do not exist."""
 import contextlib
 import queue
+import threading
 
 import grpc
 
@@ -17,6 +18,7 @@ class DevicePlugin:
         self.unhealthy = set()
         self.updates = queue.SimpleQueue()
         self.server = None
+        self.gate = threading.Lock()  # Whoever holds it keeps the kubelet waiting in the middle of an admission.
         self.register()
 
     def register(self):
@@ -25,8 +27,7 @@ class DevicePlugin:
         endpoint = self.resource.replace("/", "-") + ".sock"
         self.server = serve(self.folder / endpoint, {
             "ListAndWatch": (wire.Empty, self._stream),
-            "Allocate": (wire.PerContainer, lambda request: wire.PerContainer(
-                containers=[b""] * len(request.containers)))})
+            "Allocate": (wire.PerContainer, self._allocate)})
         request = wire.Register(version="v1beta1", endpoint=endpoint, resource=self.resource).SerializeToString()
 
         def accepted():
@@ -43,6 +44,10 @@ class DevicePlugin:
     def stop(self):
         if self.server:
             self.server.stop(0).wait()
+
+    def _allocate(self, request):
+        with self.gate:
+            return wire.PerContainer(containers=[b""] * len(request.containers))
 
     def _stream(self, context):
         updates = self.updates = queue.SimpleQueue()
