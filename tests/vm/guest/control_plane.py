@@ -19,7 +19,8 @@ class ControlPlane(Cluster):
         super().__init__(folder)
         # The chart must bring these.
         self.revoke("agent")
-        self.api.delete(f"{RBAC}/clusterroles/cnr-agent")
+        for role in ("cnr-agent", "cnr-agent-reader"):
+            self.api.delete(f"{RBAC}/clusterroles/{role}")
         self.remove_crd()
         self.start_scheduler()
         self.controllers = Process(
