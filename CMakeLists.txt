@@ -129,6 +129,8 @@ install(TARGETS cnr-agent)
 foreach(name kubectl-cnr kubectl_complete-cnr)
   file(CREATE_LINK cnr-agent ${PROJECT_BINARY_DIR}/${name} SYMBOLIC)
   install(FILES ${PROJECT_BINARY_DIR}/${name} TYPE BIN)
+  file(CONFIGURE OUTPUT ${name}.1 CONTENT ".so man8/cnr-agent.8\n")
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.1 DESTINATION share/man/man1)
 endforeach()
 install(FILES systemd/cnr-agent.service systemd/cnr-agent.socket DESTINATION lib/systemd/system)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME cnr-agent.conf)
@@ -136,8 +138,6 @@ install(FILES systemd/node-credential.conf packaging/config.yaml packaging/rbac.
               packaging/chart/crd.yaml
         DESTINATION share/cnr-agent)
 install(FILES packaging/cnr-agent.8 DESTINATION share/man/man8)
-file(CONFIGURE OUTPUT kubectl-cnr.1 CONTENT ".so man8/cnr-agent.8\n")
-install(FILES ${PROJECT_BINARY_DIR}/kubectl-cnr.1 DESTINATION share/man/man1)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME cnr-agent)
 
 if(BUILD_TESTING)
