@@ -64,7 +64,7 @@ def test_the_admission_policy_confines_its_token(cluster, agent):
 def test_the_image_has_the_plugin(cluster, agent):
     shown = cluster.client(programs.kubernetes("kubectl"), "exec", "ds/cnr-agent", "--container=agent", "--",
                            "kubectl-cnr", "nodes", "--output=json")
-    assert [(row["node"], len(row["numaNodes"])) for row in json.loads(shown)["nodes"]] == [(NODE, 2)]
+    assert [(row["node"], len(row["numaNodes"])) for row in json.loads(shown)["nodes"]] == [(NODE, 3)]
 
 
 def test_doctor_passes(cluster, agent):
