@@ -11,6 +11,7 @@ from pathlib import Path
 from .system import DIST, run, write
 
 IDLE_IMAGE = "localhost/idle:1"
+LOADER = "/lib64/ld-linux-x86-64.so.2"
 CONFIG = f"""\
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
@@ -52,7 +53,8 @@ def idle_image():
 def image_of_program(name, program):
     """The program on the PATH, as in Kubernetes' own images, with any libraries that this build of it needs."""
     libraries = re.findall(r"(/\S+) \(0x", subprocess.run(["ldd", program], capture_output=True, text=True).stdout)
-    files = {library.lstrip("/"): Path(library).read_bytes() for library in libraries}
+    # ldd calls a program without libraries static, though it may need the loader all the same.
+    files = {library.lstrip("/"): Path(library).read_bytes() for library in {*libraries, LOADER}}
     files[f"usr/local/bin/{Path(program).name}"] = Path(program).read_bytes()
     return image(name, files, {"Env": ["PATH=/usr/local/bin"]})
 
