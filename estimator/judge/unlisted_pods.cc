@@ -105,6 +105,16 @@ void KeepCommon(FreeResources free, std::optional<FreeResources>& common) {
   }
 }
 
+// What can be told without working out the pod's demand.
+bool MayHoldSomething(const NodeModel& model, const kube::Pod& pod) {
+  // Its spec is not what it was admitted with, and it has run long enough for the CNR to know.
+  if (pod.pending_resize != kube::PendingResize::kNone) return false;
+  const Managers& managers = model.managers;
+  const bool may_be_pinned =
+      (managers.static_cpus || managers.static_memory) && kube::MayBePinned(pod, model.features.pod_level_managers);
+  return may_be_pinned || !managers.device_resources.empty();
+}
+
 }  // namespace
 
 bool AsksForAnything(const PodRequest& request) {
@@ -116,17 +126,11 @@ bool AsksForAnything(const PodRequest& request) {
 bool MayHaveLeft(const Resident& resident) { return !resident.pod || resident.pod->terminating; }
 
 bool WouldHoldSomething(const NodeModel& model, const kube::Pod& pod) {
-  // Its spec is not what it was admitted with, and it has run long enough for the CNR to know.
-  if (pod.pending_resize != kube::PendingResize::kNone) return false;
-  const Managers& managers = model.managers;
-  const bool may_be_pinned =
-      (managers.static_cpus || managers.static_memory) && kube::MayBePinned(pod, model.features.pod_level_managers);
-  if (!may_be_pinned && managers.device_resources.empty()) return false;
-  return AsksForAnything(DemandOf(model, pod).of_managers);
+  return MayHoldSomething(model, pod) && AsksForAnything(DemandOf(model, pod).of_managers);
 }
 
 bool IsHalfAdmitted(const NodeModel& model, const kube::Pod& pod, const kube::Holding& held) {
-  if (pod.terminating || !WouldHoldSomething(model, pod)) return false;
+  if (pod.terminating || !MayHoldSomething(model, pod)) return false;
   const Managers& managers = model.managers;
   PodRequest request = DemandOf(model, pod).of_managers;
   std::erase_if(request.containers, [](const ContainerRequest& container) { return container.is_init; });
