@@ -55,6 +55,11 @@ def node_of(api, name):
     return api.get(f"{PODS}/{name}")["spec"].get("nodeName")
 
 
+def staying(node):
+    """A victim makes room as soon as it has stopped, which is before it is gone from the API server."""
+    return {item["metadata"]["name"] for item in node.pods() if "deletionTimestamp" not in item["metadata"]}
+
+
 def run_in_order(node, cpus_by_name, **spec):
     for name, cpus in cpus_by_name.items():
         node.run(pod(name, container(cpus), **spec))
@@ -92,7 +97,7 @@ def test_preemption_takes_the_fewest_victims_that_let_the_pod_in(api, nodes, ext
     run_in_order(node, {"a": 3, "b": 5, "c": 4, "d": 3})
     api.create(PODS, opted_in(pod("wide", container(5), priorityClassName=urgent, **only_on(node))))
     assert node.verdict("wide") == ""
-    assert sorted(item["metadata"]["name"] for item in node.pods()) == ["a", "c", "d", "wide"]
+    assert staying(node) == {"a", "c", "d", "wide"}
 
 
 def test_nobody_is_evicted_for_a_pod_that_would_still_be_rejected(api, nodes, extender, urgent):
@@ -116,7 +121,7 @@ def test_preemption_keeps_a_budget_at_the_cost_of_more_victims(cluster, api, nod
             assert node.verdict("wide") == ""
     finally:
         api.delete(f"{BUDGETS}/db")
-    left = {item["metadata"]["name"] for item in node.pods()}
+    left = staying(node)
     assert "db" in left and len(left) == 4
 
 
