@@ -10,6 +10,20 @@
 
 set(PURE_LIBRARIES fmt::fmt PkgConfig::yaml Boost::headers)
 
+# Reading these takes a quarter of the build, so it is done once for each way of optimising.
+set(COMMON_HEADERS <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory> <optional> <ranges> <set> <span>
+                   <string> <vector> <fmt/format.h> <rapidjson/document.h>)
+if(NOT BUILD_BY_FOLDER OR SANITIZE)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+file(CONFIGURE OUTPUT rooms/nothing.cc CONTENT "")
+foreach(name headers-for-speed headers-for-size)
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/rooms/nothing.cc)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  target_precompile_headers(${name} PRIVATE ${COMMON_HEADERS})
+endforeach()
+target_compile_options(headers-for-size PRIVATE $<$<CONFIG:Release>:-Os>)
+
 function(add_room folder)
   cmake_parse_arguments(PARSE_ARGV 1 room "PURE;FAST" "" "USES;LINKS")
   string(REPLACE "/" "-" name ${folder})
@@ -20,7 +34,10 @@ function(add_room folder)
   set_target_properties(${name} PROPERTIES PURE ${room_PURE})
   set_property(GLOBAL APPEND PROPERTY ROOMS ${name})
   compile_by_folder(${name})
-  if(NOT room_FAST)
+  if(room_FAST)
+    target_precompile_headers(${name} REUSE_FROM headers-for-speed)
+  else()
+    target_precompile_headers(${name} REUSE_FROM headers-for-size)
     target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
   endif()
   if(room_PURE)
