@@ -35,10 +35,17 @@ def pytest_runtest_makereport(item):
         report.outcome, report.longrepr = "failed", f"a skip is a failure in CI: {report.longrepr[-1]}"
 
 
+def _roomy_memory_folder():
+    """The simulated machines are a hundred thousand small files, which a slow disk takes minutes to remove."""
+    stats = os.statvfs("/dev/shm")
+    usable = stats.f_bavail * stats.f_frsize >= 4 << 30 and not stats.f_flag & os.ST_NOEXEC
+    return "/dev/shm" if usable else None
+
+
 @pytest.fixture(scope="session")
 def scratch(request):
     """Short, unlike pytest's own folders, since it holds sockets. It is kept after a failure, for its logs."""
-    folder = Path(tempfile.mkdtemp(prefix="cnr-"))
+    folder = Path(tempfile.mkdtemp(prefix="cnr-", dir=_roomy_memory_folder()))
     yield folder
     if not request.session.testsfailed:
         shutil.rmtree(folder)
