@@ -17,6 +17,7 @@
 #include "io/http/curl_transport.h"
 #include "io/http/listeners.h"
 #include "io/http/server.h"
+#include "io/program_pages.h"
 
 namespace agent {
 namespace {
@@ -42,6 +43,7 @@ class Daemon {
   void Run() {
     loop_.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { OnSignal(signal); });
     locks_.emplace(socket_);
+    io::ReleaseProgramPages();
     StartWhenAlone();
     loop_.Run();
     if (server_ && own_socket_ && socket_is_ours_) unlink(socket_.c_str());
