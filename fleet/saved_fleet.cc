@@ -1,7 +1,6 @@
 #include "fleet/saved_fleet.h"
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -136,16 +135,21 @@ FileContent ContentOfDocuments(const std::string& text, const Path& path) {
   return content;
 }
 
-// Several times as fast as find(), which stops at each byte that could begin the word.
-bool Has(std::string_view text, std::string_view word) {
-  return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+bool Has(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
+
+// It looks for the dashes first, which are rarer than line ends.
+bool HasDocumentSeparator(std::string_view text) {
+  for (size_t at = text.find("---", 1); at != std::string_view::npos; at = text.find("---", at + 1)) {
+    if (text[at - 1] == '\n') return true;
+  }
+  return false;
 }
 
 // If so, the file need not be kept, nor parsed before its turn. No other file is read wrongly for failing this test.
 bool HasJustOneSnapshot(std::string_view text) {
   const size_t first = text.find(kSnapshotWord);
   return first != std::string_view::npos && !Has(text.substr(first + 1), kSnapshotWord) &&
-         !Has(text.substr(0, first), "items") && !Has(text, "\n---");
+         !Has(text.substr(0, first), "items") && !HasDocumentSeparator(text);
 }
 
 FileContent ContentOfFile(const Path& path) {

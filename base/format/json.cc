@@ -59,10 +59,12 @@ std::string WithoutC1Controls(std::string_view json) {
 JsonView JsonView::operator[](std::string_view key) const {
   if (!Exists()) return missing_.empty() ? JsonView(root_, value_, key) : *this;
   if (!value_->IsObject()) RejectType("a mapping");
+  const char first_byte = key.empty() ? '\0' : key.front();
   // Of two equal keys the later counts, as in Kubernetes.
   for (auto member = value_->MemberEnd(); member > value_->MemberBegin();) {
     --member;
-    if (TextOf(member->name) == key) return {root_, &member->value};
+    // The first byte spares most calls of memcmp. A stored key ends in a NUL, so an empty one has one too.
+    if (member->name.GetString()[0] == first_byte && TextOf(member->name) == key) return {root_, &member->value};
   }
   return key.empty() ? JsonView() : JsonView(root_, value_, key);
 }

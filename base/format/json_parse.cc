@@ -10,6 +10,12 @@
 #include "base/format/json_stream.h"
 #include "base/text.h"
 
+// RapidJSON then keeps the stream's position in a register while it scans.
+template <>
+struct rapidjson::StreamTraits<rapidjson::MemoryStream> {
+  static constexpr int copyOptimization = 1;  // NOLINT(readability-identifier-naming)
+};
+
 namespace {
 
 using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;

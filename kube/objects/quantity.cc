@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <ranges>
 
@@ -56,6 +58,25 @@ Wide Scale(std::string_view digits, int64_t exponent) {
   return std::min(value, kMaxNanos);
 }
 
+struct Plain {
+  Wide nanos = 0;
+  bool is_binary = false;
+};
+
+// A short cut for the forms that nearly all quantities have, such as 2, 500m and 256Mi.
+std::optional<Plain> ParsePlain(std::string_view text) {
+  constexpr Wide kOne = 1'000'000'000;
+  uint32_t number = 0;
+  const auto [digits_end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number);
+  if (error != std::errc()) return std::nullopt;
+  const std::string_view suffix(digits_end, std::to_address(text.end()));
+  if (suffix.empty()) return Plain{.nanos = number * kOne};
+  if (suffix == "m") return Plain{.nanos = number * (kOne / 1000)};
+  if (suffix == "Mi") return Plain{.nanos = number * kOne * (1 << 20), .is_binary = true};
+  if (suffix == "Gi") return Plain{.nanos = number * kOne * (1 << 30), .is_binary = true};
+  return std::nullopt;
+}
+
 Wide DivideAwayFromZero(Wide value, int64_t divisor) {
   return (value + (value < 0 ? 1 - divisor : divisor - 1)) / divisor;
 }
@@ -72,6 +93,7 @@ std::string InPowersOfTen(Integer mantissa, int exponent, bool with_exponent) {
 
 // Mirrors ParseQuantity.
 Quantity Quantity::Parse(std::string_view text) {
+  if (const auto plain = ParsePlain(text)) return {plain->nanos, plain->is_binary ? Family::kBinary : Family::kDecimal};
   std::string_view rest = Trim(text);
   const bool negative = rest.starts_with('-');
   if (negative || rest.starts_with('+')) rest.remove_prefix(1);

@@ -28,6 +28,17 @@ TEST(Quantity, ComparesByValue) {
   EXPECT_LT(Q("-1"), Q("1n"));
 }
 
+TEST(Quantity, PlainFormsReadAsTheirLongerSpellings) {
+  for (const std::string number : {"0", "1", "007", "1500", "4294967295", "4294967296"}) {
+    for (const std::string suffix : {"", "m", "Mi", "Gi"}) {
+      const Quantity plain = Quantity::Parse(number + suffix);
+      const Quantity longer = Quantity::Parse(fmt::format("+{}.0{}", number, suffix));
+      EXPECT_EQ(plain, longer) << number << suffix;
+      EXPECT_EQ(plain.ToString(), longer.ToString());
+    }
+  }
+}
+
 TEST(Quantity, ParsingRoundsAwayFromZeroToNanos) {
   EXPECT_EQ(Q("0.1n"), Q("1n"));
   EXPECT_EQ(Q("-0.1n"), Q("-1n"));
