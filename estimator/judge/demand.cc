@@ -1,5 +1,7 @@
 #include "estimator/judge/demand.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "kube/kubelet/pinning.h"
@@ -100,6 +102,20 @@ std::vector<int64_t> RequestAmounts(const NodeModel& model, const kube::Resource
     amounts.push_back(ToAmount(resource.name, kube::AmountOf(requests, resource.name)));
   amounts[kPodCountResource] = 1;
   return amounts;
+}
+
+std::string TermsOf(const NodeModel& model) {
+  const Managers& managers = model.managers;
+  const kube::KubeletFeatures& features = model.features;
+  const auto& drivers = model.snapshot.dra_drivers;
+  std::string terms =
+      fmt::format("{:d}{:d}{:d}{:d}{:d}{:d}{:d} {}", managers.static_cpus, managers.static_memory, managers.pod_scope,
+                  features.pod_level_managers, features.compares_taint_values, features.dra_backs_extended_resources,
+                  drivers && drivers->empty(), fmt::join(managers.memory_types, ","));
+  for (const DeviceResource& resource : managers.device_resources) terms += " +" + resource.name;
+  for (const NodeResource& resource : model.resources)
+    terms += fmt::format(" {}{:d}{:d}", resource.name, resource.allocatable == 0, resource.by_kubelet);
+  return terms;
 }
 
 Demand DemandOf(const NodeModel& model, const kube::Pod& pod, const Elsewhere* elsewhere) {

@@ -23,7 +23,10 @@ struct Demand {
   const Elsewhere* elsewhere = nullptr;  // Null where only this node is in view.
 };
 
-// It holds for any state of that node, and for no other node.
+// All that DemandOf reads of a model, as a key.
+std::string TermsOf(const NodeModel& model);
+
+// It holds for any state of any node with the same TermsOf.
 Demand DemandOf(const NodeModel& model, const kube::Pod& pod, const Elsewhere* elsewhere = nullptr);
 
 // One pod's requests by node resource, with 1 for the count of pods.

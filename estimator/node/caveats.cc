@@ -142,6 +142,8 @@ std::string_view NameOf(CaveatCode code) {
     case CaveatCode::kDraUnknown: return "DraUnknown";
     case CaveatCode::kUploadBehind: return "UploadBehind";
     case CaveatCode::kNodeUnknown: return "NodeUnknown";
+    case CaveatCode::kFarAboveBound: return "FarAboveBound";
+    case CaveatCode::kNotCounted: return "NotCounted";
   }
   FailInternal("a caveat has no code");
 }

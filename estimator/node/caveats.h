@@ -32,6 +32,8 @@ enum class CaveatCode : uint8_t {
   kDraUnknown,
   kUploadBehind,
   kNodeUnknown,
+  kFarAboveBound,
+  kNotCounted,
 };
 
 // As the JSON gives it, such as "SearchCutShort".

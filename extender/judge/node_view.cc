@@ -13,21 +13,6 @@ namespace {
 
 using estimator::NodeModel;
 
-// All that DemandOf reads of a model.
-std::string TermsOf(const NodeModel& model) {
-  const estimator::Managers& managers = model.managers;
-  const kube::KubeletFeatures& features = model.features;
-  const auto& drivers = model.snapshot.dra_drivers;
-  std::string terms =
-      fmt::format("{:d}{:d}{:d}{:d}{:d}{:d}{:d} {}", managers.static_cpus, managers.static_memory, managers.pod_scope,
-                  features.pod_level_managers, features.compares_taint_values, features.dra_backs_extended_resources,
-                  drivers && drivers->empty(), fmt::join(managers.memory_types, ","));
-  for (const estimator::DeviceResource& resource : managers.device_resources) terms += " +" + resource.name;
-  for (const estimator::NodeResource& resource : model.resources)
-    terms += fmt::format(" {}{:d}{:d}", resource.name, resource.allocatable == 0, resource.by_kubelet);
-  return terms;
-}
-
 // The kubelet keeps an init container's memory until the next container starts. The model lets go of it at once.
 bool PinsInitMemory(const NodeModel& model, const kube::Pod& pod) {
   return model.managers.static_memory &&

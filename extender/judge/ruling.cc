@@ -112,7 +112,7 @@ Ruling RuleBySimulation(const NodeView& node, const Demand& demand, std::span<co
   } else if (!nominees.empty() && !LeavesRoomFor(nominees, model, demand, verdict)) {
     ruling = Refusal("node(s) keep their room for a nominated pod");
   } else {
-    ruling.score = ScoreOf(model.managers, FootprintOf(model.managers, verdict));
+    ruling.score = ScoreOf(model.managers, FootprintOf(model.managers, demand.of_managers, verdict));
   }
   ruling.holds_something = true;
   ruling.in_doubt = node.replay_in_doubt || (verdict.admission.relied_on_guess && !model.simulated.empty());

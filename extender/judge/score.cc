@@ -11,15 +11,30 @@ using estimator::Mask;
 constexpr int64_t kPointsForAlignment = 5;
 constexpr int64_t kPointsForTightness = 4;
 
+topology::CpuSet CpusOfInitContainersAlone(const estimator::PodRequest& pod, const estimator::Admission& admission) {
+  topology::CpuSet cpus;
+  if (pod.pool) return cpus;
+  for (size_t i = 0; i < admission.containers.size(); ++i) {
+    if (pod.containers[i].is_init) {
+      cpus |= admission.containers[i].cpus;
+    } else {
+      cpus -= admission.containers[i].cpus;
+    }
+  }
+  return cpus;
+}
+
 }  // namespace
 
-Footprint FootprintOf(const Managers& managers, const estimator::Verdict& verdict) {
+Footprint FootprintOf(const Managers& managers, const estimator::PodRequest& pod, const estimator::Verdict& verdict) {
   const estimator::PodAllocation& held = verdict.admission.held;
-  Footprint footprint{.cpus = std::ssize(held.cpus)};
+  const topology::CpuSet of_init = CpusOfInitContainersAlone(pod, verdict.admission);
+  const topology::CpuSet left = verdict.free_after.cpus | of_init;
+  Footprint footprint{.cpus = std::ssize(held.cpus) - std::ssize(of_init)};
   for (size_t node = 0; node < managers.nodes(); ++node) {
     if (!held.cpus.Overlaps(managers.numa_cpus[node])) continue;
     footprint.of_cpus |= estimator::Bit(node);
-    footprint.cpus_left_there += static_cast<int64_t>(verdict.free_after.cpus.CountCommon(managers.numa_cpus[node]));
+    footprint.cpus_left_there += static_cast<int64_t>(left.CountCommon(managers.numa_cpus[node]));
   }
   footprint.of_all = footprint.of_cpus;
   for (const estimator::PinnedMemory& block : held.memory) footprint.of_all |= block.nodes;

@@ -35,8 +35,9 @@ class RandomCases {
   TestPod Pod() {
     TestPod pod(Resources());
     if (UpTo(3) == 1) pod.App(Resources());
+    if (UpTo(6) == 1) pod.Init(Resources());
     if (UpTo(6) == 1) pod.Sidecar(Resources());
-    if (UpTo(10) == 1) pod.Init(Resources());
+    if (UpTo(4) == 1) pod.Init(Resources());
     if (UpTo(10) == 1)
       pod.Spec(OneOf({"nodeSelector: {zone: far}", "securityContext: {sysctls: [{name: kernel.msgmax, value: '1'}]}"}));
     return pod;
@@ -58,6 +59,7 @@ class RandomCases {
 TEST(Ruling, CountingAgreesWithTheSimulation) {
   int admitted = 0;
   int refused = 0;
+  int with_init_container = 0;
   for (unsigned seed = 0; seed < 3000; ++seed) {
     RandomCases cases(seed);
     const NodeView node{.standing = Standing::kCurrent, .model = cases.Node().Model()};
@@ -68,6 +70,7 @@ TEST(Ruling, CountingAgreesWithTheSimulation) {
       const std::optional<Ruling> counted = demand.of_managers.empty() ? std::nullopt : RuleByCounting(node, demand);
       if (!counted) continue;
       ++(counted->passes() ? admitted : refused);
+      if (demand.of_managers.containers.front().is_init) ++with_init_container;
       const Ruling simulated = RuleBySimulation(node, demand, {});
       ASSERT_TRUE(*counted == simulated) << fmt::format("seed {}: {} '{}' is not {} '{}' for {}", seed, counted->score,
                                                         counted->reason, simulated.score, simulated.reason,
@@ -76,6 +79,17 @@ TEST(Ruling, CountingAgreesWithTheSimulation) {
   }
   EXPECT_GT(admitted, 2000);
   EXPECT_GT(refused, 2000);
+  EXPECT_GT(with_init_container, 1000);
+}
+
+TEST(Ruling, RefusesInPodScopeWhereOnlyASidecarAsksForHugepagesThatAreElsewhere) {
+  TestNode test_node(kSingleNuma, "memoryManagerPolicy: Static, topologyManagerScope: pod",
+                     {.sockets = 2, .cores = 4, .memory = 8 * kGi, .hugepages = {{kGi, 1}}});
+  test_node.Bind(TestPod(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Named("earlier"));
+  const NodeView node{.standing = Standing::kCurrent, .model = test_node.Model()};
+  const kube::Pod pod = TestPod(Guaranteed("1", "1Gi")).Sidecar(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Read();
+  const estimator::Demand demand = DemandOf(*node.model, pod);
+  EXPECT_FALSE(RuleOn(node, &demand, {}, {}).passes());
 }
 
 }  // namespace
