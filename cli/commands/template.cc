@@ -14,16 +14,40 @@ namespace {
 
 using estimator::NodeTemplate;
 
-// What the file does not say stays as the origin has it. /configz wraps it in one more mapping.
-void ApplyKubeletFile(const std::string& text, kube::KubeletConfig& config) {
-  const Json document = ParseDocument(text);
+// /configz wraps it in one more mapping, and OpenShift's KubeletConfig in two.
+JsonView KubeletConfigurationIn(const Json& document) {
   if (document.Empty()) Fail({.cause = "is empty", .fix = "give a KubeletConfiguration"});
-  const JsonView file = document["kubeletconfig"].Exists() ? document["kubeletconfig"] : document.View();
+  if (document["kubeletconfig"].Exists()) return document["kubeletconfig"];
+  return document["kind"].String() == "KubeletConfig" ? document["spec"]["kubeletConfig"].Required() : document.View();
+}
+
+// All that a Node withholds of a resource stands in its template as one kubeReserved, eviction threshold included. So
+// the file's reservations replace that whole, and where it has none, its thresholds must not count a second time.
+void ReplaceNodesReservations(const kube::KubeletConfig& of_node, const kube::KubeletConfig& of_file,
+                              kube::KubeletConfig& config) {
+  std::tie(config.kube_reserved, config.system_reserved, config.eviction_hard) =
+      std::tie(of_node.kube_reserved, of_file.system_reserved, of_node.eviction_hard);
+  for (const auto& [resource, signal] :
+       {std::pair(kube::kCpu, ""), {kube::kMemory, "memory.available"}, {kube::kStorage, "nodefs.available"}}) {
+    if (!of_file.kube_reserved.contains(resource) && !of_file.system_reserved.contains(resource)) continue;
+    config.kube_reserved.erase(resource);
+    config.eviction_hard.erase(signal);
+    if (of_file.kube_reserved.contains(resource)) config.kube_reserved[resource] = of_file.kube_reserved.at(resource);
+    if (of_file.eviction_hard.contains(signal)) config.eviction_hard[signal] = of_file.eviction_hard.at(signal);
+  }
+}
+
+// What the file does not say stays as the origin has it.
+void ApplyKubeletFile(const std::string& text, const TemplateFlags& flags, kube::KubeletConfig& config) {
+  const Json document = ParseDocument(text);
+  const JsonView file = KubeletConfigurationIn(document);
   file["kind"].OneOf({"KubeletConfiguration"});
   kube::CheckKubeletPolicies(file);
   const kube::KubeletConfig alone = kube::ReadKubeletConfig(file);
+  const kube::KubeletConfig of_origin = config;
   config = kube::ReadKubeletConfig(ApplyMergePatch(kube::ToJson(config).View(), file).View());
   if (file["evictionHard"].Exists()) config.eviction_hard = alone.eviction_hard;
+  if (!flags.node.empty()) ReplaceNodesReservations(of_origin, alone, config);
 }
 
 void AddHugepagesFlag(const std::string& flag, topology::Machine& machine) {
@@ -70,14 +94,8 @@ void Amend(const TemplateFlags& flags, NodeTemplate& made) {
   if (!flags.name.empty()) spec.name = flags.name;
   made.price = flags.price;
   SetVersion(flags.kubelet_version, made);
-  const kube::KubeletConfig of_origin = spec.config;
   if (!flags.kubelet_config.empty())
-    ReadWith(flags.kubelet_config, [&](const std::string& text) { ApplyKubeletFile(text, spec.config); });
-  // A Node's allocatable has its configuration's reservations in it already.
-  if (!flags.node.empty()) {
-    std::tie(spec.config.kube_reserved, spec.config.system_reserved, spec.config.eviction_hard) =
-        std::tie(of_origin.kube_reserved, of_origin.system_reserved, of_origin.eviction_hard);
-  }
+    ReadWith(flags.kubelet_config, [&](const std::string& text) { ApplyKubeletFile(text, flags, spec.config); });
   if (!flags.policy.empty()) spec.config.topology_policy = flags.policy;
   if (!flags.scope.empty()) spec.config.topology_scope = flags.scope;
   if (flags.max_pods > 0) spec.config.max_pods = flags.max_pods;

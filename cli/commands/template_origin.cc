@@ -31,6 +31,18 @@ NodeTemplate OfHardware(const TemplateFlags& flags, topology::Machine machine, s
   return made;
 }
 
+NodeTemplate OfHwloc(const TemplateFlags& flags) {
+  static const StringMap go_names = {{"x86_64", "amd64"}, {"aarch64", "arm64"}};
+  topology::HwlocMachine read = ReadWith(flags.hwloc, topology::ReadHwlocXml);
+  NodeTemplate made = OfHardware(flags, std::move(read.machine), Path(flags.hwloc).stem());
+  const auto is_given = [](const std::string& label) { return label.starts_with(kube::kArchLabel); };
+  if (!read.architecture.empty() && std::ranges::none_of(flags.labels, is_given)) {
+    const auto known = go_names.find(read.architecture);
+    made.spec.labels[kube::kArchLabel] = known == go_names.end() ? read.architecture : known->second;
+  }
+  return made;
+}
+
 NodeTemplate OfShape(const TemplateFlags& flags) {
   if ((flags.cpus > 0) == (flags.cores_per_numa > 0) || flags.memory.empty())
     Fail("a shape needs --memory, and either --cores-per-numa or --cpus");
@@ -48,6 +60,12 @@ NodeTemplate OfShape(const TemplateFlags& flags) {
 }
 
 NodeTemplate OfGce(const TemplateFlags& flags) {
+  // AWS writes m6i.32xlarge, and Azure Standard_D8s_v5.
+  if (flags.machine_type.find_first_of("._") != std::string::npos) {
+    Fail({.cause = fmt::format("\"{}\" is no machine type of Google's, and --machine-type knows no others",
+                               Excerpt(flags.machine_type)),
+          .fix = "start from one of its Nodes with --node FILE, or from a shape with --cpus and --memory alone"});
+  }
   estimator::GceInstance instance;
   if (!flags.instance_template.empty()) {
     instance = ReadWith(flags.instance_template, [](const std::string& text) {
@@ -59,6 +77,7 @@ NodeTemplate OfGce(const TemplateFlags& flags) {
   if (!flags.machine_type.empty()) instance.machine_type = flags.machine_type;
   if (!flags.name.empty()) instance.name = flags.name;
   instance.zone = flags.zone;
+  if (!flags.disk.empty()) instance.file_system = SizeOfFlag("--disk", flags.disk);
   for (const std::string& accelerator : flags.accelerators) {
     WithContext("--accelerator", [&] {
       const auto [type, count] = SplitPair(accelerator);
@@ -90,8 +109,7 @@ NodeTemplate TemplateFromOrigin(const TemplateFlags& flags) {
     Fail("--zone, --machine-types and --accelerator go with --machine-type or --instance-template");
   if (gce) return OfGce(flags);
   if (shaped) return OfShape(flags);
-  if (!flags.hwloc.empty())
-    return OfHardware(flags, ReadWith(flags.hwloc, topology::ReadHwlocXml), Path(flags.hwloc).stem());
+  if (!flags.hwloc.empty()) return OfHwloc(flags);
   if (!flags.sysroot.empty()) {
     const Path root = std::filesystem::weakly_canonical(std::filesystem::absolute(flags.sysroot));
     return OfHardware(flags, topology::Probe(root), root.has_filename() ? root.filename() : "node");

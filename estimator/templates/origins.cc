@@ -15,14 +15,6 @@ namespace {
 using kube::AmountOf;
 using kube::Quantity;
 
-// These tell of one node's passing state, and a new node would not have them.
-bool IsPassing(const kube::Taint& taint) {
-  constexpr std::array kPrefixes = {"node.kubernetes.io/",         "node.cloudprovider.kubernetes.io/",
-                                    "node.katalyst.kubewharf.io/", "ToBeDeletedByClusterAutoscaler",
-                                    "karpenter.sh/disrupt",        "DeletionCandidateOfClusterAutoscaler"};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return taint.key.starts_with(prefix); });
-}
-
 // Takes the labels, the taints, and the resources that the spec does not account for.
 void AdoptNode(const kube::Node& node, NodeTemplate& made) {
   NodeSpec& spec = made.spec;
@@ -112,6 +104,20 @@ kube::Pods LastingPods(const snapshot::Snapshot& snapshot) {
 }
 
 }  // namespace
+
+bool IsPassing(const kube::Taint& taint) {
+  constexpr std::array kPrefixes = {"node.kubernetes.io/",
+                                    "node.cloudprovider.kubernetes.io/",
+                                    "node.katalyst.kubewharf.io/",
+                                    "ToBeDeletedByClusterAutoscaler",
+                                    "DeletionCandidateOfClusterAutoscaler",
+                                    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+                                    "startup-taint.cluster-autoscaler.kubernetes.io/",
+                                    "status-taint.cluster-autoscaler.kubernetes.io/",
+                                    "karpenter.sh/disrupt",
+                                    "karpenter.sh/unregistered"};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return taint.key.starts_with(prefix); });
+}
 
 NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot) {
   if (!snapshot.kubelet || !snapshot.kubelet_config) FailUnavailable("the kubelet's state is unknown");

@@ -6,6 +6,9 @@
 
 namespace estimator {
 
+// Whether it tells of one node's start or passing state, so that a new node would not keep it.
+bool IsPassing(const kube::Taint& taint);
+
 // The node without its name, its passing taints, and all pods but DaemonSet and static ones.
 NodeTemplate TemplateOf(const snapshot::Snapshot& snapshot);
 

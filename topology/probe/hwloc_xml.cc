@@ -33,6 +33,21 @@ std::vector<NumaNode> ReadNumaNodes(const Hwloc& hwloc) {
   return nodes;
 }
 
+// hwloc drops a NUMA node that has no memory, and keeps its CPUs. Each socket's get a node under the lowest free id.
+void AddNodesWithoutMemory(Machine& machine) {
+  CpuSet owned;
+  for (const NumaNode& node : machine.numa_nodes) owned |= node.cpus;
+  for (const Socket& socket : machine.sockets) {
+    const CpuSet left = socket.cpus - owned;
+    if (left.empty()) continue;
+    unsigned id = 0;
+    while (machine.FindNuma(NumaId{id}) != nullptr) ++id;
+    machine.numa_nodes.push_back({.id = NumaId{id}, .cpus = left});
+    std::ranges::sort(machine.numa_nodes, {}, &NumaNode::id);
+    for (NumaNode& node : machine.numa_nodes) node.distances.clear();
+  }
+}
+
 void ReadDistances(const Hwloc& hwloc, std::vector<NumaNode>& nodes) {
   hwloc_distances_s* matrix = nullptr;
   unsigned count = 1;
@@ -66,7 +81,7 @@ void ReadGpus(const Hwloc& hwloc, Machine& machine) {
 
 }  // namespace
 
-Machine ReadHwlocXml(const std::string& text) {
+HwlocMachine ReadHwlocXml(const std::string& text) {
   const Hwloc hwloc = StartHwloc(0);
   hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
   hwloc_topology_set_type_filter(hwloc.get(), HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
@@ -82,8 +97,10 @@ Machine ReadHwlocXml(const std::string& text) {
   Machine machine = CpuTopologyOf(hwloc);
   machine.numa_nodes = ReadNumaNodes(hwloc);
   ReadDistances(hwloc, machine.numa_nodes);
+  AddNodesWithoutMemory(machine);
   ReadGpus(hwloc, machine);
-  return machine;
+  const char* const architecture = hwloc_obj_get_info_by_name(hwloc_get_root_obj(hwloc.get()), "Architecture");
+  return {.machine = std::move(machine), .architecture = architecture == nullptr ? "" : architecture};
 }
 
 }  // namespace topology

@@ -7,6 +7,7 @@
 #include "base/format/merge_patch.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "estimator/templates/origins.h"
 
 namespace estimator {
 namespace {
@@ -82,12 +83,17 @@ void SetMemoryAndDisk(const GceInstance& instance, topology::Bytes memory, NodeT
 
 // Mirrors BuildAllocatableFromKubeEnv in templates.go, and ParseEvictionHardOrGetDefault in reserved.go, which gives
 // each missing threshold its default. Where no reservation is stated, the autoscaler reserves nothing.
-void Reserve(const KubeEnv& env, const MachineType& size, NodeTemplate& made) {
+void Reserve(const GceInstance& instance, const MachineType& size, NodeTemplate& made) {
+  const KubeEnv& env = instance.env;
   const Json config =
       ApplyMergePatch(env.kubelet.View(), Json::Object().Add("mergeDefaultEvictionSettings", true).View());
   made.spec.config = WithContext("kube-env", [&] { return kube::ReadKubeletConfig(config.View()); });
   if (!made.spec.config.kube_reserved.empty()) return;
-  made.spec.config.kube_reserved = ReservedByBrackets(size);
+  kube::ResourceList& reserved = made.spec.config.kube_reserved = ReservedByBrackets(size);
+  if (HasSharedCores(instance.machine_type)) reserved[kube::kCpu] = Quantity::Milli(1060);
+  const topology::Bytes disk =
+      instance.file_system > 0 ? DiskAsSold(instance.file_system, env.distribution) : instance.boot_disk;
+  if (disk > 0) reserved[kube::kStorage] = Quantity::Bytes(ReservedOfDisk(disk));
   made.assumptions.emplace_back(
       "no reservation was stated, so kubeReserved is from GKE's marginal brackets, with steps of 1000 MiB");
 }
@@ -117,6 +123,21 @@ int64_t ClientsPerGpu(const StringMap& labels) {
   return sharing == labels.end() ? 1 : ParseInteger<uint8_t>(sharing->second).value_or(1);
 }
 
+// With multi-instance GPUs, the plugin offers each partition. A GPU has seven slices of compute and eight of memory,
+// and a size such as 2g.10gb names how many of the first it takes.
+int64_t PartitionsPerGpu(const std::string& type, const StringMap& labels) {
+  const auto label = labels.find("cloud.google.com/gke-gpu-partition-size");
+  if (label == labels.end()) return 1;
+  const std::string& size = label->second;
+  static const std::map<std::string_view, int64_t> bound_by_memory = {{"1g.20gb", 4}, {"1g.24gb", 4}, {"1g.35gb", 4},
+                                                                      {"1g.45gb", 4}, {"1g.47gb", 4}, {"2g.48gb", 2}};
+  if (bound_by_memory.contains(size)) return bound_by_memory.at(size);
+  if (size == "1g.10gb" && type == "nvidia-tesla-a100") return 4;
+  const int64_t slices = ParseInteger<uint8_t>(size.substr(0, size.find("g."))).value_or(0);
+  if (slices < 1 || slices > 7) Fail("\"{}\" is no GPU partition size: they read like 1g.5gb", Excerpt(size));
+  return 7 / slices;
+}
+
 // Like getAcceleratorCount in templates.go, it counts NVIDIA's alone.
 void AddAccelerators(const Accelerators& accelerators, NodeTemplate& made) {
   for (const auto& [type, count] : accelerators) {
@@ -124,7 +145,7 @@ void AddAccelerators(const Accelerators& accelerators, NodeTemplate& made) {
       made.assumptions.push_back(fmt::format("the accelerator {} is left out; add its resource under capacity", type));
       continue;
     }
-    const int64_t offered = count * ClientsPerGpu(made.spec.labels);
+    const int64_t offered = count * PartitionsPerGpu(type, made.spec.labels) * ClientsPerGpu(made.spec.labels);
     if (made.spec.machine.numa_nodes.size() > 1) {
       SpreadDevices(kGpu, offered, made);
     } else {
@@ -164,13 +185,14 @@ NodeTemplate TemplateOf(GceInstance instance, std::optional<MachineType> size, s
   NodeTemplate made{.spec = {.name = instance.name.empty() ? instance.machine_type : instance.name,
                              .taints = env.taints,
                              .more_capacity = env.extended_resources}};
+  std::erase_if(made.spec.taints, IsPassing);
   if (env.os.empty()) env.os = "linux";
   if (env.arch.empty()) env.arch = IsArm(instance.machine_type) ? "arm64" : "amd64";
   if (env.distribution.empty()) env.distribution = "cos";
   if (!size) size = SizeOf(instance.machine_type, made.assumptions);
   LayOut(instance, size->cpus, shape, made);
   SetMemoryAndDisk(instance, size->memory, made);
-  Reserve(env, *size, made);
+  Reserve(instance, *size, made);
   AddGenericLabels(instance, made);
   AddAccelerators(instance.accelerators.empty() ? size->accelerators : instance.accelerators, made);
   return made;

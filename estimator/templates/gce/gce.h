@@ -16,7 +16,8 @@ struct GceInstance {
   std::string machine_type;
   std::string zone;  // May be empty, since an instance template has none.
   Accelerators accelerators;
-  topology::Bytes boot_disk = 0;  // 0: unknown.
+  topology::Bytes boot_disk = 0;    // 0: unknown.
+  topology::Bytes file_system = 0;  // What the node reports of it, if that is known.
   bool one_thread_per_core = false;
   int64_t visible_cores = 0;  // 0: all.
   KubeEnv env;

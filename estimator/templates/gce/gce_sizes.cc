@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <span>
 
 #include "base/error.h"
@@ -16,6 +17,7 @@ using topology::Bytes;
 
 constexpr Bytes kMi = 1 << 20;
 constexpr Bytes kGi = 1 << 30;
+constexpr Bytes kLargestDiskInGi = 1 << 20;
 
 struct Bracket {
   int64_t from;
@@ -94,6 +96,9 @@ std::optional<MachineType> CustomMachineType(std::string_view name) {
 }
 
 std::optional<MachineType> CommonMachineType(std::string_view name) {
+  static const std::map<std::string_view, Bytes> shared_cores = {
+      {"e2-micro", kGi}, {"e2-small", 2 * kGi}, {"e2-medium", 4 * kGi}};
+  if (shared_cores.contains(name)) return MachineType{.cpus = 2, .memory = shared_cores.at(name)};
   // In hundredths of a GiB for each CPU.
   static const std::map<std::string_view, int64_t> rates = {
       {"n1-standard", 375}, {"n1-highmem", 650},  {"n1-highcpu", 90},    {"n2-standard", 400},
@@ -102,10 +107,12 @@ std::optional<MachineType> CommonMachineType(std::string_view name) {
   const size_t dash = name.rfind('-');
   const auto rate = rates.find(name.substr(0, dash));
   const int64_t cpus = ParseInteger<int16_t>(name.substr(dash + 1)).value_or(0);
-  // The largest types break the rule.
+  if (name == "n2-highmem-128") return MachineType{.cpus = cpus, .memory = 864 * kGi};  // It breaks the rule.
+  const bool is_large = name == "n2-standard-128" ||
+                        ((cpus == 128 || cpus == 224) && name.starts_with("n2d-") && !name.starts_with("n2d-highmem"));
   const auto sizes = {1, 2, 4, 8, 16, 32, 48, 64, 80, 96};
   if ((cpus == 1 && name != "n1-standard-1") || (cpus > 32 && name.starts_with("e2-"))) return std::nullopt;
-  if (rate == rates.end() || std::ranges::count(sizes, cpus) == 0) return std::nullopt;
+  if (rate == rates.end() || (!is_large && std::ranges::count(sizes, cpus) == 0)) return std::nullopt;
   return MachineType{.cpus = cpus, .memory = cpus * rate->second * 1024 / 100 * kMi};
 }
 
@@ -125,6 +132,14 @@ kube::ResourceList ReservedByBrackets(const MachineType& type) {
   return reserved;
 }
 
+bool HasSharedCores(std::string_view name) {
+  const std::vector<std::string_view> parts = Split(name, '-');
+  const auto is_size = [](std::string_view part) { return part == "micro" || part == "small" || part == "medium"; };
+  return name.starts_with("e2-") && std::ranges::any_of(parts, is_size);
+}
+
+Bytes ReservedOfDisk(Bytes disk) { return std::min({disk / 2, (6 * kGi) + (disk * 35 / 100), 100 * kGi}) / kMi * kMi; }
+
 // Mirrors CalculateKernelReserved in reserved.go, which is a fit to measured nodes.
 Bytes MemoryAfterKernel(Bytes memory, std::string_view distribution, std::string_view arch) {
   const bool cos = distribution.starts_with("cos");
@@ -137,6 +152,14 @@ Bytes MemoryAfterKernel(Bytes memory, std::string_view distribution, std::string
   if (ubuntu) taken += 4 * kMi;
   if (cos && arch == "arm64") taken = Part(taken, 0.9971);
   return std::max<Bytes>(memory - taken, 0) / 1024 * 1024;
+}
+
+Bytes DiskAsSold(Bytes file_system, std::string_view distribution) {
+  const auto sizes = std::views::iota(Bytes{1}, kLargestDiskInGi);
+  const auto is_too_small = [&](Bytes size) {
+    return DiskAfterImage(size * kGi, distribution) + (kGi / 2) < file_system;
+  };
+  return *std::ranges::partition_point(sizes, is_too_small) * kGi;
 }
 
 // The image's other partitions and the file system's own tables. Mirrors CalculateOSReservedEphemeralStorage in

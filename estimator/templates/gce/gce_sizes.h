@@ -29,8 +29,15 @@ MachineType FindMachineType(std::string_view text, std::string_view name);
 // GKE's kubeReserved for a machine of that size as sold.
 kube::ResourceList ReservedByBrackets(const MachineType& type);
 
+// Such an E2 type shows two CPUs, of which GKE reserves more than one.
+bool HasSharedCores(std::string_view name);
+// GKE's kubeReserved for a boot disk of that size as sold.
+topology::Bytes ReservedOfDisk(topology::Bytes disk);
+
 // `distribution` is such as "cos" or "ubuntu_containerd".
 topology::Bytes MemoryAfterKernel(topology::Bytes memory, std::string_view distribution, std::string_view arch);
 topology::Bytes DiskAfterImage(topology::Bytes disk, std::string_view distribution);
+// The inverse, to the nearest GiB.
+topology::Bytes DiskAsSold(topology::Bytes file_system, std::string_view distribution);
 
 }  // namespace estimator

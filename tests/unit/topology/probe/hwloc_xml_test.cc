@@ -63,8 +63,10 @@ std::string TwoSocketsAndAnExpander() {
       distances);
 }
 
+Machine MachineOfXml(const std::string& text) { return ReadHwlocXml(text).machine; }
+
 TEST(HwlocXml, ReadsEveryCpuEvenIfTheWriterWasConfinedToSome) {
-  const Machine machine = ReadHwlocXml(TwoSocketsAndAnExpander());
+  const Machine machine = MachineOfXml(TwoSocketsAndAnExpander());
   EXPECT_THAT(machine.sockets, ElementsAre(Socket{0_socket, Ids("0-1,4-5")}, Socket{1_socket, Ids("2-3,6-7")}));
   EXPECT_THAT(machine.l3_groups, ElementsAre(L3Cache{0_cache, Ids("0-1,4-5")}, L3Cache{1_cache, Ids("2-3,6-7")}));
   EXPECT_THAT(machine.cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
@@ -73,11 +75,11 @@ TEST(HwlocXml, ReadsEveryCpuEvenIfTheWriterWasConfinedToSome) {
 TEST(HwlocXml, MayComeFromWindows) {
   std::string saved = "\ufeff";
   for (const char c : TwoSocketsAndAnExpander()) saved += c == '\n' ? "\r\n" : std::string(1, c);
-  EXPECT_THAT(ReadHwlocXml(saved).cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
+  EXPECT_THAT(MachineOfXml(saved).cores, ElementsAre(Ids("0,4"), Ids("1,5"), Ids("2,6"), Ids("3,7")));
 }
 
 TEST(HwlocXml, ANodeThatIsOnlyNearCpusOwnsNone) {
-  const std::vector<NumaNode> nodes = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes;
+  const std::vector<NumaNode> nodes = MachineOfXml(TwoSocketsAndAnExpander()).numa_nodes;
   ASSERT_EQ(nodes.size(), 3);
   EXPECT_EQ(std::tuple(nodes[0].id, nodes[0].cpus, nodes[0].memory), std::tuple(0_numa, Ids("0-1,4-5"), 16 * kGi));
   EXPECT_EQ(std::tuple(nodes[1].id, nodes[1].cpus, nodes[1].memory), std::tuple(1_numa, Ids("2-3,6-7"), 8 * kGi));
@@ -85,7 +87,7 @@ TEST(HwlocXml, ANodeThatIsOnlyNearCpusOwnsNone) {
 }
 
 TEST(HwlocXml, ANodeOfTheWholeMachineLeavesTheCpusToNearerOnes) {
-  const Machine machine = ReadHwlocXml(
+  const Machine machine = MachineOfXml(
       Document(0x7, Numa(0, 0xff, kGi) + Package(0, 0x3, Numa(1, 0x33, kGi)) + Package(1, 0x5, Numa(2, 0xcc, kGi))));
   ASSERT_EQ(machine.numa_nodes.size(), 3);
   EXPECT_EQ(machine.numa_nodes[0].cpus, CpuSet());
@@ -94,27 +96,27 @@ TEST(HwlocXml, ANodeOfTheWholeMachineLeavesTheCpusToNearerOnes) {
 }
 
 TEST(HwlocXml, OrdinaryPagesAreNoHugepages) {
-  const NumaNode node = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes.at(0);
+  const NumaNode node = MachineOfXml(TwoSocketsAndAnExpander()).numa_nodes.at(0);
   EXPECT_THAT(node.hugepages, ElementsAre(Pair(2 * kMi, 512), Pair(kGi, 2)));
   EXPECT_EQ(node.OrdinaryMemory(), 13 * kGi);
 }
 
 TEST(HwlocXml, DistancesAreByIdWhateverTheMatrixsOrder) {
-  const std::vector<NumaNode> nodes = ReadHwlocXml(TwoSocketsAndAnExpander()).numa_nodes;
+  const std::vector<NumaNode> nodes = MachineOfXml(TwoSocketsAndAnExpander()).numa_nodes;
   EXPECT_THAT(nodes.at(0).distances, ElementsAre(Pair(0_numa, 10), Pair(1_numa, 21), Pair(2_numa, 14)));
   EXPECT_THAT(nodes.at(1).distances, ElementsAre(Pair(0_numa, 22), Pair(1_numa, 10), Pair(2_numa, 25)));
   EXPECT_THAT(nodes.at(2).distances, ElementsAre(Pair(0_numa, 15), Pair(1_numa, 24), Pair(2_numa, 10)));
 }
 
 TEST(HwlocXml, OnlyGpusAreReadEachWithItsNumaNodeIfItHasOne) {
-  EXPECT_THAT(ReadHwlocXml(TwoSocketsAndAnExpander()).devices,
+  EXPECT_THAT(MachineOfXml(TwoSocketsAndAnExpander()).devices,
               ElementsAre(PciDevice{.kind = DeviceKind::kGpu, .numa = 1_numa, .model = "10de:20b0"},
                           PciDevice{.kind = DeviceKind::kGpu, .model = "1a03:2000"}));
 }
 
 TEST(HwlocXml, WhatTheFileLacksIsEmpty) {
   const Machine machine =
-      ReadHwlocXml(Document(0x1, Numa(0, 0xff, kGi) + Core(0, 1) + Core(1, 1) + Core(2, 1) + Core(3, 1)));
+      MachineOfXml(Document(0x1, Numa(0, 0xff, kGi) + Core(0, 1) + Core(1, 1) + Core(2, 1) + Core(3, 1)));
   EXPECT_THAT(machine.sockets, ElementsAre(Socket{0_socket, Ids("0-7")}));
   EXPECT_THAT(machine.numa_nodes, ElementsAre(NumaNode{.id = 0_numa, .cpus = Ids("0-7"), .memory = kGi}));
   EXPECT_THAT(machine.l3_groups, IsEmpty());
@@ -124,7 +126,7 @@ TEST(HwlocXml, WhatTheFileLacksIsEmpty) {
 TEST(HwlocXml, OtherTextIsRefusedAndNotTakenForThisMachine) {
   for (const std::string& text : {std::string(), std::string("sockets: 2"), std::string("<html></html>"),
                                   TwoSocketsAndAnExpander().substr(0, 700)})
-    EXPECT_THAT(FailureOf([&] { ReadHwlocXml(text); }), HasSubstr("lstopo")) << text;
+    EXPECT_THAT(FailureOf([&] { MachineOfXml(text); }), HasSubstr("lstopo")) << text;
 }
 
 }  // namespace

@@ -126,12 +126,49 @@ TEST(GceSizes, ACustomTypesNameGivesItsSize) {
     EXPECT_THAT(FailureOf([&] { CustomMachineType(name); }), HasSubstr("is no custom machine type")) << name;
 }
 
+TEST(GceSizes, GkeReservesOverOneOfASharedCoreTypesTwoCpus) {
+  for (const char* type : {"e2-medium", "e2-custom-small-2048"})
+    EXPECT_EQ(WithheldOn(OfType(type), "cpu"), 1060) << type;
+}
+
+TEST(GceSizes, GkeReservesMuchOfTheBootDisk) {
+  const NodeTemplate made =
+      OfProperties("machineType: n2-standard-4, disks: [{boot: true, initializeParams: {diskSizeGb: 100}}]");
+  EXPECT_EQ(made.spec.config.kube_reserved.at("ephemeral-storage").Value(), 41 * kGi);
+  EXPECT_EQ(DiskAsSold(int64_t{98'831'908} * 1024, "cos"), 100 * kGi);
+  EXPECT_EQ(ReservedOfDisk(10 * kGi), 5 * kGi);
+  EXPECT_EQ(ReservedOfDisk(1000 * kGi), 100 * kGi);
+}
+
+TEST(GceKubeEnv, TaintsOfANodesStartAreLeftOut) {
+  EXPECT_THAT(OfType("n2-standard-4",
+                     "NODE_TAINTS: startup-taint.cluster-autoscaler.kubernetes.io/disk=x:NoSchedule,t=x:NoSchedule")
+                  .spec.taints,
+              ElementsAre(Taint{"t", "x", "NoSchedule"}));
+}
+
+TEST(GceKubeEnv, EachPartitionOfAGpuIsADevice) {
+  for (const auto& [size, devices] : {std::pair("1g.5gb", 14), {"1g.10gb", 8}, {"2g.10gb", 6}, {"7g.40gb", 2}}) {
+    const GceInstance instance{
+        .machine_type = "n2-standard-4",
+        .accelerators = {{"nvidia-tesla-a100", 2}},
+        .env = ParseKubeEnv(fmt::format("NODE_LABELS: cloud.google.com/gke-gpu-partition-size={}", size))};
+    EXPECT_EQ(TemplateOf(instance, {}, {}).spec.more_capacity.at("nvidia.com/gpu").Value(), devices) << size;
+  }
+}
+
 TEST(GceSizes, OnlyTheRegularFamiliesAreGuessedFromTheirNames) {
-  const std::vector<std::tuple<const char*, int64_t, int64_t>> rows = {
-      {"n1-standard-1", 1, 3840},  {"n1-highcpu-2", 2, 1843},
-      {"n1-highmem-4", 4, 26624},  {"n2d-highmem-16", 16, 131072},
-      {"e2-standard-4", 4, 16384}, {"n2-highmem-128", 0, 0},
-      {"c3-standard-8", 0, 0},     {"small", 0, 0}};
+  const std::vector<std::tuple<const char*, int64_t, int64_t>> rows = {{"n1-standard-1", 1, 3840},
+                                                                       {"n1-highcpu-2", 2, 1843},
+                                                                       {"n1-highmem-4", 4, 26624},
+                                                                       {"n2d-highmem-16", 16, 131072},
+                                                                       {"e2-standard-4", 4, 16384},
+                                                                       {"n2-highmem-128", 128, 884736},
+                                                                       {"n2-standard-128", 128, 524288},
+                                                                       {"n2d-standard-224", 224, 917504},
+                                                                       {"n2d-highmem-224", 0, 0},
+                                                                       {"c3-standard-8", 0, 0},
+                                                                       {"small", 0, 0}};
   for (const auto& [name, cpus, mebibytes] : rows)
     EXPECT_EQ(CpusAndMebibytes(CommonMachineType(name)), std::pair(cpus, mebibytes)) << name;
   EXPECT_THAT(OfType("n2-standard-4").assumptions, Contains(HasSubstr("taken from its name")));
