@@ -100,11 +100,13 @@ add_room(estimator/judge PURE FAST USES estimator-node)
 add_room(estimator/fit PURE USES estimator-judge estimator-manifests)
 add_room(estimator/templates PURE USES estimator-node estimator-manifests snapshot-format)
 add_room(estimator/templates/gce PURE USES estimator-templates)
-add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates LINKS Boost::headers)
+add_room(estimator/packing PURE FAST USES estimator-fit estimator-templates)
+add_room(estimator/planning PURE USES estimator-packing)
 
-add_room(fleet PURE FAST USES estimator-judge cnr-admission)
+add_room(fleet PURE FAST USES estimator-judge estimator-manifests cnr-admission)
 add_room(fleet/fit PURE FAST USES fleet estimator-fit)
 add_room(fleet/vacancy PURE USES fleet estimator-fit)
+add_room(fleet/plan PURE USES fleet-fit estimator-planning)
 add_room(fleet/why PURE USES fleet-fit)
 add_room(fleet/api USES fleet-why kube-client)
 
@@ -115,9 +117,9 @@ add_room(extender USES extender-state kube-client io-metrics LINKS PkgConfig::pr
 add_room(agent/api USES estimator-packing reporters cnr-upload io-metrics LINKS PkgConfig::prometheus)
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
-add_room(cli/text PURE USES estimator-packing fleet-vacancy fleet-why reporters)
+add_room(cli/text PURE USES estimator-planning fleet-vacancy fleet-why reporters)
 add_room(cli USES agent fleet-api LINKS CLI11::CLI11)
-add_room(cli/commands USES cli cli-text extender estimator-templates-gce)
+add_room(cli/commands USES cli cli-text extender fleet-plan estimator-templates-gce)
 
 add_executable(cnr-agent cli/main.cc)
 target_link_libraries(cnr-agent PRIVATE cli-commands)

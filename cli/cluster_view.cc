@@ -80,7 +80,7 @@ kube::BlockingClient& ClusterView::client() {
   return *client_;
 }
 
-fleet::Fleet ClusterView::ReadFleet(bool only_selected) {
+fleet::Fleet ClusterView::ReadFleet(bool only_selected, fleet::PodReading reading) {
   if (!client_) {
     Begin("Opening the snapshots");
     return WithContext("--existing",
@@ -92,7 +92,7 @@ fleet::Fleet ClusterView::ReadFleet(bool only_selected) {
     if (!progress) progress = Begin("Reading the cluster");
     progress(done, total);
   };
-  return fleet::ReadCluster(*client_, only_selected ? selection_.node_name : "", on_page);
+  return fleet::ReadCluster(*client_, only_selected ? selection_.node_name : "", on_page, reading);
 }
 
 estimator::BudgetReader ClusterView::Budgets() {

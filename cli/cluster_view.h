@@ -9,7 +9,7 @@
 #include "cli/progress_line.h"
 #include "cli/settings_flags.h"
 #include "estimator/fit/eviction.h"
-#include "fleet/fleet.h"
+#include "fleet/listed_cluster.h"
 #include "kube/client/blocking_client.h"
 
 namespace cli {
@@ -51,7 +51,7 @@ class ClusterView {
   // Fails with --existing.
   kube::BlockingClient& client();
   // Reads it. With `only_selected`, a node that the selection names is read alone.
-  fleet::Fleet ReadFleet(bool only_selected = false);
+  fleet::Fleet ReadFleet(bool only_selected = false, fleet::PodReading reading = {});
   estimator::BudgetReader Budgets();
 
   // Starts a stage of the work, and gives what reports its progress.

@@ -79,6 +79,16 @@ estimator::Input InputFrom(const QuestionFlags& flags, std::string_view default_
   return has_file ? InputOfFile(flags.file, default_namespace) : InputOfAmounts(flags, default_namespace);
 }
 
+bool GivesWorkloads(const QuestionFlags& flags) {
+  return !flags.file.empty() || !flags.cpu.empty() || !flags.memory.empty() || !flags.resources.empty() ||
+         flags.replicas;
+}
+
+int ExitStatusOf(estimator::Conclusion conclusion) {
+  if (conclusion == estimator::Conclusion::kUnknown) return kExitFailed;
+  return conclusion == estimator::Conclusion::kFits ? kExitDone : kExitDoesNotFit;
+}
+
 bool AsksAboutSeveral(const QuestionFlags& flags) {
   if (flags.templates.size() != 1) return flags.templates.size() > 1;
   std::error_code ignored;

@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "cli/settings_flags.h"
+#include "estimator/judge/verdict.h"
 #include "estimator/manifests/workloads.h"
 
 namespace cli {
@@ -31,6 +32,11 @@ Flags FlagsOf(QuestionFlags& values);
 
 // The workloads of -f, or the one pod of --cpu and --memory.
 estimator::Input InputFrom(const QuestionFlags& flags, std::string_view default_namespace = "default");
+
+// Whether -f, --cpu or their like was given.
+bool GivesWorkloads(const QuestionFlags& flags);
+
+int ExitStatusOf(estimator::Conclusion conclusion);
 
 // Several templates or a folder get an answer for each node, however many that turns out to be.
 bool AsksAboutSeveral(const QuestionFlags& flags);

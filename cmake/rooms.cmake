@@ -8,7 +8,7 @@
 # FAST   A query runs it over and over, so it is compiled for speed. The rest is compiled for size, because code is most
 #        of the agent's resident memory.
 
-set(PURE_LIBRARIES fmt::fmt PkgConfig::yaml Boost::headers)
+set(PURE_LIBRARIES fmt::fmt PkgConfig::yaml)
 
 # Reading these takes a quarter of the build, so it is done once for each way of optimising.
 set(COMMON_HEADERS <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory> <optional> <ranges> <set> <span>

@@ -11,6 +11,23 @@ namespace {
 
 std::string NameOfObject(JsonView object) { return object["metadata"]["name"].Required().String(); }
 
+void AddWaiting(JsonView object, estimator::Input& waiting) {
+  if (object["metadata"]["deletionTimestamp"].Exists()) return;
+  try {
+    estimator::Workload workload = estimator::ReadWorkload("Pod", object["metadata"], object);
+    workload.warnings.clear();  // The API server has accepted it.
+    if (workload.pod->of_daemon_set) {
+      waiting.passed_over.push_back(
+          {"Pod", workload.pod->FullName(), "it is a DaemonSet's, and waits for its own node"});
+    } else if (!workload.pod->finished) {
+      waiting.workloads.push_back(std::move(workload));
+    }
+  } catch (const std::runtime_error& error) {
+    waiting.passed_over.push_back(
+        {"Pod", NameOfObject(object), ProblemOf(error).Within("it cannot be read").Text(), /*makes_pods=*/true});
+  }
+}
+
 }  // namespace
 
 BoundPod ReadBoundPod(JsonView object) {
@@ -25,14 +42,23 @@ void ListedCluster::AddCnr(JsonView object) { cnrs_[NameOfObject(object)] = Read
 
 void ListedCluster::AddPod(JsonView object) {
   const std::string node = object["spec"]["nodeName"].String();
-  if (node.empty()) return;
+  if (node.empty()) {
+    if (reading_.waiting != nullptr) AddWaiting(object, *reading_.waiting);
+    return;
+  }
   PodsOfNode& of_node = pods_[node];
   try {
     BoundPod bound = ReadBoundPod(object);
+    if (reading_.for_moving) kube::ReadForMoving(object, *bound.pod);
     if (!bound.pod->finished) of_node.pods.push_back(std::move(bound));
   } catch (const std::runtime_error& error) {
     of_node.unread = ProblemOf(error).Within(fmt::format("its pod {} cannot be read", NameOfObject(object)));
   }
+}
+
+void ListedCluster::ForgetPods() {
+  pods_.clear();
+  if (reading_.waiting != nullptr) *reading_.waiting = {};
 }
 
 void ListedCluster::AddNamespace(JsonView object) {

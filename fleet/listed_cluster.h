@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "estimator/manifests/workloads.h"
 #include "fleet/published_node.h"
 
 namespace fleet {
@@ -19,10 +20,18 @@ BoundPod ReadBoundPod(JsonView object);
 // Gives the pods of one node, as a list has them, their arrivals. Those go on from `last_arrival`, which is advanced.
 kube::Pods InOrderOfArrival(std::vector<BoundPod> bound, uint64_t& last_arrival);
 
+// What is wanted of the pods, beyond what the nodes' models need.
+struct PodReading {
+  bool for_moving = false;
+  estimator::Input* waiting = nullptr;  // If set, it gets the pods that have no node.
+};
+
 // Gathers the items of the API server's lists, in any order, and keeps only the fields that are in use. An item that
 // cannot be read makes its node unknown.
 class ListedCluster {
  public:
+  explicit ListedCluster(PodReading reading = {}) : reading_(reading) {}
+
   void AddNode(JsonView object);
   void AddCnr(JsonView object);
   void AddPod(JsonView object);
@@ -30,7 +39,7 @@ class ListedCluster {
   // For a list that starts again.
   void ForgetNodes() { nodes_.clear(); }
   void ForgetCnrs() { cnrs_.clear(); }
-  void ForgetPods() { pods_.clear(); }
+  void ForgetPods();
   void ForgetNamespaces() { namespaces_.reset(); }
 
   Fleet Finish(WallTime read_at) &&;
@@ -41,6 +50,7 @@ class ListedCluster {
     Problem unread;
   };
 
+  PodReading reading_;
   std::map<std::string, PublishedNode> nodes_;
   std::map<std::string, PublishedCnr> cnrs_;
   std::map<std::string, PodsOfNode> pods_;

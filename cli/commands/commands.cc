@@ -13,7 +13,8 @@ Program AgentProgram() {
 Program PluginProgram() {
   return {.name = "kubectl cnr",
           .summary = "Says where a pod would be admitted, what is free on each NUMA node, and why a pod does not run.",
-          .commands = {PluginFitCommand(), NodesCommand(), WhyCommand(), PluginSnapshotCommand(), VersionCommand()}};
+          .commands = {PluginFitCommand(), NodesCommand(), WhyCommand(), PluginEstimateCommand(),
+                       PluginSnapshotCommand(), VersionCommand()}};
 }
 
 }  // namespace cli

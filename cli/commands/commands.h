@@ -17,6 +17,7 @@ Command PluginFitCommand();
 Command NodesCommand();
 Command WhyCommand();
 Command EstimateCommand();
+Command PluginEstimateCommand();
 Command TemplateCommand();
 Command SnapshotCommand();
 Command PluginSnapshotCommand();

@@ -45,11 +45,6 @@ Flags DeclarePluginFit(FitFlags& values) {
                    CredentialFlags(values.question.node)});
 }
 
-int ExitStatusOf(estimator::Conclusion conclusion) {
-  if (conclusion == estimator::Conclusion::kUnknown) return kExitFailed;
-  return conclusion == estimator::Conclusion::kFits ? kExitDone : kExitDoesNotFit;
-}
-
 int AnswerOnCluster(const FitFlags& flags) {
   if (!flags.question.templates.empty())
     Fail("--template is about nodes that need not exist, so it goes with neither --cluster nor --existing");

@@ -34,9 +34,16 @@ std::string PreferenceText(const estimator::Preference& preference) {
 }
 
 void AddPassedOver(const std::vector<estimator::PassedOver>& objects, Page& page) {
-  if (!objects.empty()) page.Line("");
-  for (const estimator::PassedOver& object : objects)
-    page.Line(fmt::format("Passed over {} {}: {}", object.kind, object.name, object.reason));
+  if (!std::ranges::all_of(objects, &estimator::PassedOver::makes_pods)) page.Line("");
+  for (const estimator::PassedOver& object : objects) {
+    if (!object.makes_pods) page.Line(fmt::format("Passed over {} {}: {}", object.kind, object.name, object.reason));
+  }
+}
+
+void AddNotCounted(const std::vector<estimator::PassedOver>& objects, Page& page) {
+  for (const estimator::PassedOver& object : objects) {
+    if (object.makes_pods) page.Line(fmt::format("NOT COUNTED: {} {}: {}", object.kind, object.name, object.reason));
+  }
 }
 
 std::string SomeNames(const std::vector<std::string>& names, size_t most) {

@@ -16,6 +16,8 @@ namespace cli {
 // "3.2 s old", or "imagined".
 std::string AgeText(std::optional<WallTime> read_at, WallTime now);
 std::string PreferenceText(const estimator::Preference& preference);
+// The objects whose pods are missing from the answer go at its top, and the others at its end.
+void AddNotCounted(const std::vector<estimator::PassedOver>& objects, Page& page);
 void AddPassedOver(const std::vector<estimator::PassedOver>& objects, Page& page);
 
 // "node-1, node-2, node-3 and 7 more"

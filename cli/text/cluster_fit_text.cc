@@ -187,6 +187,7 @@ void AddEvictionAndNotes(const ClusterFit& fit, Page& page) {
 std::string ClusterFitText(const ClusterFit& fit) {
   Page page;
   page.Line(HeadlineOf(fit));
+  AddNotCounted(fit.input.passed_over, page);
   for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
     const fleet::WorkloadPlacement& placement = fit.placement.workloads[i];
     page.Line("");

@@ -121,6 +121,7 @@ std::string FitText(const FitAnswer& answer, WallTime now) {
   Page page;
   page.Line(fmt::format("{} on {} (data {})", HeadlineWords(answer.conclusion()), answer.model->name(),
                         AgeText(ReadAt(answer.model->snapshot), now)));
+  AddNotCounted(answer.passed_over, page);
   page.Field("Caveat", TextsOf(answer.caveats));
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
   AddEviction(answer, "", page);
@@ -145,6 +146,7 @@ std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
     }
   }
   Page page;
+  AddNotCounted(answers.front().passed_over, page);
   page.Table(rows);
   for (const auto& [note, nodes] : notes)
     page.Line(

@@ -11,6 +11,7 @@
 #include "estimator/fit/resource_warnings.h"
 #include "estimator/fit/unchecked.h"
 #include "estimator/manifests/defaulting.h"
+#include "estimator/manifests/running.h"
 #include "estimator/node/caveats.h"
 
 namespace estimator {
@@ -51,6 +52,20 @@ void AddOnce(Item item, std::vector<Item>& list) {
 }
 
 bool UsesDra(const Demand& demand) { return demand.pod->resource_claims || !demand.left_to_dra.empty(); }
+
+// A chart may have one for each architecture. If the input has nothing else, its not fitting is the answer.
+void SpareDaemonSetsForOtherNodes(const NodeModel& model, std::vector<Workload>& workloads) {
+  std::vector<std::pair<Workload*, Obstacle>> spared;
+  for (Workload& workload : workloads) {
+    if (workload.kind != "DaemonSet") continue;
+    if (auto obstacle = WhyNoDaemonPod(model, *workload.pod)) spared.emplace_back(&workload, std::move(*obstacle));
+  }
+  if (spared.size() == workloads.size()) return;
+  for (const auto& [workload, obstacle] : spared) {
+    workload->wanted = 0;
+    workload->warnings.push_back("it does not run on this node, and is passed over: " + ToString(obstacle));
+  }
+}
 
 class Fitter {
  public:
@@ -204,7 +219,10 @@ Conclusion WorkloadFit::conclusion() const {
 
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options) {
   Fitter fitter(model, options);
-  for (const Workload& workload : input.workloads) fitter.Add(workload);
+  std::vector<Workload> workloads = input.workloads;
+  Deduct(OwnPods(workloads, OwnPods::Of::kExportedControllers).Among(model->snapshot.pods), workloads);
+  SpareDaemonSetsForOtherNodes(*model, workloads);
+  for (const Workload& workload : workloads) fitter.Add(workload);
   return fitter.Finish(input);
 }
 
@@ -223,20 +241,24 @@ Conclusion ConclusionOnAny(std::span<const FitAnswer> answers) {
   return any_unknown ? Conclusion::kUnknown : Conclusion::kDoesNotFit;
 }
 
+std::shared_ptr<const kube::Pod> PodOnNode(const NodeModel& model, std::shared_ptr<const kube::Pod> pod) {
+  const bool stays_as_it_is = model.features.pod_level_resources && !model.features.full_pod_level_defaulting;
+  if (!pod->pod_resources || stays_as_it_is) return pod;
+  auto changed = std::make_shared<kube::Pod>(*pod);
+  if (model.features.pod_level_resources) {
+    DefaultPodLevelFully(*changed);
+  } else {
+    changed->pod_resources.reset();
+  }
+  return changed;
+}
+
 Workload OnNode(const NodeModel& model, Workload workload) {
   if (workload.pod->constraints->node_name == model.name())
     workload.warnings.emplace_back("the pod names this node, so it bypasses the scheduler's filters");
-  if (workload.pod->pod_resources && !model.features.pod_level_resources) {
-    auto without = std::make_shared<kube::Pod>(*workload.pod);
-    without->pod_resources.reset();
-    workload.pod = std::move(without);
+  if (workload.pod->pod_resources && !model.features.pod_level_resources)
     workload.warnings.emplace_back("pod-level resources are off on this node, so spec.resources is ignored");
-  }
-  if (workload.pod->pod_resources && model.features.full_pod_level_defaulting) {
-    auto defaulted = std::make_shared<kube::Pod>(*workload.pod);
-    DefaultPodLevelFully(*defaulted);
-    workload.pod = std::move(defaulted);
-  }
+  workload.pod = PodOnNode(model, std::move(workload.pod));
   if (!model.features.compares_taint_values &&
       std::ranges::any_of(workload.pod->constraints->tolerations, &kube::Toleration::Compares)) {
     workload.warnings.emplace_back(

@@ -62,7 +62,8 @@ int64_t PriorityForEviction(const Workload& workload, const FitOptions& options)
 // Of one question to several nodes: it fits if it does on one, and does not fit only if that is known of each.
 Conclusion ConclusionOnAny(std::span<const FitAnswer> answers);
 
-// The workload as this node's cluster would take it.
+// The pod as this node's cluster would take it, and likewise a workload, with warnings.
+std::shared_ptr<const kube::Pod> PodOnNode(const NodeModel& model, std::shared_ptr<const kube::Pod> pod);
 Workload OnNode(const NodeModel& model, Workload workload);
 
 }  // namespace estimator

@@ -169,6 +169,17 @@ Json ToJson(const EvictionAdvice& advice) {
       .Add("notes", Json::ArrayOf(advice.notes));
 }
 
+void AddCaveats(std::vector<Caveat> caveats, const std::vector<PassedOver>& passed_over, Json& json) {
+  std::vector<Caveat> all;
+  for (const PassedOver& object : passed_over) {
+    if (object.makes_pods)
+      all.push_back(
+          {CaveatCode::kNotCounted, fmt::format("{} {} is not counted: {}", object.kind, object.name, object.reason)});
+  }
+  std::ranges::move(caveats, std::back_inserter(all));
+  json.Add("caveats", CaveatTextsJson(all)).Add("caveatCodes", CaveatCodesJson(all));
+}
+
 Json ToJson(const PassedOver& object) {
   return Json::Object().Add("kind", object.kind).Add("name", object.name).Add("reason", object.reason);
 }
@@ -187,9 +198,8 @@ Json ToJson(const FitAnswer& answer, WallTime now) {
   Json json =
       Json::Object().Add("node", model.name()).Add("ageSeconds", age ? Json(*age) : Json()).Add("fits", answer.fits());
   AddVerdict(model.managers, answer.workloads[answer.headline], json);
-  json.Add("caveats", CaveatTextsJson(answer.caveats))
-      .Add("caveatCodes", CaveatCodesJson(answer.caveats))
-      .Add("workloads", Json::ArrayOf(answer.workloads, workload_json))
+  AddCaveats(answer.caveats, answer.passed_over, json);
+  json.Add("workloads", Json::ArrayOf(answer.workloads, workload_json))
       .Add("passedOver", Json::ArrayOf(answer.passed_over, passed_over_json));
   if (answer.eviction) json.Add("eviction", ToJson(*answer.eviction));
   return json;

@@ -22,6 +22,8 @@ Json CaveatCodesJson(const std::vector<Caveat>& caveats);
 Json ToJson(const Preference& preference);
 Json ToJson(const EvictionAdvice& advice);
 Json ToJson(const PassedOver& object);
+// The members `caveats` and `caveatCodes`. They begin with one for each object whose pods were not counted.
+void AddCaveats(std::vector<Caveat> caveats, const std::vector<PassedOver>& passed_over, Json& json);
 Json AmountJson(std::string_view resource, int64_t amount);
 
 }  // namespace estimator

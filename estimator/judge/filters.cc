@@ -161,6 +161,16 @@ std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, 
   return found;
 }
 
+// Mirrors NodeShouldRunDaemonPod in pkg/controller/daemon/daemon_controller.go.
+std::optional<Obstacle> WhyNoDaemonPod(const NodeModel& model, const kube::Pod& pod) {
+  const Demand demand = DemandOf(model, pod);
+  Found found;
+  CheckNodeName(model, demand, found);
+  CheckTaints(Filter::kTaintToleration, model.node().taints, demand, found);
+  CheckNodeAffinity(model, demand, found);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
 int64_t Unrequested(const NodeModel& model, const NodeState& state, size_t resource) {
   return std::max<int64_t>(model.resources[resource].allocatable - state.requested[resource], 0);
 }

@@ -46,6 +46,9 @@ std::string ToString(const Obstacle& obstacle);
 // Every one that the pod meets, in the scheduler's order. What cannot be decided is no obstacle.
 std::vector<Obstacle> Obstacles(const NodeModel& model, const NodeState& state, const Demand& demand);
 
+// Why a DaemonSet with that pod would make none for this node. Nothing if it would make one.
+std::optional<Obstacle> WhyNoDaemonPod(const NodeModel& model, const kube::Pod& pod);
+
 // Whether the requests alone fit. It allocates nothing, so it is the test to make first.
 bool HasRoom(const NodeModel& model, const NodeState& state, const Demand& demand);
 // Whether the pod requests more of that node resource than is left.

@@ -20,6 +20,10 @@ const char* WordsFor(Unchecked what) {
     case Unchecked::kOwnScheduler: return "its own scheduler: any filters beyond the default ones";
     case Unchecked::kSupplementalGroupsPolicy: return "supplementalGroupsPolicy: whether the runtime supports it";
     case Unchecked::kAppArmor: return "AppArmor: whether the node can enforce the profile";
+    case Unchecked::kExclusiveTopology: return "exclusive topology: the affinity that its controller adds for it";
+    case Unchecked::kSpreadBeyondHostname:
+      return "spread constraints beyond the hostname: they depend on how the nodes are spread over zones";
+    case Unchecked::kPreferencesInCluster: return "preferred affinity: no node is added for a preference";
     case Unchecked::kPodAffinity:
       return "pod affinity: it depends on other nodes' pods, or on the labels of namespaces";
     case Unchecked::kPodAntiAffinity:

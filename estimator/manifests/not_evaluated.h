@@ -22,6 +22,7 @@ enum class Unchecked : uint8_t {
   kSchedulingGroup,
   kSupplementalGroupsPolicy,
   kAppArmor,
+  kExclusiveTopology,
   // These depend on what is known of the node.
   kPodAffinity,
   kPodAntiAffinity,
@@ -35,6 +36,8 @@ enum class Unchecked : uint8_t {
   kNodeFeatures,
   // Of nodes that are only planned.
   kPodTermsBeyondHostname,
+  kSpreadBeyondHostname,
+  kPreferencesInCluster,
 };
 
 struct NotEvaluated {

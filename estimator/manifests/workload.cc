@@ -1,8 +1,11 @@
 #include "estimator/manifests/workload.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/format/json.h"
+#include "estimator/manifests/additions.h"
 #include "estimator/manifests/defaulting.h"
 #include "estimator/manifests/validation.h"
 #include "kube/objects/pod_json.h"
@@ -27,7 +30,8 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
   add_if(!spec["runtimeClassName"].String().empty() && pod.overhead.empty(), Unchecked::kRuntimeClass);
   add_if(metadata["annotations"]["k8s.v1.cni.cncf.io/networks"].Exists(), Unchecked::kMultusNetworks);
   add_if(!spec["schedulingGates"].Items().empty(), Unchecked::kSchedulingGates);
-  add_if(spec["schedulerName"].String("default-scheduler") != "default-scheduler", Unchecked::kOwnScheduler);
+  const std::string scheduler = spec["schedulerName"].String("default-scheduler");
+  add_if(scheduler != "default-scheduler" && scheduler != "cnr-scheduler", Unchecked::kOwnScheduler);
   add_if(spec["schedulingGroup"].Exists() || spec["workloadRef"].Exists(), Unchecked::kSchedulingGroup);
   add_if(spec["securityContext"]["supplementalGroupsPolicy"].String() == "Strict",
          Unchecked::kSupplementalGroupsPolicy);
@@ -41,7 +45,7 @@ void ListUndecidable(JsonView metadata, JsonView spec, const kube::Pod& pod, std
 }  // namespace
 
 Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels,
-                      std::string_view default_namespace) {
+                      std::string_view default_namespace, const Additions* additions) {
   const JsonView metadata = pod["metadata"];
   const JsonView spec = pod["spec"].Required();
   Workload workload{.kind = std::move(kind), .priority_class = spec["priorityClassName"].String()};
@@ -59,16 +63,24 @@ Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const Stri
   metadata["annotations"][kube::kQosLevelAnnotation].OneOf(
       {"shared_cores", "dedicated_cores", "reclaimed_cores", "system_cores"});
   DefaultPriority(workload.priority_class, *read);
+  workload.exported = IsExported(owner, pod);
+  if (workload.kind == "Pod" && workload.exported) additions = nullptr;  // It has had them.
+  if (additions != nullptr) additions->AddDefaultAmounts(*read);
   DefaultResources(*read);
   CheckSpec(spec, *read);
 
   kube::Constraints constraints = kube::ReadConstraints(labelled.View(), spec, name_space);
   AddDefaultTolerations(workload.kind, spec, constraints.tolerations);
-  if (workload.kind == "Pod" && IsExported(owner, pod)) Unbind(*read, constraints);
+  if (workload.kind == "Pod" && workload.exported) Unbind(*read, constraints);
+  const std::string runtime_class = spec["runtimeClassName"].String();
+  const bool has_its_class = additions != nullptr && additions->AddRuntimeClass(runtime_class, *read, constraints);
   read->constraints = std::make_shared<const kube::Constraints>(std::move(constraints));
 
   ListUndecidable(metadata, spec, *read, workload.not_evaluated);
+  if (has_its_class) std::erase(workload.not_evaluated, NotEvaluated{.what = Unchecked::kRuntimeClass});
   workload.warnings = UnknownFields(spec);
+  if (additions != nullptr)
+    std::ranges::move(additions->WarningsOfBounds(*read), std::back_inserter(workload.warnings));
   if (metadata["annotations"]["kubernetes.io/config.mirror"].Exists())
     workload.warnings.emplace_back("it mirrors a static pod, and is counted like any other pod");
   if (owner["annotations"]["helm.sh/hook"].Exists())

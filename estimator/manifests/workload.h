@@ -13,6 +13,8 @@
 
 namespace estimator {
 
+class Additions;
+
 struct Workload {
   std::string kind;
   int64_t wanted = 1;
@@ -20,6 +22,8 @@ struct Workload {
   std::string priority_class;
   std::vector<NotEvaluated> not_evaluated;
   std::vector<std::string> warnings;
+  kube::Selector own_pods;  // Picks those that it runs already, in its namespace. Empty if there is no telling.
+  bool exported = false;    // From a cluster.
 
   std::string Title() const { return kind + " " + pod->FullName(); }
 };
@@ -27,6 +31,6 @@ struct Workload {
 // Reads `pod` with the API server's defaulting, and fails as bad input where its checks on resources would. `owner` is
 // the metadata of the workload, which for a Pod is its own. An exported pod loses its binding.
 Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const StringMap& more_labels = {},
-                      std::string_view default_namespace = "default");
+                      std::string_view default_namespace = "default", const Additions* additions = nullptr);
 
 }  // namespace estimator

@@ -15,6 +15,7 @@ struct PassedOver {
   std::string kind;
   std::string name;
   std::string reason;
+  bool makes_pods = false;  // Those are then missing from the answer.
 };
 
 struct Input {

@@ -8,6 +8,7 @@
 
 #include "estimator/judge/affinity.h"
 #include "estimator/judge/amount.h"
+#include "estimator/judge/spread.h"
 #include "estimator/packing/numa_amounts.h"
 
 namespace estimator {
@@ -37,7 +38,7 @@ void RaiseBound(Wide wanted, Wide on_each_node, const WriteReason& reason, Bound
   if (nodes > bound.nodes) bound = {.nodes = nodes, .reason = reason()};
 }
 
-std::string AmountText(const std::string& resource, Wide amount) {
+std::string SumText(const std::string& resource, Wide amount) {
   return kube::Rounded(resource, ToQuantity(resource, static_cast<int64_t>(std::min<Wide>(amount, INT64_MAX))));
 }
 
@@ -48,8 +49,8 @@ void BoundBySum(const BinProblem& problem, Bound& bound) {
   Wide capacity = 0;
   for (const int64_t bin : problem.bins) capacity += bin;
   const auto reason = [&] {
-    return fmt::format("{}: {} is wanted, and a node has {}", problem.resource, AmountText(problem.resource, sum),
-                       AmountText(problem.resource, capacity));
+    return fmt::format("{}: {} is wanted, and a node has {}", problem.resource, SumText(problem.resource, sum),
+                       SumText(problem.resource, capacity));
   };
   RaiseBound(sum, capacity, reason, bound);
 }
@@ -64,7 +65,7 @@ void BoundByCount(BinProblem problem, Bound& bound) {
     for (const int64_t bin : problem.bins) slots += bin / entry.size;
     const auto reason = [&] {
       return fmt::format("{}: {} {} want {} or more, and a node holds {}", problem.resource, as_large, problem.things,
-                         AmountText(problem.resource, entry.size), slots);
+                         SumText(problem.resource, entry.size), slots);
     };
     RaiseBound(as_large, slots, reason, bound);
   }
@@ -76,24 +77,22 @@ void BoundByBins(BinProblem problem, Bound& bound) {
 }
 
 // The node is one bin.
-void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
-                 std::span<const int64_t> counts, Bound& bound) {
+void BoundByNode(const NodeModel& model, const NodeState& empty, std::span<const Load> loads, Bound& bound) {
   for (size_t r = 0; r < model.resources.size(); ++r) {
     const NodeResource& resource = model.resources[r];
     if (!resource.known) continue;
     BinProblem problem{.resource = resource.name, .things = "pods"};
     problem.bins.push_back(resource.allocatable - empty.requested[r]);
-    for (size_t i = 0; i < items.size(); ++i) {
-      const int64_t request = items[i].demand.requests[r];
-      if (counts[i] > 0 && request > 0) problem.sizes.push_back({.size = request, .count = counts[i]});
+    for (const Load& load : loads) {
+      const int64_t request = load.fitting->demand.requests[r];
+      if (request > 0) problem.sizes.push_back({.size = request, .count = load.count});
     }
     BoundByBins(std::move(problem), bound);
   }
 }
 
 // Each NUMA node is a bin, for what must be aligned to one.
-void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<const Item> items,
-                 std::span<const int64_t> counts, Bound& bound) {
+void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<const Load> loads, Bound& bound) {
   std::vector<BinProblem> by_column(ColumnCount(managers));
   by_column[kCpuColumn].resource = kube::kCpu;
   for (size_t type = 0; type < managers.memory_types.size(); ++type)
@@ -105,11 +104,10 @@ void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<
   const auto amount_in = [](const NumaAmounts& row, size_t column) {
     return column == kCpuColumn ? row[column] * 1000 : row[column];
   };
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (counts[i] <= 0) continue;
-    for (const NumaAmounts& part : AlignedParts(managers, items[i].demand.of_managers)) {
+  for (const Load& load : loads) {
+    for (const NumaAmounts& part : AlignedParts(managers, load.fitting->demand.of_managers)) {
       for (size_t column = 0; column < part.size(); ++column) {
-        if (part[column] > 0) by_column[column].sizes.push_back({.size = amount_in(part, column), .count = counts[i]});
+        if (part[column] > 0) by_column[column].sizes.push_back({.size = amount_in(part, column), .count = load.count});
       }
     }
   }
@@ -122,17 +120,32 @@ void BoundByNuma(const Managers& managers, const FreeResources& free, std::span<
   }
 }
 
-// Pods of which no two can share a node.
-void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> counts, Bound& bound) {
+// Until there are minDomains nodes, none may have more than the skew.
+void BoundBySpread(const Load& load, Bound& bound) {
+  const kube::Pod& pod = *load.fitting->pod;
+  for (const kube::SpreadRule& rule : pod.constraints->spread) {
+    if (rule.topology_key != kube::kHostnameLabel || !Counts(rule, pod, pod)) continue;
+    const auto reason = [&] {
+      return fmt::format("{} must be spread over nodes, with minDomains {}", pod.FullName(), rule.min_domains);
+    };
+    RaiseBound(std::min<Wide>(load.count, Wide{rule.min_domains} * rule.max_skew), rule.max_skew, reason, bound);
+  }
+}
+
+}  // namespace
+
+Bound BoundByRules(std::span<const Load> loads) {
+  Bound bound;
   std::map<kube::HostPort, int64_t> by_port;
   std::map<kube::PodTerm, int64_t> by_term;
-  for (size_t i = 0; i < items.size(); ++i) {
-    const kube::Pod& pod = *items[i].workload.pod;
+  for (const Load& load : loads) {
+    const kube::Pod& pod = *load.fitting->pod;
     for (const kube::HostPort& port : std::set(pod.host_ports.begin(), pod.host_ports.end()))
-      by_port[port] += counts[i];
+      by_port[port] += load.count;
     for (const kube::PodTerm& term : std::set(pod.anti_affinity.begin(), pod.anti_affinity.end())) {
-      if (term.topology_key == kube::kHostnameLabel && Selects(term, pod) == Answer::kYes) by_term[term] += counts[i];
+      if (term.topology_key == kube::kHostnameLabel && Selects(term, pod) == Answer::kYes) by_term[term] += load.count;
     }
+    BoundBySpread(load, bound);
   }
   for (const auto& entry : by_port) {
     const auto reason = [&] { return fmt::format("{} pods want the host port {}", entry.second, entry.first.port); };
@@ -142,18 +155,16 @@ void BoundByExclusion(std::span<const Item> items, std::span<const int64_t> coun
     const auto reason = [&] { return fmt::format("{} pods may not share a node", entry.second); };
     RaiseBound(entry.second, 1, reason, bound);
   }
+  return bound;
 }
 
-}  // namespace
-
-Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
-                 std::span<const int64_t> counts) {
+Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const Load> loads) {
   Bound bound;
-  if (std::ranges::any_of(counts, std::identity())) bound = {.nodes = 1, .reason = "a pod needs a node"};
-  BoundByNode(model, empty, items, counts, bound);
-  BoundByNuma(model.managers, empty.free, items, counts, bound);
-  BoundByExclusion(items, counts, bound);
-  return bound;
+  if (!loads.empty()) bound = {.nodes = 1, .reason = "a pod needs a node"};
+  BoundByNode(model, empty, loads, bound);
+  BoundByNuma(model.managers, empty.free, loads, bound);
+  Bound by_rules = BoundByRules(loads);
+  return by_rules.nodes > bound.nodes ? by_rules : bound;
 }
 
 }  // namespace estimator

@@ -13,9 +13,11 @@ struct Bound {
   std::string reason;
 };
 
-// No placement of `counts` pods of each item can use fewer nodes, in whatever order and whatever it does about their
+// No placement of these pods on such nodes can use fewer, in whatever order and whatever it does about their
 // preferences.
-Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const Item> items,
-                 std::span<const int64_t> counts);
+Bound LowerBound(const NodeModel& model, const NodeState& empty, std::span<const Load> loads);
+
+// The same on nodes of any size, from the pods that may not share one.
+Bound BoundByRules(std::span<const Load> loads);
 
 }  // namespace estimator

@@ -1,56 +1,26 @@
 // How many nodes of one kind do these workloads need?
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "estimator/judge/verdict.h"
 #include "estimator/packing/bound.h"
-#include "estimator/packing/packing.h"
-#include "estimator/packing/usage.h"
-#include "estimator/templates/node_template.h"
+#include "estimator/packing/families.h"
+#include "estimator/packing/node_kind.h"
 
 namespace estimator {
 
-struct Unplaced {
-  Workload workload;
-  int64_t count = 0;
-  std::string reason;
-  std::string kubelet_reason;                       // On an empty node.
-  Conclusion conclusion = Conclusion::kDoesNotFit;  // Or unknown.
-};
-
-// Nodes that get the same pods.
-struct PlannedNodes {
-  int64_t first = 1;  // The nodes' hostnames are the template's name, a dash, and their number.
-  int64_t count = 0;
-  std::vector<Placement> pods;  // On each, in the order of their admission.
-  Usage usage;
-};
-
-struct Estimate {
-  std::string name;
-  std::optional<WallTime> read_at;
-  std::optional<double> price;
-  std::shared_ptr<const NodeModel> model;  // Its residents are the template's pods.
-
-  int64_t nodes = 0;
+struct Estimate : NodeKind {
   Bound bound;
   std::optional<int64_t> nodes_without_preferences;
   int64_t placed = 0;
-  int64_t relaxations = 0;        // The sum of the workloads' StepsOfRelaxation.
-  std::vector<Item> daemon_sets;  // Those of the input that run on each node.
+  int64_t relaxations = 0;  // The sum of the workloads' StepsOfRelaxation.
   std::vector<Item> items;
-  std::vector<PlannedNodes> plan;
-  std::vector<Unplaced> unplaced;
-  std::vector<PassedOver> passed_over;
-  std::vector<Caveat> caveats;
 
-  // Unknown if pods are left out, but none that is known not to fit.
   Conclusion conclusion() const;
   int64_t UnplacedPods() const;
-  std::optional<double> Cost() const;
 };
 
 // A plan that places all the pods that such nodes can take, and a bound below which no plan can go. Pods that find no
@@ -61,5 +31,23 @@ Estimate EstimateNodes(NodeTemplate node, const Input& input, const Progress& pr
 // a price is not free, and follows those that have one. Templates that are known not to take a pod come last, so the
 // first one's conclusion holds for the whole choice.
 void Rank(std::vector<Estimate>& estimates);
+
+// What follows is shared with the plans for several kinds of node.
+
+// Unknown if pods are left out, but none that is known not to fit.
+Conclusion ConclusionOf(const std::vector<Unplaced>& unplaced);
+int64_t PodsOf(const std::vector<Unplaced>& unplaced);
+
+// Those that want pods, DaemonSets apart. It adds the pods that have ended to `passed_over`.
+std::vector<Workload> WorkloadsToPack(const Input& input, std::vector<PassedOver>& passed_over);
+
+// Takes out its rules over the topology keys whose domains are not known, and lists them as not evaluated.
+void DropRulesOfUnknownDomains(const std::function<bool(const std::string& key)>& is_known, Workload& workload);
+
+void AddCaveats(const Findings& findings, std::vector<Caveat>& caveats);
+// Where the count is above the bound by more than a quarter, and by more than one node.
+void AddCaveatIfFarAbove(int64_t nodes, const Bound& bound, std::vector<Caveat>& caveats);
+
+void SortByName(std::vector<PassedOver>& objects);
 
 }  // namespace estimator

@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "estimator/fit/fit.h"
+
 namespace estimator {
 namespace {
-
-// The first resource, the number of pods, is left out: every pod takes one.
-double SizeOf(const NodeModel& model, const Demand& demand) {
-  double size = 0;
-  for (size_t i = 0; i < model.resources.size(); ++i) {
-    if (i == kPodCountResource) continue;
-    if (const int64_t allocatable = model.resources[i].allocatable; allocatable > 0)
-      size += static_cast<double>(demand.requests[i]) / static_cast<double>(allocatable);
-  }
-  return size;
-}
 
 // All that a node looks at, but for the labels.
 auto ShapeKey(const kube::Pod& pod) {
@@ -30,31 +21,14 @@ auto NameKey(const Workload& workload) {
 }
 
 bool GoesBefore(const Item& a, const Item& b) {
-  if (a.size > b.size || a.size < b.size) return a.size > b.size;
-  if (const auto order = ShapeKey(*a.workload.pod) <=> ShapeKey(*b.workload.pod); std::is_neq(order))
-    return std::is_lt(order);
+  if (const auto order = ShapeKey(a.pod()) <=> ShapeKey(b.pod()); std::is_neq(order)) return std::is_lt(order);
   return NameKey(a.workload) < NameKey(b.workload);
 }
 
-bool HasPodTerms(const kube::Pod& pod) {
-  const kube::Constraints& constraints = *pod.constraints;
-  return !pod.anti_affinity.empty() || !constraints.affinity.empty() || !constraints.preferred_affinity.empty() ||
-         !constraints.preferred_anti_affinity.empty();
-}
-
-// The items are sorted, so those of one shape are neighbours. Labels count only where something may select by them.
-void NumberShapes(const NodeModel& model, std::vector<Item>& items) {
-  const bool labels_matter =
-      std::ranges::any_of(items, [](const Item& item) { return HasPodTerms(*item.workload.pod); }) ||
-      std::ranges::any_of(model.state.pods, [](const kube::Pod* pod) { return HasPodTerms(*pod); });
-  for (size_t i = 1; i < items.size(); ++i) {
-    const kube::Pod& a = *items[i - 1].workload.pod;
-    const kube::Pod& b = *items[i].workload.pod;
-    const bool by_labels = labels_matter || a.labels.contains(kube::kOsLabel);
-    const bool alike =
-        ShapeKey(a) == ShapeKey(b) && (!by_labels || (a.labels == b.labels && a.name_space == b.name_space));
-    items[i].shape = items[i - 1].shape + (alike ? 0 : 1);
-  }
+// The kubelet reads one of a pod's labels.
+bool AreAlike(const kube::Pod& a, const kube::Pod& b) {
+  const bool by_labels = a.labels.contains(kube::kOsLabel) || b.labels.contains(kube::kOsLabel);
+  return ShapeKey(a) == ShapeKey(b) && (!by_labels || a.labels == b.labels);
 }
 
 }  // namespace
@@ -67,24 +41,58 @@ std::vector<Preference> Item::GivenUp() const {
   return list;
 }
 
-std::vector<Item> ItemsOf(const NodeModel& model, std::vector<Workload> workloads) {
-  std::vector<Item> items(workloads.size());
-  for (size_t i = 0; i < items.size(); ++i) {
-    Item& item = items[i];
-    item.workload = std::move(workloads[i]);
-    item.demand = DemandOf(model, *item.workload.pod);
-    item.needed = ResourceVector::NeededBy(model, item.demand);
-    item.size = SizeOf(model, item.demand);
+std::vector<size_t> Item::Honoured() const {
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < preferences.size(); ++i) {
+    const kube::PodTerm* const term = TermOfPreference(i);
+    if (!given_up[i] && term != nullptr && term->topology_key == kube::kHostnameLabel) positions.push_back(i);
   }
+  return positions;
+}
+
+const kube::PodTerm* Item::TermOfPreference(size_t position) const {
+  return PodTermOf(*pod().constraints, preferences[position]);
+}
+
+std::vector<Item> InOrder(std::vector<Item> items) {
   // Items are large, so their positions are sorted and each is moved once.
   std::vector<size_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, [&](size_t a, size_t b) { return GoesBefore(items[a], items[b]); });
   std::vector<Item> sorted;
   sorted.reserve(items.size());
-  for (const size_t index : order) sorted.push_back(std::move(items[index]));
-  NumberShapes(model, sorted);
+  for (const size_t index : order) {
+    Item& item = items[index];
+    if (!sorted.empty()) item.shape = sorted.back().shape + (AreAlike(sorted.back().pod(), item.pod()) ? 0 : 1);
+    sorted.push_back(std::move(item));
+  }
   return sorted;
+}
+
+std::vector<Item> ItemsOf(std::vector<Workload> workloads) {
+  std::vector<Item> items;
+  items.reserve(workloads.size());
+  for (Workload& workload : workloads) items.push_back({.workload = std::move(workload)});
+  return InOrder(std::move(items));
+}
+
+Fitting FittingOf(const NodeModel& model, const std::shared_ptr<const kube::Pod>& pod) {
+  Fitting fitting{.pod = PodOnNode(model, pod)};
+  fitting.demand = DemandOf(model, *fitting.pod);
+  fitting.needed = ResourceVector::NeededBy(model, fitting.demand);
+  return fitting;
+}
+
+Share ShareOf(const NodeModel& model, const Demand& demand) {
+  Share share;
+  for (size_t i = 0; i < model.resources.size(); ++i) {
+    const int64_t allocatable = model.resources[i].allocatable;
+    if (allocatable <= 0) continue;
+    const double part = static_cast<double>(demand.requests[i]) / static_cast<double>(allocatable);
+    share.largest = std::max(share.largest, part);
+    if (i != kPodCountResource) share.sum += part;
+  }
+  return share;
 }
 
 }  // namespace estimator

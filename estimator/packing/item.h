@@ -1,9 +1,9 @@
-// Workloads, ready to be packed onto nodes of one kind.
+// Workloads, ready to be packed.
 #pragma once
 
-#include <boost/dynamic_bitset/dynamic_bitset.hpp>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "estimator/fit/relaxation.h"
@@ -12,39 +12,51 @@
 
 namespace estimator {
 
-// The pod affinity terms on the hostname go by numbers, so that each selector meets each pod only once. A TermSet has a
-// bit for each number.
-using TermSet = boost::dynamic_bitset<>;
-// This number stands for every term that selects a pod of the empty node.
-inline constexpr size_t kMetOnEveryNode = 0;
-
 // One workload, whose pods are all alike.
 struct Item {
   Workload workload;
-  Demand demand;
-  ResourceVector needed;
-  double size = 0;   // The sum, over every resource, of its share of a node.
-  size_t shape = 0;  // The same for items that any node would treat alike.
+  size_t shape = 0;  // The same for items that any kubelet would treat alike.
+  // Set for one pod that runs on that site. It stays there if the workload wants none, and else it leaves.
+  std::optional<size_t> home;
 
   std::vector<Preference> preferences;  // Heaviest first.
   std::vector<bool> given_up;           // By preference.
   std::vector<kube::Taint> tolerated;   // PreferNoSchedule taints that it would rather avoid.
-  // While a preferred anti-affinity is honoured, `demand` is of this copy of the pod, which requires it.
-  std::shared_ptr<const kube::Pod> stricter;
 
-  std::vector<size_t> required_terms;  // Each must select a pod on its node. Honoured preferences are among them.
-  TermSet selected_by;                 // Of size 0 if no term selects it.
-
-  // A follower must join certain pods, and those are targets. An item can be both, even its own target.
-  bool IsFollower() const { return !required_terms.empty(); }
-  bool IsTarget() const { return !selected_by.empty(); }
-  bool IsOnlyTarget() const { return IsTarget() && !IsFollower(); }
-  bool IsSelectedBy(size_t term) const { return IsTarget() && selected_by.test(term); }
-
+  const kube::Pod& pod() const { return *workload.pod; }
   std::vector<Preference> GivenUp() const;
+  // The positions of the preferences that bear on the packing, and that it has not given up.
+  std::vector<size_t> Honoured() const;
+  // Null for a preference among nodes.
+  const kube::PodTerm* TermOfPreference(size_t position) const;
 };
 
-// Largest first, in an order that does not depend on the order given.
-std::vector<Item> ItemsOf(const NodeModel& model, std::vector<Workload> workloads);
+// In an order that does not depend on the order given, and with their shapes numbered.
+std::vector<Item> InOrder(std::vector<Item> items);
+std::vector<Item> ItemsOf(std::vector<Workload> workloads);
+
+// A pod in the terms of one sort of node.
+struct Fitting {
+  std::shared_ptr<const kube::Pod> pod;
+  Demand demand;
+  ResourceVector needed;
+};
+
+Fitting FittingOf(const NodeModel& model, const std::shared_ptr<const kube::Pod>& pod);
+
+// How much of a node one pod takes.
+struct Share {
+  double sum = 0;      // Over every resource but the count of pods, of which each takes one.
+  double largest = 0;  // Of any resource.
+};
+
+Share ShareOf(const NodeModel& model, const Demand& demand);
+
+// So many pods of one item.
+struct Load {
+  const Fitting* fitting = nullptr;
+  int64_t count = 0;
+  size_t shape = 0;
+};
 
 }  // namespace estimator

@@ -3,218 +3,143 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
-
-#include "estimator/judge/affinity.h"
-#include "estimator/packing/packer.h"
 
 namespace estimator {
 namespace {
 
-// Each is a whole packing. In the last, all preferences that are still in the way go at once.
-constexpr size_t kMaxRounds = 16;
-
-bool IsOnHostname(const kube::PodTerm* term) { return term != nullptr && term->topology_key == kube::kHostnameLabel; }
-
-// Null for a preference of nodes.
-const kube::PodTerm* TermAt(const Item& item, size_t position) {
-  return PodTermOf(*item.workload.pod->constraints, item.preferences[position]);
-}
-
-// The positions of the item's preferences that bear on the packing, and that it has not given up.
-std::vector<size_t> Honoured(const Item& item) {
-  std::vector<size_t> positions;
-  for (size_t i = 0; i < item.preferences.size(); ++i) {
-    if (!item.given_up[i] && IsOnHostname(TermAt(item, i))) positions.push_back(i);
-  }
-  return positions;
-}
-
-// Gives each affinity term a number, and sets that bit in the items that it selects.
-class TermNumbers {
- public:
-  // Returns whether the term selects any item.
-  bool Add(const kube::PodTerm& term, std::vector<Item>& items) {
-    if (const auto known = terms_.find(term); known != terms_.end()) return known->second.selects_any;
-    Entry entry{.number = count()};
-    for (Item& item : items) {
-      if (Selects(term, *item.workload.pod) == Answer::kNo) continue;
-      item.selected_by.resize(entry.number + 1);
-      item.selected_by.set(entry.number);
-      entry.selects_any = true;
-    }
-    terms_.emplace(term, entry);
-    return entry.selects_any;
-  }
-
-  // After the last Add, gives every target's set the same size.
-  void Finish(std::vector<Item>& items) const {
-    for (Item& item : items) {
-      if (item.IsTarget()) item.selected_by.resize(count());
-    }
-  }
-
-  size_t NumberOf(const kube::PodTerm& term) const { return terms_.at(term).number; }
-  size_t count() const { return kMetOnEveryNode + 1 + terms_.size(); }
-
- private:
-  struct Entry {
-    size_t number = 0;
-    bool selects_any = false;
-  };
-
-  std::map<kube::PodTerm, Entry> terms_;
-};
+// Each is a whole pass. In the last, all preferences that are still in the way go at once.
+constexpr size_t kMostRounds = 16;
 
 class PreferencePacker {
  public:
-  PreferencePacker(const NodeModel& model, const NodeState& empty, std::vector<Item>& items, const Progress& progress)
-      : model_(model), empty_(empty), items_(items), progress_(progress) {}
+  PreferencePacker(const Ground& ground, std::vector<Item>& items, const Progress& progress)
+      : ground_(ground), items_(items), progress_(progress) {}
 
   PreferredPacking Run() {
-    for (Item& item : items_) GiveUpTheImpossible(item);
-    terms_.Finish(items_);
-
-    PreferredPacking result;
-    result.packing = PackUntilNoneIsInTheWay();
-    TakeBackTheHarmless(result.packing.unplaced);
-    // The packing that is returned must be the last one made.
-    if (std::ranges::any_of(items_, [](const Item& item) { return !Honoured(item).empty(); })) {
-      const Packing plain = PackIgnoringPreferences();
-      result.packing = PackHonouringPreferences();
-      if (plain.nodes < result.packing.nodes && plain.unplaced <= result.packing.unplaced)
-        result.nodes_without_preferences = plain.nodes;
-    } else if (!given_up_.empty()) {
-      result.packing = PackHonouringPreferences();
-    }
+    for (size_t i = 0; i < items_.size(); ++i) NoteWhatNoKindOffers(i);
+    if (AnyIsHonoured()) GiveUpThoseThatSelectNothing();
+    if (AnyIsHonoured()) TakeBackTheHarmless(GiveUpUntilNoneIsInTheWay());
+    PreferredPacking result{.packing = PackSo(Preferences::kHonoured, Passes::kAll)};
+    if (!AnyIsHonoured()) return result;
+    const Packing plain = PackSo(Preferences::kIgnored, Passes::kAll);
+    if (plain.bill.nodes < result.packing.bill.nodes && plain.unplaced <= result.packing.unplaced)
+      result.nodes_without_preferences = plain.bill.nodes;
     return result;
   }
 
  private:
-  struct ItemPreference {
-    Item* item;
-    size_t position;
-  };
+  Packing PackSo(Preferences preferences, Passes passes) const {
+    return Pack(ground_, std::make_shared<const Rules>(ground_, preferences), passes, progress_);
+  }
 
-  // A preference that the empty node does not meet can be met only by joining another item's pods.
-  void GiveUpTheImpossible(Item& item) {
-    for (const kube::PodTerm& term : item.demand.constraints->affinity) {
-      if (IsOnHostname(&term)) terms_.Add(term, items_);
+  bool AnyIsHonoured() const {
+    return std::ranges::any_of(items_, [](const Item& item) { return !item.Honoured().empty(); });
+  }
+
+  // One that is to join pods may be met by another item's, so it stays for now.
+  void NoteWhatNoKindOffers(size_t index) {
+    Item& item = items_[index];
+    item.preferences = PreferencesOf(*item.pod().constraints);
+    item.given_up.assign(item.preferences.size(), true);
+    std::optional<std::vector<kube::Taint>> fewest_taints;
+    for (const size_t kind : ground_.kinds()) {
+      const Site& site = ground_.sites()[kind];
+      Relaxation on_empty = Relax(*site.model, site.state, ground_.FittingOn(ground_.PoolOf(kind), index).demand);
+      if (!fewest_taints || on_empty.tolerated.size() < fewest_taints->size())
+        fewest_taints = std::move(on_empty.tolerated);
+      for (size_t i = 0; i < item.preferences.size(); ++i) {
+        const Preference& preference = item.preferences[i];
+        const bool may_join = preference.kind == Preference::Kind::kPodAffinity &&
+                              item.TermOfPreference(i)->topology_key == kube::kHostnameLabel;
+        if (may_join || std::ranges::count(on_empty.unmet, preference) == 0) item.given_up[i] = false;
+      }
     }
-    Relaxation on_empty = Relax(model_, empty_, item.demand);
-    item.tolerated = std::move(on_empty.tolerated);
-    item.preferences = PreferencesOf(*item.demand.constraints);
-    for (size_t i = 0; i < item.preferences.size(); ++i) {
-      const Preference& preference = item.preferences[i];
-      const kube::PodTerm* term = TermAt(item, i);
-      bool possible = std::ranges::count(on_empty.unmet, preference) == 0;
-      if (!possible && IsOnHostname(term) && !preference.repels()) possible = terms_.Add(*term, items_);
-      item.given_up.push_back(!possible);
+    item.tolerated = std::move(fewest_taints).value_or(std::vector<kube::Taint>());
+  }
+
+  void GiveUpThoseThatSelectNothing() {
+    const Rules rules(ground_, Preferences::kHonoured);
+    for (size_t i = 0; i < items_.size(); ++i) {
+      for (const auto& preferred : rules.Of(i).preferred) {
+        const auto has_one = [&](size_t kind) { return rules.OnSite(kind).Of(preferred.second) > 0; };
+        if (!items_[i].preferences[preferred.first].repels() && !rules.counters()[preferred.second].counts_an_item &&
+            std::ranges::none_of(ground_.kinds(), has_one))
+          items_[i].given_up[preferred.first] = true;
+      }
     }
   }
 
-  Packing PackUntilNoneIsInTheWay() {
+  // Returns how many pods are left out all the same.
+  int64_t GiveUpUntilNoneIsInTheWay() {
     for (size_t round = 1;; ++round) {
-      Packing packing = PackHonouringPreferences();
-      const size_t before = given_up_.size();
-      for (size_t i = 0; i < items_.size(); ++i) {
-        // Only having to follow can keep out a pod that an empty node would take.
-        if (packing.placed[i] < items_[i].workload.wanted && items_[i].IsFollower())
-          MakeWayFor(items_[i], /*all_at_once=*/round == kMaxRounds);
+      const Packing packing = PackSo(Preferences::kHonoured, Passes::kOne);
+      if (!MakeWay(packing.board, /*all_at_once=*/round >= kMostRounds)) return packing.unplaced;
+    }
+  }
+
+  // An item that is left out gives up its own preferences, the heaviest first. When it has none left, others give up
+  // those that repel it: one workload's wish must not keep out another's pods. Returns whether any was given up.
+  bool MakeWay(const Board& board, bool all_at_once) {
+    const Rules& rules = board.rules();
+    bool any = false;
+    std::set<size_t> counting_those_left_out;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      // Only having to follow can keep out a pod that an empty node would take.
+      if (board.Left(i) == 0 || !rules.Of(i).IsFollower()) continue;
+      const std::vector<size_t> own = items_[i].Honoured();
+      if (own.empty()) counting_those_left_out.insert(rules.Of(i).raises.begin(), rules.Of(i).raises.end());
+      for (size_t k = 0; k < own.size() && (k == 0 || all_at_once); ++k) any = GiveUp(i, own[k]);
+    }
+    for (size_t i = 0; i < items_.size() && !counting_those_left_out.empty(); ++i) {
+      for (const auto& [position, counter] : rules.Of(i).preferred) {
+        if (items_[i].preferences[position].repels() && counting_those_left_out.contains(counter))
+          any = GiveUp(i, position) || any;
       }
-      if (given_up_.size() == before) return packing;
     }
+    return any;
   }
 
-  // It gives up its own preferences, the heaviest first. When it has none left, others give up those that repel it:
-  // one workload's wish must not keep out another's pods.
-  void MakeWayFor(Item& left_out, bool all_at_once) {
-    const std::vector<size_t> own = Honoured(left_out);
-    if (own.empty()) {
-      for (Item& other : items_) GiveUpRepelling(other, *left_out.workload.pod);
-      return;
-    }
-    for (const size_t position : own) {
-      GiveUp(left_out, position);
-      if (!all_at_once) return;
-    }
+  // Returns whether it was honoured until now.
+  bool GiveUp(size_t item, size_t position) {
+    if (items_[item].given_up[position]) return false;
+    items_[item].given_up[position] = true;
+    in_the_way_[item].push_back(position);
+    return true;
   }
 
-  void GiveUpRepelling(Item& item, const kube::Pod& repelled) {
-    for (const size_t position : Honoured(item)) {
-      if (item.preferences[position].repels() && Selects(*TermAt(item, position), repelled) != Answer::kNo)
-        GiveUp(item, position);
-    }
-  }
-
-  void GiveUp(Item& item, size_t position) {
-    item.given_up[position] = true;
-    given_up_.push_back({&item, position});
-  }
-
-  // The heaviest preference may not have been the one in the way.
+  // The heaviest preference may not have been the one in the way. Every item tries one at a time, all in one pass.
   void TakeBackTheHarmless(int64_t unplaced) {
-    for (size_t i = 0; i < std::min(given_up_.size(), kMaxRounds); ++i) {
-      const auto [item, position] = given_up_[i];
-      item->given_up[position] = false;
-      const bool keeps_pods_out = PackHonouringPreferences().unplaced > unplaced;
-      item->given_up[position] = keeps_pods_out;
-    }
-  }
-
-  size_t NumberOf(const kube::PodTerm& term) const {
-    return HasNeighbour(model_, empty_, term) == Answer::kNo ? terms_.NumberOf(term) : kMetOnEveryNode;
-  }
-
-  // Makes the item require its own affinity and these preferences. The nodes of an earlier packing point to the pod
-  // that this replaces.
-  void Require(const std::vector<size_t>& positions, Item& item) const {
-    item.required_terms.clear();
-    for (const kube::PodTerm& term : item.workload.pod->constraints->affinity) {
-      if (IsOnHostname(&term)) item.required_terms.push_back(NumberOf(term));
-    }
-    std::shared_ptr<kube::Pod> stricter;
-    for (const size_t position : positions) {
-      const kube::PodTerm& term = *TermAt(item, position);
-      if (item.preferences[position].repels()) {
-        if (!stricter) stricter = std::make_shared<kube::Pod>(*item.workload.pod);
-        stricter->anti_affinity.push_back(term);
-      } else {
-        item.required_terms.push_back(NumberOf(term));
+    for (size_t turn = 0; turn < kMostRounds; ++turn) {
+      std::vector<std::pair<size_t, size_t>> trying;
+      for (const auto& [item, positions] : in_the_way_) {
+        if (turn < positions.size()) trying.emplace_back(item, positions[turn]);
       }
+      if (trying.empty()) return;
+      for (const auto& [item, position] : trying) items_[item].given_up[position] = false;
+      const Packing packing = PackSo(Preferences::kHonoured, Passes::kOne);
+      if (packing.unplaced <= unplaced) continue;
+      bool any_stays = false;
+      for (const auto& [item, position] : trying) {
+        items_[item].given_up[position] = packing.board.Left(item) > 0;
+        any_stays = any_stays || packing.board.Left(item) == 0;
+      }
+      if (any_stays && PackSo(Preferences::kHonoured, Passes::kOne).unplaced <= unplaced) continue;
+      for (const auto& [item, position] : trying) items_[item].given_up[position] = true;
     }
-    item.stricter = std::move(stricter);
-    item.demand.pod = item.stricter ? item.stricter.get() : item.workload.pod.get();
   }
 
-  Packing PackHonouringPreferences() {
-    for (Item& item : items_) Require(Honoured(item), item);
-    return PackItems();
-  }
-
-  Packing PackIgnoringPreferences() {
-    for (Item& item : items_) Require({}, item);
-    return PackItems();
-  }
-
-  Packing PackItems() const {
-    return Pack(
-        {.model = model_, .empty = empty_, .items = items_, .term_count = terms_.count(), .progress = progress_});
-  }
-
-  const NodeModel& model_;
-  const NodeState& empty_;
+  const Ground& ground_;
   std::vector<Item>& items_;
   const Progress& progress_;
-  TermNumbers terms_;
-  std::vector<ItemPreference> given_up_;  // For being in the way, in that order.
+  std::map<size_t, std::vector<size_t>> in_the_way_;  // By item, the preferences that it gave up for that, in order.
 };
 
 }  // namespace
 
-PreferredPacking PackWithPreferences(const NodeModel& model, const NodeState& empty, std::vector<Item>& items,
-                                     const Progress& progress) {
-  return PreferencePacker(model, empty, items, progress).Run();
+PreferredPacking PackWithPreferences(const Ground& ground, std::vector<Item>& items, const Progress& progress) {
+  return PreferencePacker(ground, items, progress).Run();
 }
 
 int64_t StepsOfRelaxation(const Item& item) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "estimator/packing/packing.h"
+#include "estimator/packing/packer.h"
 
 namespace estimator {
 
@@ -14,9 +14,8 @@ struct PreferredPacking {
   std::optional<int64_t> nodes_without_preferences;  // Set where ignoring them would take fewer.
 };
 
-// Records in each item what it has given up. The result points into the items, which must outlive it.
-PreferredPacking PackWithPreferences(const NodeModel& model, const NodeState& empty, std::vector<Item>& items,
-                                     const Progress& progress);
+// `items` are the ground's, which has kinds alone. It records in each what it has given up.
+PreferredPacking PackWithPreferences(const Ground& ground, std::vector<Item>& items, const Progress& progress);
 
 // How many preferences must go, heaviest first and a PreferNoSchedule taint last, until the rest are all met.
 int64_t StepsOfRelaxation(const Item& item);

@@ -43,6 +43,17 @@ ResourceVector ResourceVector::NeededBy(const NodeModel& model, const Demand& de
   return needed;
 }
 
+ResourceVector ResourceVector::WithShareOf(const NodeModel& model, const NodeState* state, double share) const {
+  ResourceVector needed = *this;
+  for (size_t i = 0; i < node_resources_; ++i) {
+    const NodeResource& resource = model.resources[i];
+    if (i != kPodCountResource && resource.name != kube::kCpu && resource.name != kube::kMemory) continue;
+    const int64_t whole = resource.allocatable - (state == nullptr ? 0 : state->requested[i]);
+    needed.amounts_[i] = std::max(amounts_[i], static_cast<int64_t>(static_cast<double>(whole) * share));
+  }
+  return needed;
+}
+
 bool ResourceVector::Covers(const ResourceVector& needed) const {
   if (!AtLeast(OfWholeNode(), needed.OfWholeNode())) return false;
   for (size_t start = node_resources_; start < amounts_.size(); start += columns_) {

@@ -19,6 +19,9 @@ class ResourceVector {
   // It has one row, for the pod's largest aligned part.
   static ResourceVector NeededBy(const NodeModel& model, const Demand& demand);
 
+  // This need, but of CPUs, memory and pods at least that share of a node: of what is free in `state`, if it is given.
+  ResourceVector WithShareOf(const NodeModel& model, const NodeState* state, double share) const;
+
   // Whether the whole node has enough, and one of the rows has enough for the needed row.
   bool Covers(const ResourceVector& needed) const;
   // Makes this, with one row, cover all that it did and all that `other` does. It must be empty or have one row.

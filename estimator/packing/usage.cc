@@ -64,11 +64,11 @@ ByNuma Unpinned(const NodeModel& model, const FreeResources& free, const std::st
 }
 
 // The node after it has taken as many more pods of each filler as it can.
-NodeState Filled(const NodeModel& model, NodeState state, std::span<const Item* const> fillers) {
+NodeState Filled(const NodeModel& model, NodeState state, std::span<const Fitting* const> fillers) {
   ResourceVector free = ResourceVector::FreeOn(model, state);
-  for (const Item* item : fillers) {
-    if (!free.Covers(item->needed)) continue;
-    Placer placer(model, state, item->demand);
+  for (const Fitting* filler : fillers) {
+    if (!free.Covers(filler->needed)) continue;
+    Placer placer(model, state, filler->demand);
     Effort effort(10 * kEffortForOnePod);
     bool any_placed = false;
     while (true) {
@@ -82,19 +82,17 @@ NodeState Filled(const NodeModel& model, NodeState state, std::span<const Item* 
 
 }  // namespace
 
-std::vector<const Item*> Fillers(std::span<const Item> items, std::span<const int64_t> placed) {
-  std::vector<const Item*> fillers;
-  // The smallest items are the last.
-  for (size_t end = items.size(); end > 0 && fillers.size() < kMaxFillers; --end) {
-    const Item& item = items[end - 1];
-    const bool new_shape = fillers.empty() || fillers.back()->shape != item.shape;
-    if (placed[end - 1] > 0 && new_shape) fillers.push_back(&item);
-  }
-  std::ranges::reverse(fillers);
+std::vector<const Fitting*> Fillers(const NodeModel& model, std::vector<Load> loads) {
+  // Those of one shape are neighbours.
+  loads.erase(std::ranges::unique(loads, {}, &Load::shape).begin(), loads.end());
+  std::ranges::stable_sort(loads, std::greater(),
+                           [&](const Load& one) { return ShareOf(model, one.fitting->demand).sum; });
+  std::vector<const Fitting*> fillers;
+  for (const Load& load : std::span(loads).last(std::min(loads.size(), kMaxFillers))) fillers.push_back(load.fitting);
   return fillers;
 }
 
-Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Item* const> fillers) {
+Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Fitting* const> fillers) {
   const NodeState full = Filled(model, state, fillers);
   const FreeResources all_free = AllFree(model);
   Usage usage;

@@ -23,10 +23,10 @@ struct Usage {
   std::vector<std::vector<Use>> numa;
 };
 
-// The further pods that are tried: one item of each shape that was placed, up to the hundred smallest.
-std::vector<const Item*> Fillers(std::span<const Item> items, std::span<const int64_t> placed);
+// The further pods that are tried: one of each shape that was placed, up to the hundred smallest.
+std::vector<const Fitting*> Fillers(const NodeModel& model, std::vector<Load> loads);
 
 // Of a node in that state. What is stranded is found by adding pods of the fillers to a copy of it.
-Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Item* const> fillers);
+Usage UsageOf(const NodeModel& model, const NodeState& state, std::span<const Fitting* const> fillers);
 
 }  // namespace estimator

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "cnr/report_json.h"
-#include "fleet/listed_cluster.h"
 #include "kube/client/paths.h"
 
 namespace fleet {
 
-Fleet ReadCluster(kube::BlockingClient& client, const std::string& only_node, const Progress& progress) {
+Fleet ReadCluster(kube::BlockingClient& client, const std::string& only_node, const Progress& progress,
+                  PodReading reading) {
   struct Kind {
     kube::PagedList::Query query;
     void (ListedCluster::*add)(JsonView);
@@ -29,7 +29,7 @@ Fleet ReadCluster(kube::BlockingClient& client, const std::string& only_node, co
       Kind{{.resource = kube::kPods, .field_selector = by_node}, &ListedCluster::AddPod, &ListedCluster::ForgetPods},
       Kind{{.resource = kube::kNamespaces}, &ListedCluster::AddNamespace, &ListedCluster::ForgetNamespaces}};
 
-  ListedCluster listed;
+  ListedCluster listed(reading);
   std::vector<kube::BlockingClient::List> lists;
   for (Kind& kind : kinds) {
     kube::PagedList::Handlers& handlers = lists.emplace_back(kube::BlockingClient::List{.query = kind.query}).handlers;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "estimator/manifests/running.h"
 #include "fleet/fit/census.h"
 #include "fleet/fit/cluster_eviction.h"
 
@@ -46,12 +47,14 @@ NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& inp
   if (options.keep_answers)
     fit.answer =
         Fit(member.model, input, {.evict = options.evict, .priority = options.priority, .elsewhere = elsewhere});
-  const bool answer_serves = fit.answer && input.workloads.size() == 1 && input.workloads.front().wanted == 1;
+  const bool answer_serves = fit.answer && input.workloads.size() == 1 && input.workloads.front().wanted == 1 &&
+                             !input.workloads.front().exported;
   for (size_t i = 0; i < input.workloads.size(); ++i) {
     std::optional<estimator::FitAnswer> of_one_pod;
     if (!answer_serves) {
       Input one_pod{.workloads = {input.workloads[i]}};
       one_pod.workloads.front().wanted = 1;
+      one_pod.workloads.front().exported = false;
       of_one_pod = Fit(member.model, one_pod, {.elsewhere = elsewhere.empty() ? elsewhere : elsewhere.subspan(i, 1)});
     }
     const estimator::FitAnswer& answer = answer_serves ? *fit.answer : *of_one_pod;
@@ -75,6 +78,7 @@ class ClusterFitter {
   ClusterFit Run() && {
     OutlineEachNode();
     JudgeWhereOtherNodesMatter();
+    Deduct(running_, result_.input.workloads);
     result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
     AddCaveats();
     if (options_.evict) AdviseOnEviction();
@@ -89,7 +93,10 @@ class ClusterFitter {
     for (const Census& census : censuses_) blank.push_back(census.Blank());
     std::vector<Outline> outlines(fleet_.size());
     std::vector<NodeFit> fits(fleet_.size());
+    const estimator::OwnPods own_pods(result_.input.workloads, estimator::OwnPods::Of::kExportedControllers);
+    std::vector<std::vector<estimator::OwnPods::Found>> running(fleet_.size());
     const auto visit = [&](size_t position, const Member& member) {
+      if (member.model) running[position] = own_pods.Among(member.model->snapshot.pods);
       const Outline& outline = outlines[position] = OutlineOf(position, member, result_.input, options_.selection);
       if (outline.is_candidate() && !has_rules_)
         fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
@@ -98,6 +105,7 @@ class ClusterFitter {
     for (const size_t position : roll.positions) {
       result_.nodes.push_back(std::move(outlines[position]));
       result_.fits.push_back(std::move(fits[position]));
+      running_.insert(running_.end(), running[position].begin(), running[position].end());
     }
     result_.notes = std::move(roll.notes);
     if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty(roll.bad_file);
@@ -159,6 +167,7 @@ class ClusterFitter {
   const Progress& progress_;
   ClusterFit result_;
   std::vector<Census> censuses_;  // By workload.
+  std::vector<estimator::OwnPods::Found> running_;
   bool has_rules_ = false;
 };
 

@@ -75,14 +75,11 @@ Json SummaryJson(const ClusterFit& fit) {
   Json workloads = Json::Array();
   for (size_t i = 0; i < fit.input.workloads.size(); ++i) workloads.Push(PlacedWorkloadJson(fit, i));
   Json json =
-      Json::Object()
-          .Add("fits", fit.conclusion() == Conclusion::kFits)
-          .Add("conclusion", NameOf(fit.conclusion()))
-          .Add("caveats", CaveatTextsJson(fit.caveats))
-          .Add("caveatCodes", CaveatCodesJson(fit.caveats))
-          .Add("notes", Json::ArrayOf(fit.notes))
-          .Add("workloads", std::move(workloads))
-          .Add("passedOver", Json::ArrayOf(fit.input.passed_over, [](const auto& object) { return ToJson(object); }));
+      Json::Object().Add("fits", fit.conclusion() == Conclusion::kFits).Add("conclusion", NameOf(fit.conclusion()));
+  AddCaveats(fit.caveats, fit.input.passed_over, json);
+  json.Add("notes", Json::ArrayOf(fit.notes))
+      .Add("workloads", std::move(workloads))
+      .Add("passedOver", Json::ArrayOf(fit.input.passed_over, [](const auto& object) { return ToJson(object); }));
   if (const auto& eviction = fit.eviction) {
     json.Add("eviction", ToJson(eviction->advice)
                              .Add("node", eviction->node ? Json(fit.nodes[*eviction->node].name) : Json())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,13 +17,17 @@ struct Outline {
   std::string name;
   Problem unknown;
   bool selected = false;
-  // Null as for a Member. It has no residents, holders or device ids, and only the pods that matter to the question.
+  // Null as for a Member. It is WithoutResidents.
   std::shared_ptr<const estimator::NodeModel> model;
   // By workload, its pod as this node's cluster would take it.
   std::vector<std::shared_ptr<const kube::Pod>> pods;
 
   bool is_candidate() const { return selected && unknown.empty(); }
 };
+
+// The model without its residents, holders and device ids, and with only the pods that matter.
+std::shared_ptr<const estimator::NodeModel> WithoutResidents(const estimator::NodeModel& full,
+                                                             const std::function<bool(const kube::Pod&)>& matters);
 
 Outline OutlineOf(size_t position, const Member& member, const estimator::Input& input, const Selection& selection);
 

@@ -26,11 +26,6 @@ constexpr int64_t kMostTries = 3'000'000;
 
 enum class Manner : uint8_t { kSpread, kTight };
 
-bool HasObstacle(const std::vector<Obstacle>& obstacles, std::initializer_list<Filter> filters) {
-  return std::ranges::any_of(obstacles,
-                             [&](const Obstacle& one) { return std::ranges::count(filters, one.filter) > 0; });
-}
-
 // Mirrors the default resources of the scheduler's LeastAllocated strategy.
 double FreeShare(const estimator::NodeModel& model, const estimator::NodeState& state) {
   double share = 0;
@@ -128,19 +123,14 @@ class Attempt {
     return selected;
   }
 
-  // Mirrors NodeShouldRunDaemonPod in pkg/controller/daemon/daemon_controller.go. Returns the nodes that got none.
+  // Returns the nodes that got none.
   std::vector<size_t> PlaceOnEach() {
     std::vector<size_t> unserved;
     placement().wanted = placement().placed;
     for (size_t node = 0; node < nodes_.size(); ++node) {
       const Outline& outline = nodes_[node];
       if (!outline.selected || placement().replicas.contains(node)) continue;
-      if (outline.model) {
-        const Demand demand = DemandOf(*outline.model, *outline.pods[workload_]);
-        if (HasObstacle(Obstacles(*outline.model, states_[node], demand),
-                        {Filter::kNodeName, Filter::kNodeAffinity, Filter::kTaintToleration}))
-          continue;
-      }
+      if (outline.model && WhyNoDaemonPod(*outline.model, *outline.pods[workload_])) continue;
       ++placement().wanted;
       if (!outline.is_candidate() || TryOn(node)) unserved.push_back(node);
     }

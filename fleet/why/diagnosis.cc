@@ -141,6 +141,7 @@ std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<S
   } else if (std::ranges::all_of(pods, is_earlier) && subject.workload.View().Exists()) {
     estimator::Input input = estimator::ReadWorkloads(subject.workload.Dump());
     input.workloads.front().wanted = 1;
+    input.workloads.front().exported = false;  // The question is about one more pod.
     questions.push_back({Outlook{.of = Outlook::Of::kTemplate}, std::move(input)});
   }
   return questions;

@@ -88,25 +88,6 @@ void ReadPlainConstraints(JsonView spec, Constraints& constraints) {
     constraints.sysctls.push_back(sysctl["name"].Required().String());
 }
 
-// Mirrors filterTopologySpreadConstraints in pkg/scheduler/framework/plugins/podtopologyspread/common.go.
-std::vector<SpreadRule> ReadSpread(JsonView list, JsonView metadata) {
-  std::vector<SpreadRule> rules;
-  for (const JsonView json : list.Items()) {
-    if (json["whenUnsatisfiable"].String() == "ScheduleAnyway") continue;
-    SpreadRule rule{.topology_key = json["topologyKey"].Required().String(),
-                    .max_skew = std::max<int64_t>(json["maxSkew"].Between(1, INT32_MAX), 1),
-                    .min_domains = std::max<int64_t>(json["minDomains"].Between(1, INT32_MAX), 1),
-                    .honours_node_affinity = json["nodeAffinityPolicy"].OneOf({"Honor", "Ignore"}) != "Ignore",
-                    .honours_taints = json["nodeTaintsPolicy"].OneOf({"Honor", "Ignore"}) == "Honor"};
-    if (json["labelSelector"].Exists()) {
-      Selector& pods = rule.pods.emplace(ReadSelector(json["labelSelector"]));
-      AddRulesOfOwnLabels(json["matchLabelKeys"], LabelRule::Operator::kIn, metadata, pods);
-    }
-    rules.push_back(std::move(rule));
-  }
-  return rules;
-}
-
 // Runs `read`, and notes it if that fails.
 template <typename Read>
 bool TryToRead(StoredTerms& terms, const Read& read) {
@@ -130,6 +111,25 @@ void ReadStoredTolerations(JsonView list, StoredTerms& terms) {
 }
 
 }  // namespace
+
+// Mirrors filterTopologySpreadConstraints in pkg/scheduler/framework/plugins/podtopologyspread/common.go.
+std::vector<SpreadRule> ReadSpread(JsonView list, JsonView metadata) {
+  std::vector<SpreadRule> rules;
+  for (const JsonView json : list.Items()) {
+    if (json["whenUnsatisfiable"].String() == "ScheduleAnyway") continue;
+    SpreadRule rule{.topology_key = json["topologyKey"].Required().String(),
+                    .max_skew = std::max<int64_t>(json["maxSkew"].Between(1, INT32_MAX), 1),
+                    .min_domains = std::max<int64_t>(json["minDomains"].Between(1, INT32_MAX), 1),
+                    .honours_node_affinity = json["nodeAffinityPolicy"].OneOf({"Honor", "Ignore"}) != "Ignore",
+                    .honours_taints = json["nodeTaintsPolicy"].OneOf({"Honor", "Ignore"}) == "Honor"};
+    if (json["labelSelector"].Exists()) {
+      Selector& pods = rule.pods.emplace(ReadSelector(json["labelSelector"]));
+      AddRulesOfOwnLabels(json["matchLabelKeys"], LabelRule::Operator::kIn, metadata, pods);
+    }
+    rules.push_back(std::move(rule));
+  }
+  return rules;
+}
 
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space) {
   Constraints constraints;

@@ -62,6 +62,7 @@ struct Constraints {
 
 // `metadata` supplies the labels for matchLabelKeys, and `name_space` is the default of each term.
 Constraints ReadConstraints(JsonView metadata, JsonView spec, const std::string& name_space);
+std::vector<SpreadRule> ReadSpread(JsonView list, JsonView metadata);
 std::vector<PodTerm> ReadAntiAffinity(JsonView metadata, JsonView spec, const std::string& name_space);
 
 // Of a pod that the API server has stored. A newer one accepts terms that we cannot read.

@@ -103,8 +103,10 @@ struct Pod {
   bool local_storage = false;
   bool volume_claims = false;
   bool resource_claims = false;
+  bool is_bare = false;  // It has no controller. Known only with `constraints_for_moving`.
   // Null once the kubelet has acknowledged the pod.
   SharedConstraints constraints;
+  SharedConstraints constraints_for_moving;  // Null unless a plan asks where a pod that runs could go.
 
   std::optional<QosClass> reported_qos;
   uint64_t arrival = 0;       // Rises with the order of binding to the node. Equal where that is unknown.

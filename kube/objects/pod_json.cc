@@ -152,4 +152,11 @@ Pod ReadPod(JsonView json) {
   return pod;
 }
 
+void ReadForMoving(JsonView json, Pod& pod) {
+  pod.is_bare = ControllerOf(json["metadata"]).empty();
+  StoredTerms terms = ReadStoredTerms(json["spec"], pod.name_space, /*with_constraints=*/true);
+  terms.constraints.spread = ReadSpread(json["spec"]["topologySpreadConstraints"], json["metadata"]);
+  pod.constraints_for_moving = std::make_shared<const Constraints>(std::move(terms.constraints));
+}
+
 }  // namespace kube

@@ -7,6 +7,8 @@ namespace kube {
 
 // A pod as the API server returns it.
 Pod ReadPod(JsonView json);
+// Adds what is needed to place it again.
+void ReadForMoving(JsonView json, Pod& pod);
 
 // Such as "ReplicaSet/db-5d4f". Empty if the object has no controller.
 std::string ControllerOf(JsonView metadata);

@@ -4,10 +4,10 @@ import sys
 from harness.cluster import temporary_cluster
 
 from . import cluster as whole_cluster
-from . import estimate, everything, faults, fit, publishing, scale, scheduling, soak, worst_query
+from . import estimate, everything, faults, fit, planning, publishing, scale, scheduling, soak, worst_query
 from .figures import describe_hardware
 
-BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run,
+BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run, "planning": planning.run,
               "everything": everything.run, "worst-query": worst_query.run, "scale": scale.run,
               "cluster": whole_cluster.run, "extender-rate": scheduling.run_rate, "extender-size": scheduling.run_size,
               "extender-packing": scheduling.run_packing, "extender-waking": scheduling.run_waking,

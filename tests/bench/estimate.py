@@ -29,6 +29,20 @@ def pods(shapes, replicas):
     return [pod(f"app-{index}-{number}", shape) for index, shape in enumerate(shapes) for number in range(replicas)]
 
 
+def pairs(shapes, is_required):
+    """Each second workload follows the one before it."""
+    objects = deployments(shapes, 3)
+    for index, item in enumerate(objects):
+        template = item["spec"]["template"]
+        template["metadata"] = {"labels": {"app": f"app-{index}"}}
+        if index % 2:
+            term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": f"app-{index - 1}"}}}
+            template["spec"]["affinity"] = {"podAffinity": (
+                {"requiredDuringSchedulingIgnoredDuringExecution": [term]} if is_required else
+                {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]})}
+    return objects
+
+
 def measure(folder, objects):
     """Milliseconds, MiB, and the answer."""
     (folder / "input.json").write_text(json.dumps({"kind": "List", "items": objects}))
@@ -61,3 +75,8 @@ def run(cluster):
         show("  its time, as a multiple", large[0] / small[0], "x", 12)
         show("  its memory, as a multiple", large[1] / small[1], "x", 12)
     report("10,000 pods that all differ", pods(shapes, 1))
+    for title, is_required in (("required", True), ("preferred", False)):
+        times = [report(f"{count:,} workloads with {title} affinity", pairs(shapes[:count], is_required))[0]
+                 for count in (100, 1000, 10_000)]
+        for smaller, larger in zip(times, times[1:]):
+            show("  ten times the workloads, as a multiple of the time", larger / smaller, "x", 12)

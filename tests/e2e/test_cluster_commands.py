@@ -55,13 +55,14 @@ def add_copy(api, nodes):
 
 def test_the_readmes_commands_run_through_kubectl(reader):
     readme = (programs.PROJECT / "README.md").read_text()
-    commands = re.findall(r"^(?:\$ )?(kubectl cnr (?:fit|nodes)\b[^#\n]*)", readme, re.MULTILINE)
+    commands = re.findall(r"^(?:\$ )?(kubectl cnr (?:fit|nodes|estimate)\b[^#\n]*)", readme, re.MULTILINE)
     (reader.home / "db.yaml").write_text(yaml.safe_dump(deployment("db", 3, pod("", container(6, "1Gi")))))
     assert len(commands) >= 2
     for command in commands:
         result = reader.run(*shlex.split(command))
         assert (result.returncode, result.stderr) == (0, ""), command
-        assert ("1 of 2 nodes fit" if " fit " in command else "LARGEST PINNED POD") in result.stdout
+        expected = {"fit": "1 of 2 nodes fit", "nodes": "LARGEST PINNED POD", "estimate": "No new node is needed"}
+        assert expected[command.split()[2]] in result.stdout
 
 
 def test_fitting_nodes_come_first_and_the_others_say_why(reader, nodes):

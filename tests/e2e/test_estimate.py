@@ -216,6 +216,51 @@ def test_hwloc_xml_gives_a_template(folder):
     assert allocatable(made) == {"pods": 110, "cpu": 2, "memory": amount("924Mi"), "nvidia.com/gpu": 1}
 
 
+def test_hwloc_xml_gives_the_architecture_and_the_cpus_of_a_node_without_memory(folder):
+    def element(kind, index, cpus, nodes, inside="", more=""):
+        sets = " ".join(f'{prefix}cpuset="{cpus:#x}" {prefix}nodeset="{nodes:#x}"' for prefix in ("", "complete_"))
+        return f'<object type="{kind}" os_index="{index}" {sets} {more}>{inside}</object>'
+
+    def package(index, inside):
+        threads = "".join(element("PU", cpu, 1 << cpu, 1 - index) for cpu in (2 * index, 2 * index + 1))
+        return element("Package", index, 3 << 2 * index, 1 - index, inside + threads)
+
+    parts = ['<info name="Architecture" value="aarch64"/>',
+             package(0, element("NUMANode", 0, 3, 1, more=f'local_memory="{GIB}"')), package(1, "")]
+    xml = write(folder / "arm.xml", f'<topology version="2.0">{element("Machine", 0, 15, 1, "".join(parts))}</topology>')
+    made = template(folder / "arm.yaml", "--hwloc", xml)
+    assert (yaml.safe_load(made.read_text())["labels"], allocatable(made)["cpu"]) == ({"kubernetes.io/arch": "arm64"}, 3)
+
+
+def test_a_kubelet_configuration_replaces_the_reservations_of_a_node_that_it_names(folder):
+    manifest = write(folder / "node.yaml", {"kind": "Node", "metadata": {"name": "old"}, "status": {
+        "capacity": {"cpu": "2", "memory": "8Gi"}, "allocatable": {"cpu": "1900m", "memory": "6Gi"}}})
+    wrapped = write(folder / "wrapped.yaml", {"kind": "KubeletConfig", "spec": {
+        "kubeletConfig": {"kubeReserved": {"cpu": "500m"}, "evictionHard": {"memory.available": "1Gi"}}}})
+    amounts = allocatable(template(folder / "made.yaml", "--node", manifest, "--kubelet-config", wrapped))
+    assert (amounts["cpu"], amounts["memory"]) == (amount("1500m"), 6 * GIB)
+
+
+def test_a_mix_is_cheaper_than_either_template(folder):
+    shape = ("--cpus", 17, "--memory", "64Gi")
+    template(folder / "pools/cpu.yaml", *shape, "--name", "cpu", "--price", 1)
+    template(folder / "pools/gpu.yaml", *shape, "--name", "gpu", "--price", 10, "--device", f"{GPU}=2")
+    manifests = yaml.safe_dump_all([deployment(PODS["train"], 2), deployment(pod("web", container(4)), 14)])
+    question = ("-f", "-", "--template", folder / "pools")
+    assert estimate(*question, stdin=manifests)["cost"] == 40
+    mix = estimate(*question, "--mix", stdin=manifests)
+    assert (mix["nodes"], mix["cost"], [(kind["node"], kind["nodes"]) for kind in mix["templates"]]) == (
+        4, 22, [("cpu", 2), ("gpu", 2)])
+
+
+def test_what_is_not_counted_is_said_at_the_top(folder):
+    database = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "metadata": {"name": "db"}}
+    manifests = write(folder / "all.yaml", yaml.safe_dump_all([PODS["web"], database]))
+    for verb in ("estimate", "fit"):
+        text = output(verb, "-f", manifests, "--template", template(folder / "box.yaml", *TWO_BY_EIGHT))
+        assert re.match(r".*\nNOT COUNTED: Cluster db: .*`kubectl get pods -n default -l cnpg.io/cluster=db", text)
+
+
 def test_a_node_manifest_gives_a_template(folder):
     given = {"cpu": "7910m", "memory": "29Gi", "pods": "58", GPU: "2"}
     manifest = write(folder / "node.yaml", {"kind": "Node", "metadata": {"name": "old"}, "status": {
@@ -261,6 +306,7 @@ def test_gce_gives_a_template_however_its_size_is_told(folder):
     ((*TWO_BY_EIGHT, "--taint", "spot"), "is no taint"),
     (("--hwloc", "/dev/null"), "/dev/null: hwloc cannot read it"),
     (("--machine-type", "n2-standard-4"), "--machine-type needs --zone"),
+    (("--machine-type", "m6i.32xlarge", "--cpus", 128, "--memory", "512Gi"), "start from one of its Nodes"),
     (("--machine-type", "c9-big-4", "--zone", "us-east1-c"), "--machine-types FILE"),
     (("--machine-type", "n2-standard-4", "--zone", "us-east1-c", "--label", "kubernetes.io/os=windows"), "conflict")])
 def test_bad_flags_write_no_template(flags, message):

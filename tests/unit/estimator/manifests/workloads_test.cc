@@ -102,13 +102,14 @@ TEST(ReadWorkloads, TakesJsonStreamsAndListsInOrder) {
 }
 
 TEST(ReadWorkloads, PassesOverOtherKindsAndNamesakesFromOtherGroups) {
-  const Input input = ReadWorkloads(Stream(
-      {Object("Service", "name: web", ""), "{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {name: mpi}}",
-       Object("AllowList", "name: ips", ""), Controller("Deployment", "name: web")}));
+  const Input input = ReadWorkloads(
+      Stream({Object("Service", "name: web", ""), "{apiVersion: example.com/v1, kind: Job, metadata: {name: mpi}}",
+              Object("AllowList", "name: ips", ""), Controller("Deployment", "name: web")}));
   EXPECT_EQ(input.workloads.size(), 1U);
   const auto reason = HasSubstr("not a kind of workload");
-  EXPECT_THAT(input.passed_over, ElementsAre(FieldsAre("Service", "web", reason), FieldsAre("Job", "mpi", reason),
-                                             FieldsAre("AllowList", "ips", reason)));
+  EXPECT_THAT(input.passed_over,
+              ElementsAre(FieldsAre("Service", "web", reason, false), FieldsAre("Job", "mpi", reason, false),
+                          FieldsAre("AllowList", "ips", reason, false)));
 }
 
 TEST(ReadWorkloads, CountsWhatAnOwnerStandsForOnce) {
@@ -118,8 +119,9 @@ TEST(ReadWorkloads, CountsWhatAnOwnerStandsForOnce) {
   const std::string pod = Object("Pod", of_set, kPodSpec);
   const Input all = ReadWorkloads(Stream({pod, set, deployment}));
   EXPECT_EQ(all.workloads.size(), 1U);
-  EXPECT_THAT(all.passed_over, ElementsAre(FieldsAre("Pod", "p", "counted with ReplicaSet default/web-5d4"),
-                                           FieldsAre("ReplicaSet", "web-5d4", "counted with Deployment default/web")));
+  EXPECT_THAT(all.passed_over,
+              ElementsAre(FieldsAre("Pod", "p", "counted with ReplicaSet default/web-5d4", false),
+                          FieldsAre("ReplicaSet", "web-5d4", "counted with Deployment default/web", false)));
   EXPECT_THAT(Titles(Stream({pod, deployment})), ElementsAre("Deployment default/web"));
   EXPECT_THAT(Titles(Stream({pod, set})), ElementsAre("ReplicaSet default/web-5d4"));
   EXPECT_THAT(Titles(pod), ElementsAre("Pod default/p"));
@@ -137,7 +139,7 @@ TEST(ReadWorkloads, ACronJobStandsOnlyForTheJobsThatItNamed) {
 TEST(ReadWorkloads, AnObjectThatWasExportedTwiceCountsOnce) {
   const std::string exported = Object("Pod", "name: a, uid: u1", kPodSpec);
   EXPECT_THAT(ReadWorkloads(Stream({exported, exported})).passed_over,
-              ElementsAre(FieldsAre("Pod", "a", "it stands twice")));
+              ElementsAre(FieldsAre("Pod", "a", "it stands twice", false)));
 }
 
 TEST(Defaulting, AMissingRequestIsItsLimitAndDecidesTheQosClass) {

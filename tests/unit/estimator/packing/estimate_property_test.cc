@@ -4,28 +4,11 @@
 
 #include "estimator/packing/estimate_json.h"
 #include "estimator/templates/template_json.h"
+#include "tests/unit/support/dice.h"
 #include "tests/unit/support/nodes.h"
 
 namespace estimator {
 namespace {
-
-// Unlike the standard distributions, it gives the same numbers with every library.
-class Dice {
- public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
-
-  unsigned From(unsigned lowest, unsigned highest) {
-    return lowest + static_cast<unsigned>(engine_() % (highest - lowest + 1));
-  }
-  bool OneIn(unsigned odds) { return From(1, odds) == 1; }
-  template <typename Value>
-  Value Of(std::initializer_list<Value> values) {
-    return std::data(values)[From(1, static_cast<unsigned>(values.size())) - 1];
-  }
-
- private:
-  std::mt19937 engine_;
-};
 
 NodeTemplate RandomNode(Dice& dice) {
   MachineShape shape{.sockets = dice.Of({1U, 2U, 2U, 2U}),
@@ -246,7 +229,7 @@ TEST(EstimateProperty, TheQuickTestOfRoomNeverRefusesAPodThatIsAdmitted) {
   for (unsigned seed = 3000; seed < 3500; ++seed) {
     const Question question = RandomQuestion(seed, 16, 1, true);
     const auto model = MakeModel(Imagine(question.node));
-    const std::vector<Item> items = ItemsOf(*model, ReadWorkloads(question.manifests).workloads);
+    const std::vector<Item> items = ItemsOf(ReadWorkloads(question.manifests).workloads);
     Dice dice(seed);
     NodeState state = model->state;
     for (std::vector<NodeState> successors;; successors.clear()) {
@@ -254,11 +237,11 @@ TEST(EstimateProperty, TheQuickTestOfRoomNeverRefusesAPodThatIsAdmitted) {
       ResourceVector ceiling;
       ceiling.RaiseTo(room);
       for (const Item& item : items) {
-        ruled_out += room.Covers(item.needed) ? 0 : 1;
+        const ResourceVector needed = FittingOf(*model, item.workload.pod).needed;
+        ruled_out += room.Covers(needed) ? 0 : 1;
         std::optional<NodeState> next = With(*model, state, *item.workload.pod);
         if (!next) continue;
-        ASSERT_TRUE(room.Covers(item.needed) && ceiling.Covers(item.needed))
-            << item.workload.Title() << question.Text();
+        ASSERT_TRUE(room.Covers(needed) && ceiling.Covers(needed)) << item.workload.Title() << question.Text();
         successors.push_back(std::move(*next));
         ++admitted;
       }

@@ -1,5 +1,5 @@
 #include "estimator/packing/estimate_json.h"
-#include "tests/unit/support/nodes.h"
+#include "tests/unit/support/apps.h"
 
 namespace estimator {
 namespace {
@@ -16,28 +16,6 @@ NodeTemplate Flat(unsigned cpus = 8) { return {.spec = TestNode("none", "", {.so
 
 Estimate On(const NodeTemplate& node, const std::string& text) { return EstimateNodes(node, ReadWorkloads(text)); }
 
-// A Deployment with the labels "app: NAME" and "suite: shop".
-std::string App(const std::string& name, int64_t replicas, const std::string& cpu, const std::string& spec = "") {
-  TestPod pod(Requests("cpu: " + cpu));
-  return pod.Named(name).Metadata("labels: {suite: shop, app: " + name + "}").Spec(spec).Deployment(replicas);
-}
-
-std::string DaemonSet(std::string deployment) {
-  return deployment.replace(deployment.find("Deployment"), 10, "DaemonSet");
-}
-
-std::string PodTermOn(const std::string& labels, const std::string& key = kube::kHostnameLabel) {
-  return fmt::format("{{topologyKey: {}, labelSelector: {{matchLabels: {{{}}}}}}}", key, labels);
-}
-std::string Must(const std::string& terms) { return "requiredDuringSchedulingIgnoredDuringExecution: [" + terms + "]"; }
-std::string Would(const std::string& terms) {
-  return "preferredDuringSchedulingIgnoredDuringExecution: [" + terms + "]";
-}
-std::string Wish(int weight, const std::string& labels) {
-  return fmt::format("{{weight: {}, podAffinityTerm: {}}}", weight, PodTermOn(labels));
-}
-std::string Near(const std::string& rules) { return "affinity: {podAffinity: {" + rules + "}}"; }
-std::string Apart(const std::string& rules) { return "affinity: {podAntiAffinity: {" + rules + "}}"; }
 std::string Has(const std::string& key) { return "{matchExpressions: [{key: " + key + ", operator: Exists}]}"; }
 
 // Prefers the node labels "heavy" and "light". `required` are alternatives, if any.
@@ -53,8 +31,9 @@ std::string Choosy(const std::string& required = "") {
 std::string Plan(const Estimate& estimate) {
   std::vector<std::string> parts;
   for (const PlannedNodes& nodes : estimate.plan) {
-    std::vector<std::string> pods(nodes.pods.size());
-    std::ranges::transform(nodes.pods, pods.begin(), [&](const Placement& some) {
+    const std::vector<Placement> merged = Merged(nodes.pods);
+    std::vector<std::string> pods(merged.size());
+    std::ranges::transform(merged, pods.begin(), [&](const Placement& some) {
       return fmt::format("{} {}", some.count, estimate.items[some.item].workload.pod->name);
     });
     parts.push_back(fmt::format("{} x ({})", nodes.count, fmt::join(pods, ", ")));
@@ -154,10 +133,10 @@ TEST(Estimate, TiesAreBrokenByContent) {
   EXPECT_EQ(Plan(On(Flat(), App("a", 1, "5") + App("b", 1, "5"))), "1 x (1 a); 1 x (1 b)");
 }
 
-TEST(Estimate, TheBoundShowsWhereFirstFitMayMissTheBest) {
-  // 5 + 3 + 2 and 4 + 4 + 2 would do.
+TEST(Estimate, FindsWhatFirstFitMisses) {
+  // 5 + 3 + 2 and 4 + 4 + 2.
   const Estimate estimate = On(Flat(10), App("a", 1, "5") + App("b", 2, "4") + App("c", 1, "3") + App("d", 2, "2"));
-  EXPECT_EQ(std::pair(estimate.nodes, estimate.bound.nodes), (std::pair<int64_t, int64_t>(3, 2)));
+  EXPECT_EQ(std::pair(estimate.nodes, estimate.bound.nodes), (std::pair<int64_t, int64_t>(2, 2)));
   EXPECT_EQ(estimate.bound.reason, "cpu: 20 is wanted, and a node has 10");
 }
 
@@ -217,6 +196,14 @@ TEST(EstimateDaemonSets, CountOnceHoweverTheyAreGiven) {
   EXPECT_EQ(Plan(On(node, web + exported("logs-aaaaa") + exported("logs-bbbbb"))), "2 x (3 web)");
 }
 
+TEST(EstimateDaemonSets, AnExportedPodAloneIsCountedEverywhereWithAWarning) {
+  const Estimate estimate =
+      On(Flat(), App("web", 1, "1") +
+                     TestPod().Named("logs-aaaaa").Metadata("ownerReferences: [{kind: DaemonSet}]").Manifest());
+  EXPECT_THAT(estimate.daemon_sets.at(0).workload.warnings,
+              ElementsAre(HasSubstr("its DaemonSet may select only some")));
+}
+
 TEST(EstimateHostnames, PodsThatExcludeEachOtherGetANodeEach) {
   const Estimate apart = On(Flat(), App("db", 3, "2", Apart(Must(PodTermOn("app: db")))) + App("web", 7, "1"));
   EXPECT_EQ(Plan(apart), "1 x (1 db, 6 web); 1 x (1 db, 1 web); 1 x (1 db)");
@@ -229,6 +216,66 @@ TEST(EstimateHostnames, PodsThatExcludeEachOtherGetANodeEach) {
   const Estimate ports = On(Flat(), first + port.Named("old").Deployment(3));
   EXPECT_EQ(Plan(ports), "2 x (1 new); 3 x (1 old)");
   EXPECT_EQ(ports.bound.reason, "5 pods want the host port 443");
+}
+
+TEST(EstimateHostnames, TheWidestWorkloadGoesFirst) {
+  std::string pods = App("wide", 40, "500m", Apart(Must(PodTermOn("app: wide"))));
+  for (int i = 0; i < 100; ++i) {
+    const std::string name = fmt::format("service-{}", i);
+    pods += App(name, 3, "7", Apart(Must(PodTermOn("app: " + name))));
+  }
+  EXPECT_EQ(On(Flat(63), pods).nodes, 40);
+}
+
+TEST(EstimateSpread, OverHostnamesTakesNoNodesOfItsOwn) {
+  const std::string web = App("web", 30, "100m", Spread(SpreadOver(kube::kHostnameLabel, "web")));
+  EXPECT_EQ(Plan(On(Flat(), web)), "1 x (30 web)");
+  EXPECT_EQ(Plan(On(Flat(), web + App("db", 3, "7"))), "3 x (10 web, 1 db)");
+  EXPECT_THAT(Answer(On(Flat(), web))["remarks"], IsJson("[]"));
+}
+
+TEST(EstimateSpread, MinDomainsAsksForSoManyNodes) {
+  const auto web = [](int replicas) {
+    return App("web", replicas, "100m", Spread(SpreadOver(kube::kHostnameLabel, "web", 1, "minDomains: 3")));
+  };
+  EXPECT_EQ(Plan(On(Flat(), web(2))), "2 x (1 web)");
+  const Estimate many = On(Flat(), web(30));
+  EXPECT_EQ(Plan(many), "3 x (10 web)");
+  EXPECT_EQ(many.bound.nodes, 3);
+}
+
+TEST(EstimateSpread, ANodeThatIsFullHoldsTheOthersDown) {
+  // No web fits beside a db, so that node has none, and every other may have one.
+  const Estimate estimate =
+      On(Flat(), App("web", 5, "1", Spread(SpreadOver(kube::kHostnameLabel, "web"))) + App("db", 1, "7500m"));
+  EXPECT_EQ(Plan(estimate), "5 x (1 web); 1 x (1 db)");
+  EXPECT_THAT(Answer(estimate)["caveatCodes"].Strings(), Contains("FarAboveBound"));
+}
+
+TEST(EstimateAffinity, OneHardPairChangesNothingForTheOthers) {
+  std::string easy;
+  for (int i = 0; i < 50; ++i) {
+    easy += App(fmt::format("cache-{}", i), 3, "100m") +
+            App(fmt::format("web-{}", i), 3, "200m", Near(Must(PodTermOn(fmt::format("app: cache-{}", i)))));
+  }
+  const std::string hard = App("proxy", 3, "1") + App("db", 3, "40", Near(Must(PodTermOn("app: proxy"))));
+  const Estimate estimate = On(Flat(63), easy + hard);
+  EXPECT_EQ(std::tuple(estimate.nodes, estimate.placed), std::tuple(3, 306));
+}
+
+TEST(EstimateAffinity, AChainOfAnyLengthIsPlaced) {
+  std::string pods = App("link-0", 1, "10m");
+  for (int i = 1; i < 100; ++i)
+    pods += App(fmt::format("link-{}", i), 1, "10m", Near(Must(PodTermOn(fmt::format("app: link-{}", i - 1)))));
+  const Estimate estimate = On(Flat(), pods);
+  EXPECT_EQ(std::tuple(estimate.nodes, estimate.placed), std::tuple(1, 100));
+}
+
+TEST(EstimateAffinity, TwoThatFollowEachOtherHaveNoFirstPod) {
+  EXPECT_EQ(
+      On(Flat(), App("a", 1, "1", Near(Must(PodTermOn("app: b")))) + App("b", 1, "1", Near(Must(PodTermOn("app: a")))))
+          .UnplacedPods(),
+      2);
 }
 
 TEST(EstimateAffinity, SeekersJoinThoseThatTheySeek) {
