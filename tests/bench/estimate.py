@@ -36,7 +36,8 @@ def pairs(shapes, is_required):
         template = item["spec"]["template"]
         template["metadata"] = {"labels": {"app": f"app-{index}"}}
         if index % 2:
-            term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": f"app-{index - 1}"}}}
+            term = {"topologyKey": "kubernetes.io/hostname",
+                    "labelSelector": {"matchLabels": {"app": f"app-{index - 1}"}}}
             template["spec"]["affinity"] = {"podAffinity": (
                 {"requiredDuringSchedulingIgnoredDuringExecution": [term]} if is_required else
                 {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "podAffinityTerm": term}]})}

@@ -37,7 +37,8 @@ def run(cluster):
     folder = cluster.folder / "snapshots"
     folder.mkdir()
     for index in range(NODE_COUNT):
-        (folder / f"{index}.json").write_text(snapshot.replace(name, f"saved-{index}").replace('"app-', f'"app-{index}-'))
+        renamed = snapshot.replace(name, f"saved-{index}").replace('"app-', f'"app-{index}-')
+        (folder / f"{index}.json").write_text(renamed)
     question = [programs.AGENT, "estimate", "--existing", folder, "--cpu", 2, "--memory", "1Gi", "--replicas", 100]
     plain, plain_peak = measure(*question)
     for spare in (1, 2):

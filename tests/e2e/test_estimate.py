@@ -227,9 +227,11 @@ def test_hwloc_xml_gives_the_architecture_and_the_cpus_of_a_node_without_memory(
 
     parts = ['<info name="Architecture" value="aarch64"/>',
              package(0, element("NUMANode", 0, 3, 1, more=f'local_memory="{GIB}"')), package(1, "")]
-    xml = write(folder / "arm.xml", f'<topology version="2.0">{element("Machine", 0, 15, 1, "".join(parts))}</topology>')
+    machine = element("Machine", 0, 15, 1, "".join(parts))
+    xml = write(folder / "arm.xml", f'<topology version="2.0">{machine}</topology>')
     made = template(folder / "arm.yaml", "--hwloc", xml)
-    assert (yaml.safe_load(made.read_text())["labels"], allocatable(made)["cpu"]) == ({"kubernetes.io/arch": "arm64"}, 3)
+    assert yaml.safe_load(made.read_text())["labels"] == {"kubernetes.io/arch": "arm64"}
+    assert allocatable(made)["cpu"] == 3
 
 
 def test_a_kubelet_configuration_replaces_the_reservations_of_a_node_that_it_names(folder):

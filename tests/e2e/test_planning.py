@@ -33,7 +33,8 @@ RESIDENTS = [
 
 @pytest.fixture(scope="module")
 def nodes(make_module_node):
-    return [make_module_node(config=FOR_CHURN, flags=[f"--node-labels=disk={disk}"]) for disk in ("fast", "slow", "fast")]
+    return [make_module_node(config=FOR_CHURN, flags=[f"--node-labels=disk={disk}"])
+            for disk in ("fast", "slow", "fast")]
 
 
 @pytest.fixture
