@@ -31,12 +31,7 @@ void AddHeadline(const Estimate& estimate, WallTime now, Page& page) {
       left_out > 0 ? fmt::format("; {} more {}", left_out, unknown ? "may or may not fit" : "cannot be placed") : ""));
 }
 
-}  // namespace
-
-std::string EstimateText(const Estimate& estimate, WallTime now) {
-  Page page;
-  AddHeadline(estimate, now, page);
-  AddNotCounted(estimate.passed_over, page);
+void AddDetails(const Estimate& estimate, Page& page) {
   if (estimate.nodes > 0) {
     page.Field("Lower bound", {fmt::format("{} ({})", estimate.bound.nodes, estimate.bound.reason)});
     if (estimate.price) page.Field("Cost", {fmt::format("{} at {} a node", CostText(estimate), *estimate.price)});
@@ -45,6 +40,15 @@ std::string EstimateText(const Estimate& estimate, WallTime now) {
   AddFindings(estimate.unplaced, {&estimate.daemon_sets, &estimate.items}, estimate.caveats, page);
   if (estimate.nodes > 0) AddNodesOfKind(estimate, estimate.items, "NODES", page);
   AddPassedOver(estimate.passed_over, page);
+}
+
+}  // namespace
+
+std::string EstimateText(const Estimate& estimate, WallTime now) {
+  Page page;
+  AddHeadline(estimate, now, page);
+  AddNotCounted(estimate.passed_over, page);
+  AddDetails(estimate, page);
   return page.text();
 }
 
@@ -64,7 +68,9 @@ std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
   AddNotCounted(ranked.front().passed_over, page);
   page.Table(rows);
   page.Line("");
-  return page.text() + EstimateText(ranked.front(), now);
+  AddHeadline(ranked.front(), now, page);
+  AddDetails(ranked.front(), page);
+  return page.text();
 }
 
 }  // namespace cli

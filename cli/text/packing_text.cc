@@ -127,7 +127,7 @@ void AddFindings(const std::vector<estimator::Unplaced>& unplaced, const ItemLis
 
 void AddNodesOfKind(const NodeKind& kind, std::span<const Item> items, const std::string& heading, Page& page) {
   AddPodsOnEach(kind, items, heading, page);
-  AddUse(kind, page);
+  if (!kind.plan.front().pods.empty()) AddUse(kind, page);
 }
 
 }  // namespace cli

@@ -13,42 +13,51 @@ namespace {
 using estimator::NodeKind;
 using estimator::Plan;
 
-std::string HeadlineOf(const Plan& plan) {
-  const int64_t left_out = PodsOf(plan.unplaced);
-  const bool unknown = plan.conclusion() == estimator::Conclusion::kUnknown;
-  const std::string rest = left_out == 0 ? ""
-                                         : fmt::format("; {} {}", Counted(left_out, "pod"),
-                                                       unknown ? "may or may not fit" : "cannot be placed");
+std::string AimsOf(const Plan& plan) {
   std::vector<std::string> aims;
   if (!plan.drained.empty()) aims.push_back("to drain " + SomeNames(plan.drained));
   const auto moved = std::ranges::count_if(plan.moves, [](const estimator::Move& move) { return !move.to.empty(); });
   if (plan.placed > moved) aims.push_back("for " + Counted(plan.placed - moved, "pod"));
-  if (plan.spare) aims.push_back("to survive the loss of any " + Counted(plan.spare->at_once, "node"));
-  if (aims.empty()) return left_out == 0 ? "No pod needs a place" : "No number of new nodes can run these pods";
-  const std::string aim = fmt::to_string(fmt::join(aims, " and "));
-  if (plan.existing_nodes == 0) return fmt::format("{} {}{}", Counted(plan.Nodes(), "node"), aim, rest);
-  if (plan.Nodes() > 0)
-    return fmt::format("Add {} to the {} that exist {}{}", Counted(plan.Nodes(), "node"), plan.existing_nodes, aim,
-                       rest);
-  if (left_out > 0) return fmt::format("No new node would help {}{}", aim, rest);
-  return fmt::format("No new node is needed {}", aim);
+  if (plan.spare && plan.spare->at_once == 1) aims.emplace_back("to survive the loss of any node");
+  if (plan.spare && plan.spare->at_once > 1)
+    aims.push_back(fmt::format("to survive the loss of any {} nodes", plan.spare->at_once));
+  return fmt::to_string(fmt::join(aims, " and "));
+}
+
+std::string HeadlineOf(const Plan& plan) {
+  const std::string aims = AimsOf(plan);
+  const int64_t left_out = PodsOf(plan.unplaced);
+  const bool unknown = plan.conclusion() == estimator::Conclusion::kUnknown;
+  const std::string failure =
+      fmt::format("{} {}", Counted(left_out, "pod"), unknown ? "may or may not fit" : "cannot be placed");
+  if (aims.empty()) return left_out == 0 ? "No pod needs a new node" : failure;
+  if (plan.Nodes() == 0)
+    return left_out == 0 ? "No new node is needed " + aims : failure + "; no new node is needed for the rest";
+  return fmt::format("{}{} {}{}", plan.existing_nodes == 0 ? "" : "Add ", Counted(plan.Nodes(), "node"), aims,
+                     left_out == 0 ? "" : "; " + failure);
 }
 
 void AddSpare(const estimator::Spare& spare, Page& page) {
+  const std::string tried =
+      spare.is_exhaustive ? "every loss was tried" : fmt::format("only {} losses were tried", spare.losses_tried);
   page.Field("Spare",
-             {fmt::format("{} of the new nodes {} empty; {} tried", spare.nodes, spare.nodes == 1 ? "stays" : "stay",
-                          spare.is_exhaustive ? "every loss was" : fmt::format("{} losses were", spare.losses_tried))});
+             {fmt::format("{}; {}", spare.nodes == 0 ? "none is needed" : Counted(spare.nodes, "empty node"), tried)});
   if (spare.worst_loss.empty()) return;
   page.Field("Worst loss",
              {fmt::format("{}: {} would move, and use {}", SomeNames(spare.worst_loss, 8),
                           Counted(spare.pods_of_worst, "pod"), Counted(spare.spares_used_by_worst, "spare node"))});
 }
 
+// As the scheduler writes it, but that "Insufficient cpu" says what it counts.
+std::string NodesWithReason(int64_t nodes, const std::string& reason) {
+  return fmt::format("{} {}{}", nodes, reason.starts_with("node(s)") ? "" : "node(s): ", reason);
+}
+
 std::vector<std::string> ShortfallLines(const Plan& plan) {
   std::vector<std::string> lines;
   for (const estimator::Shortfall& one : plan.shortfalls) {
     std::vector<std::string> reasons;
-    for (const auto& [reason, nodes] : one.nodes_by_reason) reasons.push_back(fmt::format("{} {}", nodes, reason));
+    for (const auto& [reason, nodes] : one.nodes_by_reason) reasons.push_back(NodesWithReason(nodes, reason));
     lines.push_back(fmt::format("{} x {}{}{}", one.count, plan.items[one.item].workload.Title(),
                                 reasons.empty() ? "" : ": ", fmt::join(reasons, ", ")));
   }
@@ -109,6 +118,7 @@ std::string PlanText(const Plan& plan) {
         fmt::format("{} x {}{}", kind.nodes, kind.name, kind.price ? fmt::format(" at {} a node", *kind.price) : ""));
     items.push_back(&kind.daemon_sets);
   }
+  if (plan.existing_nodes > 0) page.Field("Existing", {Counted(plan.existing_nodes, "node")});
   page.Field("New nodes", added);
   if (plan.Nodes() > 0 && plan.Cost()) page.Field("Cost", {fmt::to_string(*plan.Cost())});
   if (plan.Nodes() > (plan.spare ? plan.spare->nodes : 0))

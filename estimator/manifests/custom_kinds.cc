@@ -20,8 +20,13 @@ PodSets OfJobSet(JsonView spec) {
   return spec["replicatedJobs"].Map([](JsonView one) {
     const std::string name = one["name"].Required().String();
     const JsonView job = one["template"]["spec"];
-    return SetOf(name, job["template"], CountOr(one["replicas"], 1) * PodsOfJob(job),
-                 {{"jobset.sigs.k8s.io/replicatedjob-name", name}});
+    const int64_t jobs = CountOr(one["replicas"], 1);
+    PodSet set = SetOf(name, job["template"], jobs * PodsOfJob(job), {{"jobset.sigs.k8s.io/replicatedjob-name", name}});
+    set.groups = jobs;
+    set.group_number_label = "jobset.sigs.k8s.io/job-index";
+    set.group_name_labels = {"job-name", "batch.kubernetes.io/job-name", "jobset.sigs.k8s.io/job-key"};
+    set.group_infix = "-" + name + "-";
+    return set;
   });
 }
 
@@ -36,6 +41,13 @@ PodSets OfLeaderWorkerSet(JsonView spec) {
       SetOf("leader", group["leaderTemplate"].Exists() ? group["leaderTemplate"] : worker, groups, {{kIndex, "0"}}),
       SetOf("worker", worker, groups * workers_in_each, {{kIndex, "1"}})};
   sets.back().of_set = {{.key = kIndex, .op = kube::LabelRule::Operator::kNotIn, .values = {"0"}}};
+  sets.front().for_each_replica = 1;
+  sets.back().for_each_replica = workers_in_each;
+  for (PodSet& set : sets) {
+    set.groups = groups;
+    set.group_number_label = "leaderworkerset.sigs.k8s.io/group-index";
+    set.group_name_labels = {"leaderworkerset.sigs.k8s.io/group-key"};
+  }
   return sets;
 }
 
@@ -54,6 +66,7 @@ PodSets OfReplicaSpecs(JsonView spec, const char* role_label, int64_t default_wo
       const std::string role = InLowerCase(name);
       const int64_t count = CountOr(one["replicas"], role == "worker" ? default_workers : 1);
       sets.push_back(SetOf(role, one["template"], count, {{role_label, role}}));
+      if (role == "worker") sets.back().for_each_replica = 1;
     }
   }
   return sets;
@@ -104,10 +117,8 @@ PodSets OfVolcanoJob(JsonView spec) {
   return sets;
 }
 
-PodSets OfReplicas(JsonView spec) {
-  if (!spec["template"].Exists()) return {};
-  return {SetOf("", spec["template"], CountOr(spec["replicas"], 1), {})};
-}
+PodSets OfRollout(JsonView spec) { return OneSet(spec["template"], spec, kRolloutsHashLabel); }
+PodSets OfDeploymentConfig(JsonView spec) { return OneSet(spec["template"], spec, "deployment"); }
 
 constexpr std::string_view kTrainingJobName = "training.kubeflow.org/job-name";
 
@@ -125,8 +136,8 @@ constexpr std::array<CustomKind, 15> kCustomKinds = {{
     {"ray.io", "RayJob", "", OfRayJob},
     {"ray.io", "RayService", "", OfRayService},
     {"batch.volcano.sh", "Job", "volcano.sh/job-name", OfVolcanoJob},
-    {"argoproj.io", "Rollout", "", OfReplicas},
-    {"apps.openshift.io", "DeploymentConfig", "deploymentconfig", OfReplicas},
+    {"argoproj.io", "Rollout", "", OfRollout},
+    {"apps.openshift.io", "DeploymentConfig", "deploymentconfig", OfDeploymentConfig},
 }};
 
 }  // namespace
@@ -141,6 +152,12 @@ const CustomKind* CustomKindOf(const InputObject& object) {
     if (group == known.group || (group.empty() && known.kind != "Job")) return &known;
   }
   return nullptr;
+}
+
+std::vector<PodSet> OneSet(JsonView pod, JsonView spec, const std::string& revision_label) {
+  if (!pod.Exists()) return {};
+  return {
+      {.pod = pod, .count = CountOr(spec["replicas"], 1), .labels = {{revision_label, "new"}}, .for_each_replica = 1}};
 }
 
 // Mirrors wantActive in manageJob in pkg/controller/job/job_controller.go.

@@ -17,9 +17,16 @@ struct PodSet {
   std::string part;  // Such as "worker". Empty if the object has one set only.
   JsonView pod;      // The template.
   int64_t count = 0;
-  StringMap labels;       // Those that the controller adds, beside the kind's name label.
-  kube::Selector of_set;  // Tells its pods from the object's others.
-  std::string warning;    // May be empty.
+  StringMap labels;              // Those that the controller adds, beside the kind's name label.
+  kube::Selector of_set;         // Tells its pods from the object's others.
+  int64_t for_each_replica = 0;  // How many of its pods an autoscaler's replica stands for.
+  // Its pods come in so many equal groups, which these labels tell apart: one by the group's number, and the others by
+  // the object's name, the `group_infix` and that number.
+  int64_t groups = 1;
+  std::string group_number_label;
+  std::vector<std::string> group_name_labels;
+  std::string group_infix = "-";
+  std::string warning;  // May be empty.
 };
 
 struct CustomKind {
@@ -33,6 +40,11 @@ struct CustomKind {
 std::span<const CustomKind> CustomKinds();
 // Null if it is none of them.
 const CustomKind* CustomKindOf(const InputObject& object);
+
+inline constexpr const char* kRolloutsHashLabel = "rollouts-pod-template-hash";
+
+// The `replicas` of the spec, of a new revision. None if there is no template.
+std::vector<PodSet> OneSet(JsonView pod, JsonView spec, const std::string& revision_label);
 
 // Of a Job that has just begun, given its spec.
 int64_t PodsOfJob(JsonView spec);

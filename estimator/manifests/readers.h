@@ -14,6 +14,8 @@ namespace estimator {
 bool IsBuiltInWorkload(const InputObject& object);
 
 Workload ReadBuiltIn(const InputObject& object, const Additions& additions);
-Workload ReadPodSet(const InputObject& object, const CustomKind& kind, const PodSet& set, const Additions& additions);
+// One workload, or one for each of the set's groups if a rule of the object tells those apart.
+std::vector<Workload> ReadPodSet(const InputObject& object, const CustomKind& kind, const PodSet& set,
+                                 const Additions& additions);
 
 }  // namespace estimator

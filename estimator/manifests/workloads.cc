@@ -26,7 +26,15 @@ std::string KeyOfMaker(JsonView owner, const InputObject& object) {
   if (kind == "Job" && ParseInteger<uint64_t>(suffix)) return object.KeyOf("CronJob", stem);
   if (kind != "ReplicaSet") return "";
   if (suffix == labels["pod-template-hash"].String()) return object.KeyOf("Deployment", stem);
-  return suffix == labels["rollouts-pod-template-hash"].String() ? object.KeyOf("Rollout", stem) : "";
+  return suffix == labels[kRolloutsHashLabel].String() ? object.KeyOf("Rollout", stem) : "";
+}
+
+std::string AutoscalerWarning(int64_t replicas) {
+  return fmt::format("it has an autoscaler, and is counted with {} replicas", replicas);
+}
+
+bool BearsOnOthers(const std::string& kind) {
+  return kind == "HorizontalPodAutoscaler" || kind == "PriorityClass" || kind == "LimitRange" || kind == "RuntimeClass";
 }
 
 // Reads the objects twice: first for what they say about each other, and then for their pods.
@@ -43,6 +51,8 @@ class InputReader {
       owners_.insert(object.Key());
     }
     if (object.kind == "Deployment") deployments_.emplace(object.Key(), spec);
+    if (object.kind == "Rollout" && spec["workloadRef"]["scaleDown"].String("never") != "never")
+      successors_[object.KeyOf("Deployment", spec["workloadRef"]["name"].String())] = object.Key();
     if (object.kind == "PriorityClass" && object.json["value"].Exists())
       priorities_[object.Name()] = object.json["value"].Integer();
     if (object.kind != "HorizontalPodAutoscaler") return;
@@ -57,7 +67,7 @@ class InputReader {
     } else if (std::string reason = WhyCountedAlready(object); !reason.empty()) {
       input_.passed_over.push_back({object.kind, object.Name(), std::move(reason)});
     } else if (custom == nullptr) {
-      Add(object, ReadBuiltIn(object, additions_));
+      Add(object, WithItsAutoscaler(object, ReadBuiltIn(object, additions_)));
     } else {
       ReadCustom(object, *custom);
     }
@@ -69,6 +79,8 @@ class InputReader {
   void PassOverUnread(const InputObject& object) {
     if (MakesPods(object)) {
       PassOverMaker(object, "its kind is not read");
+    } else if (BearsOnOthers(object.kind)) {
+      input_.passed_over.push_back({object.kind, object.Name(), "it has no pods, and is applied to the workloads"});
     } else {
       input_.passed_over.push_back({object.kind, object.Name(), "not a kind of workload that is read"});
     }
@@ -91,9 +103,17 @@ class InputReader {
     // A Rollout may borrow a Deployment's template.
     const auto lender = deployments_.find(object.KeyOf("Deployment", spec["workloadRef"]["name"].String()));
     if (sets.empty() && spec["workloadRef"].Exists() && lender != deployments_.end())
-      sets.push_back({.pod = lender->second["template"].Required(), .count = CountOr(spec["replicas"], 1)});
+      sets = OneSet(lender->second["template"], spec, kRolloutsHashLabel);
     if (sets.empty()) PassOverMaker(object, "it has no pod template of its own");
-    for (const PodSet& set : sets) Add(object, ReadPodSet(object, kind, set, additions_));
+    const auto least = least_replicas_.find(object.Key());
+    for (PodSet& set : sets) {
+      if (least != least_replicas_.end() && least->second * set.for_each_replica > set.count) {
+        set.count = least->second * set.for_each_replica;
+        if (!set.group_number_label.empty()) set.groups = least->second;
+        set.warning = AutoscalerWarning(least->second);
+      }
+      for (Workload& workload : ReadPodSet(object, kind, set, additions_)) Add(object, std::move(workload));
+    }
   }
 
   // The key of the workload that owns the object, if only through an owner that the input lacks. Or empty.
@@ -120,6 +140,8 @@ class InputReader {
   // Empty for a workload that counts.
   std::string WhyCountedAlready(const InputObject& object) {
     if (const std::string owner = OwnerOf(object); !owner.empty()) return "counted with " + owner;
+    if (object.kind == "Deployment" && successors_.contains(object.Key()))
+      return "counted with " + successors_.at(object.Key());
     const std::string uid = object.json["metadata"]["uid"].String();
     return uid.empty() || uids_.insert(uid).second ? "" : "it stands twice";
   }
@@ -130,22 +152,25 @@ class InputReader {
       pod->priority = priorities_.at(workload.priority_class);
       workload.pod = std::move(pod);
     }
-    if (object.kind != "Pod") ApplyWhatNamesIt(object.Key(), workload);
+    if (object.kind != "Pod") WarnOfNamesake(object.Key(), workload);
     if (workload.wanted > limits_.pods - pods_) Fail("the input has more than the limit of {} pods", limits_.pods);
     pods_ += workload.wanted;
     input_.workloads.push_back(std::move(workload));
   }
 
-  void ApplyWhatNamesIt(const std::string& key, Workload& workload) const {
+  void WarnOfNamesake(const std::string& key, Workload& workload) const {
     // Not by count(), which for many workloads of one name would take quadratic time.
     const auto second = std::next(owners_.lower_bound(key));
     if (second != owners_.end() && *second == key)
       workload.warnings.emplace_back("another in the input has the same name, and each is counted");
-    if (const auto least = least_replicas_.find(key); least != least_replicas_.end()) {
-      workload.wanted = std::max(workload.wanted, least->second);
-      workload.warnings.push_back(
-          fmt::format("it has an autoscaler, and is counted with {} replicas", workload.wanted));
-    }
+  }
+
+  Workload WithItsAutoscaler(const InputObject& object, Workload workload) const {
+    const auto least = object.kind == "Pod" ? least_replicas_.end() : least_replicas_.find(object.Key());
+    if (least == least_replicas_.end()) return workload;
+    workload.wanted = std::max(workload.wanted, least->second);
+    workload.warnings.push_back(AutoscalerWarning(workload.wanted));
+    return workload;
   }
 
   const InputLimits& limits_;
@@ -155,6 +180,7 @@ class InputReader {
   std::map<std::string, JsonView> deployments_;    // Their specs, by key.
   std::map<std::string, int64_t> least_replicas_;  // By workload.
   std::map<std::string, int64_t> priorities_;      // By class.
+  StringMap successors_;                           // By Deployment, the Rollout that scales it down.
   std::set<std::string> uids_;
   int64_t pods_ = 0;
   Input input_;

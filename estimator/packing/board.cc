@@ -22,6 +22,7 @@ Board::Board(const Ground& ground, std::shared_ptr<const Rules> rules)
       levelled_(anywhere_.size()) {
   for (const Counter& counter : rules_->counters())
     in_domains_.emplace_back(counter.wide_key ? ground.DomainCount(*counter.wide_key) : 0);
+  for (size_t key = 0; key < ground.WideKeyCount(); ++key) domain_nodes_.emplace_back(ground.DomainCount(key));
   std::vector<size_t> group_of(ground.sites().size());
   for (size_t site = 0; site < ground.sites().size(); ++site) {
     if (ground.sites()[site].is_kind) {
@@ -29,6 +30,7 @@ Board::Board(const Ground& ground, std::shared_ptr<const Rules> rules)
       continue;
     }
     group_of[site] = Append(GroupOf(site));
+    CountNodes(site, &DomainNodes::gained, 1);
     for (const auto& [counter, pods] : groups_.back().tallies.entries()) Count(counter, site, pods);
   }
   for (const Item& item : ground.items()) {
@@ -87,6 +89,18 @@ void Board::Count(size_t counter, size_t site, int64_t pods) {
   Shift(anywhere_[counter], pods);
 }
 
+void Board::CountNodes(size_t site, int64_t DomainNodes::* which, int64_t count) {
+  const Pool& pool = ground_->pools()[ground_->PoolOf(site)];
+  for (size_t key = 0; key < pool.domains.size(); ++key) {
+    if (pool.domains[key]) Shift(domain_nodes_[key][*pool.domains[key]].*which, count);
+  }
+}
+
+bool Board::IsDeserted(size_t wide_key, size_t domain) const {
+  const DomainNodes& nodes = domain_nodes_[wide_key][domain];
+  return nodes.gained > 0 && nodes.lost == nodes.gained;
+}
+
 void Board::List(size_t counter, size_t group) {
   groups_with_[counter].push_back(group);
   if (open_marks_ > 0) listed_.push_back(counter);
@@ -98,6 +112,7 @@ size_t Board::Open(size_t kind, int64_t count) {
   NodeGroup group = Blank(kind);
   group.count = count;
   Shift(opened_[kind], count);
+  CountNodes(kind, &DomainNodes::gained, count);
   for (const auto& [counter, pods] : group.tallies.entries()) Count(counter, kind, pods * count);
   return Append(std::move(group));
 }
@@ -136,6 +151,7 @@ void Board::Fill(size_t group, int64_t times, std::span<const Placement> pods, c
 
 std::vector<Placement> Board::Lose(size_t group, int64_t count) {
   NodeGroup& lost = Edit(group);
+  CountNodes(lost.site, &DomainNodes::lost, count);
   lost.count -= count;
   lost.is_lost = lost.count == 0;
   for (const auto& [counter, pods] : lost.tallies.entries()) Count(counter, lost.site, -pods * count);

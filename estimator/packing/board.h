@@ -53,6 +53,10 @@ class Board {
   // A node of that kind before its first pod.
   const NodeGroup& Blank(size_t kind) const;
 
+  // How often pods have been put on a group.
+  int64_t steps() const { return steps_; }
+  // Whether that domain of a wide key has had nodes, and has lost them all.
+  bool IsDeserted(size_t wide_key, size_t domain) const;
   // How many nodes of that kind have been opened, lost ones too.
   int64_t Opened(size_t kind) const { return opened_[kind]; }
   // The item's pods that have no place.
@@ -92,11 +96,17 @@ class Board {
   void Keep();
 
  private:
+  struct DomainNodes {
+    int64_t gained = 0;
+    int64_t lost = 0;
+  };
+
   NodeGroup GroupOf(size_t site) const;
   size_t Append(NodeGroup group);
   NodeGroup& Edit(size_t group);
   void Shift(int64_t& cell, int64_t by);
   void Count(size_t counter, size_t site, int64_t pods);
+  void CountNodes(size_t site, int64_t DomainNodes::* which, int64_t count);
   void List(size_t counter, size_t group);
   void NoteLevels(const NodeGroup& group, size_t item);
 
@@ -104,9 +114,10 @@ class Board {
   std::shared_ptr<const Rules> rules_;
   std::vector<NodeGroup> blanks_;  // In the order of the kinds.
   std::vector<NodeGroup> groups_;
-  std::vector<size_t> shelf_positions_;  // By group.
-  std::vector<Shelf> shelves_;           // By pool.
-  std::vector<int64_t> opened_;          // By site.
+  std::vector<size_t> shelf_positions_;                 // By group.
+  std::vector<Shelf> shelves_;                          // By pool.
+  std::vector<int64_t> opened_;                         // By site.
+  std::vector<std::vector<DomainNodes>> domain_nodes_;  // By wide key and domain.
   std::vector<int64_t> left_;
   std::vector<std::vector<int64_t>> in_domains_;
   std::vector<int64_t> anywhere_;

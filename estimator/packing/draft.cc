@@ -22,19 +22,28 @@ std::span<const size_t> Targets::For(size_t counter, const Board& board) {
   return std::span(list.items).subspan(list.used_up);
 }
 
+bool Targets::HasOneFor(size_t follower, size_t counter, const Board& board) {
+  const std::span<const size_t> items = For(counter, board);
+  return items.size() > 1 || (items.size() == 1 && items.front() != follower);
+}
+
 void Targets::Rewind() {
   for (auto& [counter, list] : by_counter_) list.used_up = 0;
 }
 
 int64_t WideFloor(const Board& board, const SpreadLimit& limit) {
-  const std::vector<size_t>& domains = board.rules().counters()[limit.counter].domains;
-  if (std::ssize(domains) < limit.min_domains) return 0;
+  const Counter& counter = board.rules().counters()[limit.counter];
   int64_t floor = INT64_MAX;
-  for (const size_t domain : domains) floor = std::min(floor, board.InDomain(limit.counter, domain));
-  return floor;
+  int64_t domains = 0;
+  for (const size_t domain : counter.domains) {
+    if (board.IsDeserted(*counter.wide_key, domain)) continue;
+    floor = std::min(floor, board.InDomain(limit.counter, domain));
+    ++domains;
+  }
+  return domains < limit.min_domains ? 0 : floor;
 }
 
-bool DomainsAllow(const Board& board, size_t item, size_t site) {
+bool DomainsAllow(const Board& board, size_t item, size_t site, Targets* targets) {
   const Rules& all = board.rules();
   const ItemRules& rules = all.Of(item);
   if (!rules.has_wide_needs) return true;
@@ -44,7 +53,8 @@ bool DomainsAllow(const Board& board, size_t item, size_t site) {
     return domain && board.InDomain(counter, *domain) > 0;
   };
   const auto is_met = [&](size_t counter) {
-    return !is_wide(counter) || has_any(counter) || WouldBeFirst(board, item, counter);
+    return !is_wide(counter) || has_any(counter) || WouldBeFirst(board, item, counter) ||
+           (targets != nullptr && targets->HasOneFor(item, counter, board));
   };
   const auto has_room = [&](const SpreadLimit& limit) {
     const std::optional<size_t> domain = all.DomainOf(limit.counter, site);
@@ -66,11 +76,6 @@ void Draft::Begin(const NodeGroup& base, Targets* targets) {
 }
 
 int64_t Draft::Add(size_t item, int64_t most, std::span<const int64_t> floors) {
-  is_full_ = false;
-  return AddWithTargets(item, most, floors);
-}
-
-int64_t Draft::AddWithTargets(size_t item, int64_t most, std::span<const int64_t> floors) {
   const ItemRules& rules = board_.rules().Of(item);
   int64_t allowed = Allowed(item, floors);
   if (allowed == 0) return 0;
@@ -98,12 +103,12 @@ bool Draft::Join(size_t item, size_t counter) {
     is_one_of_a_kind_ = true;
     return true;
   }
-  if (is_wide || targets_ == nullptr) return false;
+  if (targets_ == nullptr) return false;
   const size_t drafted_before = pods_.size();
   for (const size_t target : targets_->For(counter, board_)) {
     if (tries_left_-- <= 0 || pods_.size() > drafted_before) break;
     const bool may_come = target != item && board_.ground().MayUse(board_.ground().PoolOf(base_->site), target);
-    if (may_come && AddWithTargets(target, 1, {}) > 0) return true;
+    if (may_come && Add(target, 1) > 0) return true;
   }
   return false;
 }

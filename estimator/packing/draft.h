@@ -25,6 +25,7 @@ class Targets {
   void Add(size_t counter, size_t item) { by_counter_[counter].items.push_back(item); }
   // It begins with one that has pods left, unless it is empty.
   std::span<const size_t> For(size_t counter, const Board& board);
+  bool HasOneFor(size_t follower, size_t counter, const Board& board);
   // For when the board has been undone.
   void Rewind();
 
@@ -54,13 +55,12 @@ class Draft {
   const std::vector<Placement>& pods() const { return pods_; }
   const NodeState& state() const { return state_; }
   Refusal refusal() const { return refusal_; }
-  // Whether the node itself has refused a pod of the item that was added last.
+  // After an Add that has added pods: whether the node itself has refused the next.
   bool is_full() const { return is_full_; }
   // How many nodes like this one can be filled just so.
   int64_t MostTimes() const;
 
  private:
-  int64_t AddWithTargets(size_t item, int64_t most, std::span<const int64_t> floors);
   bool Join(size_t item, size_t counter);
   int64_t Allowed(size_t item, std::span<const int64_t> floors);
   int64_t Admit(size_t item, int64_t most);
@@ -84,7 +84,8 @@ class Draft {
 // The fewest pods that a domain of that wide limit has, as the scheduler counts it.
 int64_t WideFloor(const Board& board, const SpreadLimit& limit);
 
-// Whether the item's wide rules let one more of its pods into that site's domains.
-bool DomainsAllow(const Board& board, size_t item, size_t site);
+// Whether the item's wide rules let one more of its pods into that site's domains, if need be with one of the
+// `targets`, which may be null.
+bool DomainsAllow(const Board& board, size_t item, size_t site, Targets* targets);
 
 }  // namespace estimator

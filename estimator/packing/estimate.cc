@@ -13,11 +13,7 @@ namespace {
 
 // How the nodes of one kind will be spread over zones is the planner's to decide.
 Workload InAnyZone(const NodeModel& model, Workload workload) {
-  for (const kube::SpreadRule& rule : workload.pod->constraints->spread) {
-    if (model.node().labels.contains(rule.topology_key)) continue;
-    workload.warnings.push_back(
-        fmt::format("its spread constraint needs the label {} on every node", rule.topology_key));
-  }
+  WarnOfMissingLabels(model, workload);
   DropRulesOfUnknownDomains([](const std::string& key) { return key == kube::kHostnameLabel; }, workload);
   return workload;
 }
@@ -68,6 +64,14 @@ void DropRulesOfUnknownDomains(const std::function<bool(const std::string& key)>
   std::erase_if(pod->anti_affinity, is_unknown);
   pod->constraints = std::move(constraints);
   workload.pod = std::move(pod);
+}
+
+void WarnOfMissingLabels(const NodeModel& model, Workload& workload) {
+  for (const kube::SpreadRule& rule : workload.pod->constraints->spread) {
+    if (model.node().labels.contains(rule.topology_key)) continue;
+    workload.warnings.push_back(
+        fmt::format("its spread constraint needs the label {} on every node", rule.topology_key));
+  }
 }
 
 void AddCaveats(const Findings& findings, std::vector<Caveat>& caveats) {

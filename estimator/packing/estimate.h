@@ -44,6 +44,9 @@ std::vector<Workload> WorkloadsToPack(const Input& input, std::vector<PassedOver
 // Takes out its rules over the topology keys whose domains are not known, and lists them as not evaluated.
 void DropRulesOfUnknownDomains(const std::function<bool(const std::string& key)>& is_known, Workload& workload);
 
+// Those that its spread constraints need, and that node lacks.
+void WarnOfMissingLabels(const NodeModel& model, Workload& workload);
+
 void AddCaveats(const Findings& findings, std::vector<Caveat>& caveats);
 // Where the count is above the bound by more than a quarter, and by more than one node.
 void AddCaveatIfFarAbove(int64_t nodes, const Bound& bound, std::vector<Caveat>& caveats);

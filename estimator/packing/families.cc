@@ -178,7 +178,7 @@ class FamilyPlacer {
     const Anchoring anchoring{.targets = &family_.targets, .least_free = least_free};
     for (const size_t item : family_.followers) first_fit_.Place(item, anchoring);
     for (const size_t item : family_.others) first_fit_.Place(item);
-    // Those that follow over a wide key, or down a long chain, have their targets only now.
+    // Those whose targets cannot share their node, or are far down a chain, have them only now.
     for (int64_t placed = 1; placed > 0;) {
       placed = 0;
       for (const size_t item : std::views::reverse(family_.followers)) placed += first_fit_.Place(item, anchoring);

@@ -120,8 +120,7 @@ bool FirstFit::MayAnchor() const {
   if (!company_) return true;
   if (anchoring_.targets == nullptr) return false;
   if (board_.Anywhere(*company_) == 0 && board_.rules().Of(item_).Raises(*company_)) return true;
-  const std::span<const size_t> targets = anchoring_.targets->For(*company_, board_);
-  return targets.size() > 1 || (targets.size() == 1 && targets.front() != item_);
+  return anchoring_.targets->HasOneFor(item_, *company_, board_);
 }
 
 void FirstFit::Sweep(size_t pool) {
@@ -143,7 +142,7 @@ void FirstFit::Sweep(size_t pool) {
     needed = &roomy;
   }
   while (position.next < shelf.groups.size() && !position.is_over && GoesOn() && MayAnchor() &&
-         DomainsAllow(board_, item_, site))
+         DomainsAllow(board_, item_, site, anchoring_.targets))
     SweepBlock(pool, *needed);
 }
 
@@ -184,7 +183,7 @@ bool FirstFit::TryGroup(size_t id, int64_t most) {
 void FirstFit::NoteRefusal(const NodeGroup& group) {
   const bool by_the_node = draft_.refusal() == Draft::Refusal::kNode;
   patience_ -= by_the_node || company_ ? kCostOfAdmission : kCostOfRules;
-  if (by_the_node && draft_.pods().empty() && !company_) group.refused_shape = ground_.items()[item_].shape;
+  if (by_the_node && !board_.rules().Of(item_).IsFollower()) group.refused_shape = ground_.items()[item_].shape;
   // A pod that not even an empty node takes is not worth trying on every other of its kind.
   Position& position = positions_[ground_.PoolOf(group.site)];
   const bool may_be_hopeless = by_the_node || draft_.refusal() == Draft::Refusal::kAffinity;
@@ -229,7 +228,7 @@ bool FirstFit::OpenNodes() {
   }
   if (!kinds_) kinds_ = KindsFor(board_, manner_, item_);
   const auto opens = [&](size_t kind) {
-    if (!DomainsAllow(board_, item_, kind)) return false;
+    if (!DomainsAllow(board_, item_, kind, anchoring_.targets)) return false;
     draft_.Begin(board_.Blank(kind), anchoring_.targets);
     if (draft_.Add(item_, INT64_MAX, floors_) == 0) return false;
     const int64_t times = draft_.MostTimes();

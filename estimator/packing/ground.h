@@ -48,6 +48,7 @@ class Ground {
 
   // A wide key is a topology key other than the hostname. Gives its number, or nothing for the hostname.
   std::optional<size_t> WideKey(const std::string& topology_key) const;
+  size_t WideKeyCount() const { return wide_keys_.size(); }
   size_t DomainCount(size_t wide_key) const { return domain_counts_[wide_key]; }
 
   const Fitting& FittingOn(size_t pool, size_t item) const;

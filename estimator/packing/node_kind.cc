@@ -103,6 +103,11 @@ void NoteNodes(const Board& board, size_t site, NodeKind& kind) {
   const std::vector<const Fitting*> fillers = Fillers(*kind.model, LoadsOn(board, site));
   for (const NodeGroup& group : board.groups()) {
     if (group.site != site || group.count == 0) continue;
+    if (group.pods.empty() && !kind.plan.empty() && kind.plan.back().pods.empty()) {
+      kind.plan.back().count += group.count;
+      kind.nodes += group.count;
+      continue;
+    }
     kind.plan.push_back({.first = kind.nodes + 1,
                          .count = group.count,
                          .pods = group.pods,

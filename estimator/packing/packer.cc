@@ -14,6 +14,8 @@ namespace {
 // Each is a whole pass.
 constexpr int kMostGuessesAtNodes = 12;
 constexpr int kMostEvenPasses = 4;
+// Of a first pass. Beyond it the others are few, so that the time stays in proportion to the input.
+constexpr int64_t kMostStepsForAllPasses = 8000;
 constexpr size_t kMostFavourites = 16;
 constexpr int64_t kEvenPodsPerItem = 20;
 constexpr int64_t kFewestEvenPods = 5000;
@@ -85,9 +87,11 @@ class Packer {
     };
     for (const size_t kind : Favourites(best)) consider({.favourite = kind});
     const std::optional<size_t> favourite = best.manner.favourite;
-    for (const Order order : {Order::kBySize, Order::kByLargestShare})
-      consider({.order = order, .favourite = favourite});
-    if (MayGoEvenly()) TryEvenly(enough, best);
+    const bool is_small = best.board.steps() <= kMostStepsForAllPasses;
+    for (const Order order : {Order::kBySize, Order::kByLargestShare}) {
+      if (is_small) consider({.order = order, .favourite = favourite});
+    }
+    if (MayGoEvenly()) TryEvenly(enough, is_small, best);
     return best;
   }
 
@@ -101,7 +105,7 @@ class Packer {
 
   // First fit fills a node with like pods until one resource runs out. Filling all nodes at once mixes the pods, but
   // needs a guess at the count, and goes on by first fit if that was too low.
-  void TryEvenly(int64_t lower_bound, Packing& best) const {
+  void TryEvenly(int64_t lower_bound, bool may_repeat, Packing& best) const {
     Manner manner{.favourite = best.manner.favourite, .evenly = true, .levels = false};
     const std::vector<int64_t> blend = NodesBySite(best.board);
     const auto consider = [&](int64_t guess) {
@@ -116,6 +120,7 @@ class Packer {
     int64_t guess = fewest;
     for (int round = 0; round < kMostEvenPasses && guess < best.bill.nodes + (best.unplaced > 0 ? 1 : 0); ++round) {
       consider(guess);
+      if (!may_repeat) return;
       guess += std::max<int64_t>((best.bill.nodes - guess) / 2, 1);
     }
     for (const Order order : {Order::kBySize, Order::kByLargestShare}) {

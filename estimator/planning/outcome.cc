@@ -49,7 +49,7 @@ Unplaced WhyNowhere(const Board& board, const Plan& plan, size_t item, int64_t c
   if (!roomy.empty()) site = roomy.front();
   const NodeKind& kind = plan.kinds[PositionOfKind(board, site)];
   Unplaced unplaced = WhyUnplaced(kind, workload, count);
-  unplaced.reason = fmt::format("on a new node like {}: {}", kind.name, unplaced.reason);
+  unplaced.reason = fmt::format("on a new node ({}): {}", kind.name, unplaced.reason);
   return unplaced;
 }
 
@@ -151,7 +151,7 @@ void NoteNewNodes(const Board& board, Plan& plan) {
     if (kind.nodes == 0) continue;
     for (const Caveat& caveat : kind.caveats) AddCaveat(caveat, plan.caveats);
     for (Unplaced unplaced : kind.unplaced) {
-      unplaced.reason = fmt::format("on a new node like {}: {}", kind.name, unplaced.reason);
+      unplaced.reason = fmt::format("on a new node ({}): {}", kind.name, unplaced.reason);
       plan.unplaced.push_back(std::move(unplaced));
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <iterator>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -36,6 +37,8 @@ class Planner {
                 plan_);
     NoteNewNodes(packing.board, plan_);
     AddCaveats(packing.findings, plan_.caveats);
+    for (const auto& [title, pods] : new_daemon_pods_)
+      plan_.notes.push_back(fmt::format("{} gets a pod on {} of the nodes that exist", title, pods));
     SortByName(plan_.passed_over);
     return std::move(plan_);
   }
@@ -59,7 +62,7 @@ class Planner {
     if (node.is_selected) ++plan_.existing_nodes;
     if (node.is_drained) plan_.drained.push_back(model->name());
     if (sites_.back().takes_pods) PlaceDaemonSets(node, sites_.back());
-    NoteLabels(*model, /*of_existing_node=*/true);
+    labels_are_facts_ = labels_are_facts_ || model->cluster_known();
     if (!node.is_drained && (question_.spare == 0 || !node.is_selected)) return;
     for (const kube::Pod* pod : node.model->state.pods) {
       if (!WouldMove(*pod)) continue;
@@ -92,6 +95,7 @@ class Planner {
       Verdict verdict = Judge(*site.model, site.state, fitting.demand, effort);
       if (verdict.fits()) {
         Commit(fitting.demand, verdict, site.state);
+        ++new_daemon_pods_[workload.Title()];
         continue;
       }
       plan_.unplaced.push_back({workload, 1, fmt::format("on {}: {}", site.model->name(), Summary(verdict)),
@@ -104,24 +108,25 @@ class Planner {
     const NodeKind& kind = plan_.kinds.emplace_back(KindOf(node, question_.input));
     sites_.push_back(kind.AsSite());
     may_be_lost_.push_back(true);
-    NoteLabels(*kind.model, /*of_existing_node=*/false);
+    NoteLabels(*kind.model);
   }
 
   // Templates that all name one zone may well be meant for any.
-  void NoteLabels(const NodeModel& model, bool of_existing_node) {
+  void NoteLabels(const NodeModel& model) {
     for (const auto& [key, value] : model.node().labels) {
-      const auto [first, is_new] = first_values_.try_emplace(key, value);
-      if (of_existing_node || first->second != value) known_keys_.insert(key);
+      const auto first = first_values_.try_emplace(key, value).first;
+      if (first->second != value) known_keys_.insert(key);
     }
   }
 
   bool DomainsAreKnown(const std::string& key) const {
-    return key == kube::kHostnameLabel || known_keys_.contains(key);
+    return labels_are_facts_ || key == kube::kHostnameLabel || known_keys_.contains(key);
   }
 
   void AddItemsOfInput() {
     for (Workload& workload : WorkloadsToPack(question_.input, plan_.passed_over)) {
       if (!HeedsPreferences()) DropPreferences(workload);
+      if (question_.nodes.empty()) WarnOfMissingLabels(*plan_.kinds.front().model, workload);
       plan_.items.push_back({.workload = std::move(workload)});
     }
     for (const Workload& workload : question_.input.workloads) {
@@ -162,6 +167,8 @@ class Planner {
   std::deque<Fitting> daemon_pods_;  // The sites' states point to them.
   StringMap first_values_;           // By label key.
   std::set<std::string> known_keys_;
+  bool labels_are_facts_ = false;                   // They are a cluster's, so one that a node lacks is really missing.
+  std::map<std::string, int64_t> new_daemon_pods_;  // By DaemonSet, on the nodes that exist.
 };
 
 auto RankOf(const Plan& plan) {

@@ -10,6 +10,7 @@ namespace {
 
 // Of several nodes at once. Each single node is always tried.
 constexpr int64_t kMostCombinations = 5000;
+constexpr int64_t kMostPodsMoved = 300'000;
 // Adding a node makes new losses possible, and can undo a spread, so the search is repeated until it adds none.
 constexpr int64_t kMoreRounds = 3;
 
@@ -94,7 +95,10 @@ class SpareSearcher {
     if (nodes.empty()) return losses;
     const size_t taken = std::min(at_once_, nodes.size());
     size_t fullest = taken;
-    while (taken > 1 && fullest < nodes.size() && Combinations(fullest + 1, taken) <= kMostCombinations) ++fullest;
+    int64_t pods = 1;
+    for (const size_t group : std::span(nodes).first(taken)) pods += std::ssize(board_.groups()[group].pods);
+    const int64_t most = std::min(kMostCombinations, kMostPodsMoved / pods);
+    while (taken > 1 && fullest < nodes.size() && Combinations(fullest + 1, taken) <= most) ++fullest;
     result_.is_exhaustive = taken == 1 || fullest == nodes.size();
     AddCombinations(std::span(nodes).first(fullest), taken, losses);
     for (const size_t other : std::span(nodes).subspan(fullest)) {

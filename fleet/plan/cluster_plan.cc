@@ -6,7 +6,6 @@
 #include <iterator>
 #include <utility>
 
-#include "base/text.h"
 #include "estimator/manifests/running.h"
 #include "estimator/templates/origins.h"
 #include "fleet/fit/outline.h"
@@ -53,6 +52,12 @@ class ClusterPlanner {
     question_.templates = options_.templates.empty() ? OwnKinds() : std::move(options_.templates);
     estimator::Plan plan = MakePlan(question_, progress);
     std::ranges::move(notes_, std::back_inserter(plan.notes));
+    if (plan.spare && without_pods_ > 0) {
+      plan.spare->is_exhaustive = false;
+      plan.caveats.push_back(
+          {estimator::CaveatCode::kNodeUnknown,
+           fmt::format("the pods of {} of the nodes are unknown, and their loss may need more", without_pods_)});
+    }
     if (unknown_.empty()) return plan;
     const size_t shown = std::min<size_t>(unknown_.size(), 3);
     plan.caveats.push_back(
@@ -90,24 +95,31 @@ class ClusterPlanner {
     if (unknown_.empty() && std::ranges::none_of(question_.nodes, &ExistingNode::is_selected))
       options_.selection.FailAsEmpty(roll.bad_file);
     if (question_.nodes.empty()) FailUnavailable("nothing is known of any node");
-    RequireTheDrained();
+    RequireTheDrained(roll.bad_file);
+    for (estimator::Workload& workload : question_.input.workloads) {
+      if (workload.own_pods.empty() && workload.kind != "Pod")
+        workload.warnings.emplace_back("there is no telling which running pods are its own, so it is counted in full");
+    }
     Deduct(running, question_.input.workloads);
   }
 
   void Add(size_t position, LoadedNode one) {
     one.node.is_drained = std::ranges::count(options_.drain, one.name) > 0;
     if (one.node.is_selected && !one.node.is_known && !one.node.is_drained) unknown_.push_back(one.name);
-    if (!one.node.model) return;
+    if (!one.node.model) {
+      ++without_pods_;
+      return;
+    }
     for (const OwnPods::Found& found : one.running) one.node.runs.push_back(found.workload);
     question_.nodes.push_back(std::move(one.node));
     positions_.push_back(position);
   }
 
-  void RequireTheDrained() const {
+  void RequireTheDrained(const Problem& bad_file) const {
     for (const std::string& name : options_.drain) {
       const auto has_that_name = [&](const ExistingNode& node) { return node.model->name() == name; };
       if (std::ranges::none_of(question_.nodes, has_that_name))
-        Fail("--drain: no node is named \"{}\"", Excerpt(name, 253));
+        WithContext("--drain", [&] { Selection{.node_name = name}.FailAsEmpty(bad_file); });
     }
   }
 
@@ -127,6 +139,7 @@ class ClusterPlanner {
   estimator::PlanQuestion question_;
   std::vector<size_t> positions_;  // In the fleet, of each of the question's nodes.
   std::vector<std::string> unknown_;
+  size_t without_pods_ = 0;
   std::vector<std::string> notes_;
 };
 

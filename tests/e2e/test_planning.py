@@ -74,7 +74,7 @@ def test_a_drain_is_carried_out_pod_by_pod_and_none_is_rejected(api, nodes, read
 
 
 def test_the_waiting_pods_fill_the_nodes_and_then_ask_for_more(api, nodes, reader):
-    assert reader.text("estimate") == "No pod needs a place\n"
+    assert reader.text("estimate").startswith("No pod needs a new node\n")
     for index in range(3):
         api.create(PODS, pod(f"wide-{index}", container(6)))
     plan = reader.json("estimate")

@@ -112,6 +112,28 @@ TEST(ClusterPlan, SpreadsOverTheZonesOfTheNodes) {
   EXPECT_EQ(Added(PlanFor(nodes, App("near", 1, "1", Near(Must(PodTermOn("app: busy", "zone")))))), "like-b=1");
 }
 
+TEST(ClusterPlan, ALabelThatNoNodeHasIsReallyMissing) {
+  EXPECT_EQ(Added(PlanFor({Plain("a")}, App("web", 2, "1", Spread(SpreadOver("zone", "web"))))), "left=2");
+}
+
+TEST(ClusterPlan, AFollowerBringsItsTargetIntoItsOwnZone) {
+  const std::string app = App("app", 3, "1", "nodeSelector: {zone: '2'}, " + Near(Must(PodTermOn("app: db", "zone"))));
+  EXPECT_EQ(Added(PlanFor({Plain("a", 8, {{"zone", "1"}}), Plain("b", 8, {{"zone", "2"}})}, App("db", 1, "1") + app)),
+            "");
+}
+
+TEST(ClusterPlan, AJobsPodsAreNotADeploymentsReplicas) {
+  kube::Pod of_job = Running("web-migration", "1");
+  of_job.labels["job-name"] = "migration";
+  EXPECT_EQ(PlanFor({Plain("a").Run(of_job)}, TestPod().Metadata("labels: {app: web}").Deployment(2)).placed, 2);
+}
+
+TEST(Spare, AZoneThatHasLostItsLastNodeNoLongerCounts) {
+  const std::vector nodes = {Plain("a", 8, {{"zone", "1"}}), Plain("b", 8, {{"zone", "2"}}),
+                             Plain("c", 8, {{"zone", "3"}})};
+  EXPECT_EQ(Added(PlanFor(nodes, App("web", 6, "1", Spread(SpreadOver("zone", "web"))), {.spare = 1})), "");
+}
+
 TEST(ClusterPlan, NoNodeIsAddedForAPreference) {
   const Plan plan = PlanFor({Plain("a")}, App("web", 3, "1", Apart(Would(Wish(1, "app: web")))));
   EXPECT_EQ(Added(plan), "");

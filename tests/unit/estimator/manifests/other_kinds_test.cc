@@ -61,6 +61,37 @@ TEST(OtherKinds, HaveTheirTrueCounts) {
   for (const auto& [manifest, counts] : rows) EXPECT_EQ(Counts(manifest), counts) << manifest;
 }
 
+TEST(OtherKinds, AnAutoscalerRaisesWhatItScales) {
+  const auto scaled = [](const std::string& kind) {
+    return Custom("autoscaling/v2", "HorizontalPodAutoscaler",
+                  "minReplicas: 3, scaleTargetRef: {name: x, kind: " + kind + "}");
+  };
+  EXPECT_EQ(Counts(scaled("LeaderWorkerSet") + Custom("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",
+                                                      "leaderWorkerTemplate: {size: 4, workerTemplate: POD}")),
+            "x-leader=3 x-worker=9");
+  EXPECT_EQ(
+      Counts(scaled("PyTorchJob") + Custom("kubeflow.org/v1", "PyTorchJob",
+                                           "pytorchReplicaSpecs: {Master: {template: POD}, Worker: {template: POD}}")),
+      "x-master=1 x-worker=3");
+}
+
+TEST(OtherKinds, ARolloutStandsForTheDeploymentThatItScalesDown) {
+  EXPECT_EQ(Counts(App("web", 5, "1") + Custom("argoproj.io/v1alpha1", "Rollout",
+                                               "replicas: 4, workloadRef: {name: web, scaleDown: onsuccess}")),
+            "x=4");
+}
+
+TEST(OtherKinds, GroupsThatARuleTellsApartHaveTheirOwnLabels) {
+  const std::string apart =
+      Apart(Must("{topologyKey: kubernetes.io/hostname, labelSelector: {}, matchLabelKeys: [job-name]}"));
+  const std::string set = Custom("jobset.x-k8s.io/v1alpha2", "JobSet",
+                                 "replicatedJobs: [{name: w, replicas: 2, template: {spec: {parallelism: 3, template: "
+                                 "{spec: {containers: [{name: a}], " +
+                                     apart + "}}}}}]");
+  EXPECT_EQ(Counts(set), "x-w-0=3 x-w-1=3");
+  EXPECT_EQ(ReadWorkloads(set).workloads.at(1).pod->labels.at("batch.kubernetes.io/job-name"), "x-w-1");
+}
+
 TEST(OtherKinds, CountTheirExportedPodsOnce) {
   const std::string set =
       Custom("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "leaderWorkerTemplate: {workerTemplate: POD}");
