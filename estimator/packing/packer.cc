@@ -81,13 +81,15 @@ class Packer {
     Packing best = InManner({});
     if (passes == Passes::kOne) return best;
     const int64_t enough = LeastNodes(best);
+    const bool is_small = best.board.steps() <= kMostStepsForAllPasses;
+    // On a large input, a further pass is not worth less than a hundredth of the nodes.
+    if (!is_small && best.unplaced == 0 && best.bill.nodes <= enough + (enough / 100)) return best;
     const auto consider = [&](const Manner& manner) {
       if (best.bill.nodes <= enough && best.unplaced == 0) return;
       if (Packing other = InManner(manner); other.IsBetterThan(best)) best = std::move(other);
     };
     for (const size_t kind : Favourites(best)) consider({.favourite = kind});
     const std::optional<size_t> favourite = best.manner.favourite;
-    const bool is_small = best.board.steps() <= kMostStepsForAllPasses;
     for (const Order order : {Order::kBySize, Order::kByLargestShare}) {
       if (is_small) consider({.order = order, .favourite = favourite});
     }
