@@ -57,6 +57,7 @@ std::vector<std::string> ShortfallLines(const Plan& plan) {
   std::vector<std::string> lines;
   for (const estimator::Shortfall& one : plan.shortfalls) {
     std::vector<std::string> reasons;
+    reasons.reserve(one.nodes_by_reason.size());
     for (const auto& [reason, nodes] : one.nodes_by_reason) reasons.push_back(NodesWithReason(nodes, reason));
     lines.push_back(fmt::format("{} x {}{}{}", one.count, plan.items[one.item].workload.Title(),
                                 reasons.empty() ? "" : ": ", fmt::join(reasons, ", ")));

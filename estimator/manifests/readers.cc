@@ -157,6 +157,7 @@ std::vector<Workload> ReadPodSet(const InputObject& object, const CustomKind& ki
   if (set.groups > kMostGroupsToldApart)
     Fail("its rules tell more groups of pods apart than the limit of {}", kMostGroupsToldApart);
   std::vector<Workload> workloads;
+  workloads.reserve(static_cast<size_t>(set.groups));
   for (int64_t group = 0; group < set.groups; ++group)
     workloads.push_back(ReadGroup(object, kind, set, group, additions));
   return workloads;

@@ -93,6 +93,7 @@ class Ties {
     for (const size_t item : followers) {
       if (!IsFollowedByAnother(item)) add(item);
     }
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
     for (size_t next = 0; next < sorted.size(); ++next) {
       for (const size_t counter : rules_.Of(sorted[next]).needs_some) {
         Tie& tie = by_counter_.at(counter);

@@ -242,7 +242,7 @@ class Packer {
     for (const size_t kind : ground_.kinds()) of_blend += blend[kind];
     for (const size_t kind : ground_.kinds()) {
       if (blend[kind] == 0) continue;
-      nodes[kind] = (total * blend[kind] + of_blend - 1) / of_blend;
+      nodes[kind] = ((total * blend[kind]) + of_blend - 1) / of_blend;
       total -= nodes[kind];
       of_blend -= blend[kind];
     }

@@ -125,14 +125,17 @@ bool InsistsOnOneNumaNode(const Managers& managers, int64_t cpus) {
           std::ranges::any_of(managers.installed_cpus, could_hold_them));
 }
 
+bool CanBeCounted(const Managers& managers, const PodRequest& pod, const FreeResources& free) {
+  return managers.nodes() <= kMostNumaNodes && managers.memory_types.size() <= kMostMemoryTypes && !pod.at_pod_level &&
+         std::ranges::all_of(pod.containers, IsCountable) && TakesLowestNumaNode(managers, free) &&
+         PassesFullCoresCheck(managers, pod, free) && (!managers.pod_scope || AppsAskForEachMemoryType(pod));
+}
+
 }  // namespace
 
 std::optional<CountedAdmission> AdmitByCounting(const Managers& managers, const PodRequest& pod,
                                                 const FreeResources& free) {
-  if (managers.nodes() > kMostNumaNodes || managers.memory_types.size() > kMostMemoryTypes || pod.at_pod_level ||
-      !std::ranges::all_of(pod.containers, IsCountable) || !TakesLowestNumaNode(managers, free) ||
-      !PassesFullCoresCheck(managers, pod, free) || (managers.pod_scope && !AppsAskForEachMemoryType(pod)))
-    return std::nullopt;
+  if (!CanBeCounted(managers, pod, free)) return std::nullopt;
 
   std::array<Amounts, kMostNumaNodes> storage;
   const std::span left(storage.data(), managers.nodes());

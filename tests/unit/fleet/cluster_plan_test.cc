@@ -55,6 +55,7 @@ std::string Added(const Plan& plan) {
 // "db>b web>nowhere"
 std::string Moves(const Plan& plan) {
   std::vector<std::string> parts;
+  parts.reserve(plan.moves.size());
   for (const estimator::Move& move : plan.moves)
     parts.push_back(plan.items[move.item].pod().name + ">" + (move.to.empty() ? "nowhere" : move.to));
   return fmt::to_string(fmt::join(parts, " "));
@@ -200,6 +201,7 @@ TEST(Spare, CoversTheNodesOfThePlanAndTheSpareOnesThemselves) {
 
 TEST(Spare, SaysWhereItHasNotTriedEveryLoss) {
   std::vector<TestNode> nodes;
+  nodes.reserve(40);
   for (int i = 0; i < 40; ++i)
     nodes.push_back(Plain(fmt::format("n{}", i)).Run(Running(fmt::format("web-{}", i), "5")));
   EXPECT_TRUE(PlanFor(nodes, "", {.spare = 2}).spare->is_exhaustive);
