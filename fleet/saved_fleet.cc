@@ -43,6 +43,18 @@ NodeRecord RecordOfSnapshot(JsonView json, const std::string& origin) {
   return record;
 }
 
+// The file has one snapshot, most likely as the agent wrote it.
+NodeRecord RecordOfFile(const Path& path) {
+  const std::string text = ReadFile(path);
+  std::optional<ThrowawayJson> json;
+  try {
+    json.emplace(text);
+  } catch (const std::runtime_error&) {
+    return RecordOfSnapshot(ParseDocument(text).View(), path);
+  }
+  return RecordOfSnapshot(json->View(), path);
+}
+
 NodeRecord RecordOfUnknownNode(JsonView json, const std::string& origin, Role role) {
   NodeRecord record{.name = json["nodeName"].Required().String(), .origin = origin, .role = role};
   record.unknown.cause = json["reason"].String();
@@ -109,7 +121,7 @@ std::optional<FileContent> ContentOfJsonList(const std::shared_ptr<const std::st
   FileContent content;
   for (size_t i = 0; i < list.items.size(); ++i) {
     content.loaders.push_back(Guarded(PartName(path, "item", i), [text, item = list.items[i], path] {
-      return RecordOfSnapshot(Json::Parse(item).View(), path);
+      return RecordOfSnapshot(ThrowawayJson(item).View(), path);
     }));
   }
   AddRestOfList(list.rest.View(), path, content);
@@ -156,8 +168,7 @@ FileContent ContentOfFile(const Path& path) {
   try {
     const auto text = std::make_shared<const std::string>(ReadFile(path, kMostListBytes));
     if (std::error_code ignored; is_regular_file(path, ignored) && HasJustOneSnapshot(*text))
-      return {
-          .loaders = {Guarded(path, [path] { return RecordOfSnapshot(ParseDocument(ReadFile(path)).View(), path); })}};
+      return {.loaders = {Guarded(path, [path] { return RecordOfFile(path); })}};
     std::optional<FileContent> content = ContentOfJsonList(text, path);
     if (!content) content = ContentOfDocuments(*text, path);
     if (content->loaders.empty()) Fail({.cause = "it has no snapshot", .fix = "make one with `cnr-agent snapshot`"});

@@ -13,8 +13,8 @@
 
 namespace {
 
-rapidjson::CrtAllocator& Allocator() {
-  static rapidjson::CrtAllocator stateless;
+JsonAllocator& Allocator() {
+  static JsonAllocator stateless;
   return stateless;
 }
 

@@ -8,6 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,7 +17,15 @@
 #include "base/error.h"
 #include "base/format/fwd.h"
 
-using RawJson = rapidjson::GenericValue<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
+// The heap, except while a ThrowawayJson is parsed. RapidJSON prescribes its form.
+struct JsonAllocator {
+  static constexpr bool kNeedFree = true;
+  static void* Malloc(size_t size);
+  static void* Realloc(void* old, size_t old_size, size_t size);
+  static void Free(void* memory);
+};
+
+using RawJson = rapidjson::GenericValue<rapidjson::UTF8<>, JsonAllocator>;
 
 // Input nested deeper than this is refused, in JSON and YAML alike.
 inline constexpr int kMaxNesting = 100;
@@ -152,6 +161,19 @@ class Json {
 
  private:
   RawJson raw_;
+};
+
+// A parsed text that is only read. Its tree is allocated and freed in a few large pieces, and not node by node.
+class ThrowawayJson {
+ public:
+  // Fails as Json::Parse does.
+  explicit ThrowawayJson(std::string_view text);
+
+  JsonView View() const { return json_->View(); }
+
+ private:
+  std::pmr::monotonic_buffer_resource arena_;
+  const Json* json_ = nullptr;  // In the arena, and never destroyed.
 };
 
 struct SplitList {

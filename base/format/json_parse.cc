@@ -18,7 +18,7 @@ struct rapidjson::StreamTraits<rapidjson::MemoryStream> {
 
 namespace {
 
-using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::CrtAllocator>;
+using Document = rapidjson::GenericDocument<rapidjson::UTF8<>, JsonAllocator>;
 using rapidjson::SizeType;
 
 // RapidJSON 1.1.0's own conversion reads outside its tables on a very small or very large number.

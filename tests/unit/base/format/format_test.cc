@@ -17,6 +17,15 @@ std::string Nested(size_t depth, const std::string& inner = "") {
   return std::string(depth, '[') + inner + std::string(depth, ']');
 }
 
+TEST(ThrowawayJson, ReadsAsAnyOtherAndLeavesTheHeapInUseAfterAFailure) {
+  const std::string text = R"({"list": [1, {"key": "a text too long to stand in its node"}], "empty": {}})";
+  EXPECT_TRUE(ThrowawayJson(text).View() == Json::Parse(text).View());
+  const std::string cut = text.substr(0, 65);
+  EXPECT_EQ(FailureOf([&] { ThrowawayJson(cut).View(); }), FailureOf([&] { Json::Parse(cut); }));
+  const Json copy{ThrowawayJson(text).View()};
+  EXPECT_TRUE(copy == Json::Parse(text));
+}
+
 TEST(Json, SkipsAByteOrderMark) { EXPECT_EQ(Json::Parse("\xef\xbb\xbf{\r\n\"a\": 1}\r\n").Dump(), R"({"a":1})"); }
 
 TEST(Json, RefusesBadTextWithItsLine) {
