@@ -22,7 +22,7 @@ def test_no_slow_query_is_answered_for_a_client_that_has_gone(start_agent, no_ku
     agent = start_agent(None, config=no_kubelet)
     agent.get("/readyz")
     query = ("POST", "/v1/fit?evict", json.dumps(pod("query", container("1m", "1Mi"))))
-    agent.child.send_signal(signal.SIGSTOP)
+    agent.pause()
     try:
         for _ in range(20):
             with contextlib.closing(UnixConnection(agent.socket)) as connection:

@@ -82,7 +82,7 @@ def test_a_waiting_pod_is_woken_by_a_change_that_only_the_cnr_shows(api, nodes, 
     node = nodes[0]
     run_in_order(node, {"db": 3, "cache": 5})
     until(lambda: agents[0].status["cnr"]["inSync"] and "cache" in str(node.cnr), "the upload")
-    agents[0].child.send_signal(signal.SIGSTOP)
+    agents[0].pause()
     node.delete("db")
     api.create(PODS, opted_in(pod("wide", container(6), **only_on(node))))
     until(lambda: "no NUMA node with 6 free CPUs" in why_waiting(api, "wide"), "the refusal")

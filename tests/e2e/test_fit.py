@@ -235,7 +235,7 @@ def test_a_rejection_is_explained_in_the_log_and_counted_when_it_is_heard_of(nod
     node.run(pod("right", container(6)))
     wait_until_it_knows(agent, "left", "right")
     if paused:  # As on a busy node, where both events are waiting by the time that the agent runs.
-        agent.child.send_signal(signal.SIGSTOP)
+        agent.pause()
     node.bind(pod("late", container(6)))
     assert node.verdict("late") == "TopologyAffinityError"
     agent.child.send_signal(signal.SIGCONT)

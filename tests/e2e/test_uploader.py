@@ -121,7 +121,7 @@ def test_a_clean_stop_says_so_and_a_second_agent_waits_its_turn(node, agent, sta
     second = start_agent(node, socket=agent.socket)
     until(lambda: second.warnings)
     assert "another agent holds the lock" in second.warnings[0]
-    second.child.send_signal(signal.SIGSTOP)
+    second.pause()
     assert agent.stop(signal.SIGTERM) == 0
     assert cnr.condition(node.cnr, "AgentReady")["status"] == "False"
     assert not agent.socket.exists()

@@ -1,6 +1,10 @@
 """Child processes that log to a file and never outlive the tests."""
+import contextlib
 import signal
 import subprocess
+from pathlib import Path
+
+from .wait import until
 
 
 class Process:
@@ -20,6 +24,15 @@ class Process:
         """Returns the exit status."""
         self.child.send_signal(how)
         return self.child.wait(timeout=30)
+
+    def pause(self):
+        """Returns once every thread has stopped, which is some time after the signal. SIGCONT ends the pause."""
+        def has_stopped(thread):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                return "\nState:\tT" in (thread / "status").read_text()
+
+        self.child.send_signal(signal.SIGSTOP)
+        until(lambda: all(map(has_stopped, Path(f"/proc/{self.child.pid}/task").iterdir())), "the process to pause")
 
     @property
     def running(self):
