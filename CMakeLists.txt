@@ -118,13 +118,25 @@ add_room(agent/api USES estimator-packing reporters cnr-upload io-metrics LINKS 
 add_room(agent USES agent-api reporters-live sources LINKS Boost::log PkgConfig::systemd)
 
 add_room(cli/text PURE USES estimator-planning fleet-vacancy fleet-why reporters)
-add_room(cli USES agent fleet-api LINKS CLI11::CLI11)
-add_room(cli/commands USES cli cli-text extender fleet-plan estimator-templates-gce)
+add_room(cli USES cli-text agent fleet-api LINKS CLI11::CLI11)
+add_room(cli/commands USES cli extender fleet-plan estimator-templates-gce)
+
+# `cnr-agent completion` prints the same scripts that are installed.
+set(scripts "")
+foreach(title Bash Zsh Fish)
+  string(TOLOWER ${title} shell)
+  file(READ packaging/completion.${shell} script)
+  string(APPEND scripts "inline constexpr const char* k${title}Completion = R\"script(${script})script\";\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packaging/completion.${shell})
+endforeach()
+file(CONFIGURE OUTPUT completion_scripts.h CONTENT "@scripts@" @ONLY)
+target_include_directories(cli-commands SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 
 add_executable(cnr-agent cli/main.cc)
 target_link_libraries(cnr-agent PRIVATE cli-commands)
 target_compile_options(cnr-agent PRIVATE $<$<CONFIG:Release>:-Os>)
 target_link_options(cnr-agent PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
+add_custom_command(TARGET cnr-agent POST_BUILD COMMAND cnr-agent man-page > cnr-agent.8)
 
 install(TARGETS cnr-agent)
 # kubectl finds a plugin, and its completion, by these names.
@@ -139,8 +151,10 @@ install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME cnr-agent.
 install(FILES systemd/node-credential.conf packaging/config.yaml packaging/rbac.yaml packaging/reader.yaml
               packaging/chart/crd.yaml
         DESTINATION share/cnr-agent)
-install(FILES packaging/cnr-agent.8 DESTINATION share/man/man8)
+install(FILES ${PROJECT_BINARY_DIR}/cnr-agent.8 DESTINATION share/man/man8)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME cnr-agent)
+install(FILES packaging/completion.zsh DESTINATION share/zsh/vendor-completions RENAME _cnr-agent)
+install(FILES packaging/completion.fish DESTINATION share/fish/vendor_completions.d RENAME cnr-agent.fish)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

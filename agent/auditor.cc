@@ -19,8 +19,8 @@ std::string OutcomeText(const std::string& rejection_reason) {
 
 std::string DisagreementText(const estimator::Finding& finding) {
   const auto& predicted = finding.answer.workloads.front().verdict.rejection;
-  return fmt::format("{} was {}, but the model would have had it {}", finding.pod, OutcomeText(finding.kubelet_reason),
-                     OutcomeText(predicted ? predicted->reason : ""));
+  return fmt::format("{} was {}, but the agent predicted that it would be {}", finding.pod,
+                     OutcomeText(finding.kubelet_reason), OutcomeText(predicted ? predicted->reason : ""));
 }
 
 // An Event is for the users of one namespace, who need not be allowed to know the pods of others.
@@ -54,7 +54,7 @@ std::optional<estimator::Finding> CheckOrLog(const estimator::Decision& decision
   try {
     return estimator::Check(decision);
   } catch (const std::exception& error) {
-    Log(Severity::kError, fmt::format("cannot check the model against the kubelet's decision on {}: {}",
+    Log(Severity::kError, fmt::format("cannot compare the agent's prediction with the kubelet's decision on {}: {}",
                                       decision.pod->FullName(), error.what()));
     return std::nullopt;
   }

@@ -73,7 +73,7 @@ void ReadThresholds(JsonView json, reporters::Thresholds& thresholds) {
   ReadPercent(json["clear"], thresholds.clear);
   thresholds.taint = json["taint"].Bool();
   if (thresholds.clear > thresholds.raise)
-    json["clear"].Reject(fmt::format("is {}, which is above raise", thresholds.clear));
+    json["clear"].Reject(fmt::format("is {}, and must not be above the value of `raise`", thresholds.clear));
 }
 
 void ReadUsage(JsonView json, const Path& folder, reporters::UsageSettings& usage) {

@@ -13,21 +13,22 @@ namespace cli {
 Flag ClusterFlag(ClusterFlags& values, bool has_choice) {
   return {.names = "--cluster",
           .target = &values.cluster,
-          .help = "Ask about every node of the cluster, and not this one",
-          .heading = has_choice ? "Options" : ""};
+          .help = "Ask about every node of the cluster, and not about this one.",
+          .heading = has_choice ? "Flags" : ""};
 }
 
 Flag ExistingFlag(ClusterFlags& values) {
   return {"--existing", "PATH", &values.existing,
-          "Take the cluster's nodes from saved snapshots: a file, a List or a folder"};
+          "Take the cluster's nodes from saved snapshots: a file, a List or a folder."};
 }
 
 Flag SelectorFlag(ClusterFlags& values) {
-  return {"-l,--selector", "SELECTOR", &values.selector, "Only the cluster's nodes with these labels, such as pool=db"};
+  return {"-l,--selector", "SELECTOR", &values.selector,
+          "Look only at the cluster's nodes with these labels, such as pool=db."};
 }
 
 Flag ContextFlag(ClusterFlags& values) {
-  return {"--context", "CONTEXT", &values.context, "The kubeconfig's context, in place of the current one"};
+  return {"--context", "CONTEXT", &values.context, "Use this context of the kubeconfig, and not the current one."};
 }
 
 Flag NamespaceFlag(ClusterFlags& values, std::string help) {
@@ -35,7 +36,8 @@ Flag NamespaceFlag(ClusterFlags& values, std::string help) {
 }
 
 Flags CredentialFlags(NodeFlags& values) {
-  return {{"--kubeconfig", "FILE", &values.kubeconfig, "Credentials; else KUBECONFIG, else ~/.kube/config"},
+  return {{"--kubeconfig", "FILE", &values.kubeconfig,
+           "The cluster's credentials. The default is KUBECONFIG, else ~/.kube/config."},
           {.names = "--config",
            .value_name = "FILE",
            .target = &values.config,
@@ -43,7 +45,7 @@ Flags CredentialFlags(NodeFlags& values) {
            .heading = ""}};
 }
 
-Flag OnlyNodeFlag(NodeFlags& values) { return {"--node-name", "NODE", &values.node_name, "Only this node"}; }
+Flag OnlyNodeFlag(NodeFlags& values) { return {"--node-name", "NODE", &values.node_name, "Look only at this node."}; }
 
 void RequireNoClusterFlags(const ClusterFlags& flags) {
   if (!flags.selector.empty() || !flags.context.empty())

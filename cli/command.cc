@@ -12,6 +12,18 @@ Flags Together(std::initializer_list<Flags> groups) {
   return all;
 }
 
+Flags Under(const std::string& heading, Flags flags) {
+  for (Flag& flag : flags) {
+    if (!flag.heading.empty()) flag.heading = heading;
+  }
+  return flags;
+}
+
+const Command* FindCommand(const Program& program, std::string_view name) {
+  const auto found = std::ranges::find(program.commands, name, &Command::name);
+  return found == program.commands.end() ? nullptr : &*found;
+}
+
 const Flag* FindFlag(const Command& command, std::string_view word) {
   for (const Flag& flag : command.flags) {
     if (word.starts_with('-') && std::ranges::count(Split(flag.names, ','), word) > 0) return &flag;
@@ -22,7 +34,7 @@ const Flag* FindFlag(const Command& command, std::string_view word) {
 std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands,
                                                          const std::vector<std::string>& words) {
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (!word->starts_with('-')) return std::ranges::count(commands, *word, &Command::name) > 0 ? word : words.end();
+    if (!word->starts_with('-')) return word;
     const auto takes_value = [&](const Command& command) {
       const Flag* flag = FindFlag(command, *word);
       return flag != nullptr && flag->TakesValue();
@@ -33,7 +45,7 @@ std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Comma
 }
 
 Flag OutputFlag(std::string& format, std::vector<std::string> formats) {
-  std::string help = "Format; the default is " + formats.front();
+  std::string help = "The format of the output. The default is " + formats.front() + ".";
   return {.names = "-o,--output", .target = &format, .help = std::move(help), .choices = std::move(formats)};
 }
 

@@ -34,20 +34,40 @@ struct Flag {
   std::string help;
   std::vector<std::string> choices;  // If there are any, the value must be one of them.
   std::optional<Bounds> bounds;
-  std::string heading = "Options";  // Under which the help lists it. Without one it is hidden.
-  bool may_be_left_out = false;     // Of an argument.
+  std::string heading = "Flags";  // Under which the help lists it. Without one it is hidden.
+  bool may_be_left_out = false;   // Of an argument.
+  bool takes_list = false;        // Its choices may be joined by commas.
 
+  bool IsArgument() const { return !names.starts_with('-'); }
   bool TakesValue() const { return !std::holds_alternative<bool*>(target); }
 };
 using Flags = std::vector<Flag>;
 
-struct Command {
+struct Example {
+  std::string purpose;
+  std::string arguments;  // After the program's name.
+};
+
+struct ExitStatus {
+  int status = 0;
+  std::string meaning;
+};
+
+// All that the help, the man page and completion say of a command, beside its flags.
+struct About {
   std::string name;
-  std::string summary;
+  std::string summary;  // One line, without a full stop.
+  std::string details;  // Sentences. May be empty.
+  std::vector<Example> examples;
+  std::vector<ExitStatus> statuses = {{kExitDone, "It is done."},
+                                      {kExitFailed, "The input is bad, or the command has failed."}};
+  bool hidden = false;  // Left out of the help.
+};
+
+struct Command : About {
   Flags flags;
   // Called once the flags' targets are set. It prints its result and returns the exit status, or fails.
   std::function<int()> run;
-  bool hidden = false;  // Left out of the help.
 };
 
 // The same binary is two programs, by the name under which it is run.
@@ -59,18 +79,23 @@ struct Program {
 
 // A command whose flags are the members of `Values`. `declare` says which flag sets which member.
 template <typename Values>
-Command MakeCommand(std::string name, std::string summary, Flags (*declare)(Values&), int (*run)(const Values&)) {
+Command MakeCommand(About about, Flags (*declare)(Values&), int (*run)(const Values&)) {
   const auto values = std::make_shared<Values>();
   Flags flags = declare(*values);
-  return {std::move(name), std::move(summary), std::move(flags), [values, run] { return run(*values); }};
+  return {std::move(about), std::move(flags), [values, run] { return run(*values); }};
 }
 
 // These groups of flags, one after the other.
 Flags Together(std::initializer_list<Flags> groups);
 
+// The same flags, which the help lists under that heading unless they are hidden.
+Flags Under(const std::string& heading, Flags flags);
+
+// Null if the program has none of that name.
+const Command* FindCommand(const Program& program, std::string_view name);
 // Null if the command has none that is written so, such as "-f" or "--file".
 const Flag* FindFlag(const Command& command, std::string_view word);
-// The first of the words that names a command, and is not the value of a flag before it.
+// The first of the words that is neither a flag nor a flag's value. It should name a command.
 std::vector<std::string>::const_iterator FindCommandWord(const std::vector<Command>& commands,
                                                          const std::vector<std::string>& words);
 

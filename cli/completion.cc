@@ -66,7 +66,13 @@ Words ValuesOf(const Flag& flag, const Words& words, const std::string& typed) {
   } catch (const std::runtime_error&) {
     return {};  // A message would land in the middle of the line that is being typed.
   }
-  return flag.choices;
+  Words choices = flag.choices;
+  if (const size_t comma = typed.rfind(','); flag.takes_list && comma != std::string::npos) {
+    std::erase_if(choices,
+                  [&](const std::string& choice) { return std::ranges::count(Split(typed, ','), choice) > 0; });
+    for (std::string& choice : choices) choice.insert(0, typed, 0, comma + 1);
+  }
+  return choices;
 }
 
 Words FlagNames(const Command& command) {
@@ -86,9 +92,14 @@ const Flag* AwaitedFlag(const Program& program, const Command* command, const Wo
     if (last != nullptr && last->TakesValue()) return last;
   }
   if (command == nullptr) return nullptr;
-  const auto argument =
-      std::ranges::find_if(command->flags, [](const Flag& flag) { return !flag.names.starts_with('-'); });
-  return argument == command->flags.end() ? nullptr : &*argument;
+  if (const auto argument = std::ranges::find_if(command->flags, &Flag::IsArgument); argument != command->flags.end())
+    return &*argument;
+  // As in `--template a.yaml b.yaml`.
+  const Flag* open = nullptr;
+  for (const std::string& word : words) {
+    if (word.starts_with('-')) open = FindFlag(*command, word);
+  }
+  return open != nullptr && std::holds_alternative<Words*>(open->target) ? open : nullptr;
 }
 
 }  // namespace
@@ -103,7 +114,8 @@ int PrintCompletions(const Program& program, Words words) {
     typed.erase(0, sign + 1);
   }
   const auto name = FindCommandWord(program.commands, words);
-  const Command* command = name == words.end() ? nullptr : &*std::ranges::find(program.commands, *name, &Command::name);
+  const Command* command = name == words.end() ? nullptr : FindCommand(program, *name);
+  const bool awaits_command = name == words.end() || (*name == "help" && name + 1 == words.end());
 
   Words candidates;
   int directive = kNoFiles;
@@ -111,9 +123,13 @@ int PrintCompletions(const Program& program, Words words) {
     candidates = FlagNames(*command);
   } else if (const Flag* flag = AwaitedFlag(program, command, words)) {
     candidates = ValuesOf(*flag, words, typed);
-    if (flag->value_name == "FILE" || flag->value_name == "PATH") directive = kCompleteFiles;
-  } else if (command == nullptr) {
-    for (const Command& one : program.commands) candidates.push_back(one.name + "\t" + one.summary);
+    if (flag->value_name == "FILE" || flag->value_name == "PATH" || flag->value_name == "DIR")
+      directive = kCompleteFiles;
+  } else if (awaits_command) {
+    for (const Command& one : program.commands) {
+      if (!one.hidden) candidates.push_back(one.name + "\t" + one.summary);
+    }
+    if (name == words.end()) candidates.emplace_back("help\tShow a command's flags, with examples");
   }
   std::erase_if(candidates,
                 [&](const std::string& one) { return !one.starts_with(typed) || one.find('\n') != std::string::npos; });

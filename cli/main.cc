@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <iostream>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/commands/commands.h"
 #include "cli/completion.h"
+#include "cli/output.h"
 
 // GnuTLS's own switch for not starting as it loads. It comes along with libcurl's LDAP and RTMP, which we never use.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
@@ -18,9 +17,12 @@ int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   try {
     if (name == "kubectl_complete-cnr") return cli::PrintCompletions(cli::PluginProgram(), arguments);
-    return cli::RunCommandLine(is_plugin ? cli::PluginProgram() : cli::AgentProgram(), arguments);
+    const cli::Program program = is_plugin ? cli::PluginProgram() : cli::AgentProgram();
+    if (!arguments.empty() && arguments.front() == "__complete")  // From the shells' scripts.
+      return cli::PrintCompletions(program, {arguments.begin() + 1, arguments.end()});
+    return cli::RunCommandLine(program, arguments);
   } catch (const std::exception& error) {
-    std::cerr << (is_plugin ? "kubectl cnr: " : "cnr-agent: ") << Printable(error.what()) << '\n';
+    cli::Complain(std::string(is_plugin ? "kubectl cnr: " : "cnr-agent: ") + error.what());
     return cli::kExitFailed;
   }
 }

@@ -1,7 +1,10 @@
 #include "cli/node_source.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/format/yaml.h"
+#include "base/text.h"
 #include "cli/observe_once.h"
 #include "cli/socket_client.h"
 #include "cnr/report_json.h"
@@ -10,6 +13,7 @@
 #include "kube/client/blocking_client.h"
 #include "kube/client/paths.h"
 #include "snapshot/format/snapshot_json.h"
+#include "sources/kubelet/kubelet_files.h"
 
 namespace cli {
 namespace {
@@ -26,13 +30,33 @@ SourcedNode ParseSavedNode(const std::string& text) {
   return {Imagine(node), no_budgets, node};
 }
 
+[[noreturn]] void FailAsAnotherNode(const std::string& wanted, const std::string& here) {
+  Fail({.cause = fmt::format("this machine is {}, and not {}", here, Excerpt(wanted, 253)),
+        .fix = "to ask about another node of a cluster, add --cluster"});
+}
+
+// Without a kubelet, nothing would notice that the answer is about another machine than the one named.
+SourcedNode ThisNodeForQuestion(const NodeFlags& flags) {
+  SourcedNode node = ThisNode(flags);
+  if (!flags.node_name.empty() && !FindAgent(SettingsFrom(flags).socket)) {
+    const auto unnamed = agent::ToObserverSettings(SettingsFrom(NodeFlags{.config = flags.config}));
+    const bool has_kubelet = unnamed.kubelet && sources::AnyTraceOfKubelet(*unnamed.kubelet);
+    if (!has_kubelet && flags.node_name != unnamed.node_name) FailAsAnotherNode(flags.node_name, unnamed.node_name);
+  }
+  node.is_live =
+      std::ranges::all_of(node.description.sources, [](const auto& one) { return one.health.error.empty(); });
+  return node;
+}
+
 }  // namespace
 
 SourcedNode ThisNode(const NodeFlags& flags) {
   const agent::Settings settings = SettingsFrom(flags);
   if (const auto socket = FindAgent(settings.socket)) {
-    return {snapshot::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View()),
-            [path = *socket](const std::string& name_space) {
+    snapshot::Snapshot description = snapshot::ReadSnapshot(AskAgent(*socket, "/v1/snapshot").View());
+    if (!flags.node_name.empty() && flags.node_name != description.node_name)
+      FailAsAnotherNode(flags.node_name, description.node_name);
+    return {std::move(description), [path = *socket](const std::string& name_space) {
               return kube::ReadBudgets(AskAgent(path, "/v1/budgets?namespace=" + kube::UrlEscape(name_space)).View());
             }};
   }
@@ -53,7 +77,7 @@ SourcedNode ThisNode(const NodeFlags& flags) {
 }
 
 std::vector<SourcedNode> NodesFor(const QuestionFlags& flags) {
-  if (flags.templates.empty()) return {ThisNode(flags.node)};
+  if (flags.templates.empty()) return {ThisNodeForQuestion(flags.node)};
   std::vector<SourcedNode> nodes;
   for (const Path path : flags.templates) {
     for (const Path& file : ManifestFilesAt(path)) nodes.push_back(ReadWith(file, ParseSavedNode));

@@ -13,6 +13,7 @@ struct SourcedNode {
   snapshot::Snapshot description;
   estimator::BudgetReader budgets;
   std::optional<estimator::NodeTemplate> from_template;
+  bool is_live = false;  // It was read just now, and none of its sources is failing.
 };
 
 // From the agent if there is one, else from this machine. An agent or kubelet that is there but cannot be read is a

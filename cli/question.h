@@ -16,7 +16,8 @@ namespace cli {
 
 // One that is empty was not given.
 struct QuestionFlags {
-  std::string file;
+  std::vector<std::string> files;
+  bool recursive = false;
   std::string cpu;
   std::string memory;
   std::vector<std::string> resources;
@@ -24,11 +25,13 @@ struct QuestionFlags {
   std::vector<std::string> templates;
   std::string output;
   NodeFlags node;
+
+  bool ReadsStandardInput() const;
 };
 
-// Just those that give the workloads, and -o.
 Flags WorkloadFlags(QuestionFlags& values);
-Flags FlagsOf(QuestionFlags& values);
+Flag TemplateFlag(QuestionFlags& values, std::string help);
+Flag AnswerFormatFlag(std::string& format);
 
 // The workloads of -f, or the one pod of --cpu and --memory.
 estimator::Input InputFrom(const QuestionFlags& flags, std::string_view default_namespace = "default");

@@ -1,5 +1,7 @@
 #include "cli/settings_flags.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -9,39 +11,55 @@
 namespace cli {
 
 Flag ConfigFlag(NodeFlags& values) {
-  return {"--config", "FILE", &values.config, std::string("Settings; the default is ") + agent::kDefaultConfig};
+  return {"--config", "FILE", &values.config,
+          fmt::format("The agent's settings. The default is {}.", agent::kDefaultConfig)};
 }
 
 Flag SocketFlag(NodeFlags& values) {
   return {"--socket", "PATH", &values.socket,
-          std::string("The agent's socket; for root the default is ") + agent::kSystemSocket};
+          fmt::format("The agent's socket. For root, the default is {}.", agent::kSystemSocket)};
 }
 
 Flags SourceFlags(NodeFlags& values) {
   return {
       ConfigFlag(values),
-      {"--kubeconfig", "FILE", &values.kubeconfig, "Credentials; else KUBECONFIG, else the pod's service account"},
-      {"--node-name", "NAME", &values.node_name, "This node's name; else NODE_NAME, else the host's"},
+      {"--kubeconfig", "FILE", &values.kubeconfig,
+       "The cluster's credentials. The default is KUBECONFIG, else the pod's service account."},
+      {"--node-name", "NAME", &values.node_name, "This node's name. The default is NODE_NAME, else the host's name."},
+  };
+}
+
+Flags FlagsForEitherScope(NodeFlags& values) {
+  return {
+      {"--kubeconfig", "FILE", &values.kubeconfig,
+       "The cluster's credentials. The default is KUBECONFIG, else with --cluster ~/.kube/config."},
+      {"--node-name", "NODE", &values.node_name, "This node's name, or with --cluster the one node to look at."},
+      ConfigFlag(values),
+      SocketFlag(values),
   };
 }
 
 Flags FlagsOf(NodeFlags& values) { return Together({SourceFlags(values), {SocketFlag(values)}}); }
 
 Flag ReportsDirFlag(std::string& folder) {
-  return {"--reports-dir", "DIR", &folder, "Drop-in files; the default is /etc/cnr-agent/reports.d"};
+  return {"--reports-dir", "DIR", &folder,
+          "The folder of files with your own facts. The default is /etc/cnr-agent/reports.d."};
 }
 
 Flags FlagsOf(AgentFlags& values) {
   const Flags own = {
-      {"--no-publish", "", &values.no_publish, "Write nothing; `status` then shows how the live object differs"},
-      {"--publish-nrt", "", &values.publish_nrt, "Also keep a NodeResourceTopology"},
-      {"--metrics-address", "[HOST]:PORT", &values.metrics_address, "Also serve metrics and health on this TCP port"},
+      {"--no-publish", "", &values.no_publish,
+       "Write nothing to the API server. `status` then shows how the object there differs."},
+      {"--publish-nrt", "", &values.publish_nrt, "Publish a NodeResourceTopology too."},
+      {"--metrics-address", "[HOST]:PORT", &values.metrics_address,
+       "Serve metrics and health checks on this TCP port too."},
       {.names = "--log-format",
        .target = &values.log_format,
-       .help = "The default is text",
+       .help = "The format of the log. The default is text.",
        .choices = {"text", "json"}},
       ReportsDirFlag(values.reports_dir),
-      {"--plugin-dir", "DIR", &values.plugin_dir, "Plugins' sockets; the default is /var/lib/katalyst/plugin-socks"},
+      {"--plugin-dir", "DIR", &values.plugin_dir,
+       "The folder of the reporter plugins' sockets. The default is /var/lib/katalyst/plugin-socks."},
   };
   return Together({FlagsOf(values.node), own});
 }

@@ -21,6 +21,8 @@ Flag SocketFlag(NodeFlags& values);
 // All but --socket, for a command that never asks an agent.
 Flags SourceFlags(NodeFlags& values);
 Flags FlagsOf(NodeFlags& values);
+// The same, for a command that may be about a whole cluster instead.
+Flags FlagsForEitherScope(NodeFlags& values);
 
 // Those of `run`, which `doctor` takes too, so that it checks what `run` would do.
 struct AgentFlags {

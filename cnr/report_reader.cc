@@ -35,7 +35,7 @@ std::string ReadTime(JsonView json) { return json.Exists() ? FormatTime(json.Par
 
 std::optional<kube::ResourceList> ReadAmounts(JsonView json) {
   for (const auto& [resource, amount] : json.Members()) {
-    if (!kube::IsQualifiedName(resource)) amount.Reject("is not under a resource's name, such as example.com/fpga");
+    if (!kube::IsQualifiedName(resource)) amount.Reject("needs a resource's name as its key, such as example.com/fpga");
     if (kube::ReadQuantity(amount.Required()) < kube::Quantity()) amount.Reject("must not be negative");
   }
   return json.Exists() ? std::optional(kube::ReadResourceList(json)) : std::nullopt;

@@ -56,7 +56,7 @@ Binder::Decision Binder::Judge(const UnboundPod& pod, Waiting& next) {
   const Ruling& ruling = state_.NodeNamed(next.request.node).Rule(*shapes_.ShapeOf(*pod.pod), pod.uid, loop_.Now());
   if (ruling.in_doubt) {
     if (!std::exchange(next.has_waited, true)) ++counts_.waited;
-    return {Kind::kWait, next.request.node + " has not yet said what its newest pods have got"};
+    return {Kind::kWait, next.request.node + " has not yet published what its newest pods hold"};
   }
   if (!ruling.passes())
     return {Kind::kRefuse,

@@ -96,7 +96,7 @@ std::string Extender::MetricsText() {
   io::MetricFamilies families("cnr_extender_");
   families.Add("build_info", "Always 1.", {{"version", CNR_AGENT_VERSION}}, 1);
   families.Add("ready", "Whether the cluster has been read.", {}, watches_.HaveListed());
-  families.Add("current", "Whether the events of all that it watches arrive.", {}, watches_.AreCurrent());
+  families.Add("current", "Whether all its watches are working.", {}, watches_.AreCurrent());
   if (watches_.HaveListed()) {
     std::map<Standing, int64_t> nodes;
     size_t in_flight = 0;
@@ -107,7 +107,7 @@ std::string Extender::MetricsText() {
     for (const auto& [standing, name] :
          {std::pair(Standing::kCurrent, "current"), {Standing::kStale, "stale"}, {Standing::kNoState, "none"}})
       families.Add("nodes", "Nodes, by their admission state.", {{"state", name}}, nodes[standing]);
-    families.Add("pods_in_flight", "Pods that count as bound, and that the watch has yet to show so.", {}, in_flight);
+    families.Add("pods_in_flight", "Pods that count as bound, though the watch does not show that yet.", {}, in_flight);
     families.Add("pods_waiting", "Unbound pods that the filter has refused on some node.", {}, waiting_.size());
   }
   const BindCounts& binds = binder_.counts();

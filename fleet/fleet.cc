@@ -71,6 +71,16 @@ Member MemberOf(NodeRecord record, LayoutPool& layouts) {
   return member;
 }
 
+void Fleet::Amend(const std::function<void(snapshot::Snapshot&)>& change) {
+  for (Loader& loader : loaders_) {
+    loader = [load = std::move(loader), change] {
+      NodeRecord record = load();
+      if (record.snapshot) change(*record.snapshot);
+      return record;
+    };
+  }
+}
+
 Member Fleet::Load(size_t position) const { return MemberOf(Record(position), *layouts_); }
 
 Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Member&)>& visit,
@@ -102,8 +112,8 @@ Fleet::Roll Fleet::ForEach(const std::function<void(size_t position, const Membe
     if (roll.positions.empty() || seen[roll.positions.back()].name != one.name) {
       roll.positions.push_back(position);
     } else if (one.role != Role::kBystander) {
-      roll.notes.push_back(fmt::format("the snapshot of {} in {} is left out, since that in {} is no older", one.name,
-                                       one.origin, seen[roll.positions.back()].origin));
+      roll.notes.push_back(fmt::format("the snapshot of {} in {} is left out, since the one in {} is at least as new",
+                                       one.name, one.origin, seen[roll.positions.back()].origin));
     }
   }
   const auto is_bad_file = [](const Seen& one) { return one.role == Role::kBadFile; };

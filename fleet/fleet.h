@@ -71,6 +71,9 @@ class Fleet {
   // Null if they are unknown.
   const estimator::NamespaceLabels* namespaces() const { return namespaces_ ? &*namespaces_ : nullptr; }
 
+  // From now on, `change` is applied to each node's snapshot as it is loaded. Any thread may call it.
+  void Amend(const std::function<void(snapshot::Snapshot&)>& change);
+
   NodeRecord Record(size_t position) const { return loaders_[position](); }
   Member Load(size_t position) const;
 

@@ -33,7 +33,7 @@ NodeRecord BadFile(const std::string& name, const Problem& problem) {
 
 NodeRecord RecordOfSnapshot(JsonView json, const std::string& origin) {
   if (json["kind"].String() == "NodeTemplate")
-    Fail({.cause = "it is a template, and no node that exists", .fix = "give it with --template"});
+    Fail({.cause = "it is a template, and not the snapshot of a real node", .fix = "give it with --template"});
   NodeRecord record{.origin = origin, .snapshot = snapshot::ReadSnapshot(json)};
   record.name = record.snapshot->node ? record.snapshot->node->name : record.snapshot->node_name;
   for (const auto& [source, health] : record.snapshot->sources) {

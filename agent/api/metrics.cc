@@ -45,8 +45,8 @@ void AddUpload(const char* kind, const std::optional<cnr::UploadStatus>& upload,
 
 void AddAdmissions(const AuditCounts& audit, Families& families) {
   const auto add = [&](const char* result, int64_t count) {
-    families.Add("admissions_total", "The kubelet's decisions, by how the model compared.", {{"result", result}},
-                 count);
+    families.Add("admissions_total", "The kubelet's decisions, by whether the agent had predicted them.",
+                 {{"result", result}}, count);
   };
   add("agreed", audit.checked - audit.disagreements - audit.inconclusive);
   add("disagreed", audit.disagreements);

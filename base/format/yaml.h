@@ -12,14 +12,20 @@
 // when the text nests deeper than kMaxNesting or is, with its aliases expanded, larger than `max_bytes`.
 std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes = kMaxFileBytes);
 
+// The same for one of several texts that share the limit. `bytes_used` is what the earlier ones took, and grows.
+std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes, size_t& bytes_used);
+
 // The only non-empty document, or null.
 Json ParseDocument(std::string_view text, size_t max_bytes = kMaxFileBytes);
 
-// Whether a file of a folder counts: it ends in .yaml, .yml or .json, and is not hidden.
+// Whether a file of a folder counts: it ends in .yaml, .yml or .json in any case, and is not hidden.
 bool IsManifestName(std::string_view name);
 
-// The path itself, unless it is a folder: then its files that count, in order. Fails if it has none.
-std::vector<Path> ManifestFilesAt(const Path& path);
+enum class Subfolders : uint8_t { kSkip, kEnter };
+
+// The path itself, unless it is a folder: then its files that count, in order. Fails if it has none. Hidden folders
+// and links to folders are never entered, and a pipe in a folder is not waited for.
+std::vector<Path> ManifestFilesAt(const Path& path, Subfolders subfolders = Subfolders::kSkip);
 
 // What an unquoted scalar stands for.
 Json ResolvePlainScalar(std::string_view text);

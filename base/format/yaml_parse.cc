@@ -47,7 +47,8 @@ Json ResolveNumber(std::string_view text) {
 // Turns libyaml's events into JSON values.
 class Reader {
  public:
-  Reader(std::string_view text, size_t max_bytes) : text_(text), max_bytes_(max_bytes), bytes_(text.size()) {
+  Reader(std::string_view text, size_t max_bytes, size_t& bytes_used)
+      : text_(text), max_bytes_(max_bytes), bytes_(bytes_used) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
   }
@@ -175,7 +176,7 @@ class Reader {
       const bool merge = event_.type == YAML_SCALAR_EVENT && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                          TextOf(event_.data.scalar.value) == "<<";
       const std::string key = ReadKey(depth);
-      if (!merge && !keys.insert(key).second) Reject(fmt::format("the key \"{}\" stands twice", Excerpt(key)));
+      if (!merge && !keys.insert(key).second) Reject(fmt::format("the key \"{}\" is given twice", Excerpt(key)));
       Next();
       if (merge) {
         merged.push_back(ReadNode(depth));
@@ -210,20 +211,20 @@ class Reader {
   std::map<std::string, Anchor, std::less<>> anchors_;
   std::string_view text_;
   size_t max_bytes_;
-  size_t bytes_;
+  size_t& bytes_;  // The text itself has been counted.
   size_t weight_ = 0;
   int deepest_ = 0;
 };
 
 // Files that were joined into one bring a byte order mark each, and libyaml expects one at the start only.
-std::vector<Json> ReadYaml(std::string_view text, size_t max_bytes) {
+std::vector<Json> ReadYaml(std::string_view text, size_t max_bytes, size_t& bytes_used) {
   const std::string mark = "\n" + std::string(kByteOrderMark);
   std::string joined;
   for (size_t at = text.find(mark); at != std::string_view::npos; at = text.find(mark)) {
     joined += text.substr(0, at + 1);
     text.remove_prefix(at + mark.size());
   }
-  return Reader(joined.empty() ? text : joined.append(text), max_bytes).ReadDocuments();
+  return Reader(joined.empty() ? text : joined.append(text), max_bytes, bytes_used).ReadDocuments();
 }
 
 }  // namespace
@@ -237,36 +238,27 @@ Json ResolvePlainScalar(std::string_view text) {
 }
 
 std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes) {
-  if (text.size() > max_bytes) Fail("larger than the limit of {} MiB", max_bytes >> 20U);
+  size_t bytes_used = 0;
+  return ParseDocuments(text, max_bytes, bytes_used);
+}
+
+std::vector<Json> ParseDocuments(std::string_view text, size_t max_bytes, size_t& bytes_used) {
+  bytes_used += text.size();
+  if (bytes_used > max_bytes) Fail("larger than the limit of {} MiB", max_bytes >> 20U);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (Trim(text).empty()) return {};
-  if (!Trim(text).starts_with('{') && !text.starts_with("//")) return ReadYaml(text, max_bytes);
+  if (!Trim(text).starts_with('{') && !text.starts_with("//")) return ReadYaml(text, max_bytes, bytes_used);
   // Like kubectl, try what opens with a brace as JSON first: that is faster, and YAML lacks two of its escapes.
   try {
     return ParseJsonStream(text);
   } catch (const std::runtime_error& as_json) {
     try {
-      return ReadYaml(text, max_bytes);
+      return ReadYaml(text, max_bytes, bytes_used);
     } catch (const std::runtime_error&) {
       if (text.find("\":") == std::string_view::npos || text.find("\n---") != std::string_view::npos) throw;
       Fail(ProblemOf(as_json));
     }
   }
-}
-
-std::vector<Path> ManifestFilesAt(const Path& path) {
-  if (std::error_code ignored; !is_directory(path, ignored)) return {path};
-  if (const std::string why = WhyUnlistable(path); !why.empty()) FailUnavailable("{}", why);
-  std::vector<Path> files;
-  for (const std::string& name : ListFolder(path)) {
-    if (IsManifestName(name)) files.push_back(path / name);
-  }
-  if (files.empty()) Fail("{} holds no .json, .yaml or .yml file", path.string());
-  return files;
-}
-
-bool IsManifestName(std::string_view name) {
-  return !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json"));
 }
 
 Json ParseDocument(std::string_view text, size_t max_bytes) {

@@ -24,6 +24,8 @@ Command PluginSnapshotCommand();
 Command StatusCommand();
 Command DoctorCommand();
 Command PruneCommand();
+Command CompletionCommand();
+Command ManPageCommand();
 Command CopyCertificateCommand();
 Command VersionCommand();
 

@@ -12,8 +12,8 @@ struct CopyArguments {
 };
 
 Flags DeclareCopy(CopyArguments& values) {
-  return {{.names = "from", .target = &values.from},
-          {.names = "to", .target = &values.to},
+  return {{.names = "from", .value_name = "FROM", .target = &values.from},
+          {.names = "to", .value_name = "TO", .target = &values.to},
           {"--prefer", "FILE", &values.preferred, "Copy this one instead, unless it is missing or empty"}};
 }
 
@@ -27,10 +27,9 @@ int CopyCertificate(const CopyArguments& paths) {
 }  // namespace
 
 Command CopyCertificateCommand() {
-  Command command =
-      MakeCommand("copy-certificate", "Copy the kubelet's certificate, if it has one", DeclareCopy, CopyCertificate);
-  command.hidden = true;
-  return command;
+  return MakeCommand(
+      {.name = "copy-certificate", .summary = "Copy the kubelet's certificate, if it has one", .hidden = true},
+      DeclareCopy, CopyCertificate);
 }
 
 }  // namespace cli

@@ -10,6 +10,7 @@
 #include "cli/commands/doctor_schedulers.h"
 #include "cli/observe_once.h"
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/settings_flags.h"
 #include "cli/text/page.h"
 #include "io/http/fetch.h"
@@ -92,27 +93,37 @@ void CheckKubeletConfig(const snapshot::Snapshot& snapshot, Checks& checks) {
   const Health* source = HealthOf(snapshot, snapshot::Source::kKubeletConfig);
   const auto& config = snapshot.kubelet_config;
   if (source == nullptr) {
-    checks.Add(name, Result::kFailed, {.cause = "there is no kubelet to ask", .fix = "mend the checks above"});
+    checks.Add(name, Result::kFailed, {.cause = "there is no kubelet to ask", .fix = "fix the checks above"});
   } else if (!config) {
     checks.Add(name, Result::kFailed, source->error);
   } else if (!config->confirmed) {
     const std::string doubt = fmt::format("it is from {}, which the kubelet's flags may overrule", config->origin);
-    checks.Add(name, Result::kWarning, snapshot.configz_problem.Within(doubt));
+    const Problem not_asked{.cause = "the kubelet was not asked, since its Node is unknown",
+                            .fix = "give --kubeconfig, and this node's name as --node-name"};
+    checks.Add(name, Result::kWarning,
+               (snapshot.configz_problem.empty() ? not_asked : snapshot.configz_problem).Within(doubt));
   } else {
     checks.Add(name, Result::kOk,
                {fmt::format("the topology policy is {}, from {}", config->topology_policy, config->origin)});
   }
 }
 
-std::string CheckDropIns(const agent::Settings& settings, const snapshot::Snapshot& snapshot) {
+void CheckDropIns(const agent::Settings& settings, const snapshot::Snapshot& snapshot, Checks& checks) {
+  const char* const name = "drop-in files";
   const auto files = ReadDropInsOnce(settings, snapshot);
   reporters::Composer composer(settings.reporters);
   composer.Compose(snapshot, files);
+  bool all_good = true;
   for (const reporters::Outcome& outcome : std::span(composer.outcomes()).last(files.size())) {
-    if (!outcome.health.error.empty())
-      Fail({.cause = fmt::format("{}: {}", outcome.name, outcome.health.error.Text()), .fix = "correct or remove it"});
+    if (outcome.health.error.empty()) continue;
+    all_good = false;
+    checks.Add(
+        name, Result::kFailed,
+        {.cause = fmt::format("{}: {}", outcome.name, outcome.health.error.Text()), .fix = "correct or remove it"});
   }
-  return fmt::format("{} in {}", Counted(std::ssize(files), "file"), settings.live.reports_dir.string());
+  if (all_good)
+    checks.Add(name, Result::kOk,
+               {fmt::format("{} in {}", Counted(std::ssize(files), "file"), settings.live.reports_dir.string())});
 }
 
 std::string CheckSocketFolder(const agent::Settings& settings) {
@@ -142,7 +153,7 @@ void CheckThisMachine(const agent::Settings& settings, bool in_cluster, Checks& 
     if (expected) CheckKubeletConfig(*snapshot, checks);
     CheckKubeletRelease(*snapshot, checks);
     CheckForSchedulers(settings, *snapshot, checks);
-    if (settings.live.drop_ins) checks.Run("drop-in files", [&] { return CheckDropIns(settings, *snapshot); });
+    if (settings.live.drop_ins) CheckDropIns(settings, *snapshot, checks);
   } catch (const std::runtime_error& error) {
     checks.Add("kubelet configuration", Result::kSkipped, ProblemOf(error));
   }
@@ -157,8 +168,9 @@ struct DoctorFlags {
 Flags DeclareDoctor(DoctorFlags& values) {
   const Flag scheduler{.names = "--scheduler",
                        .target = &values.scheduler,
-                       .help = "Check that the cluster's cnr-scheduler is scheduling, and not this node"};
-  return Together({{OutputFlag(values.output, {"text", "json"}), scheduler}, FlagsOf(values.agent)});
+                       .help = "Check that the cluster's cnr-scheduler is scheduling, in place of this node's checks."};
+  return Together({{AnswerFormatFlag(values.output), scheduler},
+                   Under("The flags of the agent to check, as you give them to `run`", FlagsOf(values.agent))});
 }
 
 void CheckThisNode(const DoctorFlags& flags, Checks& checks) {
@@ -191,15 +203,25 @@ int Examine(const DoctorFlags& flags) {
   } else {
     CheckThisNode(flags, checks);
   }
-  Print(flags.output == "json" ? checks.ToJson().View().DumpIndented() : checks.Text());
+  if (IsDataFormat(flags.output)) {
+    PrintData(checks.ToJson(), flags.output);
+  } else {
+    Print(checks.Text(OutputScreen()));
+  }
   return checks.AllPassed() ? kExitDone : kExitFailed;
 }
 
 }  // namespace
 
 Command DoctorCommand() {
-  return MakeCommand("doctor", "Check each thing that the agent needs, and say how to mend what fails", DeclareDoctor,
-                     Examine);
+  return MakeCommand(
+      {.name = "doctor",
+       .summary = "Check all that the agent needs, and say how to fix what fails",
+       .details = "Give it the flags that you would give `run`.",
+       .examples = {{"Check this node", "doctor --kubeconfig agent.kubeconfig"},
+                    {"Check the cluster's scheduler", "doctor --scheduler"}},
+       .statuses = {{kExitDone, "No check has failed, though some may warn."}, {kExitFailed, "A check has failed."}}},
+      DeclareDoctor, Examine);
 }
 
 }  // namespace cli

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/format/json.h"
-#include "cli/text/page.h"
 
 namespace cli {
 namespace {
@@ -33,15 +32,15 @@ bool Checks::Run(const std::string& name, const std::function<std::string()>& ch
 
 bool Checks::AllPassed() const { return std::ranges::count(checks_, Result::kFailed, &Check::result) == 0; }
 
-std::string Checks::Text() const {
+std::string Checks::Text(Screen screen) const {
   std::vector<Page::Row> rows;
   for (const Check& check : checks_) {
     rows.push_back(
         {check.result == Result::kFailed ? "FAILED" : NameOf(check.result), check.name, check.finding.cause});
     if (!check.finding.fix.empty()) rows.push_back({"", "", "Fix: " + check.finding.fix});
   }
-  Page page;
-  page.Table(rows);
+  Page page(screen);
+  page.Columns(rows);
   return page.text();
 }
 

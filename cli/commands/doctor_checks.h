@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/format/fwd.h"
+#include "cli/text/page.h"
 
 namespace cli {
 
@@ -21,7 +22,7 @@ class Checks {
   bool Run(const std::string& name, const std::function<std::string()>& check, const std::string& fix = "");
 
   bool AllPassed() const;
-  std::string Text() const;
+  std::string Text(Screen screen = {}) const;
   Json ToJson() const;
 
  private:

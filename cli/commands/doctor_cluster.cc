@@ -12,7 +12,6 @@ namespace cli {
 namespace {
 
 constexpr kube::Resource kWhoAmI{"authentication.k8s.io", "v1", "selfsubjectreviews"};
-constexpr kube::Resource kMayI{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
 
 constexpr const char* kBindTheRole = "bind the user to the ClusterRole in packaging/rbac.yaml";
 
@@ -43,7 +42,7 @@ std::vector<Right> RightsFor(const agent::Settings& settings, const std::vector<
 }
 
 // As the agent's own request would be, since a node's credential has each right for that node alone.
-Json ReviewOf(const Right& right, const std::string& node_name) {
+Json AttributesOf(const Right& right, const std::string& node_name) {
   Json attributes = Json::Object()
                         .Add("verb", right.verb)
                         .Add("group", right.resource.group)
@@ -55,16 +54,14 @@ Json ReviewOf(const Right& right, const std::string& node_name) {
              std::string_view(right.verb) != "create") {
     attributes.Add("name", node_name);
   }
-  return Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));
+  return attributes;
 }
 
 void CheckRight(kube::BlockingClient& client, const Right& right, const std::string& node_name, Checks& checks) {
   const std::string name = fmt::format("{} {}{}{}", right.verb, right.resource.plural,
                                        right.subresource.empty() ? "" : "/", right.subresource);
   try {
-    const Json review =
-        client.Require(client.Send("POST", kube::CollectionPath(kMayI), ReviewOf(right, node_name)), "create", kMayI);
-    if (review["status"]["allowed"].Bool()) {
+    if (client.IsAllowed(AttributesOf(right, node_name))) {
       checks.Add(name, Result::kOk, {"allowed"});
     } else if (right.without != nullptr) {
       checks.Add(name, Result::kWarning, {fmt::format("forbidden, so {}", right.without), kBindTheRole});

@@ -23,42 +23,56 @@ struct EstimateFlags {
   bool mix = false;
 };
 
-Flags SharedEstimateFlags(EstimateFlags& values) {
-  return {
-      {"--drain", "NODE", &values.drain, "Say where the pods of this node of the cluster would go"},
+Flags EstimatePodFlags(EstimateFlags& values) {
+  return Together(
+      {WorkloadFlags(values.question),
+       Under("The pods", {NamespaceFlag(values.cluster, "The namespace of the manifests that name none.")})});
+}
+
+Flags EstimateAnswerFlags(EstimateFlags& values) {
+  const Flags flags = {
+      AnswerFormatFlag(values.question.output),
+      {"--drain", "NODE", &values.drain,
+       "Say where the pods of this node of the cluster would go. It may be repeated."},
       {.names = "--spare",
        .value_name = "N",
        .target = &values.spare,
-       .help = "Add enough that the pods of any N nodes would find room",
+       .help = "Add enough nodes that the pods of any N nodes would find room elsewhere.",
        .bounds = Bounds{0, 20}},
-      NamespaceFlag(values.cluster, "The namespace of the manifests that name none"),
-      ExistingFlag(values.cluster),
-      SelectorFlag(values.cluster),
-      ContextFlag(values.cluster),
   };
+  return Under("The answer", flags);
 }
 
 Flags DeclareEstimate(EstimateFlags& values) {
-  return Together({FlagsOf(values.question),
-                   {{"--mix", "", &values.mix, "Combine the templates as cheaply as it can, and do not rank them"},
-                    ClusterFlag(values.cluster, /*has_choice=*/true)},
-                   SharedEstimateFlags(values)});
+  const Flags nodes = {
+      TemplateFlag(values.question,
+                   "New nodes are like this template or snapshot. Several, or a folder of them, are ranked."),
+      {"--mix", "", &values.mix, "Find a cheap combination of the templates, in place of a ranking."},
+      ClusterFlag(values.cluster, /*has_choice=*/true),
+      ExistingFlag(values.cluster),
+      SelectorFlag(values.cluster),
+      ContextFlag(values.cluster)};
+  return Together({EstimatePodFlags(values), EstimateAnswerFlags(values),
+                   Under("The nodes", Together({nodes, FlagsForEitherScope(values.question.node)}))});
 }
 
 Flags DeclarePluginEstimate(EstimateFlags& values) {
-  return Together(
-      {WorkloadFlags(values.question),
-       {{"--template", "PATH", &values.question.templates,
-         "New nodes are like this template, or a folder of them, and not like the cluster's own"},
-        {.names = "--mix", .target = &values.mix, .help = "A cluster's new nodes always are", .heading = ""}},
-       SharedEstimateFlags(values),
-       {ClusterFlag(values.cluster, /*has_choice=*/false)},
-       CredentialFlags(values.question.node)});
+  const Flags nodes = {
+      TemplateFlag(values.question,
+                   "New nodes are like this template, or a folder of them, and not like the cluster's own."),
+      {.names = "--mix", .target = &values.mix, .heading = ""},  // A cluster's new nodes always are mixed.
+      SelectorFlag(values.cluster),
+      ExistingFlag(values.cluster),
+      ContextFlag(values.cluster),
+      ClusterFlag(values.cluster, /*has_choice=*/false)};
+  return Together({EstimatePodFlags(values), EstimateAnswerFlags(values),
+                   Under("The nodes", Together({nodes, CredentialFlags(values.question.node)}))});
 }
 
-std::vector<estimator::NodeTemplate> TemplatesFor(const QuestionFlags& flags) {
+std::vector<estimator::NodeTemplate> TemplatesOf(std::vector<SourcedNode> nodes) {
   std::vector<estimator::NodeTemplate> templates;
-  for (SourcedNode& node : NodesFor(flags))
+  templates.reserve(nodes.size());
+  for (SourcedNode& node : nodes)
     templates.push_back(node.from_template ? std::move(*node.from_template) : estimator::TemplateOf(node.description));
   return templates;
 }
@@ -75,7 +89,11 @@ std::vector<estimator::NodeTemplate> WithNamesOfTheirOwn(std::vector<estimator::
 }
 
 int PrintPlan(const EstimateFlags& flags, const estimator::Plan& plan) {
-  Print(flags.question.output == "json" ? ToJson(plan).View().DumpIndented() : PlanText(plan));
+  if (IsDataFormat(flags.question.output)) {
+    PrintData(ToJson(plan), flags.question.output);
+  } else {
+    Print(PlanText(plan, OutputScreen()));
+  }
   return ExitStatusOf(plan.conclusion());
 }
 
@@ -84,9 +102,9 @@ int PlanForCluster(const EstimateFlags& flags) {
   const bool moves_pods = !flags.drain.empty() || flags.spare > 0;
   if (!GivesWorkloads(question) && !moves_pods && !flags.cluster.existing.empty())
     Fail({.cause = "snapshots have no waiting pods to plan for", .fix = "give -f FILE, --drain NODE or --spare N"});
-  ClusterView view(flags.cluster, question.node, /*input_is_taken=*/question.file == "-");
+  ClusterView view(flags.cluster, question.node, question.ReadsStandardInput());
   fleet::ClusterPlanOptions options{.selection = view.selection(), .drain = flags.drain, .spare = flags.spare};
-  if (!question.templates.empty()) options.templates = WithNamesOfTheirOwn(TemplatesFor(question));
+  if (!question.templates.empty()) options.templates = WithNamesOfTheirOwn(TemplatesOf(NodesFor(question)));
   estimator::Input input = GivesWorkloads(question) ? InputFrom(question, view.Namespace()) : estimator::Input();
   const bool takes_the_waiting = !GivesWorkloads(question) && flags.drain.empty();
   const fleet::Fleet nodes = view.ReadFleet(
@@ -103,7 +121,7 @@ int PlanForCluster(const EstimateFlags& flags) {
 
 // The progress line is gone by the time that this returns, as with the next.
 estimator::Plan PlanForTemplates(const EstimateFlags& flags, std::string_view name_space) {
-  estimator::PlanQuestion question{.templates = WithNamesOfTheirOwn(TemplatesFor(flags.question)),
+  estimator::PlanQuestion question{.templates = WithNamesOfTheirOwn(TemplatesOf(NodesFor(flags.question))),
                                    .spare = flags.spare};
   ProgressLine progress;
   progress.Begin("Reading the manifests");
@@ -112,8 +130,9 @@ estimator::Plan PlanForTemplates(const EstimateFlags& flags, std::string_view na
   return MakePlan(question, [&](size_t done, size_t total) { progress.Advance(done, total); });
 }
 
-std::vector<estimator::Estimate> RankedEstimates(const QuestionFlags& flags, std::string_view name_space) {
-  std::vector<estimator::NodeTemplate> templates = TemplatesFor(flags);
+std::vector<estimator::Estimate> RankedEstimates(const QuestionFlags& flags,
+                                                 std::vector<estimator::NodeTemplate> templates,
+                                                 std::string_view name_space) {
   ProgressLine progress;
   progress.Begin("Reading the manifests");
   const estimator::Input input = InputFrom(flags, name_space);
@@ -136,27 +155,52 @@ int AnswerEstimate(const EstimateFlags& flags) {
   const std::string name_space = flags.cluster.name_space.empty() ? "default" : flags.cluster.name_space;
   if (flags.mix || flags.spare > 0) return PrintPlan(flags, PlanForTemplates(flags, name_space));
 
-  const std::vector<estimator::Estimate> ranked = RankedEstimates(flags.question, name_space);
-  const WallTime now = std::chrono::system_clock::now();
+  std::vector<SourcedNode> nodes = NodesFor(flags.question);
+  const bool is_live = nodes.front().is_live;
+  const std::vector<estimator::Estimate> ranked =
+      RankedEstimates(flags.question, TemplatesOf(std::move(nodes)), name_space);
+  const Moment moment{std::chrono::system_clock::now(), is_live};
   const bool several = AsksAboutSeveral(flags.question);
-  if (flags.question.output == "json") {
-    PrintJson(several ? ToJson(ranked, now) : ToJson(ranked.front(), now));
+  if (IsDataFormat(flags.question.output)) {
+    PrintData(several ? ToJson(ranked, moment.now) : ToJson(ranked.front(), moment.now), flags.question.output);
   } else {
-    Print(several ? RankingText(ranked, now) : EstimateText(ranked.front(), now));
+    Print(several ? RankingText(ranked, moment, OutputScreen()) : EstimateText(ranked.front(), moment, OutputScreen()));
   }
   return ExitStatusOf(ranked.front().conclusion());
+}
+
+std::vector<ExitStatus> EstimateStatuses() {
+  return {{kExitDone, "Every pod has a place, on a node that exists or a new one."},
+          {kExitDoesNotFit, "Some pod has no place, however many nodes are added."},
+          {kExitFailed, "The input is bad, or the answer is unknown."}};
 }
 
 }  // namespace
 
 Command EstimateCommand() {
-  return MakeCommand("estimate", "Say how many nodes a workload needs, from scratch or on top of the cluster's",
-                     DeclareEstimate, AnswerEstimate);
+  return MakeCommand(
+      {.name = "estimate",
+       .summary = "Say how many nodes a workload needs",
+       .details = "The nodes are empty ones like this node or a template. With --cluster, it fills the nodes that "
+                  "exist, and says how many to add.",
+       .examples = {{"How many such nodes do these manifests need?", "estimate -f manifests --template node.yaml"},
+                    {"Which combination of these kinds of node is cheapest?",
+                     "estimate -f manifests --template pools --mix"},
+                    {"Can this node be drained?", "estimate --cluster --drain node-1"}},
+       .statuses = EstimateStatuses()},
+      DeclareEstimate, AnswerEstimate);
 }
 
 Command PluginEstimateCommand() {
-  return MakeCommand("estimate", "Say how many nodes to add for a workload, the waiting pods, a drain or a loss",
-                     DeclarePluginEstimate, PlanForCluster);
+  return MakeCommand(
+      {.name = "estimate",
+       .summary = "Say how many nodes to add to the cluster",
+       .details = "It fills the nodes that exist first. Without -f, the pods are those that wait for a node.",
+       .examples = {{"How many more nodes does this workload need?", "estimate -f db.yaml"},
+                    {"Can this node be drained?", "estimate --drain node-1"},
+                    {"Would the cluster survive the loss of any one node?", "estimate --spare 1"}},
+       .statuses = EstimateStatuses()},
+      DeclarePluginEstimate, PlanForCluster);
 }
 
 }  // namespace cli

@@ -26,20 +26,24 @@ struct ExtenderFlags {
 
 Flags DeclareExtender(ExtenderFlags& values) {
   return {
-      {"--kubeconfig", "FILE", &values.kubeconfig, "Credentials; else KUBECONFIG, else the pod's service account"},
-      {"--listen", "HOST:PORT", &values.listen, "A loopback address for the scheduler; the default is 127.0.0.1:8888"},
-      {"--metrics-address", "[HOST]:PORT", &values.metrics_address, "Also serve metrics and health on this TCP port"},
+      {"--kubeconfig", "FILE", &values.kubeconfig,
+       "The cluster's credentials. The default is KUBECONFIG, else the pod's service account."},
+      {"--listen", "HOST:PORT", &values.listen,
+       "The loopback address on which the scheduler asks. The default is 127.0.0.1:8888."},
+      {"--metrics-address", "[HOST]:PORT", &values.metrics_address,
+       "Serve metrics and health checks on this TCP port too."},
       {.names = "--unknown-nodes",
        .target = &values.unknown_nodes,
-       .help = "What to do with a node that has no admission state; the default is pass",
+       .help =
+           "Whether pods may go to a node of which no agent has published the kubelet's state. The default is pass.",
        .choices = {"pass", "refuse"}},
       {.names = "--stale-nodes",
        .target = &values.stale_nodes,
-       .help = "What to do with a node whose admission state is stale; the default is refuse",
+       .help = "Whether pinned pods may go to a node whose published state is out of date. The default is refuse.",
        .choices = {"pass", "refuse"}},
       {.names = "--log-format",
        .target = &values.log_format,
-       .help = "The default is text",
+       .help = "The format of the log. The default is text.",
        .choices = {"text", "json"}},
   };
 }
@@ -53,9 +57,9 @@ kube::Cluster ClusterOfExtender(const ExtenderFlags& flags) {
 
 void ServeScheduler(const ExtenderFlags& flags) {
   if (!io::IsLoopbackAddress(flags.listen)) {
-    Fail({.cause =
-              fmt::format("--listen {} is no loopback address with a port, and whoever reaches /bind can place any pod",
-                          Excerpt(flags.listen)),
+    Fail({.cause = fmt::format(
+              "--listen {} is not a loopback address with a port, and whoever reaches /bind can place any pod",
+              Excerpt(flags.listen)),
           .fix = "give one in numbers, such as 127.0.0.1:8888, and use --metrics-address for probes and metrics"});
   }
   io::EventLoop loop;
@@ -108,8 +112,14 @@ int RunExtender(const ExtenderFlags& flags) {
 }  // namespace
 
 Command ExtenderCommand() {
-  return MakeCommand("extender", "Serve kube-scheduler, so that it binds no pod that the kubelet would reject",
-                     DeclareExtender, RunExtender);
+  return MakeCommand(
+      {.name = "extender",
+       .summary = "Keep kube-scheduler from binding pods that would be rejected",
+       .details = "It runs beside the scheduler, which asks it about each pod. The chart sets that up with "
+                  "scheduler.enabled=true.",
+       .examples = {{"Serve a scheduler on this machine", "extender --kubeconfig scheduler.kubeconfig"}},
+       .statuses = {{kExitDone, "SIGTERM or SIGINT has stopped it."}, {kExitFailed, "It could not start."}}},
+      DeclareExtender, RunExtender);
 }
 
 }  // namespace cli

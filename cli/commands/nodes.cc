@@ -1,6 +1,7 @@
 #include "cli/cluster_view.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/text/nodes_text.h"
 #include "fleet/vacancy/vacancy_json.h"
 
@@ -18,10 +19,11 @@ Flags DeclareNodes(NodesFlags& values) {
       {.names = "name",
        .value_name = "NODE",
        .target = &values.node.node_name,
-       .help = "Only this node, with its CPU map and who holds each core",
+       .help = "Show only this node, with a map of its CPUs and the pod that holds each.",
+       .heading = "Arguments",
        .may_be_left_out = true},
       SelectorFlag(values.cluster),
-      OutputFlag(values.output, {"text", "json"}),
+      AnswerFormatFlag(values.output),
       ExistingFlag(values.cluster),
       ContextFlag(values.cluster),
       ClusterFlag(values.cluster, /*has_choice=*/false),
@@ -38,10 +40,10 @@ int ShowNodes(const NodesFlags& flags) {
   const fleet::Fleet nodes = view.ReadFleet(/*only_selected=*/true);
   const fleet::FleetVacancy vacancy = VacancyOf(nodes, view.selection(), view.Begin("Measuring the nodes"));
   view.EndProgress();
-  if (flags.output == "json") {
-    PrintJson(ToJson(vacancy));
+  if (IsDataFormat(flags.output)) {
+    PrintData(ToJson(vacancy), flags.output);
   } else {
-    Print(NodesText(vacancy, OutputTakesColour()));
+    Print(NodesText(vacancy, OutputScreen()));
   }
   return kExitDone;
 }
@@ -49,8 +51,11 @@ int ShowNodes(const NodesFlags& flags) {
 }  // namespace
 
 Command NodesCommand() {
-  return MakeCommand("nodes", "Show what is free on each NUMA node of each node of the cluster", DeclareNodes,
-                     ShowNodes);
+  return MakeCommand({.name = "nodes",
+                      .summary = "Show what is free on each NUMA node of the cluster's nodes",
+                      .examples = {{"Show every node of a pool", "nodes -l pool=db"},
+                                   {"Show which pod holds each CPU of one node", "nodes node-1"}}},
+                     DeclareNodes, ShowNodes);
 }
 
 }  // namespace cli

@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/settings_flags.h"
@@ -23,8 +22,8 @@ struct PruneFlags {
 
 Flags DeclarePrune(PruneFlags& values) {
   const Flags own = {
-      {"--all", "", &values.all_nodes, "For every node of the cluster, and not just this one"},
-      {"--dry-run", "", &values.dry_run, "Only say what would be done"},
+      {"--all", "", &values.all_nodes, "Do it for every node of the cluster, and not just for this one."},
+      {"--dry-run", "", &values.dry_run, "Only say what would be done."},
   };
   return Together({FlagsOf(values.node), own});
 }
@@ -56,6 +55,14 @@ std::vector<std::string> NamesOfOurs(kube::BlockingClient& client, const cnr::Ob
   return names;
 }
 
+bool MayDelete(kube::BlockingClient& client, const kube::Resource& resource, const std::string& name) {
+  return client.IsAllowed(Json::Object()
+                              .Add("verb", "delete")
+                              .Add("group", resource.group)
+                              .Add("resource", resource.plural)
+                              .Add("name", name));
+}
+
 // What was done, for people. Nothing if another writer came in between.
 std::optional<std::string> TryToPrune(kube::BlockingClient& client, const cnr::ObjectKind& kind,
                                       const std::string& name, bool dry_run) {
@@ -63,7 +70,10 @@ std::optional<std::string> TryToPrune(kube::BlockingClient& client, const cnr::O
   if (!kind.has_ours(live.View())) return "has nothing of the agent's";
   const Json target = kind.withdrawn_target(live.View());
   const bool shared = kind.has_others(live.View(), target.View());
-  if (dry_run) return shared ? "would lose the agent's part, and keep other writers'" : "would be deleted";
+  if (dry_run && shared) return "would lose the agent's part, and keep other writers'";
+  if (dry_run)
+    return MayDelete(client, kind.resource, name) ? "would be deleted"
+                                                  : "would be emptied, since this user may not delete it";
   const std::string path = kube::ObjectPath(kind.resource, name);
   if (!shared) {
     const Json unchanged = Json::Object().Add(
@@ -93,7 +103,9 @@ std::optional<std::string> TryToPrune(kube::BlockingClient& client, const cnr::O
 void Prune(kube::BlockingClient& client, const cnr::ObjectKind& kind, const std::string& name, bool dry_run) {
   for (int attempt = 0; attempt < kPruneAttempts; ++attempt) {
     if (const auto outcome = TryToPrune(client, kind, name, dry_run)) {
-      Print(Printable(fmt::format("{} {} {}", kind.name, name, *outcome)) + "\n");
+      Page page(OutputScreen());
+      page.Line(fmt::format("{} {} {}", kind.name, name, *outcome));
+      Print(page.text());
       return;
     }
   }
@@ -126,7 +138,12 @@ int PruneAll(const PruneFlags& flags) {
 }  // namespace
 
 Command PruneCommand() {
-  return MakeCommand("prune", "Withdraw what the agent has published, and nothing else", DeclarePrune, PruneAll);
+  return MakeCommand({.name = "prune",
+                      .summary = "Remove what the agent has published from the API server",
+                      .details = "What other writers have put in the same object stays. Stop the agent first.",
+                      .examples = {{"See what would be removed for the whole cluster",
+                                    "prune --all --dry-run --kubeconfig admin.kubeconfig"}}},
+                     DeclarePrune, PruneAll);
 }
 
 }  // namespace cli

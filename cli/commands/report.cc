@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "base/format/yaml.h"
 #include "cli/commands/commands.h"
 #include "cli/observe_once.h"
 #include "cli/output.h"
@@ -21,7 +20,7 @@ struct ReportFlags {
 Flags DeclareReport(ReportFlags& values) {
   const Flags own = {
       OutputFlag(values.output, {"tree", "yaml", "json"}),
-      {"--sysroot", "DIR", &values.sysroot, "Read the hardware from this copy of a machine's /sys and /proc"},
+      {"--sysroot", "DIR", &values.sysroot, "Read the hardware from this copy of a machine's /sys and /proc."},
   };
   return Together({own, SourceFlags(values.node), {ReportsDirFlag(values.reports_dir)}});
 }
@@ -36,12 +35,10 @@ int Report(const ReportFlags& flags) {
   const cnr::Report report =
       reporters::Composer(settings.reporters, settings.katalyst_safe_policy).Compose(*snapshot, drop_ins);
   const Json object = cnr::ToJson(report, snapshot->node_name);
-  if (flags.output == "json") {
-    PrintJson(object);
-  } else if (flags.output == "yaml") {
-    Print(ToYaml(object.View()));
+  if (IsDataFormat(flags.output)) {
+    PrintData(object, flags.output);
   } else {
-    Print(RenderTree(report, snapshot->node_name));
+    Print(RenderTree(report, *snapshot, OutputScreen()));
   }
   const cnr::Condition& health = report.conditions.at("SourcesHealthy");
   if (health.status != "True") FailUnavailable("the report is incomplete: {}", health.message);
@@ -51,8 +48,15 @@ int Report(const ReportFlags& flags) {
 }  // namespace
 
 Command ReportCommand() {
-  return MakeCommand("report", "Print this node's CustomNodeResource once, and write it nowhere", DeclareReport,
-                     Report);
+  return MakeCommand(
+      {.name = "report",
+       .summary = "Show what this node has, and which pod holds what",
+       .details = "That is the content of its CustomNodeResource. It needs no running agent, and writes nothing.",
+       .examples = {{"Show it as a tree", "report"},
+                    {"Show the object that the agent would publish", "report -o yaml"}},
+       .statuses = {{kExitDone, "The report is complete."},
+                    {kExitFailed, "The input is bad, or something could not be read. The rest is still printed."}}},
+      DeclareReport, Report);
 }
 
 }  // namespace cli

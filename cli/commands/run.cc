@@ -28,8 +28,16 @@ int RunAgent(const AgentFlags& flags) {
 }  // namespace
 
 Command RunCommand() {
-  return MakeCommand<AgentFlags>("run", "Keep this node's CustomNodeResource true, and answer on the socket", FlagsOf,
-                                 RunAgent);
+  return MakeCommand<AgentFlags>(
+      {.name = "run",
+       .summary = "Run the node's agent",
+       .details = "It keeps the node's CustomNodeResource up to date in the API server, and answers questions on its "
+                  "socket. Without credentials it only answers. SIGHUP makes it read its settings again.",
+       .examples = {{"Publish this node", "run --kubeconfig agent.kubeconfig"},
+                    {"Try it beside another agent, without writing anything",
+                     "run --kubeconfig agent.kubeconfig --no-publish"}},
+       .statuses = {{kExitDone, "SIGTERM or SIGINT has stopped it."}, {kExitFailed, "It could not start."}}},
+      FlagsOf, RunAgent);
 }
 
 }  // namespace cli

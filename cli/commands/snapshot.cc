@@ -1,4 +1,3 @@
-#include "base/format/yaml.h"
 #include "cli/cluster_view.h"
 #include "cli/commands/commands.h"
 #include "cli/node_source.h"
@@ -18,7 +17,7 @@ struct SnapshotFlags {
 Flags DeclareSnapshot(SnapshotFlags& values) {
   return Together(
       {{OutputFlag(values.output, {"json", "yaml"})},
-       FlagsOf(values.node),
+       FlagsForEitherScope(values.node),
        {ClusterFlag(values.cluster, /*has_choice=*/true), SelectorFlag(values.cluster), ContextFlag(values.cluster)}});
 }
 
@@ -33,37 +32,33 @@ int PrintClusterSnapshot(const SnapshotFlags& flags) {
   ClusterView view(flags.cluster, flags.node);
   const fleet::Fleet nodes = view.ReadFleet();
   view.EndProgress();
-  if (flags.output != "yaml") {
-    WriteSavedFleet(nodes, view.selection(), Print);
-    return kExitDone;
-  }
-  std::string json;
-  WriteSavedFleet(nodes, view.selection(), [&](const std::string& piece) { json += piece; });
-  Print(ToYaml(Json::Parse(json).View()));
+  PrintStreamedData([&](const Writer& write) { WriteSavedFleet(nodes, view.selection(), write); }, flags.output);
   return kExitDone;
 }
 
 int PrintSnapshot(const SnapshotFlags& flags) {
   if (flags.cluster.given()) return PrintClusterSnapshot(flags);
   RequireNoClusterFlags(flags.cluster);
-  const Json snapshot = ToJson(ThisNode(flags.node).description);
-  if (flags.output == "yaml") {
-    Print(ToYaml(snapshot.View()));
-  } else {
-    PrintJson(snapshot);
-  }
+  PrintData(ToJson(ThisNode(flags.node).description), flags.output);
   return kExitDone;
 }
 
 }  // namespace
 
 Command SnapshotCommand() {
-  return MakeCommand("snapshot", "Print this node's state, or every node's, to ask about it elsewhere", DeclareSnapshot,
-                     PrintSnapshot);
+  return MakeCommand({.name = "snapshot",
+                      .summary = "Print this node's state, to ask about it later or elsewhere",
+                      .details = "Save it in a file, and give that to `fit` or `estimate` as --template or --existing.",
+                      .examples = {{"Print this node's state", "snapshot -o yaml"},
+                                   {"Print the state of every node of the cluster", "snapshot --cluster"}}},
+                     DeclareSnapshot, PrintSnapshot);
 }
 
 Command PluginSnapshotCommand() {
-  return MakeCommand("snapshot", "Print every node's state, to ask about it later with --existing",
+  return MakeCommand({.name = "snapshot",
+                      .summary = "Print every node's state, to ask about it later or elsewhere",
+                      .details = "Save it in a file, and give that to `fit`, `nodes` or `estimate` as --existing.",
+                      .examples = {{"Print the state of one pool's nodes", "snapshot -l pool=db"}}},
                      DeclarePluginSnapshot, PrintClusterSnapshot);
 }
 

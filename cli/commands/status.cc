@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/settings_flags.h"
 #include "cli/socket_client.h"
 #include "cli/text/status_text.h"
@@ -14,7 +15,7 @@ struct StatusFlags {
 };
 
 Flags DeclareStatus(StatusFlags& values) {
-  return {OutputFlag(values.output, {"text", "json"}), ConfigFlag(values.node), SocketFlag(values.node)};
+  return {AnswerFormatFlag(values.output), ConfigFlag(values.node), SocketFlag(values.node)};
 }
 
 int ShowStatus(const StatusFlags& flags) {
@@ -24,10 +25,10 @@ int ShowStatus(const StatusFlags& flags) {
                      .fix = "start one with `cnr-agent run`, or give --socket"});
   }
   const Json status = AskAgent(*socket, "/v1/status");
-  if (flags.output == "json") {
-    PrintJson(status);
+  if (IsDataFormat(flags.output)) {
+    PrintData(status, flags.output);
   } else {
-    Print(StatusText(status.View()));
+    Print(StatusText(status.View(), OutputScreen()));
   }
   return kExitDone;
 }
@@ -35,8 +36,14 @@ int ShowStatus(const StatusFlags& flags) {
 }  // namespace
 
 Command StatusCommand() {
-  return MakeCommand("status", "Show how the running agent's sources, reporters and uploads are doing", DeclareStatus,
-                     ShowStatus);
+  return MakeCommand({.name = "status",
+                      .summary = "Show how the agent that runs on this node is doing",
+                      .details = "It lists what the agent reads, its reporters, the last rejected pods, and whether "
+                                 "its object in the API server is up to date.",
+                      .examples = {{"Ask the agent on its usual socket", "status"}},
+                      .statuses = {{kExitDone, "The agent has answered, whatever it said."},
+                                   {kExitFailed, "No agent could be asked."}}},
+                     DeclareStatus, ShowStatus);
 }
 
 }  // namespace cli

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "base/error.h"
 #include "base/format/merge_patch.h"
 #include "base/format/yaml.h"
@@ -52,7 +54,11 @@ void ApplyKubeletFile(const std::string& text, const TemplateFlags& flags, kube:
 
 void AddHugepagesFlag(const std::string& flag, topology::Machine& machine) {
   const auto [size, pages] = SplitPair(flag);
-  estimator::SpreadHugepages(kube::Quantity::Parse(size).Value(), ParseCount(pages), machine);
+  const int64_t bytes = kube::Quantity::Parse(size).Value();
+  if (bytes < 4096 || !std::has_single_bit(static_cast<uint64_t>(bytes)))
+    Fail({.cause = fmt::format("no page has the size {}", Excerpt(size)),
+          .fix = "give a power of two, as in 2Mi=512 or 1Gi=4"});
+  estimator::SpreadHugepages(bytes, ParseCount(pages), machine);
 }
 
 // RESOURCE=COUNT spreads them over the NUMA nodes that have CPUs, and RESOURCE=COUNT@NODE puts them on one.
@@ -122,7 +128,7 @@ int PrintTemplate(const TemplateFlags& flags) {
   const Json json = ToJson(made);
   WithContext("the template would not be valid", [&] { estimator::ReadTemplate(json.View()); });
   if (flags.output == "json") {
-    PrintJson(json);
+    PrintData(json, flags.output);
     return kExitDone;
   }
   kube::ResourceList allocatable = NodeFor(made.spec).allocatable;
@@ -136,8 +142,16 @@ int PrintTemplate(const TemplateFlags& flags) {
 }  // namespace
 
 Command TemplateCommand() {
-  return MakeCommand<TemplateFlags>("template", "Describe a node that does not exist yet; by default, one like this",
-                                    FlagsOf, PrintTemplate);
+  return MakeCommand<TemplateFlags>(
+      {.name = "template",
+       .summary = "Describe a node that does not exist yet",
+       .details = "Save the result in a file, and give that to `fit` or `estimate` as --template. Without flags, it "
+                  "describes an empty node like this one.",
+       .examples = {{"Describe a server with two sockets and 8 GPUs",
+                     "template --sockets 2 --cpus 96 --threads 2 --memory 1Ti --device nvidia.com/gpu=8"},
+                    {"Describe a machine type of Google's",
+                     "template --machine-type n2-standard-16 --zone us-central1-a"}}},
+      FlagsOf, PrintTemplate);
 }
 
 }  // namespace cli

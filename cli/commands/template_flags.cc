@@ -1,6 +1,6 @@
 #include "cli/commands/template_flags.h"
 
-#include <utility>
+#include "kube/kubelet/config.h"
 
 namespace cli {
 namespace {
@@ -9,56 +9,57 @@ Flag CountFlag(const char* name, int64_t& count, const char* help) {
   return {.names = name, .value_name = "N", .target = &count, .help = help, .bounds = Bounds{1, 8192}};
 }
 
-Flags Under(const char* heading, Flags flags) {
-  for (Flag& flag : flags) flag.heading = heading;
-  return flags;
-}
-
 }  // namespace
 
 Flags FlagsOf(TemplateFlags& values) {
   const Flags shape = {
-      CountFlag("--sockets", values.sockets, "The default is 1, as for the next two"),
-      CountFlag("--numa-per-socket", values.numa_per_socket, "NUMA nodes in each socket"),
-      CountFlag("--threads", values.threads, "Threads in each core"),
-      CountFlag("--cores-per-numa", values.cores_per_numa, "Cores in each NUMA node"),
-      CountFlag("--cpus", values.cpus, "Or the threads of the whole machine"),
-      {"--memory", "SIZE", &values.memory, "Of the whole machine"},
+      CountFlag("--sockets", values.sockets, "The number of sockets. The default is 1."),
+      CountFlag("--numa-per-socket", values.numa_per_socket, "The NUMA nodes in each socket. The default is 1."),
+      CountFlag("--threads", values.threads, "The threads in each core. The default is 1."),
+      CountFlag("--cores-per-numa", values.cores_per_numa, "The cores in each NUMA node."),
+      CountFlag("--cpus", values.cpus, "The CPUs of the whole machine, in place of --cores-per-numa."),
+      {"--memory", "SIZE", &values.memory, "The memory of the whole machine, such as 256Gi."},
   };
   const Flags file = {
-      {"--hwloc", "FILE", &values.hwloc, "XML from lstopo"},
-      {"--sysroot", "DIR", &values.sysroot, "A copy of a machine's /sys and /proc"},
-      {"--node", "FILE", &values.node, "A Node manifest"},
-      {"--snapshot", "FILE", &values.snapshot, "From `cnr-agent snapshot`"},
+      {"--hwloc", "FILE", &values.hwloc, "The XML that lstopo has written on such a machine."},
+      {"--sysroot", "DIR", &values.sysroot, "A copy of such a machine's /sys and /proc."},
+      {"--node", "FILE", &values.node, "The manifest of such a Node."},
+      {"--snapshot", "FILE", &values.snapshot, "The output of `cnr-agent snapshot` on such a node."},
   };
   const Flags gce = {
-      {"--instance-template", "FILE", &values.instance_template, "From `gcloud compute instance-templates describe`"},
-      {"--machine-type", "TYPE", &values.machine_type, "Such as n2-standard-16"},
-      {"--zone", "ZONE", &values.zone, "Such as us-central1-a"},
-      {"--machine-types", "FILE", &values.machine_types, "From `gcloud compute machine-types describe` or `list`"},
-      {"--accelerator", "TYPE=N", &values.accelerators, "Such as nvidia-l4=2"},
+      {"--instance-template", "FILE", &values.instance_template,
+       "The output of `gcloud compute instance-templates describe`."},
+      {"--machine-type", "TYPE", &values.machine_type, "The machine type, such as n2-standard-16."},
+      {"--zone", "ZONE", &values.zone, "The zone, such as us-central1-a."},
+      {"--machine-types", "FILE", &values.machine_types,
+       "The output of `gcloud compute machine-types describe` or `list`."},
+      {"--accelerator", "TYPE=N", &values.accelerators, "Attached GPUs, such as nvidia-l4=2."},
   };
   const Flags amendments = {
-      {"--name", "NAME", &values.name, "The template's name"},
-      {"--price", "NUMBER", &values.price, "Of one node, in any unit"},
-      {"--hugepages", "SIZE=N", &values.hugepages, "Pages of the whole machine, such as 1Gi=16"},
-      {"--device", "NAME=N[@NUMA]", &values.devices, "Such as nvidia.com/gpu=8, spread evenly, or =4@0"},
-      {"--dra-driver", "NAME", &values.dra_drivers, "A DRA driver that has devices on the node"},
-      {"--disk", "SIZE", &values.disk, "Ephemeral storage"},
-      {"--kubelet-config", "FILE", &values.kubelet_config, "A KubeletConfiguration"},
-      {"--kubelet-version", "VERSION", &values.kubelet_version, "Such as v1.35"},
-      {"--policy", "POLICY", &values.policy, "The topology manager's policy"},
-      {"--scope", "SCOPE", &values.scope, "And its scope: container or pod"},
-      CountFlag("--max-pods", values.max_pods, "The most pods on a node"),
-      {"--label", "KEY=VALUE", &values.labels, "A label of the node"},
-      {"--taint", "KEY[=VALUE]:EFFECT", &values.taints, "A taint of the node"},
+      {"--name", "NAME", &values.name, "The template's name."},
+      {"--price", "NUMBER", &values.price, "The price of one node, in any unit."},
+      {"--hugepages", "SIZE=N", &values.hugepages, "The hugepages of the whole machine, such as 1Gi=16."},
+      {"--device", "NAME=N[@NUMA]", &values.devices,
+       "Devices, such as nvidia.com/gpu=8. They are spread evenly, unless =4@0 puts 4 on NUMA node 0."},
+      {"--dra-driver", "NAME", &values.dra_drivers, "A DRA driver that has devices on the node."},
+      {"--disk", "SIZE", &values.disk, "The node's ephemeral storage."},
+      {"--kubelet-config", "FILE", &values.kubelet_config, "The kubelet's KubeletConfiguration."},
+      {"--kubelet-version", "VERSION", &values.kubelet_version, "The kubelet's version, such as v1.35."},
+      {.names = "--policy",
+       .target = &values.policy,
+       .help = "The kubelet's topology policy.",
+       .choices = {kube::kTopologyPolicies.begin(), kube::kTopologyPolicies.end()}},
+      {.names = "--scope",
+       .target = &values.scope,
+       .help = "The scope of the topology policy.",
+       .choices = {"container", "pod"}},
+      CountFlag("--max-pods", values.max_pods, "The most pods that the node may have."),
+      {"--label", "KEY=VALUE", &values.labels, "A label of the node."},
+      {"--taint", "KEY[=VALUE]:EFFECT", &values.taints, "A taint of the node."},
   };
-  return Together({Under("From a shape", shape),
-                   Under("From a file", file),
-                   Under("From Google Compute Engine", gce),
-                   Under("With any origin", amendments),
-                   {OutputFlag(values.output, {"yaml", "json"})},
-                   FlagsOf(values.this_node)});
+  return Together({Under("From a shape", shape), Under("From a file", file), Under("From Google Compute Engine", gce),
+                   Under("From this node", FlagsOf(values.this_node)),
+                   Under("With any of those", Together({amendments, {OutputFlag(values.output, {"yaml", "json"})}}))});
 }
 
 }  // namespace cli

@@ -62,7 +62,7 @@ NodeTemplate OfShape(const TemplateFlags& flags) {
 NodeTemplate OfGce(const TemplateFlags& flags) {
   // AWS writes m6i.32xlarge, and Azure Standard_D8s_v5.
   if (flags.machine_type.find_first_of("._") != std::string::npos) {
-    Fail({.cause = fmt::format("\"{}\" is no machine type of Google's, and --machine-type knows no others",
+    Fail({.cause = fmt::format("\"{}\" is not a machine type of Google's, and --machine-type knows no others",
                                Excerpt(flags.machine_type)),
           .fix = "start from one of its Nodes with --node FILE, or from a shape with --cpus and --memory alone"});
   }
@@ -135,7 +135,7 @@ topology::Bytes SizeOfFlag(const char* flag, const std::string& text) {
 
 int64_t ParseCount(std::string_view text) {
   const auto count = ParseInteger<uint32_t>(text);
-  if (!count) Fail("\"{}\" is no count", Excerpt(text));
+  if (!count) Fail("\"{}\" is not a whole number", Excerpt(text));
   return *count;
 }
 

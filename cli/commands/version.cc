@@ -11,6 +11,8 @@ int PrintVersion() {
 
 }  // namespace
 
-Command VersionCommand() { return {.name = "version", .summary = "Print the version", .run = PrintVersion}; }
+Command VersionCommand() {
+  return {{.name = "version", .summary = "Print the version", .examples = {{"Print it", "version"}}}, {}, PrintVersion};
+}
 
 }  // namespace cli

@@ -3,6 +3,7 @@
 #include "cli/cluster_view.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "cli/question.h"
 #include "cli/text/why_text.h"
 #include "fleet/api/read_subject.h"
 #include "fleet/why/diagnosis_json.h"
@@ -19,10 +20,14 @@ struct WhyFlags {
 
 Flags DeclareWhy(WhyFlags& values) {
   const Flags own = {
-      {"pod", "POD", &values.subject, "A pod's name, or a workload such as deployment/NAME or job/NAME"},
-      NamespaceFlag(values.cluster, "Its namespace; the default is the context's"),
+      {.names = "pod",
+       .value_name = "POD",
+       .target = &values.subject,
+       .help = "A pod's name, or a workload such as deployment/NAME or job/NAME.",
+       .heading = "Arguments"},
+      NamespaceFlag(values.cluster, "The pod's namespace. The default is the context's."),
       SelectorFlag(values.cluster),
-      OutputFlag(values.output, {"text", "json"}),
+      AnswerFormatFlag(values.output),
       ContextFlag(values.cluster),
       ClusterFlag(values.cluster, /*has_choice=*/false),
   };
@@ -43,10 +48,10 @@ int SayWhy(const WhyFlags& flags) {
       Diagnose(subject, read_fleet, {.selection = view.selection(), .budgets = view.Budgets()},
                [&](size_t done, size_t total) { judging(done, total); });
   view.EndProgress();
-  if (flags.output == "json") {
-    PrintJson(ToJson(diagnosis));
+  if (IsDataFormat(flags.output)) {
+    PrintData(ToJson(diagnosis), flags.output);
   } else {
-    Print(WhyText(diagnosis));
+    Print(WhyText(diagnosis, OutputScreen()));
   }
   return kExitDone;
 }
@@ -54,7 +59,11 @@ int SayWhy(const WhyFlags& flags) {
 }  // namespace
 
 Command WhyCommand() {
-  return MakeCommand("why", "Say why a pod waits for a node, or why its kubelet rejected it", DeclareWhy, SayWhy);
+  return MakeCommand({.name = "why",
+                      .summary = "Say why a pod waits for a node, or why a kubelet rejected it",
+                      .examples = {{"Ask about one pod", "why db-0 -n shop"},
+                                   {"Ask about all the pods of a Deployment", "why deployment/db"}}},
+                     DeclareWhy, SayWhy);
 }
 
 }  // namespace cli

@@ -23,10 +23,52 @@ std::string VictimLine(const estimator::Victim& victim) {
 
 }  // namespace
 
-std::string AgeText(std::optional<WallTime> read_at, WallTime now) {
-  const auto age = estimator::AgeInSeconds(read_at, now);
-  if (!age) return "imagined";
-  return *age < 7200 ? fmt::format("{:.1f} s old", *age) : fmt::format("{:.0f} h old", *age / 3600);
+std::string AgeText(std::optional<WallTime> read_at, Moment moment) {
+  const auto age = estimator::AgeInSeconds(read_at, moment.now);
+  if (!age) return "a template";
+  if (moment.is_live) return "live";
+  const auto seconds = static_cast<int64_t>(*age);
+  for (const auto& [length, unit] : {std::pair(86'400, "day"), {3600, "hour"}, {60, "minute"}}) {
+    if (seconds >= int64_t{2} * length) return fmt::format("as of {} ago", Counted(seconds / length, unit));
+  }
+  return fmt::format("as of {} ago", Counted(seconds, "second"));
+}
+
+void ButClause::Add(const kube::Pod& pod, const estimator::Shortcomings& found) {
+  is_unpinned_ = is_unpinned_ || IsUnpinnedByMistake(pod, found);
+  may_be_split_ = may_be_split_ || found.is_split;
+  is_split_ = is_split_ || (found.is_split && !found.by_chance);
+}
+
+std::string ButClause::Text() const {
+  const std::string split = is_split_ ? "split over NUMA nodes" : "perhaps split over NUMA nodes";
+  if (is_unpinned_) return may_be_split_ ? ", but not pinned, and " + split : ", but not pinned";
+  return may_be_split_ ? ", but " + split : "";
+}
+
+bool IsUnpinnedByMistake(const kube::Pod& pod, const estimator::Shortcomings& found) {
+  return !found.not_pinned.empty() && estimator::SeemsMeantToBePinned(pod);
+}
+
+std::vector<std::string> ShortcomingNotes(const estimator::Workload& workload, const estimator::Shortcomings& found) {
+  std::vector<std::string> notes;
+  if (IsUnpinnedByMistake(*workload.pod, found))
+    notes.push_back(fmt::format("{} is not pinned, because {}", workload.Title(), found.not_pinned));
+  if (found.is_split)
+    notes.push_back(
+        fmt::format("{} {} split: {}", workload.Title(), found.by_chance ? "may be" : "is", found.not_aligned));
+  return notes;
+}
+
+void AddNotAdmittedAgain(const std::vector<std::string>& pods, Page& page) {
+  page.Line("");
+  if (pods.empty()) {
+    page.Line("A kubelet that restarts with this policy would admit every running pod again.");
+    return;
+  }
+  page.Line(fmt::format("A kubelet that restarts with this policy would reject {}:",
+                        Counted(std::ssize(pods), "running pod")));
+  for (const std::string& pod : pods) page.Line(pod, 2);
 }
 
 std::string PreferenceText(const estimator::Preference& preference) {

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "cli/text/answer_text.h"
+#include "estimator/fit/explanation_text.h"
 
 namespace cli {
 namespace {
@@ -35,7 +36,7 @@ void AddReasons(const ClusterFit& fit, const fleet::NodesByReason& reasons, Page
     page.Line(SomeNames(NamesOf(fit, nodes)), 6);
   }
   if (ordered.size() > kReasonsShown)
-    page.Line(fmt::format("and {} more reasons, which -o json has", ordered.size() - kReasonsShown), 2);
+    page.Line(fmt::format("and {} more reasons; -o json lists them all", ordered.size() - kReasonsShown), 2);
 }
 
 void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
@@ -46,18 +47,22 @@ void AddFittingNodes(const ClusterFit& fit, size_t workload, Page& page) {
   std::ranges::stable_sort(nodes, std::greater(), [&](size_t node) {
     return std::pair(placed_on(node), fit.fits[node].prospects[workload].replicas);
   });
-  std::vector<Page::Row> rows = {{"NODE", "PLACED", "ROOM FOR", "CPUS OF THE FIRST", "ITS MEMORY"}};
+  std::vector<Page::Row> rows = {{"NODE", "PLACED", "ROOM FOR", "NEXT POD'S CPUS", "ITS MEMORY", "ITS DEVICES"}};
   for (size_t i = 0; i < std::min(nodes.size(), kFittingRows); ++i) {
     const Prospect& prospect = fit.fits[nodes[i]].prospects[workload];
     rows.push_back({fit.nodes[nodes[i]].name, fmt::to_string(placed_on(nodes[i])),
                     fmt::format("{}{}", prospect.replicas_exact ? "" : "about ", prospect.replicas),
                     prospect.cpus.empty() ? "shared" : prospect.cpus.ToString(),
-                    prospect.memory_nodes.empty() ? "not pinned" : "NUMA " + prospect.memory_nodes.ToString()});
+                    prospect.memory_nodes.empty() ? "not pinned" : "NUMA " + prospect.memory_nodes.ToString(),
+                    prospect.device_nodes.empty()
+                        ? ""
+                        : fmt::format("{}NUMA {}", prospect.devices_at_random ? "any of " : "",
+                                      prospect.device_nodes.ToString())});
   }
   page.Line("");
-  page.Table(rows, 2);
+  page.Table(WithoutEmptyColumns(std::move(rows)), 2);
   if (nodes.size() > kFittingRows)
-    page.Line(fmt::format("and {} more, which -o json has", nodes.size() - kFittingRows), 2);
+    page.Line(fmt::format("and {} more; -o json lists them all", nodes.size() - kFittingRows), 2);
 }
 
 // Those that would not take the pod alone.
@@ -110,9 +115,56 @@ void AddWhatStopsTheNext(const ClusterFit& fit, size_t workload, Page& page) {
   if (placement.refused.empty() || (placement.placed == 0 && fit.NodesWhere(workload, Conclusion::kFits).empty()))
     return;
   page.Line("");
-  page.Line(
-      placement.on_each_node ? "Where it gets no pod:" : "Beside the pods that are placed, no node takes one more:", 2);
+  page.Line(placement.on_each_node ? "Where it gets no pod:" : "Once those are placed, no node has room for the next:",
+            2);
   AddReasons(fit, placement.refused, page);
+}
+
+// For one pod, the nearest misses have said it already.
+void AddSuggestion(const ClusterFit& fit, size_t workload, Page& page) {
+  if (!fit.suggestion || fit.suggestion->workload != workload) return;
+  const std::vector<std::string> sizes =
+      estimator::SuggestionLines(*fit.input.workloads[workload].pod, fit.suggestion->pod);
+  const int64_t wanted = fit.placement.workloads[workload].wanted;
+  const auto says_the_same = [&](size_t node) { return fit.fits[node].prospects[workload].would_fit_as == sizes; };
+  if (wanted == 1 && std::ranges::any_of(fit.NearestMisses(workload), says_the_same)) return;
+  page.Line("");
+  if (!sizes.empty())
+    page.Line(fmt::format("{} would fit as {}", wanted == 1 ? "It" : fmt::format("The {} pods together", wanted),
+                          fmt::join(sizes, " and ")),
+              2);
+  if (fit.suggestion->cut_short) page.Line("The search for a size that fits was cut short.", 2);
+}
+
+std::string ButTextOf(const ClusterFit& fit) {
+  ButClause clause;
+  for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
+    for (const auto& [node, found] : fit.placement.workloads[i].shortcomings)
+      clause.Add(*fit.input.workloads[i].pod, found);
+  }
+  return clause.Text();
+}
+
+// Each on the nodes that get a pod of which it is true.
+void AddShortcomings(const ClusterFit& fit, Page& page) {
+  NodesByText notes;
+  for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
+    for (const auto& [node, found] : fit.placement.workloads[i].shortcomings) {
+      for (const std::string& note : ShortcomingNotes(fit.input.workloads[i], found))
+        notes[note].push_back(fit.nodes[node].name);
+    }
+  }
+  if (!notes.empty()) page.Line("");
+  for (const auto& [note, nodes] : notes) page.Line(fmt::format("{} (on {})", note, SomeNames(nodes)));
+}
+
+std::vector<std::string> NotAdmittedAgainLines(const ClusterFit& fit) {
+  std::vector<std::string> lines;
+  for (size_t node = 0; node < fit.nodes.size(); ++node) {
+    for (const std::string& pod : fit.fits[node].not_admitted_again)
+      lines.push_back(fmt::format("{} on {}", pod, fit.nodes[node].name));
+  }
+  return lines;
 }
 
 std::string HeadlineOf(const ClusterFit& fit) {
@@ -122,7 +174,8 @@ std::string HeadlineOf(const ClusterFit& fit) {
       if (fit.placement.workloads[i].on_each_node && fit.placement.workloads[i].wanted == 0)
         return fmt::format("Fits, but {} selects no node, and so gets no pod.", fit.input.workloads[i].Title());
     }
-    return "Fits: every wanted replica has a place.";
+    return fmt::format("Fits{}: every wanted replica has a place.{}", ButTextOf(fit),
+                       fit.IsFullyEvaluated() ? "" : " Not everything could be checked.");
   }
   if (std::ranges::none_of(fit.nodes, &fleet::Outline::is_candidate))
     return "Unknown whether it fits: no node could be judged.";
@@ -136,11 +189,9 @@ void AddClusterEviction(const ClusterFit& fit, Page& page) {
   if (fit.eviction->node) {
     page.Line(fmt::format("Evicting {} from {} would make room for {}{}:", Counted(std::ssize(advice.victims), "pod"),
                           fit.nodes[*fit.eviction->node].name, fit.input.workloads[fit.eviction->workload].Title(),
-                          advice.proven ? ", and no fewer would anywhere" : "; fewer might do"));
+                          advice.proven ? ", and no fewer would anywhere" : "; evicting fewer might be enough"));
   } else {
-    page.Line(advice.proven
-                  ? fmt::format("No eviction of pods with a priority below {} would let the pod in.", advice.priority)
-                  : "No eviction that lets the pod in was found.");
+    page.Line(advice.proven ? "No eviction would let the pod in." : "No eviction that lets the pod in was found.");
   }
   AddVictims(advice, page);
 }
@@ -159,6 +210,7 @@ void AddNodesOfWorkload(const ClusterFit& fit, size_t workload, Page& page) {
   AddOtherNodes(fit, workload, page);
   AddNearestMisses(fit, workload, page);
   AddWhatStopsTheNext(fit, workload, page);
+  AddSuggestion(fit, workload, page);
 }
 
 void AddEvictionAndNotes(const ClusterFit& fit, Page& page) {
@@ -184,8 +236,8 @@ void AddEvictionAndNotes(const ClusterFit& fit, Page& page) {
   for (const std::string& note : fit.notes) page.Line("Note: " + note);
 }
 
-std::string ClusterFitText(const ClusterFit& fit) {
-  Page page;
+std::string ClusterFitText(const ClusterFit& fit, Screen screen) {
+  Page page(screen);
   page.Line(HeadlineOf(fit));
   AddNotCounted(fit.input.passed_over, page);
   for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
@@ -195,6 +247,8 @@ std::string ClusterFitText(const ClusterFit& fit) {
                           placement.placed, Counted(placement.wanted, "pod")));
     AddNodesOfWorkload(fit, i, page);
   }
+  AddShortcomings(fit, page);
+  if (fit.readmits) AddNotAdmittedAgain(NotAdmittedAgainLines(fit), page);
   AddEvictionAndNotes(fit, page);
   AddPassedOver(fit.input.passed_over, page);
   return page.text();

@@ -8,7 +8,7 @@
 namespace cli {
 
 // For each workload: the nodes that fit, the others by reason, the nearest misses, and where its replicas would go.
-std::string ClusterFitText(const fleet::ClusterFit& fit);
+std::string ClusterFitText(const fleet::ClusterFit& fit, Screen screen = {});
 
 // The parts of it, which `why` has too.
 // "2 of 200 nodes fit"

@@ -54,11 +54,10 @@ class Marks {
 };
 
 // Each line starts with the first CPU of its first core.
-std::string CoreLines(const estimator::NodeModel& model, const CpuSet& cpus, const Marks& marks, bool coloured) {
-  std::string text;
+void AddCores(const estimator::NodeModel& model, const CpuSet& cpus, const Marks& marks, Page& page) {
   Styled line;
   const auto end_line = [&] {
-    if (line.width() > 0) text += std::exchange(line, {}).text(coloured) + "\n";
+    if (line.width() > 0) page.Paragraph({}, std::exchange(line, {}), std::string(9, ' '));
   };
   for (const CpuSet& core : model.snapshot.machine->cores) {
     if (!cpus.Contains(core.front())) continue;
@@ -68,10 +67,9 @@ std::string CoreLines(const estimator::NodeModel& model, const CpuSet& cpus, con
     if (line.width() > kMapColumns) end_line();
   }
   end_line();
-  return text;
 }
 
-std::string HoldersTable(const std::vector<fleet::PodHolding>& holdings, const Marks& marks, bool coloured) {
+void AddHolders(const std::vector<fleet::PodHolding>& holdings, const Marks& marks, Page& page) {
   std::vector<std::vector<Styled>> rows(1);
   for (const char* heading : {"", "POD", "CPUS", "MEMORY ON NUMA", "HOLDS"})
     rows.front().emplace_back(heading, Colour::kBold);
@@ -80,28 +78,37 @@ std::string HoldersTable(const std::vector<fleet::PodHolding>& holdings, const M
     rows.push_back({one.cpus.empty() ? Styled() : marks.OfPod(pod), one.pod, one.cpus.ToString(),
                     one.memory_nodes.ToString(), AmountsText(one.amounts)});
   }
-  return StyledTable(rows, coloured, 2);
+  page.Table(WithoutEmptyColumns(std::move(rows)), 2);
 }
 
 }  // namespace
 
-std::string CpuMapText(const estimator::NodeModel& model, const fleet::Vacancy& vacancy, bool coloured) {
+void AddCpuMap(const estimator::NodeModel& model, const fleet::Vacancy& vacancy, Page& page) {
   const std::vector<fleet::PodHolding> holdings = fleet::HoldingsOn(model);
   const Marks marks(holdings);
-  const auto line = [&](const Styled& styled) { return styled.text(coloured) + "\n"; };
-  std::string text = "\n" + line(fmt::format("The topology policy is {}, in {} scope.", vacancy.policy, vacancy.scope));
+  page.Line("");
+  page.Line(fmt::format("The topology policy is {}, in {} scope.", vacancy.policy, vacancy.scope));
   for (size_t node = 0; node < vacancy.numa_nodes.size(); ++node) {
     const fleet::NumaVacancy& numa = vacancy.numa_nodes[node];
     const CpuSet& cpus = model.managers.numa_cpus[node];
     Styled heading(fmt::format("NUMA {}", numa.id), Colour::kBold);
     heading.Add(cpus.empty() ? "  no CPUs" : "  CPUs " + cpus.ToString());
     if (!numa.stock.free.empty()) heading.Add("  free: " + AmountsText(numa.stock.free));
-    text += "\n" + line(heading);
-    if (vacancy.pins_cpus) text += CoreLines(model, cpus, marks, coloured);
+    page.Line("");
+    page.Line(heading);
+    if (vacancy.pins_cpus) AddCores(model, cpus, marks, page);
   }
-  if (vacancy.pins_cpus)
-    text += "\nEach group is a core. A CPU is free (.), reserved (#), taken by no known pod (?), or a pod's:\n";
-  return text + "\n" + (holdings.empty() ? "  No pod holds anything.\n" : HoldersTable(holdings, marks, coloured));
+  page.Line("");
+  if (vacancy.pins_cpus) {
+    page.Line("Each group is a core, and a letter is the pod that holds the CPU.");
+    page.Line("Other CPUs are free (.), reserved (#), or held by no known pod (?).");
+    page.Line("");
+  }
+  if (holdings.empty()) {
+    page.Line("No pod holds anything.", 2);
+  } else {
+    AddHolders(holdings, marks, page);
+  }
 }
 
 }  // namespace cli

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "cli/text/answer_text.h"
 #include "cli/text/packing_text.h"
 
 namespace cli {
@@ -14,8 +13,8 @@ std::string CostText(const Estimate& estimate) {
   return estimate.Cost() ? fmt::format("{}", *estimate.Cost()) : "unknown";
 }
 
-void AddHeadline(const Estimate& estimate, WallTime now, Page& page) {
-  const std::string like = fmt::format("like {} (data {})", estimate.name, AgeText(estimate.read_at, now));
+void AddHeadline(const Estimate& estimate, Moment moment, Page& page) {
+  const std::string like = fmt::format("like {} ({})", estimate.name, AgeText(estimate.read_at, moment));
   const int64_t left_out = estimate.UnplacedPods();
   const bool unknown = estimate.conclusion() == estimator::Conclusion::kUnknown;
   if (estimate.nodes == 0 && unknown) {
@@ -44,16 +43,16 @@ void AddDetails(const Estimate& estimate, Page& page) {
 
 }  // namespace
 
-std::string EstimateText(const Estimate& estimate, WallTime now) {
-  Page page;
-  AddHeadline(estimate, now, page);
+std::string EstimateText(const Estimate& estimate, Moment moment, Screen screen) {
+  Page page(screen);
+  AddHeadline(estimate, moment, page);
   AddNotCounted(estimate.passed_over, page);
   AddDetails(estimate, page);
   return page.text();
 }
 
-std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
-  std::vector<Page::Row> rows = {{"TEMPLATE", "NODES", "LOWER BOUND", "COST", "UNPLACED", "DATA", "GIVEN UP"}};
+std::string RankingText(const std::vector<Estimate>& ranked, Moment moment, Screen screen) {
+  std::vector<Page::Row> rows = {{"TEMPLATE", "NODES", "LOWER BOUND", "COST", "UNPLACED", "DATA", "UNMET PREFERENCES"}};
   for (const Estimate& estimate : ranked) {
     const bool useless = estimate.nodes == 0 && !estimate.unplaced.empty();
     const bool unknown = estimate.conclusion() == estimator::Conclusion::kUnknown;
@@ -61,14 +60,13 @@ std::string RankingText(const std::vector<Estimate>& ranked, WallTime now) {
     rows.push_back({estimate.name, useless ? "-" : std::to_string(estimate.nodes),
                     useless ? "-" : std::to_string(estimate.bound.nodes), useless ? "-" : CostText(estimate),
                     fmt::format("{}{}", estimate.UnplacedPods(), unknown ? " (unknown)" : ""),
-                    AgeText(estimate.read_at, now),
-                    given_up.empty() ? "nothing" : fmt::to_string(fmt::join(given_up, "; "))});
+                    AgeText(estimate.read_at, moment), fmt::to_string(fmt::join(given_up, "; "))});
   }
-  Page page;
+  Page page(screen);
   AddNotCounted(ranked.front().passed_over, page);
-  page.Table(rows);
+  page.Table(WithoutEmptyColumns(std::move(rows)));
   page.Line("");
-  AddHeadline(ranked.front(), now, page);
+  AddHeadline(ranked.front(), moment, page);
   AddDetails(ranked.front(), page);
   return page.text();
 }

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
-#include "cli/text/answer_text.h"
 #include "estimator/fit/explanation_text.h"
 #include "estimator/node/kubelet_model.h"
 
@@ -17,9 +17,19 @@ using estimator::Managers;
 using estimator::WorkloadFit;
 using Lines = std::vector<std::string>;
 
-const char* HeadlineWords(Conclusion conclusion) {
-  if (conclusion == Conclusion::kUnknown) return "Unknown whether it fits";
-  return conclusion == Conclusion::kFits ? "Fits" : "Does not fit";
+std::string ButTextOf(const FitAnswer& answer) {
+  ButClause clause;
+  for (const WorkloadFit& fit : answer.workloads) clause.Add(*fit.workload.pod, fit.shortcomings);
+  return clause.Text();
+}
+
+std::string HeadlineOf(const FitAnswer& answer, Moment moment) {
+  const std::string where =
+      fmt::format("on {} ({})", answer.model->name(), AgeText(ReadAt(answer.model->snapshot), moment));
+  if (answer.conclusion() == Conclusion::kUnknown) return "Unknown whether it fits " + where;
+  if (answer.conclusion() == Conclusion::kDoesNotFit) return "Does not fit " + where;
+  return fmt::format("Fits {}{}{}", where, ButTextOf(answer),
+                     answer.IsFullyEvaluated() ? "" : "; not everything could be checked");
 }
 
 const char* FitsCell(Conclusion conclusion) {
@@ -33,10 +43,10 @@ void AddNumaTable(const Managers& managers, const estimator::Explanation& explan
                                  {explanation.container.empty() ? "wanted" : "wanted by " + explanation.container}};
   for (const topology::NumaId id : managers.numa_ids) rows.push_back({fmt::format("free on NUMA {}", id)});
   for (const estimator::NumaRow& row : explanation.table) {
-    rows[0].push_back(row.resource);
-    rows[1].push_back(estimator::AmountText(row.resource, row.wanted));
+    rows[0].emplace_back(row.resource);
+    rows[1].emplace_back(estimator::AmountText(row.resource, row.wanted));
     for (size_t node = 0; node < row.free.size(); ++node)
-      rows[node + 2].push_back(estimator::AmountText(row.resource, row.free[node]));
+      rows[node + 2].emplace_back(estimator::AmountText(row.resource, row.free[node]));
   }
   page.Line("");
   page.Table(rows, 4);
@@ -49,10 +59,14 @@ Lines GrantLines(const Managers& managers, const WorkloadFit& fit) {
     const estimator::ContainerAllocation& grant = fit.verdict.admission.containers[i];
     std::string cpus = grant.cpus.empty() ? "shared CPUs" : "CPUs " + grant.cpus.ToString();
     if (grant.shares_pool) cpus += " (shared within the pod)";
-    lines.push_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name, cpus,
-                                grant.memory == 0
-                                    ? "memory not pinned"
-                                    : fmt::format("memory on NUMA {}", fmt::join(IdsOf(managers, grant.memory), ","))));
+    const std::string memory = grant.memory == 0
+                                   ? "memory not pinned"
+                                   : fmt::format("memory on NUMA {}", fmt::join(IdsOf(managers, grant.memory), ","));
+    std::string& line =
+        lines.emplace_back(fmt::format("{}: {}, {}", fit.workload.pod->containers[i].name, cpus, memory));
+    if (grant.devices != 0)
+      line += fmt::format(", devices on NUMA {}",
+                          fmt::join(IdsOf(managers, grant.devices), grant.devices_at_random ? " or " : ","));
   }
   return lines;
 }
@@ -67,6 +81,19 @@ Lines RelaxationLines(const estimator::Relaxation& relaxation) {
   return lines;
 }
 
+void AddSuggestion(const WorkloadFit& fit, Page& page) {
+  Lines lines = estimator::SuggestionLines(*fit.workload.pod, fit.suggestion);
+  if (fit.suggestion && fit.workload.wanted > 1)
+    lines.push_back(fmt::format("at that size, the {} replicas fit together", fit.workload.wanted));
+  if (fit.suggestion_cut_short)
+    lines.emplace_back(fit.suggestion ? "the search was cut short, so a nearer size may fit too"
+                                      : "unknown: the search was cut short");
+  const bool lacks_room = fit.explanation && (fit.verdict.rejection || !fit.explanation->shortages.empty());
+  if (lines.empty() && lacks_room && fit.conclusion() == Conclusion::kDoesNotFit)
+    lines.emplace_back("no size was found; the numbers of devices and replicas were left as they are");
+  page.Field("Would fit as", lines);
+}
+
 void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
   const kube::Pod& pod = *fit.workload.pod;
   page.Line("");
@@ -75,6 +102,9 @@ void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
                                       kube::ToString(kube::QosOf(pod)))});
   page.Field("Limits", {kube::AmountsText(kube::EffectiveLimits(pod))});
   page.Field("Gets", GrantLines(managers, fit));
+  if (IsUnpinnedByMistake(pod, fit.shortcomings)) page.Field("Not pinned", {"because " + fit.shortcomings.not_pinned});
+  if (fit.shortcomings.is_split)
+    page.Field(fit.shortcomings.by_chance ? "May be split" : "Split", {fit.shortcomings.not_aligned});
   Lines obstacles;
   for (const estimator::Obstacle& obstacle : fit.verdict.obstacles) obstacles.push_back(estimator::ToString(obstacle));
   page.Field("Scheduler", obstacles);
@@ -86,13 +116,12 @@ void AddWorkload(const Managers& managers, const WorkloadFit& fit, Page& page) {
     page.Field("Short of", ShortageLines(*fit.explanation));
     page.Field("Because", fit.explanation->notes);
   }
-  Lines nearest = NearestLines(fit);
-  if (fit.nearest_cut_short)
-    nearest.emplace_back(fit.nearest ? "the search was cut short, so more might" : "unknown: the search was cut short");
-  page.Field("Would fit as", nearest);
-  if (fit.fits())
-    page.Field("Replicas", {fmt::format("{}{} would fit; then {}", fit.replicas_uncertain ? "about " : "", fit.replicas,
-                                        fit.limited_by)});
+  AddSuggestion(fit, page);
+  if (fit.fits()) {
+    page.Field("Room for",
+               {fmt::format("{}{}", fit.replicas_uncertain ? "about " : "", Counted(fit.replicas, "such pod"))});
+    page.Field("One more", {fit.replicas_cut_short ? fit.limited_by : "would be refused: " + fit.limited_by});
+  }
   page.Field("Preferences", RelaxationLines(fit.relaxation));
   page.Field("Not evaluated", TextsOf(fit.workload.not_evaluated));
   page.Field("Warning", fit.workload.warnings);
@@ -109,45 +138,52 @@ void AddEviction(const FitAnswer& answer, const std::string& heading, Page& page
     page.Line(advice.proven ? "No eviction would let the pod in."
                             : "No eviction that lets the pod in was found before the search was cut short.");
   } else {
-    page.Line(fmt::format("Evicting {} would let it in{}:", Counted(std::ssize(advice.victims), "pod"),
-                          advice.proven ? ", and no fewer would" : "; the search was cut short, so fewer might"));
+    page.Line(
+        fmt::format("Evicting {} would let it in{}:", Counted(std::ssize(advice.victims), "pod"),
+                    advice.proven ? ", and no fewer would" : "; the search was cut short, so fewer might be enough"));
   }
   AddVictims(advice, page);
 }
 
 }  // namespace
 
-std::string FitText(const FitAnswer& answer, WallTime now) {
-  Page page;
-  page.Line(fmt::format("{} on {} (data {})", HeadlineWords(answer.conclusion()), answer.model->name(),
-                        AgeText(ReadAt(answer.model->snapshot), now)));
+std::string FitText(const FitAnswer& answer, Moment moment, Screen screen) {
+  Page page(screen);
+  page.Line(HeadlineOf(answer, moment));
   AddNotCounted(answer.passed_over, page);
-  page.Field("Caveat", TextsOf(answer.caveats));
   for (const WorkloadFit& fit : answer.workloads) AddWorkload(answer.model->managers, fit, page);
   AddEviction(answer, "", page);
+  if (answer.not_admitted_again && !answer.model->residents.empty())
+    AddNotAdmittedAgain(*answer.not_admitted_again, page);
+  if (!answer.caveats.empty()) page.Line("");
+  for (const estimator::Caveat& caveat : answer.caveats) page.Line("Caveat: " + caveat.text);
   AddPassedOver(answer.passed_over, page);
   return page.text();
 }
 
-std::string FitTable(const std::vector<FitAnswer>& answers, WallTime now) {
-  std::vector<Page::Row> rows = {{"NODE", "FITS", "REPLICAS", "DATA", "LIMITED BY"}};
+std::string FitTable(const std::vector<FitAnswer>& answers, Moment moment, Screen screen) {
+  std::vector<Page::Row> rows = {{"NODE", "FITS", "ROOM FOR", "SOURCE", "WHY NOT"}};
   std::map<std::string, Lines> notes;  // To the nodes.
   for (const FitAnswer& answer : answers) {
     const WorkloadFit& fit = answer.workloads[answer.headline];
     const std::string& node = answer.model->name();
-    rows.push_back({node, FitsCell(answer.conclusion()), std::to_string(fit.replicas),
-                    AgeText(ReadAt(answer.model->snapshot), now), fit.limited_by});
+    rows.push_back({node, FitsCell(answer.conclusion()) + (answer.fits() ? ButTextOf(answer) : ""),
+                    std::to_string(fit.replicas), AgeText(ReadAt(answer.model->snapshot), moment),
+                    answer.fits() ? "" : fit.limited_by});
+    for (const std::string& pod : answer.not_admitted_again.value_or(Lines()))
+      notes["A kubelet that restarts with this policy would reject " + pod].push_back(node);
     for (const std::string& caveat : TextsOf(answer.caveats)) notes["Caveat: " + caveat].push_back(node);
     for (const WorkloadFit& each : answer.workloads) {
+      for (const std::string& note : ShortcomingNotes(each.workload, each.shortcomings)) notes[note].push_back(node);
       for (const std::string& text : TextsOf(each.workload.not_evaluated))
         notes[fmt::format("Not evaluated for {}: {}", each.workload.Title(), text)].push_back(node);
       for (const std::string& text : each.workload.warnings)
         notes[fmt::format("Warning for {}: {}", each.workload.Title(), text)].push_back(node);
     }
   }
-  Page page;
+  Page page(screen);
   AddNotCounted(answers.front().passed_over, page);
-  page.Table(rows);
+  page.Table(WithoutEmptyColumns(std::move(rows)));
   for (const auto& [note, nodes] : notes)
     page.Line(
         fmt::format("{} ({})", note, nodes.size() == answers.size() ? "all" : fmt::to_string(fmt::join(nodes, ", "))));

@@ -119,7 +119,7 @@ std::string AmountsText(const fleet::Amounts& amounts) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string NodesText(const fleet::FleetVacancy& all, bool coloured) {
+std::string NodesText(const fleet::FleetVacancy& all, Screen screen) {
   std::vector<std::vector<Styled>> rows(1);
   for (const char* heading :
        {"NODE", "FREE CPUS BY NUMA NODE", "CPU", "MEMORY", "HUGEPAGES", "DEVICES", "LARGEST PINNED POD", "STRANDED"})
@@ -130,18 +130,17 @@ std::string NodesText(const fleet::FleetVacancy& all, bool coloured) {
     for (const estimator::Caveat& caveat : vacancy.caveats) caveats["Caveat: " + caveat.text].push_back(vacancy.name);
   }
   if (!all.only) rows.push_back(TotalsRow(all));
-  std::string text = StyledTable(rows, coloured);
-  Page page;
+  Page page(screen);
+  page.Table(WithoutEmptyColumns(std::move(rows)));
   if (!all.stock.allocatable.empty()) {
     page.Line("");
     page.Line("A bar's solid part is pinned. Amounts are free/allocatable.");
-    page.Line("What is stranded is free, but no further pinned pod can reach it.");
+    if (!all.stranded.empty()) page.Line("What is stranded is free, but no further pinned pod can reach it.");
   }
   AddSharedNotes(caveats, all.nodes.size(), page);
   for (const std::string& note : all.notes) page.Line("Note: " + note);
-  text += page.text();
-  if (all.only && all.only->known()) text += CpuMapText(*all.only->model, all.nodes.front(), coloured);
-  return text;
+  if (all.only && all.only->known()) AddCpuMap(*all.only->model, all.nodes.front(), page);
+  return page.text();
 }
 
 }  // namespace cli

@@ -78,7 +78,7 @@ void AddUseRows(const NodeKind& kind, const std::string& place, const UsesOf& us
 }
 
 void AddUse(const NodeKind& kind, Page& page) {
-  std::vector<Page::Row> rows = {{"MEAN OF", "RESOURCE", "ALLOCATABLE", "USED", "STRANDED"}};
+  std::vector<Page::Row> rows = {{"ON AVERAGE", "RESOURCE", "ALLOCATABLE", "USED", "STRANDED"}};
   AddUseRows(kind, "the node", [](const estimator::Usage& usage) -> const auto& { return usage.node; }, rows);
   const std::vector<topology::NumaId>& ids = kind.model->managers.numa_ids;
   for (size_t i = 0; ids.size() > 1 && i < ids.size(); ++i) {
@@ -110,7 +110,8 @@ Texts GivenUpLines(const ItemLists& lists) { return Remarks(lists, GivenUpTexts)
 
 void AddPriceOfPreferences(std::optional<int64_t> nodes_without, Page& page) {
   if (nodes_without)
-    page.Field("Preferences", {fmt::format("are honoured; without them {} would do", Counted(*nodes_without, "node"))});
+    page.Field("Preferences",
+               {fmt::format("are met; without them, {} would be enough", Counted(*nodes_without, "node"))});
 }
 
 void AddFindings(const std::vector<estimator::Unplaced>& unplaced, const ItemLists& lists,
@@ -119,7 +120,9 @@ void AddFindings(const std::vector<estimator::Unplaced>& unplaced, const ItemLis
   for (const estimator::Unplaced& one : unplaced)
     left_out.push_back(fmt::format("{} x {}: {}", one.count, one.workload.Title(), one.reason));
   page.Field("Unplaced", FirstOf(std::move(left_out), kLinesShown));
-  page.Field("Given up", GivenUpLines(lists));
+  Texts unmet = GivenUpLines(lists);
+  for (std::string& line : unmet) line.insert(0, "unmet: ");
+  page.Field("Preferences", unmet);
   page.Field("Not evaluated", Remarks(lists, [](const Item& item) { return TextsOf(item.workload.not_evaluated); }));
   page.Field("Warning", Remarks(lists, [](const Item& item) { return item.workload.warnings; }));
   page.Field("Caveat", FirstOf(TextsOf(caveats), kLinesShown));

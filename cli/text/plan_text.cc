@@ -78,7 +78,7 @@ std::string FlagsOf(const kube::Pod& pod, const estimator::Move& move) {
 // Each is shown, since each is to be carried out.
 void AddMoves(const Plan& plan, Page& page) {
   if (plan.moves.empty()) return;
-  std::vector<Page::Row> rows = {{"POD", "FROM", "TO", "MIND"}};
+  std::vector<Page::Row> rows = {{"POD", "FROM", "TO", "NOTE"}};
   for (const estimator::Move& move : plan.moves) {
     const kube::Pod& pod = plan.items[move.item].pod();
     rows.push_back({pod.FullName(), move.from,
@@ -107,8 +107,8 @@ void AddFilledNodes(const Plan& plan, Page& page) {
 
 }  // namespace
 
-std::string PlanText(const Plan& plan) {
-  Page page;
+std::string PlanText(const Plan& plan, Screen screen) {
+  Page page(screen);
   page.Line(HeadlineOf(plan));
   AddNotCounted(plan.passed_over, page);
   std::vector<std::string> added;

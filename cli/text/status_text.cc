@@ -2,90 +2,101 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
-
 namespace cli {
 namespace {
 
-std::string Line(std::string_view label, std::string_view text) {
-  return fmt::format("{:<18} {}\n", Printable(label), Printable(text));
+void AddFact(std::string_view label, const std::string& text, Page& page) {
+  const Styled lead = fmt::format("{:<18} ", label);
+  page.Paragraph(lead, text, std::string(21, ' '));
 }
 
-std::string HealthText(const char* heading, JsonView list) {
-  std::string text = list.Items().empty() ? "" : fmt::format("\n{}\n", heading);
+void AddHeading(const std::string& heading, Page& page) {
+  page.Line("");
+  page.Line(heading);
+}
+
+void AddHealth(const char* heading, JsonView list, Page& page) {
+  if (!list.Items().empty()) AddHeading(heading, page);
   for (const JsonView item : list.Items()) {
-    text += Line("  " + item["name"].String(),
-                 item["healthy"].Bool() ? item["note"].String("ok") : "FAILING: " + item["error"].String());
+    AddFact("  " + item["name"].String(),
+            item["healthy"].Bool() ? item["note"].String("ok") : "FAILING: " + item["error"].String(), page);
   }
-  return text;
 }
 
-std::string DisagreementsText(JsonView list) {
-  std::string text = list.Items().empty() ? "" : "\nReporters that disagree\n";
+void AddDisagreements(JsonView list, Page& page) {
+  if (!list.Items().empty()) AddHeading("Reporters that disagree", page);
   for (const JsonView one : list.Items()) {
-    text += fmt::format("  {}\n", Printable(one["path"].String()));
+    page.Line(one["path"].String(), 2);
     for (const char* side : {"published", "ignored"})
-      text += Line(fmt::format("      {}:", side),
-                   one[side]["value"].String() + ", from " + one[side]["reporter"].String());
+      AddFact(fmt::format("      {}:", side), one[side]["value"].String() + ", from " + one[side]["reporter"].String(),
+              page);
   }
-  return text;
 }
 
-std::string RejectionsText(JsonView rejections) {
-  if (rejections["last"].Items().empty()) return "";
-  std::string text = "\nLast pods that the kubelet has rejected\n";
+void AddRejections(JsonView rejections, Page& page) {
+  if (rejections["last"].Items().empty()) return;
+  AddHeading("Last pods that the kubelet has rejected", page);
   for (const JsonView one : rejections["last"].Items()) {
     const int64_t count = one["count"].Integer();
-    text += Printable(fmt::format("  {}  {}/{}  {}{}", one["time"].String(), one["namespace"].String(),
-                                  one["pod"].String(), one["reason"].String(),
-                                  count > 1 ? fmt::format(" ({} pods of {})", count, one["owner"].String()) : "")) +
-            "\n";
-    if (one["explanation"].Exists()) text += fmt::format("      {}\n", Printable(one["explanation"].String()));
+    page.Line(fmt::format("{}  {}/{}  {}{}", one["time"].String(), one["namespace"].String(), one["pod"].String(),
+                          one["reason"].String(),
+                          count > 1 ? fmt::format(" ({} pods of {})", count, one["owner"].String()) : ""),
+              2);
+    if (one["explanation"].Exists()) page.Line(one["explanation"].String(), 6);
   }
-  if (rejections["eventProblem"].Exists()) text += Line("  no Events", rejections["eventProblem"].String());
-  return text;
+  if (rejections["eventProblem"].Exists()) AddFact("  no Events", rejections["eventProblem"].String(), page);
 }
 
-std::string UploadText(const char* kind, JsonView upload) {
-  if (!upload.Exists()) return "";
+void AddUpload(const char* kind, JsonView upload, Page& page) {
+  if (!upload.Exists()) return;
   std::string state = upload["inSync"].Bool() ? "in sync" : "differs from our report";
   if (!upload["differences"].Exists() || upload["error"].Exists()) state = "unknown";
   if (!upload["exists"].Bool(true)) state = "does not exist";
-  std::string text = fmt::format("\n{} in the API server\n", kind) + Line("  state", state);
-  text += Line("  writes", upload["writes"].Scalar() +
-                               (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""));
-  if (upload["error"].Exists()) text += Line("  FAILING", upload["error"].String());
-  if (upload["rival"].Exists()) text += Line("  backing off", upload["rival"].String() + " keeps undoing our writes");
+  AddHeading(fmt::format("{} in the API server", kind), page);
+  AddFact("  state", state, page);
+  AddFact("  writes",
+          upload["writes"].Scalar() + (upload["lastWrite"].Exists() ? ", last at " + upload["lastWrite"].String() : ""),
+          page);
+  if (upload["error"].Exists()) AddFact("  FAILING", upload["error"].String(), page);
+  if (upload["rival"].Exists()) AddFact("  backing off", upload["rival"].String() + " keeps undoing our writes", page);
   for (const JsonView difference : upload["differences"].Items()) {
-    text += fmt::format("  {}\n      live: {}\n      ours: {}\n", Printable(difference["path"].String()),
-                        Printable(difference["live"].String("(none)")), Printable(difference["ours"].String("(none)")));
+    page.Line(difference["path"].String(), 2);
+    for (const char* side : {"live", "ours"})
+      page.Line(fmt::format("{}: {}", side, difference[side].String("(none)")), 6);
   }
+}
+
+std::string AdmissionsText(JsonView audit) {
+  std::string text =
+      fmt::format("the agent compared {} with its own prediction, and {} differed",
+                  Counted(audit["checked"].Integer(), "kubelet decision"), audit["disagreements"].Integer());
+  if (const int64_t excused = audit["inconclusive"].Integer(); excused > 0)
+    text += fmt::format("; {} more differed where the prediction had a caveat", excused);
   return text;
 }
 
 }  // namespace
 
-std::string StatusText(JsonView status) {
-  std::string text = Line("Node", status["node"].String()) + Line("Version", status["version"].String()) +
-                     Line("Mode", status["mode"].String()) + Line("Ready", status["ready"].Bool() ? "yes" : "no");
-  if (status["apiServer"].Exists()) text += Line("API server", status["apiServer"].String());
+std::string StatusText(JsonView status, Screen screen) {
+  Page page(screen);
+  AddFact("Node", status["node"].String(), page);
+  AddFact("Version", status["version"].String(), page);
+  AddFact("Mode", status["mode"].String(), page);
+  AddFact("Ready", status["ready"].Bool() ? "yes" : "no", page);
+  if (status["apiServer"].Exists()) AddFact("API server", status["apiServer"].String(), page);
   if (const JsonView config = status["kubeletConfig"]; config.Exists()) {
-    text +=
-        Line("Kubelet config", config["origin"].String() +
-                                   (config["confirmed"].Bool()
-                                        ? ""
-                                        : ", unconfirmed: " + config["configzProblem"].String("the Node is unknown")));
+    const std::string doubt = ", unconfirmed: " + config["configzProblem"].String("the Node is unknown");
+    AddFact("Kubelet config", config["origin"].String() + (config["confirmed"].Bool() ? "" : doubt), page);
   }
-  if (status["draProblem"].Exists()) text += Line("DRA devices", "unknown: " + status["draProblem"].String());
-  if (const JsonView audit = status["admissions"]; audit.Exists()) {
-    text += Line("Admissions", fmt::format("{} checked, {} judged otherwise by the model, {} inconclusive",
-                                           audit["checked"].Integer(), audit["disagreements"].Integer(),
-                                           audit["inconclusive"].Integer()));
-  }
-  text += HealthText("Sources", status["sources"]) + HealthText("Reporters", status["reporters"]);
-  text += RejectionsText(status["rejections"]);
-  return text + DisagreementsText(status["disagreements"]) + UploadText("CNR", status["cnr"]) +
-         UploadText("NodeResourceTopology", status["nrt"]);
+  if (status["draProblem"].Exists()) AddFact("DRA devices", "unknown: " + status["draProblem"].String(), page);
+  if (status["admissions"].Exists()) AddFact("Admissions", AdmissionsText(status["admissions"]), page);
+  AddHealth("Sources", status["sources"], page);
+  AddHealth("Reporters", status["reporters"], page);
+  AddRejections(status["rejections"], page);
+  AddDisagreements(status["disagreements"], page);
+  AddUpload("CNR", status["cnr"], page);
+  AddUpload("NodeResourceTopology", status["nrt"], page);
+  return page.text();
 }
 
 }  // namespace cli

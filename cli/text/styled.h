@@ -14,24 +14,35 @@ enum class Colour : uint8_t { kPlain, kBold, kDim, kRed, kGreen, kYellow, kBlue,
 class Styled {
  public:
   Styled() = default;
-  // NOLINTNEXTLINE(google-explicit-constructor): plain text converts, so that a row reads as a list of its cells.
+  // NOLINTBEGIN(google-explicit-constructor): plain text converts, so that a row reads as a list of its cells.
   Styled(const std::string& text, Colour colour = Colour::kPlain) { Add(text, colour); }
+  Styled(const char* text, Colour colour = Colour::kPlain) { Add(text, colour); }
+  // NOLINTEND(google-explicit-constructor)
 
   Styled& Add(std::string_view text, Colour colour = Colour::kPlain);
   Styled& Join(const Styled& more);
 
   // In characters.
   size_t width() const { return width_; }
-  const std::string& text(bool coloured) const { return coloured ? coloured_ : plain_; }
+  const std::string& plain() const { return plain_; }
+  std::string Text(bool coloured) const;
+
+  // Lines of at most those widths, which must not be 0. It breaks at spaces, else after a comma or slash, and within a
+  // word only if that is longer than a line.
+  std::vector<Styled> Wrap(size_t first_width, size_t later_width) const;
 
  private:
+  struct Span {
+    size_t end = 0;  // In the bytes of `plain_`. It starts where the one before ends.
+    Colour colour = Colour::kPlain;
+  };
+
+  void AddPrintable(std::string_view text, Colour colour);
+  Styled Bytes(size_t start, size_t end) const;
+
   std::string plain_;
-  std::string coloured_;
+  std::vector<Span> spans_;
   size_t width_ = 0;
 };
-
-// Each row on a line, in columns. The last cell of a row widens no column, so a short row may run across. A column that
-// has only its heading is left out.
-std::string StyledTable(const std::vector<std::vector<Styled>>& rows, bool coloured, size_t indent = 0);
 
 }  // namespace cli

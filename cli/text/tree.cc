@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "reporters/node_attributes.h"
@@ -52,55 +53,84 @@ auto ReadingOrder(const cnr::Zones::value_type* zone) {
                     id.name.size(), id.name);
 }
 
-void AddLine(std::string& text, const std::string& line) { text.append(Printable(line)).append("\n"); }
+// By the name of the NUMA node's zone, and then the pod's.
+using CpusByPod = std::map<std::pair<std::string, std::string>, topology::CpuSet>;
 
-void AddZones(const cnr::Zones& zones, const std::string& indent, std::string& text) {
+CpusByPod CpusHeldOn(const snapshot::Snapshot& node) {
+  CpusByPod held;
+  if (!node.kubelet) return held;
+  for (const kube::Holder& holder : node.kubelet->holders) {
+    for (const topology::NumaNode& numa : node.machine->numa_nodes) {
+      if (topology::CpuSet cpus = kube::CpusOf(holder) & numa.cpus; !cpus.empty())
+        held[{fmt::to_string(numa.id), holder.pod.name_space + "/" + holder.pod.name}] = std::move(cpus);
+    }
+  }
+  return held;
+}
+
+void AddAllocations(const cnr::ZoneId& id, const cnr::Zone& zone, const CpusByPod& cpus, const std::string& indent,
+                    Page& page) {
+  if (id.type == cnr::kL3Zone) return;  // Its NUMA node has just listed the same pods.
+  const std::string lead = indent + (zone.children.empty() ? "  " : "│ ");
+  for (const auto& [consumer, requests] : zone.allocations) {
+    const std::string pod = consumer.substr(0, consumer.rfind('/'));
+    std::string line = fmt::format("{} holds {}", pod, ResourcesText({requests, requests}));
+    if (const auto held = cpus.find({id.name, pod}); id.type == cnr::kNumaZone && held != cpus.end())
+      line += fmt::format("  (CPUs {})", held->second.ToString());
+    page.Paragraph(lead, line, lead + "  ");
+  }
+  if (id.type != cnr::kNumaZone || zone.allocations.empty()) return;
+  const kube::ResourceList free = FreeIn(zone);
+  if (!free.empty()) page.Paragraph(lead, "free to pin: " + ResourcesText({free, free}), lead + "  ");
+}
+
+void AddZones(const cnr::Zones& zones, const CpusByPod& cpus, const std::string& indent, Page& page) {
   std::vector<const cnr::Zones::value_type*> ordered;
   for (const auto& zone : zones) ordered.push_back(&zone);
   std::ranges::sort(ordered, {}, ReadingOrder);
   for (const auto* entry : ordered) {
     const auto& [id, zone] = *entry;
     const bool last = entry == ordered.back();
-    std::string line = fmt::format("{}{} {} {}", indent, last ? "└─" : "├─", id.type, id.name);
+    std::string line = fmt::format("{} {}", id.type, id.name);
     if (const std::string resources = ResourcesText(zone.resources); !resources.empty()) line += "  " + resources;
     if (const std::string attributes = AttributesText(zone.attributes); !attributes.empty())
       line += fmt::format("  ({})", attributes);
-    AddLine(text, line);
     const std::string inner = indent + (last ? "   " : "│  ");
-    for (const auto& [consumer, requests] : zone.allocations) {
-      if (id.type == cnr::kL3Zone) break;  // Its NUMA node has just listed the same pods.
-      AddLine(text, fmt::format("{}{} {} holds {}", inner, zone.children.empty() ? " " : "│",
-                                consumer.substr(0, consumer.rfind('/')), ResourcesText({requests, requests})));
-    }
-    AddZones(zone.children, inner, text);
+    page.Paragraph(indent + (last ? "└─ " : "├─ "), line, inner + (zone.children.empty() ? "    " : "│   "));
+    AddAllocations(id, zone, cpus, inner, page);
+    AddZones(zone.children, cpus, inner, page);
   }
 }
 
-}  // namespace
-
-std::string RenderTree(const cnr::Report& report, const std::string& node_name) {
-  std::string text;
-  AddLine(text, std::string(Trim(node_name + "  " + ResourcesText(report.resources))));
-  AddZones(report.zones, "", text);
-  text += "\nTwo figures are allocatable/capacity.\n";
-  AddLine(text, "Topology policy: " + report.topology_policy.value_or("None"));
-  if (!report.properties.empty()) text += "Properties:\n";
+void AddProperties(const cnr::Report& report, Page& page) {
+  if (!report.properties.empty()) page.Line("Properties:");
   for (const auto& [name, property] : report.properties) {
     if (name == "topology") continue;  // The NICs again, as JSON.
     std::string value =
         property.quantity ? kube::Rounded(name, *property.quantity) : fmt::to_string(fmt::join(property.values, ", "));
     if (name == "nbw") value = value == "-1" ? "unknown" : fmt::format("{} Mbit/s", value);
-    AddLine(text, fmt::format("  {:<10} {}", name, value));
+    page.Paragraph("  ", fmt::format("{:<10} {}", name, value), std::string(13, ' '));
   }
-  if (!report.taints.empty()) text += "Taints:\n";
+}
+
+}  // namespace
+
+std::string RenderTree(const cnr::Report& report, const snapshot::Snapshot& node, Screen screen) {
+  Page page(screen);
+  page.Line(std::string(Trim(node.node_name + "  " + ResourcesText(report.resources))));
+  AddZones(report.zones, CpusHeldOn(node), "", page);
+  page.Line("");
+  page.Line("Two figures are allocatable/capacity, whatever pods hold.");
+  page.Line("Topology policy: " + report.topology_policy.value_or("None"));
+  AddProperties(report, page);
+  if (!report.taints.empty()) page.Line("Taints:");
   for (const auto& [id, value] : report.taints)
-    AddLine(text, fmt::format("  {}={}:{} for {}", id.key, value, id.effect, id.qos_level));
-  text += "Conditions:\n";
-  for (const auto& [type, condition] : report.conditions) {
-    AddLine(text, fmt::format("  {}: {}{}{}", type, condition.status, condition.message.empty() ? "" : ", ",
-                              condition.message));
-  }
-  return text;
+    page.Line(fmt::format("{}={}:{} for {}", id.key, value, id.effect, id.qos_level), 2);
+  page.Line("Conditions:");
+  for (const auto& [type, condition] : report.conditions)
+    page.Line(
+        fmt::format("{}: {}{}{}", type, condition.status, condition.message.empty() ? "" : ", ", condition.message), 2);
+  return page.text();
 }
 
 }  // namespace cli

@@ -31,9 +31,8 @@ void AddRejected(const fleet::RejectedPods& rejected, Page& page) {
                         rejected.count == 1 ? rejected.newest_pod : Counted(rejected.count, "pod"), rejected.reason));
   if (!rejected.event) {
     page.Field("It said", {rejected.kubelet_message});
-    page.Field(
-        "Short then",
-        {"unknown: no Event of the node's agent says; they are kept for an hour, and need the right to write them"});
+    page.Field("Because", {"unknown: the node's agent has left no Event. Events are kept for an hour, and the agent "
+                           "needs the right to write them"});
     return;
   }
   const kube::RejectionEvent& event = *rejected.event;
@@ -79,8 +78,8 @@ void AddOutlook(const Outlook& outlook, Page& page) {
 
 }  // namespace
 
-std::string WhyText(const fleet::Diagnosis& diagnosis) {
-  Page page;
+std::string WhyText(const fleet::Diagnosis& diagnosis, Screen screen) {
+  Page page(screen);
   page.Line(fmt::format("{}: {}.", diagnosis.title, CountsText(diagnosis.counts)));
   if (diagnosis.rejected.empty() && diagnosis.outlooks.empty())
     page.Line("No pod waits for a node, and none was rejected.");

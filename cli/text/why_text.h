@@ -2,10 +2,11 @@
 
 #include <string>
 
+#include "cli/text/page.h"
 #include "fleet/why/diagnosis.h"
 
 namespace cli {
 
-std::string WhyText(const fleet::Diagnosis& diagnosis);
+std::string WhyText(const fleet::Diagnosis& diagnosis, Screen screen = {});
 
 }  // namespace cli

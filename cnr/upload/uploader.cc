@@ -93,8 +93,9 @@ void Uploader::Compare() {
   try {
     target = options_.kind.target(live_.View(), *status_.desired);
   } catch (const Error& error) {
-    status_.error = {.cause = fmt::format("the stored {} is not of its format: {}", options_.kind.name, error.what()),
-                     .fix = "delete it"};
+    status_.error = {
+        .cause = fmt::format("the stored {} has an unexpected format: {}", options_.kind.name, error.what()),
+        .fix = "delete it"};
     on_status_();
     return;
   }

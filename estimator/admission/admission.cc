@@ -88,7 +88,7 @@ class Admitter {
       given[i].memory = memory_nodes;
       given[i].aligned_to = pod.empty() ? 0 : alignment.mask;
       // The kubelet gives devices only as each container starts, when a lack of them no longer rejects the pod.
-      devices_.Allocate(pod.containers[i], alignment.mask);
+      devices_.Allocate(pod.containers[i], alignment.mask, given[i]);
     }
     result_.containers = std::move(given);
     return std::nullopt;
@@ -113,7 +113,7 @@ class Admitter {
   // Mirrors allocateAlignedResources in scope.go.
   std::optional<Rejection> Allocate(const ContainerRequest& container, const Alignment& alignment,
                                     ContainerAllocation& given) {
-    if (auto rejection = devices_.Allocate(container, alignment.mask)) return rejection;
+    if (auto rejection = devices_.Allocate(container, alignment.mask, given)) return rejection;
     if (auto rejection = cpus_.Allocate(container, alignment.mask, effort_, given.cpus)) return rejection;
     return memory_.Allocate(container, alignment, effort_, given.memory);
   }

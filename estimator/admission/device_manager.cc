@@ -44,11 +44,12 @@ void DeviceManager::AddHints(const ContainerRequest& request, Effort& effort, st
 
 // Moves up to the wanted amount out of the groups whose nodes are `eligible`, and returns how many are still missing.
 template <typename Filter>
-int64_t DeviceManager::Move(const ResourceAmount& wanted, const Filter& eligible, CountByGroup& from,
-                            CountByGroup& to) {
+int64_t DeviceManager::Move(const ResourceAmount& wanted, const Filter& eligible, CountByGroup& from, CountByGroup& to,
+                            Mask& choice) {
   int64_t missing = wanted.amount;
   if (missing == 0) return 0;
   int eligible_groups = 0;
+  Mask eligible_nodes = 0;
   bool any_left = false;
   for (size_t i = 0; i < from.size(); ++i) {
     const DeviceGroup& group = managers_.device_groups[i];
@@ -58,9 +59,11 @@ int64_t DeviceManager::Move(const ResourceAmount& wanted, const Filter& eligible
     to[i] += count;
     missing -= count;
     ++eligible_groups;
+    eligible_nodes |= group.nodes;
     if (from[i] > 0) any_left = true;
   }
   const bool kubelet_had_a_choice = eligible_groups > 1 && any_left;
+  if (kubelet_had_a_choice) choice |= eligible_nodes;
   if (kubelet_had_a_choice && !IsGuessed(wanted.index)) free_.guessed_devices.push_back(wanted.index);
   return missing;
 }
@@ -76,19 +79,20 @@ std::optional<Rejection> DeviceManager::Take(const ResourceAmount& wanted, Mask 
   const auto on_some_node = [](Mask nodes) { return nodes != 0; };
 
   ResourceAmount missing = wanted;
-  missing.amount = Move(missing, anywhere, reusable_, taken.reused);
+  missing.amount = Move(missing, anywhere, reusable_, taken.reused, taken.choice);
   const int64_t beyond_reuse = missing.amount;
   if (mask != 0) {
-    missing.amount = Move(missing, on_the_mask, free_.devices, taken.fresh);
-    missing.amount = Move(missing, on_some_node, free_.devices, taken.fresh);
+    missing.amount = Move(missing, on_the_mask, free_.devices, taken.fresh, taken.choice);
+    missing.amount = Move(missing, on_some_node, free_.devices, taken.fresh, taken.choice);
   }
-  missing.amount = Move(missing, anywhere, free_.devices, taken.fresh);
+  missing.amount = Move(missing, anywhere, free_.devices, taken.fresh, taken.choice);
   if (missing.amount <= 0) return std::nullopt;
   return AllocationFailure(fmt::format("requested number of devices unavailable for {}. Requested: {}, Available: {}",
                                        resource.name, beyond_reuse, beyond_reuse - missing.amount));
 }
 
-std::optional<Rejection> DeviceManager::Allocate(const ContainerRequest& container, Mask mask) {
+std::optional<Rejection> DeviceManager::Allocate(const ContainerRequest& container, Mask mask,
+                                                 ContainerAllocation& given) {
   if (container.devices.empty()) return std::nullopt;
   const size_t groups = managers_.device_groups.size();
   reusable_.resize(groups);
@@ -99,7 +103,12 @@ std::optional<Rejection> DeviceManager::Allocate(const ContainerRequest& contain
   for (const ResourceAmount& wanted : container.devices) {
     if (auto rejection = Take(wanted, mask, taken)) return rejection;
   }
+  // A device that names several NUMA nodes is near each of them.
+  const auto nearest = [mask](Mask nodes) { return (nodes & mask) != 0 ? nodes & mask : nodes; };
+  given.devices = nearest(taken.choice);
+  given.devices_at_random = SpansNodes(given.devices);
   for (size_t i = 0; i < groups; ++i) {
+    if (taken.reused[i] + taken.fresh[i] > 0) given.devices |= nearest(managers_.device_groups[i].nodes);
     held_.devices[i] += taken.fresh[i];
     if (container.is_init) reusable_[i] += taken.reused[i] + taken.fresh[i];
   }

@@ -21,7 +21,7 @@ class DeviceManager {
   // topology_hints.go.
   void AddHints(const ContainerRequest& request, Effort& effort, std::vector<Hints>& hints);
   // Mirrors Allocate and allocateContainerResources in manager.go. No plugin is asked which devices it prefers.
-  std::optional<Rejection> Allocate(const ContainerRequest& container, Mask mask);
+  std::optional<Rejection> Allocate(const ContainerRequest& container, Mask mask, ContainerAllocation& given);
 
   // What the next container could have on that NUMA node.
   int64_t Available(size_t resource, size_t node) const;
@@ -34,6 +34,7 @@ class DeviceManager {
   struct Taken {
     CountByGroup reused;
     CountByGroup fresh;
+    Mask choice = 0;  // The NUMA nodes among which the kubelet was free to pick.
   };
 
   int64_t Reusable(size_t group) const { return reusable_.empty() ? 0 : reusable_[group]; }
@@ -41,7 +42,8 @@ class DeviceManager {
   Hints HintsFor(const ResourceAmount& wanted, Effort& effort) const;
   std::optional<Rejection> Take(const ResourceAmount& wanted, Mask mask, Taken& taken);
   template <typename Filter>
-  int64_t Move(const ResourceAmount& wanted, const Filter& eligible, CountByGroup& from, CountByGroup& to);
+  int64_t Move(const ResourceAmount& wanted, const Filter& eligible, CountByGroup& from, CountByGroup& to,
+               Mask& choice);
 
   const Managers& managers_;
   FreeResources& free_;

@@ -83,6 +83,8 @@ struct ContainerAllocation {
   bool shares_pool = false;  // Its CPUs are those of the pool that no container has to itself.
   Mask memory = 0;           // Where its memory is pinned.
   Mask aligned_to = 0;       // The topology manager's mask; 0 if there is none, or the container asks for nothing.
+  Mask devices = 0;          // Where its devices are, as far as their plugins say.
+  bool devices_at_random = false;  // The kubelet picks among those NUMA nodes, and may not use them all.
 };
 
 // What one pod has taken from the free resources, and keeps until it ends.

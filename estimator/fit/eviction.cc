@@ -43,7 +43,8 @@ EvictionAdvice AdviseEviction(const NodeModel& model, const NodeState& state, co
   std::erase_if(candidates, [&](const Resident* resident) { return !MayBeEvicted(*resident, priority); });
   EvictionAdvice advice{.priority = priority};
   if (candidates.empty())
-    advice.notes.push_back(fmt::format("no pod that may be evicted has a priority below {}", priority));
+    advice.notes.push_back(fmt::format(
+        "each running pod has a priority of {} or more, or is never evicted, like a DaemonSet's", priority));
   VictimSet found = FindVictims(model, state, demand, std::move(candidates));
   advice.proven = found.proven;
   std::ranges::sort(found.residents, {}, &Resident::name);

@@ -173,14 +173,46 @@ class ShortageList {
   std::vector<Shortage> shortages_;
 };
 
-std::string PolicyNote(const Managers& managers) {
+// Then no single NUMA node is short of it, since none is asked for all of it.
+bool MaySpan(const Managers& managers, const NumaRow& row) {
+  return managers.topology.policy == Policy::kRestricted && WidthOf(managers, row.resource, row.wanted) > 1;
+}
+
+std::string PolicyNote(const Managers& managers, const std::vector<RequestWidth>& widths) {
   const char* aligned = managers.pod_scope ? "pod" : "container";
   if (managers.topology.policy == Policy::kSingleNumaNode)
     return fmt::format("single-numa-node needs all that the {} wants on one NUMA node", aligned);
-  return fmt::format(
-      "restricted needs all that the {} wants on the same NUMA nodes, and each resource on as few as could hold it if "
-      "they were empty",
-      aligned);
+  if (WidthsDisagree(managers, widths)) {
+    return fmt::format(
+        "the resources disagree on how many NUMA nodes they need: {}. Under restricted, a {} is admitted only if they "
+        "agree",
+        WidthsText(widths), aligned);
+  }
+  const int width = widths.empty() ? 1 : std::ranges::max(widths, {}, &RequestWidth::width).width;
+  if (std::cmp_greater(width, managers.nodes()))
+    return fmt::format("the {} wants more than the whole node has", aligned);
+  if (width > 1 && std::cmp_equal(width, managers.nodes()))
+    return fmt::format("the {} needs every NUMA node, so restricted admits it only if each resource spans them all",
+                       aligned);
+  const std::string nodes = width == 1 ? "one NUMA node" : fmt::format("{} NUMA nodes", width);
+  return fmt::format("the {} would fit on {} if the node were empty, so restricted admits it on no more than that",
+                     aligned, nodes);
+}
+
+// A misspelt name is the likeliest cause.
+void AddLackingResourceNotes(const NodeModel& model, const Demand& demand, Explanation& explanation) {
+  for (const auto& [lacking, amount] : demand.lacking) {
+    const bool is_hugepages = kube::IsHugepages(lacking);
+    std::vector<std::string> names;
+    for (const NodeResource& resource : model.resources) {
+      const bool is_alike = is_hugepages ? kube::IsHugepages(resource.name) : kube::IsExtended(resource.name);
+      if (is_alike && resource.allocatable > 0) names.push_back(resource.name);
+    }
+    explanation.notes.push_back(
+        names.empty()
+            ? fmt::format("the node has no {}, nor any other {}", lacking, is_hugepages ? "hugepages" : "device")
+            : fmt::format("the node has no {}, but it has {}", lacking, fmt::join(names, ", ")));
+  }
 }
 
 void AddMemoryGroupNotes(const Managers& managers, const FreeResources& free, Explanation& explanation) {
@@ -188,7 +220,7 @@ void AddMemoryGroupNotes(const Managers& managers, const FreeResources& free, Ex
     const Mask group = free.groups[node].nodes;
     if (Width(group) < 2 || Lowest(group) != node) continue;
     explanation.notes.push_back(
-        fmt::format("the NUMA nodes {} hold memory as a group, and give more only as that same group",
+        fmt::format("the NUMA nodes {} hold a pod's memory together, so further memory there must span the same nodes",
                     fmt::join(IdsOf(managers, group), ",")));
   }
   const auto must_span = [](const NumaRow& row) {
@@ -200,7 +232,7 @@ void AddMemoryGroupNotes(const Managers& managers, const FreeResources& free, Ex
   if (managers.topology.policy != Policy::kSingleNumaNode && std::ranges::any_of(explanation.table, must_span) &&
       std::ranges::any_of(free.groups, holds_alone)) {
     explanation.notes.emplace_back(
-        "a NUMA node that holds memory for a pod on its own cannot share in memory that spans nodes");
+        "the memory must span NUMA nodes, and cannot use one that already holds all of another pod's memory");
   }
 }
 
@@ -212,6 +244,15 @@ std::vector<NumaRow> NumaTable(const Managers& managers, const NodeState& state,
   for (PinnedResource& pinned : FocusOf(managers, state, demand, verdict).resources)
     table.push_back(std::move(pinned.row));
   return table;
+}
+
+std::vector<RequestWidth> WidthsOf(const Managers& managers, const std::vector<NumaRow>& table) {
+  std::vector<RequestWidth> widths;
+  widths.reserve(table.size());
+  for (const NumaRow& row : table)
+    widths.push_back({row.resource, row.wanted, WidthOf(managers, row.resource, row.wanted)});
+  ShareMemoryWidth(widths);
+  return widths;
 }
 
 Explanation Explain(const NodeModel& model, const NodeState& state, std::span<const Resident> newcomers,
@@ -228,17 +269,19 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
   for (PinnedResource& pinned : resources) {
     if (refusal) shortages.AddOnAllNumaNodes(pinned);
     // The memory manager keeps to NUMA nodes under any policy.
-    if (misaligned || (refusal && kube::IsMeasuredInBytes(pinned.row.resource))) shortages.AddOnEachNumaNode(pinned);
+    const bool is_kept_to_nodes = misaligned || (refusal && kube::IsMeasuredInBytes(pinned.row.resource));
+    if (is_kept_to_nodes && !MaySpan(managers, pinned.row)) shortages.AddOnEachNumaNode(pinned);
     explanation.table.push_back(std::move(pinned.row));
   }
   explanation.shortages = shortages.Take();
+  AddLackingResourceNotes(model, demand, explanation);
 
   const PodRequest& pod = demand.of_managers;
   if (refusal && pod.pool && (NoCpusToShare(pod) || NoMemoryToShare(managers, pod))) {
     explanation.notes.emplace_back(
         "the containers that get CPUs or memory of their own leave none of the pod's for its other containers");
   } else if (misaligned) {
-    explanation.notes.push_back(PolicyNote(managers));
+    explanation.notes.push_back(PolicyNote(managers, WidthsOf(managers, request)));
   }
   if (served > 0) {
     explanation.notes.emplace_back(

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "estimator/fit/numa_widths.h"
 #include "estimator/judge/verdict.h"
 
 namespace estimator {
@@ -47,5 +48,7 @@ Explanation Explain(const NodeModel& model, const NodeState& state, std::span<co
 // Just the table, which needs no walk over the node's pods.
 std::vector<NumaRow> NumaTable(const Managers& managers, const NodeState& state, const Demand& demand,
                                const Verdict& verdict);
+
+std::vector<RequestWidth> WidthsOf(const Managers& managers, const std::vector<NumaRow>& table);
 
 }  // namespace estimator

@@ -38,16 +38,16 @@ Lines ShortageLines(const Explanation& explanation) {
   return lines;
 }
 
-Lines NearestLines(const WorkloadFit& fit) {
-  if (!fit.nearest) return {};
+Lines SuggestionLines(const kube::Pod& pod, const std::optional<kube::Pod>& suggestion) {
+  if (!suggestion) return {};
   Lines lines;
-  for (size_t i = 0; i < fit.nearest->containers.size(); ++i) {
-    const kube::Container& changed = fit.nearest->containers[i];
-    if (changed != fit.workload.pod->containers[i])
+  for (size_t i = 0; i < suggestion->containers.size(); ++i) {
+    const kube::Container& changed = suggestion->containers[i];
+    if (changed != pod.containers[i])
       lines.push_back(changed.name + ": " + kube::AmountsText(changed.resources.requests));
   }
-  if (fit.nearest->pod_resources != fit.workload.pod->pod_resources)
-    lines.push_back("the pod: " + kube::AmountsText(fit.nearest->pod_resources->requests));
+  if (suggestion->pod_resources != pod.pod_resources)
+    lines.push_back("the pod: " + kube::AmountsText(suggestion->pod_resources->requests));
   return lines;
 }
 
@@ -58,7 +58,8 @@ std::string ExplanationLine(const WorkloadFit& fit) {
     for (const std::string& shortage : ShortageLines(*fit.explanation)) parts.push_back("short of " + shortage);
     parts.insert(parts.end(), fit.explanation->notes.begin(), fit.explanation->notes.end());
   }
-  if (fit.nearest) parts.push_back(fmt::format("it would fit as {}", fmt::join(NearestLines(fit), " and ")));
+  if (const Lines sizes = SuggestionLines(*fit.workload.pod, fit.suggestion); !sizes.empty())
+    parts.push_back(fmt::format("it would fit as {}", fmt::join(sizes, " and ")));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -11,8 +11,8 @@ namespace estimator {
 // "cpu by 9 on NUMA 0, held by default/db (3)" for each shortage.
 std::vector<std::string> ShortageLines(const Explanation& explanation);
 
-// "app: cpu 32, memory 8Gi" for each container that would have to ask for less.
-std::vector<std::string> NearestLines(const WorkloadFit& fit);
+// "app: cpu 32, memory 8Gi" for each container that the suggestion changes.
+std::vector<std::string> SuggestionLines(const kube::Pod& pod, const std::optional<kube::Pod>& suggestion);
 
 // All of the above in one line, for the log.
 std::string ExplanationLine(const WorkloadFit& fit);

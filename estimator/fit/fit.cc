@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "base/error.h"
-#include "estimator/fit/nearest.h"
 #include "estimator/fit/pcie_warning.h"
+#include "estimator/fit/readmission.h"
 #include "estimator/fit/resource_warnings.h"
+#include "estimator/fit/sizing.h"
 #include "estimator/fit/unchecked.h"
 #include "estimator/manifests/defaulting.h"
 #include "estimator/manifests/running.h"
@@ -22,6 +23,7 @@ namespace {
 constexpr size_t kWorkloadsExplained = 100;
 constexpr int64_t kSharedEffort = 100 * kEffortForOnePod;
 constexpr int64_t kEffortForNearest = kEffortForOnePod / 2;
+constexpr int64_t kEffortForSuggestion = kEffortForOnePod;
 
 // Where one workload's searches take their steps from. One that is explained has an allowance of its own, which can be
 // renewed. Any other spends the allowance that the whole question shares.
@@ -83,18 +85,23 @@ class Fitter {
     WorkloadEffort effort(shared_effort_, IsExplaining());
 
     JudgeNext(demand, effort.current(), fit);
+    std::optional<NodeState> before;  // A single replica that does not fit leaves the state as it is.
+    if (fit.workload.wanted > 1 && IsExplaining()) before = state_;
     effort.Renew();  // The first replica must be placed as it was judged.
     PlaceWanted(demand, effort, fit);
     if (!fit.fits() && fit.placed > 0) {
       effort.Renew();
       JudgeNext(demand, effort.current(), fit);
     }
+    if (IsExplaining() && fit.conclusion() == Conclusion::kDoesNotFit)
+      AddSuggestion(before ? *before : state_, demand, fit);
     CountReplicas(demand, effort.current(), fit);
     if (IsNewHeadline(fit)) MakeHeadline(demand, fit);
   }
 
   FitAnswer Finish(const Input& input) {
     answer_.passed_over = input.passed_over;
+    if (options_.readmits) answer_.not_admitted_again = NotAdmittedAgain(model_);
     if (so_far_ == Conclusion::kFits) {
       const auto wants_a_pod = [](const WorkloadFit& fit) { return fit.workload.wanted > 0; };
       const auto first = std::ranges::find_if(answer_.workloads, wants_a_pod);
@@ -118,14 +125,16 @@ class Fitter {
       AddOnce(std::move(one), fit.workload.not_evaluated);
     if (fit.verdict.preempts) Warn("the pod is critical, so the kubelet would evict others to admit it", fit);
     if (UsesDra(demand) && model_.managers.nodes() > 1 && demand.of_managers.Combined().cpus > 0)
-      Warn("the topology manager does not see DRA devices, so the pinned CPUs may be on another NUMA node than they",
-           fit);
+      Warn(
+          "the topology manager does not see DRA devices, so the pinned CPUs may be on another NUMA node than those "
+          "devices",
+          fit);
     if (IsExplaining()) ExplainVerdict(demand, fit);
   }
 
   void ExplainVerdict(const Demand& demand, WorkloadFit& fit) {
     if (std::ranges::count(model_.residents, demand.pod->FullName(), &Resident::name) > 0)
-      Warn("a pod of this name is on the node already, and this is judged beside it", fit);
+      Warn("a pod of this name is on the node already, and the answer is for a second one", fit);
     fit.explanation = Explain(model_, state_, newcomers_, demand, fit.verdict);
     if (fit.verdict.fits()) {
       if (auto warning = CrossSwitchWarning(model_, demand, fit.verdict)) Warn(std::move(*warning), fit);
@@ -133,6 +142,35 @@ class Fitter {
       Effort effort(kEffortForNearest);
       fit.nearest = NearestFit(model_, state_, demand, effort);
       fit.nearest_cut_short = effort.exhausted();
+    }
+  }
+
+  void AddSuggestion(const NodeState& before, const Demand& demand, WorkloadFit& fit) const {
+    const bool only_has_to_fit = fit.workload.wanted == 1 && !fit.workload.bounds && !options_.requirements.any();
+    if (only_has_to_fit && NearestFitIsTheSuggestion(model_, demand)) {
+      fit.suggestion = fit.nearest;
+      fit.suggestion_cut_short = fit.nearest_cut_short;
+      return;
+    }
+    Effort effort(kEffortForSuggestion);
+    fit.suggestion = SuggestOnNode(model_, before, demand, fit.workload, options_.requirements, effort);
+    fit.suggestion_cut_short = effort.exhausted();
+  }
+
+  // Of the replica that has just been placed.
+  void NoteShortcomings(const Demand& demand, const Admission& admission, WorkloadFit& fit) const {
+    if (fit.placed == 1) {
+      fit.shortcomings = ShortcomingsOf(model_, demand, admission);
+    } else if (fit.shortcomings.not_aligned.empty() && !demand.of_managers.empty()) {
+      fit.shortcomings = ShortcomingsOf(model_, demand, admission);
+      if (fit.shortcomings.is_split) fit.shortcomings.not_aligned.insert(0, fmt::format("in replica {}, ", fit.placed));
+    }
+    if (!admission.held.cpus.empty() && state_.free.cpus.empty() &&
+        kube::IsOn(model_.config().cpu_options, "strict-cpu-reservation")) {
+      Warn(
+          "it takes the node's last shared CPU. Under strict-cpu-reservation, pods that are not pinned then have no "
+          "CPU of their own to run on",
+          fit);
     }
   }
 
@@ -147,6 +185,7 @@ class Fitter {
       if (effort.current().exhausted()) AddCaveat(SearchCutShort(), answer_.caveats);
       if (!admission) return;
       ++fit.placed;
+      NoteShortcomings(demand, *admission, fit);
       newcomers_.push_back({.name = fit.workload.Title(),
                             .pod = fit.workload.pod,
                             .requests = demand.requests,
@@ -215,6 +254,11 @@ Conclusion WorkloadFit::conclusion() const {
   if (fits()) return Conclusion::kFits;
   // A replica can be judged to fit and yet not be placed, if the question's effort ran out in between.
   return verdict.conclusion() == Conclusion::kDoesNotFit ? Conclusion::kDoesNotFit : Conclusion::kUnknown;
+}
+
+bool FitAnswer::IsFullyEvaluated() const {
+  return std::ranges::none_of(passed_over, &PassedOver::makes_pods) &&
+         std::ranges::all_of(workloads, [](const WorkloadFit& fit) { return fit.workload.not_evaluated.empty(); });
 }
 
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options) {

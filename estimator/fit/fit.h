@@ -9,6 +9,7 @@
 
 #include "estimator/fit/eviction.h"
 #include "estimator/fit/explanation.h"
+#include "estimator/fit/intent.h"
 #include "estimator/fit/relaxation.h"
 #include "estimator/manifests/workloads.h"
 
@@ -18,6 +19,8 @@ struct FitOptions {
   bool evict = false;
   std::optional<int64_t> priority;       // The pod's, in place of what its manifest says.
   std::span<const Elsewhere> elsewhere;  // By workload. Empty where only this node is in view.
+  bool readmits = false;                 // Also name the running pods that a restarted kubelet would reject.
+  Requirements requirements;             // Which a suggestion must meet.
 };
 
 struct WorkloadFit {
@@ -33,6 +36,10 @@ struct WorkloadFit {
   std::optional<Explanation> explanation;  // Nothing past the limit of workloads that are explained.
   std::optional<kube::Pod> nearest;
   bool nearest_cut_short = false;  // So a nearer one may exist, or one at all.
+  // A size at which all wanted replicas fit. Set only if they do not as they are.
+  std::optional<kube::Pod> suggestion;
+  bool suggestion_cut_short = false;
+  Shortcomings shortcomings;  // Each is of the first placed replica that has it.
 
   // Whether every wanted replica was placed. If not, the conclusion may yet be unknown.
   bool fits() const { return placed == workload.wanted; }
@@ -47,9 +54,12 @@ struct FitAnswer {
   std::optional<EvictionAdvice> eviction;  // For the headline's pod.
   std::vector<PassedOver> passed_over;
   std::vector<Caveat> caveats;  // Why the answer may not be exact.
+  std::optional<std::vector<std::string>> not_admitted_again;
 
   bool fits() const { return workloads[headline].fits(); }
   Conclusion conclusion() const { return workloads[headline].conclusion(); }
+  // Whether nothing was left unevaluated or uncounted.
+  bool IsFullyEvaluated() const;
 };
 
 // Places the workloads one after another on a copy of the node's state, each replica started before the next. Pure,

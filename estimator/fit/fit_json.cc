@@ -27,6 +27,8 @@ Json ContainersJson(const Managers& managers, const WorkloadFit& fit) {
                   .Add("cpus", allocation.cpus.ToString())
                   .AddIfAny("sharesPodPool", allocation.shares_pool ? Json(true) : Json())
                   .Add("memoryNodes", NumaIdsJson(managers, allocation.memory))
+                  .Add("deviceNodes", NumaIdsJson(managers, allocation.devices))
+                  .AddIfAny("devicesPickedAtRandom", allocation.devices_at_random ? Json(true) : Json())
                   .Add("alignedTo", NumaIdsJson(managers, allocation.aligned_to)));
   }
   return list;
@@ -89,13 +91,12 @@ Json ExplanationJson(const Managers& managers, const Explanation& explanation) {
       .Add("notes", Json::ArrayOf(explanation.notes));
 }
 
-Json NearestJson(const kube::Pod& pod) {
-  const auto container_json = [](const kube::Container& container) {
-    return Json::Object().Add("name", container.name).Add("requests", kube::ToJson(container.resources.requests));
-  };
-  return Json::Object()
-      .Add("requests", kube::ToJson(kube::EffectiveRequests(pod)))
-      .Add("containers", Json::ArrayOf(pod.containers, container_json));
+void AddShortcomings(const WorkloadFit& fit, Json& json) {
+  const Shortcomings& found = fit.shortcomings;
+  json.Add("pinned", fit.placed > 0 ? Json(found.not_pinned.empty()) : Json())
+      .AddIfAny("notPinnedBecause", found.not_pinned)
+      .Add("aligned", fit.placed > 0 ? Json(found.not_aligned.empty()) : Json())
+      .AddIfAny("notAlignedBecause", found.not_aligned);
 }
 
 Json RelaxationJson(const Relaxation& relaxation) {
@@ -120,8 +121,11 @@ Json WorkloadJson(const Managers& managers, const WorkloadFit& fit) {
                   .Add("limits", kube::ToJson(kube::EffectiveLimits(pod)));
   AddVerdict(managers, fit, json);
   if (fit.explanation) json.Add("explanation", ExplanationJson(managers, *fit.explanation));
-  if (fit.nearest) json.Add("nearestFit", NearestJson(*fit.nearest));
+  if (fit.nearest) json.Add("nearestFit", SizeJson(*fit.nearest));
   if (fit.nearest_cut_short) json.Add("nearestFitCutShort", true);
+  if (fit.suggestion) json.Add("suggestion", SizeJson(*fit.suggestion));
+  if (fit.suggestion_cut_short) json.Add("suggestionCutShort", true);
+  AddShortcomings(fit, json);
   json.Add("relaxation", RelaxationJson(fit.relaxation))
       .Add("notEvaluated", Json::ArrayOf(TextsOf(fit.workload.not_evaluated)))
       .Add("warnings", Json::ArrayOf(fit.workload.warnings));
@@ -145,6 +149,15 @@ Json VictimJson(const Victim& victim) {
 }  // namespace
 
 Json AmountJson(std::string_view resource, int64_t amount) { return ToQuantity(resource, amount).ToString(); }
+
+Json SizeJson(const kube::Pod& pod) {
+  const auto container_json = [](const kube::Container& container) {
+    return Json::Object().Add("name", container.name).Add("requests", kube::ToJson(container.resources.requests));
+  };
+  return Json::Object()
+      .Add("requests", kube::ToJson(kube::EffectiveRequests(pod)))
+      .Add("containers", Json::ArrayOf(pod.containers, container_json));
+}
 
 Json CaveatTextsJson(const std::vector<Caveat>& caveats) { return Json::ArrayOf(caveats, &Caveat::text); }
 
@@ -201,6 +214,7 @@ Json ToJson(const FitAnswer& answer, WallTime now) {
   AddCaveats(answer.caveats, answer.passed_over, json);
   json.Add("workloads", Json::ArrayOf(answer.workloads, workload_json))
       .Add("passedOver", Json::ArrayOf(answer.passed_over, passed_over_json));
+  if (answer.not_admitted_again) json.Add("notAdmittedAgain", Json::ArrayOf(*answer.not_admitted_again));
   if (answer.eviction) json.Add("eviction", ToJson(*answer.eviction));
   return json;
 }

@@ -24,6 +24,8 @@ Json ToJson(const EvictionAdvice& advice);
 Json ToJson(const PassedOver& object);
 // The members `caveats` and `caveatCodes`. They begin with one for each object whose pods were not counted.
 void AddCaveats(std::vector<Caveat> caveats, const std::vector<PassedOver>& passed_over, Json& json);
+// The requests of a pod, and of each of its containers.
+Json SizeJson(const kube::Pod& pod);
 Json AmountJson(std::string_view resource, int64_t amount);
 
 }  // namespace estimator

@@ -30,33 +30,18 @@ std::string AllAmountsText(const std::vector<NumaRow>& table) {
   return fmt::to_string(fmt::join(amounts, " and "));
 }
 
-// Whether an empty NUMA node could hold it. If so, `restricted` insists on one, as `single-numa-node` always does.
-bool FitsAnEmptyNumaNode(const Managers& managers, const NumaRow& row) {
-  if (row.resource == kube::kCpu) {
-    return std::ranges::any_of(managers.installed_cpus,
-                               [&](const Supply& cpus) { return 1000 * cpus.amount >= row.wanted; });
-  }
-  for (size_t type = 0; type < managers.memory_types.size(); ++type) {
-    if (managers.memory_types[type] == row.resource)
-      return std::ranges::max(managers.allocatable_memory[type]) >= row.wanted;
-  }
-  std::vector<int64_t> devices(managers.nodes());
-  for (const DeviceGroup& group : managers.device_groups) {
-    if (managers.device_resources[group.resource].name != row.resource) continue;
-    for (const size_t node : NodesIn(group.nodes)) devices[node] += group.total;
-  }
-  return std::ranges::max(devices) >= row.wanted;
-}
-
 std::string MisalignmentReason(const Managers& managers, const std::vector<NumaRow>& table) {
+  // If an empty NUMA node could hold it, `restricted` insists on one, as `single-numa-node` always does.
   const auto needs_one = [&](const NumaRow& row) {
-    return managers.topology.policy == Policy::kSingleNumaNode || FitsAnEmptyNumaNode(managers, row);
+    return managers.topology.policy == Policy::kSingleNumaNode || WidthOf(managers, row.resource, row.wanted) == 1;
   };
   for (const NumaRow& row : table) {
     if (row.wanted > std::ranges::max(row.free) && needs_one(row)) return kNoNumaNodeWith + FreeAmountText(row);
   }
   if (std::ranges::all_of(table, needs_one)) return "node(s) have no NUMA node that can give " + AllAmountsText(table);
-  return fmt::format("node(s) cannot give {} from the same, fewest NUMA nodes", AllAmountsText(table));
+  if (const std::vector<RequestWidth> widths = WidthsOf(managers, table); WidthsDisagree(managers, widths))
+    return "node(s) refuse resources that need different numbers of NUMA nodes: " + WidthsText(widths);
+  return fmt::format("node(s) have no smallest set of NUMA nodes with {}", AllAmountsText(table));
 }
 
 }  // namespace

@@ -28,21 +28,24 @@ void Additions::Note(const InputObject& object) {
 
 // Mirrors SetDefaults_LimitRangeItem in pkg/apis/core/v1/defaults.go.
 void Additions::NoteLimitRange(const InputObject& object) {
-  std::vector<Limits>& of_namespace = limits_[object.Namespace()];
+  Limits& of_namespace = limits_[object.Namespace()];
   for (const JsonView json : object.json["spec"]["limits"].Items()) {
     const std::string type = json["type"].Required().String();
     if (type != "Container" && type != "Pod") continue;
-    if (of_namespace.size() == kMostLimits) json.Reject(fmt::format("is past a namespace's limit of {}", kMostLimits));
-    Limits& limits = of_namespace.emplace_back(Limits{.name = object.Name(), .of_whole_pod = type == "Pod"});
+    if (of_namespace.bounds->size() == kMostLimits)
+      json.Reject(fmt::format("is past a namespace's limit of {}", kMostLimits));
+    LimitBounds& limits =
+        of_namespace.bounds->emplace_back(LimitBounds{.name = object.Name(), .of_whole_pod = type == "Pod"});
     limits.least = kube::ReadResourceList(json["min"]);
     limits.most = kube::ReadResourceList(json["max"]);
     if (limits.of_whole_pod) continue;
-    limits.defaults = {.requests = kube::ReadResourceList(json["defaultRequest"]),
-                       .limits = kube::ReadResourceList(json["default"])};
-    AddMissing(limits.most, limits.defaults.limits);
-    AddMissing(limits.defaults.limits, limits.defaults.requests);
-    AddMissing(limits.least, limits.defaults.requests);
-    for (const kube::ResourceList* amounts : {&limits.defaults.requests, &limits.defaults.limits}) {
+    kube::RequestsAndLimits& defaults = of_namespace.defaults.emplace_back();
+    defaults.requests = kube::ReadResourceList(json["defaultRequest"]);
+    defaults.limits = kube::ReadResourceList(json["default"]);
+    AddMissing(limits.most, defaults.limits);
+    AddMissing(defaults.limits, defaults.requests);
+    AddMissing(limits.least, defaults.requests);
+    for (const kube::ResourceList* amounts : {&defaults.requests, &defaults.limits}) {
       for (const auto& [resource, amount] : *amounts) {
         if (amount < kube::Quantity()) json.Reject(fmt::format("{} must not be negative", Excerpt(resource)));
       }
@@ -56,41 +59,16 @@ void Additions::AddDefaultAmounts(kube::Pod& pod) const {
   if (of_namespace == limits_.end()) return;
   for (kube::Container& container : pod.containers) {
     AddMissing(container.resources.limits, container.resources.requests);
-    for (const Limits& limits : of_namespace->second) {
-      AddMissing(limits.defaults.limits, container.resources.limits);
-      AddMissing(limits.defaults.requests, container.resources.requests);
+    for (const kube::RequestsAndLimits& defaults : of_namespace->second.defaults) {
+      AddMissing(defaults.limits, container.resources.limits);
+      AddMissing(defaults.requests, container.resources.requests);
     }
   }
 }
 
-// Mirrors minConstraint and maxConstraint in limitranger/admission.go.
-std::vector<std::string> Additions::WarningsOfBounds(const kube::Pod& pod) const {
-  std::vector<std::string> warnings;
-  const auto of_namespace = limits_.find(pod.name_space);
-  if (of_namespace == limits_.end()) return warnings;
-  const auto check = [&](const Limits& limits, const std::string& whose, const kube::RequestsAndLimits& amounts) {
-    const auto warn = [&](const char* bound, const std::string& resource, const kube::Quantity& amount) {
-      warnings.push_back(fmt::format("the API server would refuse it: the LimitRange {} wants {} {} {} for {}",
-                                     limits.name, bound, amount.ToString(), resource, whose));
-    };
-    for (const auto& [resource, least] : limits.least) {
-      if (kube::AmountOf(amounts.requests, resource) < least) warn("a request of at least", resource, least);
-    }
-    for (const auto& [resource, most] : limits.most) {
-      if (!amounts.limits.contains(resource) || kube::AmountOf(amounts.limits, resource) > most)
-        warn("a limit of at most", resource, most);
-    }
-  };
-  for (const Limits& limits : of_namespace->second) {
-    if (limits.of_whole_pod) {
-      check(limits, "the pod",
-            {.requests = kube::ContainerPeak(pod, &kube::RequestsAndLimits::requests),
-             .limits = kube::ContainerPeak(pod, &kube::RequestsAndLimits::limits)});
-      continue;
-    }
-    for (const kube::Container& one : pod.containers) check(limits, "the container " + one.name, one.resources);
-  }
-  return warnings;
+std::shared_ptr<const std::vector<LimitBounds>> Additions::BoundsIn(const std::string& name_space) const {
+  const auto found = limits_.find(name_space);
+  return found == limits_.end() ? nullptr : found->second.bounds;
 }
 
 // Mirrors setOverhead and setScheduling in runtimeclass/admission.go.

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "estimator/manifests/limit_bounds.h"
 #include "estimator/manifests/object.h"
 #include "kube/objects/pod.h"
 
@@ -17,18 +19,15 @@ class Additions {
 
   // Gives each container the defaults of the pod's namespace, where it has no amount of its own.
   void AddDefaultAmounts(kube::Pod& pod) const;
-  // One for each bound that the pod breaks.
-  std::vector<std::string> WarningsOfBounds(const kube::Pod& pod) const;
+  // Null if the input has no LimitRange there.
+  std::shared_ptr<const std::vector<LimitBounds>> BoundsIn(const std::string& name_space) const;
   // Adds its overhead, node selector and tolerations, and returns true, if the input has that class.
   bool AddRuntimeClass(const std::string& name, kube::Pod& pod, kube::Constraints& constraints) const;
 
  private:
   struct Limits {
-    std::string name;
-    bool of_whole_pod = false;
-    kube::RequestsAndLimits defaults;
-    kube::ResourceList least;
-    kube::ResourceList most;
+    std::vector<kube::RequestsAndLimits> defaults;
+    std::shared_ptr<std::vector<LimitBounds>> bounds = std::make_shared<std::vector<LimitBounds>>();
   };
   struct RuntimeClass {
     kube::ResourceList overhead;
@@ -38,7 +37,7 @@ class Additions {
 
   void NoteLimitRange(const InputObject& object);
 
-  std::map<std::string, std::vector<Limits>> limits_;  // By namespace.
+  std::map<std::string, Limits> limits_;  // By namespace.
   std::map<std::string, RuntimeClass> classes_;
 };
 

@@ -33,8 +33,8 @@ const char* WordsFor(Unchecked what) {
       return "a preferred pod affinity or anti-affinity: it depends on other nodes' pods, or on the labels of "
              "namespaces";
     case Unchecked::kNodeSelection: return "node selector and affinity: the node's labels are unknown";
-    case Unchecked::kHostPorts: return "host ports: the other pods' are unknown";
-    case Unchecked::kCnrTaints: return "the CNR's taints: it has not been read";
+    case Unchecked::kHostPorts: return "host ports: those of the other pods are unknown";
+    case Unchecked::kCnrTaints: return "the CNR's taints: the CNR has not been read";
     case Unchecked::kResourceAmount: return ": how much the node has is unknown";
     case Unchecked::kDraResource: return ": no device plugin offers it, but DRA may, through a DeviceClass and a claim";
     case Unchecked::kNodeFeatures: return "node features: which ones the node declares is unknown";

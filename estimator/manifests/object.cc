@@ -45,19 +45,24 @@ std::string InputObject::KeyOf(std::string_view other_kind, std::string_view oth
   return fmt::format("{} {}/{}", other_kind, Namespace(), other_name);
 }
 
-std::vector<InputObject> ObjectsOf(const std::vector<Json>& documents, std::string_view default_namespace) {
+std::vector<InputObject> ObjectsOf(const std::vector<Json>& documents, std::string_view default_namespace,
+                                   std::string_view file) {
   std::vector<InputObject> objects;
   for (size_t i = 0; i < documents.size(); ++i) {
     if (documents[i].View().Exists())
       WithContext(fmt::format("document {}", i + 1), [&] { Flatten(i + 1, documents[i].View(), "", objects); });
   }
-  for (InputObject& object : objects) object.default_namespace = default_namespace;
+  for (InputObject& object : objects) {
+    object.default_namespace = default_namespace;
+    object.file = file;
+  }
   return objects;
 }
 
 void FailIn(const InputObject& object, const std::runtime_error& error) {
   const std::string title = Excerpt(object.kind + " " + object.Name());
-  throw Error(KindOf(error), ProblemOf(error).Within(fmt::format("document {} ({})", object.document, Trim(title))));
+  const Problem problem = ProblemOf(error).Within(fmt::format("document {} ({})", object.document, Trim(title)));
+  throw Error(KindOf(error), object.file.empty() ? problem : problem.Within(object.file));
 }
 
 int64_t CountOr(JsonView json, int64_t fallback) { return json.Exists() ? json.Between(0, INT32_MAX) : fallback; }

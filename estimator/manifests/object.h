@@ -16,6 +16,7 @@ struct InputObject {
   std::string kind;
   JsonView json;
   std::string_view default_namespace;
+  std::string_view file;  // Empty where the input is one text without a name.
 
   // Empty if it has none.
   std::string Name() const;
@@ -28,9 +29,10 @@ struct InputObject {
 };
 
 // With every List taken apart.
-std::vector<InputObject> ObjectsOf(const std::vector<Json>& documents, std::string_view default_namespace);
+std::vector<InputObject> ObjectsOf(const std::vector<Json>& documents, std::string_view default_namespace,
+                                   std::string_view file);
 
-// Fails with the error, and the object's document, kind and name.
+// Fails with the error, and the object's file, document, kind and name.
 [[noreturn]] void FailIn(const InputObject& object, const std::runtime_error& error);
 
 // A count of pods, which the API server holds in 32 bits.

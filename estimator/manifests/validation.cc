@@ -30,22 +30,6 @@ void WarnOfUnknown(JsonView json, const std::set<std::string_view>& known, const
   }
 }
 
-// Mirrors validateContainerResourceName and ValidateResourceQuantityValue, and IsHugePageResourceValueDivisible in
-// pkg/apis/core/helper/helpers.go.
-void CheckAmount(std::string_view resource, JsonView json) {
-  const Quantity amount = kube::ReadQuantity(json);
-  if (amount < Quantity()) json.Reject("must not be negative");
-  if (kube::IsHugepages(resource)) {
-    const int64_t page = json.ParseWith([&](const std::string&) { return kube::PageSizeOf(resource); });
-    if (page <= 0 || amount.Value() % page != 0) json.Reject("must be a whole number of pages");
-  } else if (kube::IsExtended(resource)) {
-    if (!amount.IsWhole()) json.Reject("must be a whole number");
-  } else if (resource != kube::kCpu && resource != kube::kMemory && resource != kube::kStorage &&
-             resource.find('/') == std::string_view::npos) {
-    json.Reject("is no resource: use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name such as nvidia.com/gpu");
-  }
-}
-
 // Mirrors validateResourceRequirements.
 void CheckResources(JsonView json, const kube::RequestsAndLimits& resources) {
   json.RejectUnknownKeys({"requests", "limits", "claims"});
@@ -84,6 +68,23 @@ void CheckPodLevel(JsonView json, const kube::Pod& pod) {
 }
 
 }  // namespace
+
+// Mirrors validateContainerResourceName and ValidateResourceQuantityValue, and IsHugePageResourceValueDivisible in
+// pkg/apis/core/helper/helpers.go.
+void CheckAmount(std::string_view resource, JsonView json) {
+  const Quantity amount = kube::ReadQuantity(json);
+  if (amount < Quantity()) json.Reject("must not be negative");
+  if (kube::IsHugepages(resource)) {
+    const int64_t page = json.ParseWith([&](const std::string&) { return kube::PageSizeOf(resource); });
+    if (page <= 0 || amount.Value() % page != 0) json.Reject("must be a whole number of pages");
+  } else if (kube::IsExtended(resource)) {
+    if (!amount.IsWhole()) json.Reject("must be a whole number");
+  } else if (resource != kube::kCpu && resource != kube::kMemory && resource != kube::kStorage &&
+             resource.find('/') == std::string_view::npos) {
+    json.Reject(
+        "is not a resource: use cpu, memory, ephemeral-storage, hugepages-SIZE, or a name such as nvidia.com/gpu");
+  }
+}
 
 // Mirrors what ValidatePodSpec asks of containers' names, of resources and of the overhead.
 void CheckSpec(JsonView spec, const kube::Pod& pod) {

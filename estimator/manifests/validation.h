@@ -18,4 +18,7 @@ std::vector<std::string> UnknownFields(JsonView spec);
 // Likewise for what surrounds the pod's spec, where a line with the wrong indent lands. A Pod has no `controller_spec`.
 void AddUnknownFields(JsonView object, JsonView controller_spec, std::vector<std::string>& warnings);
 
+// Fails as bad input on an amount or a name that the API server would refuse in a container's resources.
+void CheckAmount(std::string_view resource, JsonView json);
+
 }  // namespace estimator

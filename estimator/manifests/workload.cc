@@ -79,8 +79,8 @@ Workload ReadWorkload(std::string kind, JsonView owner, JsonView pod, const Stri
   ListUndecidable(metadata, spec, *read, workload.not_evaluated);
   if (has_its_class) std::erase(workload.not_evaluated, NotEvaluated{.what = Unchecked::kRuntimeClass});
   workload.warnings = UnknownFields(spec);
-  if (additions != nullptr)
-    std::ranges::move(additions->WarningsOfBounds(*read), std::back_inserter(workload.warnings));
+  if (additions != nullptr) workload.bounds = additions->BoundsIn(read->name_space);
+  if (workload.bounds) std::ranges::move(BrokenBounds(*workload.bounds, *read), std::back_inserter(workload.warnings));
   if (metadata["annotations"]["kubernetes.io/config.mirror"].Exists())
     workload.warnings.emplace_back("it mirrors a static pod, and is counted like any other pod");
   if (owner["annotations"]["helm.sh/hook"].Exists())

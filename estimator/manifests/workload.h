@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/format/fwd.h"
+#include "estimator/manifests/limit_bounds.h"
 #include "estimator/manifests/not_evaluated.h"
 #include "kube/objects/pod.h"
 
@@ -24,7 +25,11 @@ struct Workload {
   std::vector<std::string> warnings;
   kube::Selector own_pods;  // Picks those that it runs already, in its namespace. Empty if there is no telling.
   bool exported = false;    // From a cluster.
+  bool is_one_of_several_roles = false;  // Its object has other pod templates too, as a job's master and workers.
+  std::shared_ptr<const std::vector<LimitBounds>> bounds;  // Of its namespace. Null if the input has none.
 
+  // Whether the API server would take its pod, or another size of it.
+  bool Allows(const kube::Pod& sized) const { return !bounds || BrokenBounds(*bounds, sized).empty(); }
   std::string Title() const { return kind + " " + pod->FullName(); }
 };
 

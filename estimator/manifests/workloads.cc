@@ -1,6 +1,8 @@
 #include "estimator/manifests/workloads.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -78,11 +80,12 @@ class InputReader {
  private:
   void PassOverUnread(const InputObject& object) {
     if (MakesPods(object)) {
-      PassOverMaker(object, "its kind is not read");
+      PassOverMaker(object, "its kind is not one that cnr-agent can read");
     } else if (BearsOnOthers(object.kind)) {
-      input_.passed_over.push_back({object.kind, object.Name(), "it has no pods, and is applied to the workloads"});
+      input_.passed_over.push_back(
+          {object.kind, object.Name(), "it makes no pods, but the workloads were read with its settings"});
     } else {
-      input_.passed_over.push_back({object.kind, object.Name(), "not a kind of workload that is read"});
+      input_.passed_over.push_back({object.kind, object.Name(), "no pods were found in it"});
     }
   }
 
@@ -112,7 +115,10 @@ class InputReader {
         if (!set.group_number_label.empty()) set.groups = least->second;
         set.warning = AutoscalerWarning(least->second);
       }
-      for (Workload& workload : ReadPodSet(object, kind, set, additions_)) Add(object, std::move(workload));
+      for (Workload& workload : ReadPodSet(object, kind, set, additions_)) {
+        workload.is_one_of_several_roles = sets.size() > 1;
+        Add(object, std::move(workload));
+      }
     }
   }
 
@@ -143,7 +149,7 @@ class InputReader {
     if (object.kind == "Deployment" && successors_.contains(object.Key()))
       return "counted with " + successors_.at(object.Key());
     const std::string uid = object.json["metadata"]["uid"].String();
-    return uid.empty() || uids_.insert(uid).second ? "" : "it stands twice";
+    return uid.empty() || uids_.insert(uid).second ? "" : "it is in the input twice";
   }
 
   void Add(const InputObject& object, Workload workload) {
@@ -186,6 +192,22 @@ class InputReader {
   Input input_;
 };
 
+void InFile(std::string_view name, const std::function<void()>& work) {
+  if (name.empty()) {
+    work();
+  } else {
+    WithContext(name, work);
+  }
+}
+
+// Its manifests stand between a heading and notes that are not YAML.
+void RefuseHelmsReport(std::string_view text) {
+  const std::string_view start = text.substr(0, 1024);
+  if (start.find("\nLAST DEPLOYED: ") != std::string_view::npos && start.find("NAME: ") != std::string_view::npos)
+    Fail({.cause = "this is the report of `helm install --dry-run`, which has more than manifests in it",
+          .fix = "use `helm template` with the same arguments"});
+}
+
 [[noreturn]] void FailForLackOfWorkloads(const Input& input) {
   const auto maker = std::ranges::find_if(input.passed_over, &PassedOver::makes_pods);
   if (maker != input.passed_over.end())
@@ -203,8 +225,27 @@ std::string DaemonSetName(const kube::Pod& pod) {
 }
 
 Input ReadWorkloads(std::string_view text, const InputLimits& limits, std::string_view default_namespace) {
-  const std::vector<Json> documents = ParseDocuments(text, limits.bytes);
-  const std::vector<InputObject> objects = ObjectsOf(documents, default_namespace);
+  const ManifestFile file{.text = text};
+  return ReadWorkloads(std::span(&file, 1), limits, default_namespace);
+}
+
+Input ReadWorkloads(std::span<const ManifestFile> files, const InputLimits& limits,
+                    std::string_view default_namespace) {
+  std::vector<std::vector<Json>> documents;  // By file.
+  std::vector<InputObject> objects;
+  size_t bytes_used = 0;
+  for (const ManifestFile& file : files) {
+    InFile(file.name, [&] {
+      RefuseHelmsReport(file.text);
+      std::vector<InputObject> more = ObjectsOf(
+          documents.emplace_back(ParseDocuments(file.text, limits.bytes, bytes_used)), default_namespace, file.name);
+      if (objects.empty()) {
+        objects = std::move(more);
+      } else {
+        std::ranges::move(more, std::back_inserter(objects));
+      }
+    });
+  }
   InputReader reader(limits);
   for (const auto step : {&InputReader::Note, &InputReader::Read}) {
     for (const InputObject& object : objects) {
@@ -216,8 +257,27 @@ Input ReadWorkloads(std::string_view text, const InputLimits& limits, std::strin
     }
   }
   Input input = std::move(reader).Finish();
-  if (input.workloads.empty()) FailForLackOfWorkloads(input);
+  if (input.workloads.empty())
+    InFile(files.size() == 1 ? files.front().name : "", [&] { FailForLackOfWorkloads(input); });
   return input;
+}
+
+void SetReplicas(int64_t replicas, const InputLimits& limits, Input& input) {
+  int64_t pods = 0;
+  for (Workload& workload : input.workloads) {
+    if (workload.kind == "DaemonSet") continue;
+    if (workload.is_one_of_several_roles) {
+      Fail({.cause = fmt::format("{} is one of several roles of its object, so one count cannot be meant for all",
+                                 workload.Title()),
+            .fix = "set the counts in the file"});
+    }
+    std::erase(workload.warnings, AutoscalerWarning(workload.wanted));
+    workload.wanted = replicas;
+    pods += replicas;
+    if (pods > limits.pods) Fail("that makes more than the limit of {} pods", limits.pods);
+  }
+  if (std::ranges::all_of(input.workloads, [](const Workload& one) { return one.kind == "DaemonSet"; }))
+    Fail("a DaemonSet has one pod on each node, and the input has no other workload");
 }
 
 }  // namespace estimator

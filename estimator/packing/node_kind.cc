@@ -128,7 +128,13 @@ Unplaced WhyUnplaced(const NodeKind& kind, const Workload& workload, int64_t cou
                              !workload.pod->constraints->affinity.empty();
   if (verdict.fits() || lacks_company) unplaced.reason = ReasonOfRules(*workload.pod);
   if (!verdict.obstacles.empty() || !verdict.rejection) return unplaced;
-  for (const NumaRow& row : Explain(model, kind.empty, {}, fitting.demand, verdict).table) {
+  const std::vector<NumaRow> table = NumaTable(model.managers, kind.empty, fitting.demand, verdict);
+  if (const std::vector<RequestWidth> widths = WidthsOf(model.managers, table);
+      WidthsDisagree(model.managers, widths)) {
+    unplaced.reason += "; its resources disagree on how many NUMA nodes they need: " + WidthsText(widths);
+    return unplaced;
+  }
+  for (const NumaRow& row : table) {
     const auto text = [&](int64_t amount) { return AmountText(row.resource, amount); };
     if (const int64_t most = std::ranges::max(row.free); most < row.wanted)
       unplaced.reason += fmt::format("; it wants {} {}, and no NUMA node has more than {}", row.resource,

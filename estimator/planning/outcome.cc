@@ -40,7 +40,8 @@ class NodeNames {
 // The kind that comes nearest to taking the pod tells the most.
 Unplaced WhyNowhere(const Board& board, const Plan& plan, size_t item, int64_t count) {
   const Workload& workload = plan.items[item].workload;
-  if (plan.kinds.empty()) return {workload, count, "no node has room, and none is known that a new one could be like"};
+  if (plan.kinds.empty())
+    return {workload, count, "no node has room, and there is no known node on which to model a new one"};
   const Ground& ground = board.ground();
   const auto may_use = [&](size_t kind) { return ground.MayUse(ground.PoolOf(kind), item); };
   const std::vector<size_t> roomy = KindsFor(board, {}, item);

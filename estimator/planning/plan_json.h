@@ -5,7 +5,7 @@
 
 namespace estimator {
 
-// Its members are in docs/estimate.md.
+// Its members are in docs/planning.md.
 Json ToJson(const Plan& plan);
 
 }  // namespace estimator

@@ -101,7 +101,7 @@ Bound FewestToAdd(const Board& board) {
   Bound by_totals = BoundByTotals(board);
   if (by_rules.nodes > by_totals.nodes) return by_rules;
   if (by_totals.nodes > 0) return by_totals;
-  return {.reason = "the totals alone ask for none"};
+  return {.reason = "the existing nodes have enough by totals alone"};
 }
 
 }  // namespace estimator

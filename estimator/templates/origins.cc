@@ -171,7 +171,7 @@ NodeTemplate TemplateOfNode(JsonView manifest, std::optional<Shape> shape) {
   for (const auto& [resource, amount] : node.capacity) {
     if (!kube::IsHugepages(resource)) continue;
     const int64_t size = kube::PageSizeOf(resource);
-    if (size <= 0) capacity[resource].Reject("is no page size");
+    if (size <= 0) capacity[resource].Reject("is not a page size");
     SpreadHugepages(size, amount.Value() / size, made.spec.machine);
   }
   AdoptNode(node, made);

@@ -173,7 +173,8 @@ void TrackedNode::MakeView(Instant now) {
   NoteLag(now);
   if (view.standing == Standing::kCurrent && IsLagging(now)) {
     view.standing = Standing::kStale;
-    view.problem = {.cause = "its CNR has not followed its pods", .fix = "check that its agent runs, and can write"};
+    view.problem = {.cause = "its CNR does not match the pods that run on it",
+                    .fix = "check that its agent runs, and can write"};
   }
 }
 

@@ -111,8 +111,7 @@ void Verbs::DeferTurnedAway() {
 
 void Verbs::NoteFailure(const UnboundPod& pod, const std::exception& error) {
   ++unjudged_.failed;
-  complain_(
-      fmt::format("{}/{} passes unjudged, as the model has failed on it: {}", pod.name_space, pod.name, error.what()));
+  complain_(fmt::format("{}/{} passes unjudged, as judging it has failed: {}", pod.name_space, pod.name, error.what()));
 }
 
 }  // namespace extender

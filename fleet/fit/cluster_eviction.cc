@@ -75,7 +75,8 @@ ClusterEviction AdviseOnCluster(const Fleet& fleet, const ClusterFit& fit, std::
   best.advice.proven = best.advice.victims.size() == 1 ||
                        (placement.may_fit.empty() && std::ranges::all_of(advice, &EvictionAdvice::proven));
   if (!best.node)
-    best.advice.notes.push_back(fmt::format("only pods with a priority below {} were considered", own_priority));
+    best.advice.notes.push_back(
+        fmt::format("the pod's priority is {}, and only pods of a lower priority may be evicted for it", own_priority));
   return best;
 }
 

@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "estimator/fit/readmission.h"
 #include "estimator/manifests/running.h"
 #include "fleet/fit/census.h"
 #include "fleet/fit/cluster_eviction.h"
+#include "fleet/fit/cluster_suggestion.h"
 
 namespace fleet {
 namespace {
@@ -61,6 +63,8 @@ NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& inp
     fit.prospects.push_back(ProspectOf(*member.model, answer.workloads.front()));
     for (const estimator::Caveat& caveat : answer.caveats) AddCaveat(caveat, fit.caveats);
   }
+  if (options.readmits) fit.not_admitted_again = NotAdmittedAgain(*member.model);
+  if (options.readmits && fit.answer) fit.answer->not_admitted_again = fit.not_admitted_again;
   if (fit.answer) fit.answer->model = outline.model;
   return fit;
 }
@@ -68,7 +72,10 @@ NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& inp
 class ClusterFitter {
  public:
   ClusterFitter(const Fleet& fleet, Input input, const ClusterFitOptions& options, const Progress& progress)
-      : fleet_(fleet), options_(options), progress_(progress), result_{.input = std::move(input)} {
+      : fleet_(fleet),
+        options_(options),
+        progress_(progress),
+        result_{.input = std::move(input), .readmits = options.readmits} {
     for (const estimator::Workload& workload : result_.input.workloads) {
       censuses_.emplace_back(*workload.pod, fleet.namespaces());
       has_rules_ = has_rules_ || Census::HasRules(*workload.pod);
@@ -79,7 +86,10 @@ class ClusterFitter {
     OutlineEachNode();
     JudgeWhereOtherNodesMatter();
     Deduct(running_, result_.input.workloads);
-    result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
+    result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces(), options_.requirements);
+    if (options_.requirements.any() && result_.conclusion() != estimator::Conclusion::kFits)
+      result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
+    result_.suggestion = SuggestOnCluster(result_, fleet_.namespaces(), options_.requirements);
     AddCaveats();
     if (options_.evict) AdviseOnEviction();
     return std::move(result_);
@@ -172,6 +182,19 @@ class ClusterFitter {
 };
 
 }  // namespace
+
+bool ClusterFit::IsFullyEvaluated() const {
+  const auto is_evaluated = [](const NodeFit& node) {
+    return std::ranges::all_of(node.prospects, [](const Prospect& one) { return one.not_evaluated.empty(); });
+  };
+  return std::ranges::none_of(input.passed_over, &estimator::PassedOver::makes_pods) &&
+         std::ranges::all_of(fits, is_evaluated);
+}
+
+bool ClusterFit::HasCaveats() const {
+  return !caveats.empty() || std::ranges::any_of(fits, [](const NodeFit& node) { return !node.caveats.empty(); }) ||
+         std::ranges::any_of(nodes, [](const Outline& node) { return node.selected && !node.is_candidate(); });
+}
 
 std::vector<size_t> ClusterFit::NodesWhere(size_t workload, estimator::Conclusion wanted) const {
   std::vector<size_t> found;

@@ -30,11 +30,20 @@ Json PlacedWorkloadJson(const ClusterFit& fit, size_t position) {
   const estimator::Workload& workload = fit.input.workloads[position];
   const WorkloadPlacement& placement = fit.placement.workloads[position];
   const auto placed_json = [&](const auto& entry) {
-    return Json::Object().Add("node", fit.nodes[entry.first].name).Add("replicas", entry.second);
+    Json json = Json::Object().Add("node", fit.nodes[entry.first].name).Add("replicas", entry.second);
+    if (const auto found = placement.shortcomings.find(entry.first); found != placement.shortcomings.end())
+      json.AddIfAny("notPinnedBecause", found->second.not_pinned)
+          .AddIfAny("notAlignedBecause", found->second.not_aligned);
+    return json;
   };
   const auto refusal_json = [&](const auto& entry) {
     return Json::Object().Add("reason", entry.first).Add("nodes", NodeNamesJson(fit, entry.second));
   };
+  const auto all_are = [&](std::string estimator::Shortcomings::* why_not) {
+    const auto is_so = [&](const auto& entry) { return (entry.second.*why_not).empty(); };
+    return placement.placed > 0 ? Json(std::ranges::all_of(placement.shortcomings, is_so)) : Json();
+  };
+  const bool has_suggestion = fit.suggestion && fit.suggestion->workload == position;
   return Json::Object()
       .Add("kind", workload.kind)
       .Add("namespace", workload.pod->name_space)
@@ -46,7 +55,21 @@ Json PlacedWorkloadJson(const ClusterFit& fit, size_t position) {
       .Add("placements", Json::ArrayOf(placement.replicas, placed_json))
       .Add("refusals", Json::ArrayOf(placement.refused, refusal_json))
       .Add("undecidedNodes", NodeNamesJson(fit, placement.may_fit))
-      .Add("nearestMisses", NearestMissesJson(fit, position));
+      .Add("nearestMisses", NearestMissesJson(fit, position))
+      .AddIfAny("suggestion",
+                has_suggestion && fit.suggestion->pod ? estimator::SizeJson(*fit.suggestion->pod) : Json())
+      .AddIfAny("suggestionCutShort", has_suggestion && fit.suggestion->cut_short ? Json(true) : Json())
+      .Add("pinned", all_are(&estimator::Shortcomings::not_pinned))
+      .Add("aligned", all_are(&estimator::Shortcomings::not_aligned));
+}
+
+Json NotAdmittedAgainJson(const ClusterFit& fit) {
+  Json pods = Json::Array();
+  for (size_t node = 0; node < fit.nodes.size(); ++node) {
+    for (const std::string& pod : fit.fits[node].not_admitted_again)
+      pods.Push(Json::Object().Add("node", fit.nodes[node].name).Add("pod", pod));
+  }
+  return pods;
 }
 
 // It has the members that a program reads of any answer, with null for each figure.
@@ -80,6 +103,7 @@ Json SummaryJson(const ClusterFit& fit) {
   json.Add("notes", Json::ArrayOf(fit.notes))
       .Add("workloads", std::move(workloads))
       .Add("passedOver", Json::ArrayOf(fit.input.passed_over, [](const auto& object) { return ToJson(object); }));
+  if (fit.readmits) json.Add("notAdmittedAgain", NotAdmittedAgainJson(fit));
   if (const auto& eviction = fit.eviction) {
     json.Add("eviction", ToJson(eviction->advice)
                              .Add("node", eviction->node ? Json(fit.nodes[*eviction->node].name) : Json())

@@ -40,8 +40,13 @@ double FreeShare(const estimator::NodeModel& model, const estimator::NodeState& 
 class Attempt {
  public:
   Attempt(std::span<const Outline> nodes, const estimator::Input& input, const estimator::NamespaceLabels* namespaces,
-          Manner manner)
-      : nodes_(nodes), input_(input), namespaces_(namespaces), manner_(manner), committed_(nodes.size()) {
+          estimator::Requirements requirements, Manner manner)
+      : nodes_(nodes),
+        input_(input),
+        namespaces_(namespaces),
+        requirements_(requirements),
+        manner_(manner),
+        committed_(nodes.size()) {
     for (const Outline& node : nodes) states_.push_back(node.model ? node.model->state : estimator::NodeState());
     result_.workloads.resize(input.workloads.size());
   }
@@ -153,6 +158,10 @@ class Attempt {
     Effort effort(estimator::kEffortForOnePod);
     Verdict verdict = Judge(model, state, demand, effort);
     if (!verdict.fits()) return std::move(verdict.obstacles);
+    estimator::Shortcomings shortcomings = ShortcomingsOf(model, demand, verdict.admission);
+    if (!requirements_.FirstUnmetBy(shortcomings).empty()) return std::vector<Obstacle>();
+    if (!shortcomings.not_pinned.empty() || !shortcomings.not_aligned.empty())
+      placement().shortcomings.try_emplace(node, std::move(shortcomings));
     result_.relied_on_guess = result_.relied_on_guess || verdict.admission.relied_on_guess;
     census_->Remove(model, state);
     Commit(demand, verdict, state);
@@ -199,6 +208,7 @@ class Attempt {
   std::span<const Outline> nodes_;
   const estimator::Input& input_;
   const estimator::NamespaceLabels* namespaces_;
+  estimator::Requirements requirements_;
   Manner manner_;
   std::vector<estimator::NodeState> states_;    // By node.
   std::vector<std::vector<size_t>> committed_;  // As in an Impasse.
@@ -240,12 +250,12 @@ Conclusion Placement::conclusion() const {
 }
 
 Placement Place(std::span<const Outline> nodes, const estimator::Input& input,
-                const estimator::NamespaceLabels* namespaces) {
+                const estimator::NamespaceLabels* namespaces, estimator::Requirements requirements) {
   std::vector<size_t> order(input.workloads.size());
   std::iota(order.begin(), order.end(), 0);
-  Placement spread = Attempt(nodes, input, namespaces, Manner::kSpread).Run(order);
+  Placement spread = Attempt(nodes, input, namespaces, requirements, Manner::kSpread).Run(order);
   if (spread.conclusion() == Conclusion::kFits || order.size() == 1) return spread;
-  Placement tight = Attempt(nodes, input, namespaces, Manner::kTight).Run(LargestFirst(input, order));
+  Placement tight = Attempt(nodes, input, namespaces, requirements, Manner::kTight).Run(LargestFirst(input, order));
   return tight.conclusion() == Conclusion::kFits ? std::move(tight) : std::move(spread);
 }
 

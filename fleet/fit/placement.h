@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "estimator/fit/intent.h"
 #include "estimator/judge/verdict.h"
 #include "fleet/fit/outline.h"
 
@@ -21,6 +22,8 @@ struct WorkloadPlacement {
   int64_t wanted = 0;
   int64_t placed = 0;
   std::map<size_t, int64_t> replicas;  // By node.
+  // By node, of the first replica there that is not pinned or not aligned.
+  std::map<size_t, estimator::Shortcomings> shortcomings;
   // These are set only if not all were placed, and are of the next replica.
   NodesByReason refused;
   std::vector<size_t> may_fit;  // Nodes that are unknown, or whose search was cut short, and that no filter rules out.
@@ -47,8 +50,8 @@ struct Placement {
 // Places the workloads in their order, and spreads the replicas of each over the emptiest nodes, much as the scheduler
 // would. One with pod affinity gets another turn after the others. If that leaves pods over, it tries again with the
 // largest pods first and each node filled before the next.
-// Every replica has been simulated on its node, beside all those before it.
+// Every replica has been simulated on its node, beside all those before it, and meets the requirements there.
 Placement Place(std::span<const Outline> nodes, const estimator::Input& input,
-                const estimator::NamespaceLabels* namespaces);
+                const estimator::NamespaceLabels* namespaces, estimator::Requirements requirements = {});
 
 }  // namespace fleet

@@ -7,6 +7,7 @@
 
 #include "estimator/fit/explanation_text.h"
 #include "estimator/fit/short_reason.h"
+#include "estimator/fit/sizing.h"
 #include "estimator/node/kubelet_model.h"
 
 namespace fleet {
@@ -67,7 +68,8 @@ std::string CureOf(const estimator::Verdict& verdict) {
 void AddRefusal(const estimator::NodeModel& model, const estimator::WorkloadFit& fit, Prospect& prospect) {
   const estimator::Verdict& verdict = fit.verdict;
   prospect.reason = ShortReason(model, verdict, fit.explanation->table);
-  prospect.would_fit_as = NearestLines(fit);
+  prospect.would_fit_as = estimator::SuggestionLines(*fit.workload.pod, fit.suggestion);
+  if (fit.suggestion) prospect.change_needed = estimator::SizeDistance(*fit.workload.pod, *fit.suggestion);
   prospect.cure = CureOf(verdict);
   const std::vector<Shortage> shortages = NearestShortages(model.managers, fit.explanation->shortages);
   if (!shortages.empty() && std::ranges::all_of(verdict.obstacles, IsAboutResources)) {
@@ -95,6 +97,10 @@ Prospect ProspectOf(const estimator::NodeModel& model, const estimator::Workload
   prospect.cpus = fit.verdict.admission.held.cpus;
   for (const estimator::PinnedMemory& block : fit.verdict.admission.held.memory) {
     for (const topology::NumaId id : IdsOf(model.managers, block.nodes)) prospect.memory_nodes.Insert(id);
+  }
+  for (const estimator::ContainerAllocation& given : fit.verdict.admission.containers) {
+    for (const topology::NumaId id : IdsOf(model.managers, given.devices)) prospect.device_nodes.Insert(id);
+    prospect.devices_at_random = prospect.devices_at_random || given.devices_at_random;
   }
   return prospect;
 }

@@ -17,6 +17,8 @@ struct Prospect {
   bool replicas_exact = true;
   topology::CpuSet cpus;
   topology::NumaSet memory_nodes;
+  topology::NumaSet device_nodes;
+  bool devices_at_random = false;
   // If not:
   std::string reason;   // Shared by the nodes that refuse it for one cause.
   std::string details;  // What is particular to this node. May be empty.
@@ -24,6 +26,7 @@ struct Prospect {
   // least.
   std::optional<double> distance;
   std::vector<std::string> would_fit_as;
+  std::optional<double> change_needed;  // The distance to that size.
   std::string cure;  // Set where one rule alone keeps the pod off, such as "tolerating the taint a=b:NoSchedule".
 
   std::vector<estimator::NotEvaluated> not_evaluated;

@@ -98,7 +98,7 @@ class ClusterPlanner {
     RequireTheDrained(roll.bad_file);
     for (estimator::Workload& workload : question_.input.workloads) {
       if (workload.own_pods.empty() && workload.kind != "Pod")
-        workload.warnings.emplace_back("there is no telling which running pods are its own, so it is counted in full");
+        workload.warnings.emplace_back("its own running pods cannot be told from others, so it is counted in full");
     }
     Deduct(running, question_.input.workloads);
   }

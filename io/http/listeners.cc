@@ -28,7 +28,7 @@ struct PortAddress {
 PortAddress ParsePortAddress(const std::string& address) {
   const size_t colon = address.rfind(':');
   if (colon == std::string::npos || ParseInteger<uint16_t>(address.substr(colon + 1)).value_or(0) == 0) {
-    Fail({.cause = fmt::format("\"{}\" is no address for metrics", Excerpt(address)),
+    Fail({.cause = fmt::format("\"{}\" is not an address for metrics", Excerpt(address)),
           .fix = "write [HOST]:PORT, such as :9464"});
   }
   std::string host = address.substr(0, colon);

@@ -33,6 +33,12 @@ Json BlockingClient::Require(const io::HttpReply& reply, std::string_view verb, 
   return Json::Parse(reply.body);
 }
 
+bool BlockingClient::IsAllowed(Json attributes) {
+  constexpr Resource kReviews{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
+  const Json question = Json::Object().Add("spec", Json::Object().Add("resourceAttributes", std::move(attributes)));
+  return Require(Send("POST", CollectionPath(kReviews), question), "create", kReviews)["status"]["allowed"].Bool();
+}
+
 Json BlockingClient::Find(const Resource& resource, const std::string& name) {
   const Json list = Require(Send("GET", SearchPath(resource, name)), "list", resource);
   return list["items"].Items().empty() ? Json() : Json(list["items"].Items().front());

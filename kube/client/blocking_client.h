@@ -24,6 +24,8 @@ class BlockingClient {
   Json Require(const io::HttpReply& reply, std::string_view verb, const Resource& resource) const;
   // Null if there is none of that name. It lists, so that the agent needs no right to get.
   Json Find(const Resource& resource, const std::string& name);
+  // Whether this user may make a request with those ResourceAttributes. Fails if the server does not say.
+  bool IsAllowed(Json attributes);
 
   // `on_end` is not used. The others are as for a PagedList.
   struct List {

@@ -102,7 +102,7 @@ std::vector<std::string> GatesNewerThan(std::string_view version, const StringMa
 
 void CheckVersion(std::string_view version) {
   if (!ParseVersion(version))
-    Fail("\"{}\" is no version of Kubernetes, such as v1.{}", Excerpt(version), kNewestCheckedMinor);
+    Fail("\"{}\" is not a version of Kubernetes, such as v1.{}", Excerpt(version), kNewestCheckedMinor);
 }
 
 std::string DoubtAboutVersion(std::string_view version) {

@@ -75,7 +75,7 @@ topology::Bytes ReadBytes(JsonView json) {
 
 int ReadNodeId(std::string_view key, JsonView value) {
   const auto id = ParseInteger<int>(key);
-  if (!id) value.Reject("is not under a NUMA node's id");
+  if (!id) value.Reject("needs a NUMA node's id as its key");
   return *id;
 }
 
@@ -139,7 +139,7 @@ MemoryFile ParseMemoryFile(std::string_view text) {
   file.is_static = IsStatic(json["policyName"], "Static", "None");
   for (const auto& [key, node] : json["machineState"].Members()) {
     const int number = ReadNodeId(key, node);
-    if (number < 0) node.Reject("is not under a NUMA node's id");
+    if (number < 0) node.Reject("needs a NUMA node's id as its key");
     const auto id = static_cast<topology::NumaId>(number);
     file.books[id] = ReadMemoryNode(node);
     for (const auto& [resource, table] : node["memoryMap"].Members()) {

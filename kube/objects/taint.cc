@@ -49,7 +49,8 @@ Taint ParseTaint(std::string_view text) {
   const size_t equals = std::min(text.find('='), colon);
   const std::string_view effect = colon < text.size() ? text.substr(colon + 1) : "";
   if (equals == 0 || (effect != kNoSchedule && effect != kPreferNoSchedule && effect != kNoExecute)) {
-    Fail("\"{}\" is no taint: write KEY[=VALUE]:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute", Excerpt(text));
+    Fail("\"{}\" is not a taint: write KEY[=VALUE]:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute",
+         Excerpt(text));
   }
   const std::string_view value = equals < colon ? text.substr(equals + 1, colon - equals - 1) : "";
   return {.key = std::string(text.substr(0, equals)), .value = std::string(value), .effect = std::string(effect)};

@@ -42,7 +42,8 @@ constexpr std::array kKnownFields = {KnownField{kSpec, "NodeResourceProperties"}
 template <typename Message>
 Message Decode(std::string_view bytes) {
   Message message;
-  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) Fail("its answer is not of the protocol");
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    Fail("its answer does not follow the protocol");
   return message;
 }
 

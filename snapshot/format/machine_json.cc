@@ -118,7 +118,7 @@ std::map<topology::Bytes, int64_t> ReadHugepages(JsonView json, topology::Bytes 
     const topology::Bytes size =
         count.ParseWith([text = key](const std::string&) { return kube::Quantity::Parse(text).Value(); });
     if (size < 4096 || !std::has_single_bit(static_cast<uint64_t>(size)))
-      count.Reject("is not under a page size such as 2Mi or 1Gi");
+      count.Reject("needs a page size as its key, such as 2Mi or 1Gi");
     const int64_t pages = pools[size] = count.Between(0, INT32_MAX);
     if (pages > memory / size) count.Reject("the hugepages are more than the NUMA node's memory");
     memory -= pages * size;

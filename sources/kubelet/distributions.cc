@@ -24,7 +24,7 @@ void CheckDistribution(const std::string& name) {
   const Json table = DistributionTable();
   const auto names = table["distributions"].Map([](JsonView row) { return row["name"].String(); });
   if (std::ranges::count(names, name) == 0)
-    Fail({.cause = fmt::format("\"{}\" is no known distribution", Excerpt(name)),
+    Fail({.cause = fmt::format("\"{}\" is not a known distribution", Excerpt(name)),
           .fix = fmt::format("use one of {}", fmt::join(names, ", "))});
 }
 

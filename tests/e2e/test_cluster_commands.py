@@ -82,7 +82,7 @@ def test_replicas_go_across_the_nodes_until_none_has_room(reader, nodes):
     assert fits["workloads"][0]["placements"] == [{"node": small.name, "replicas": 1},
                                                   {"node": large.name, "replicas": 6}]
     text = reader.text("fit", "--cpu", "4", "--memory", "1Gi", "--replicas", "8", status=1)
-    assert "7 of 8 pods placed" in text and "no node takes one more:\n  2 node(s): Insufficient cpu" in text
+    assert "7 of 8 pods placed" in text and "no node has room for the next:\n  2 node(s): Insufficient cpu" in text
 
 
 def test_eviction_advice_names_the_node_where_the_least_must_leave(reader, nodes):

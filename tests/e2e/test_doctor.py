@@ -1,6 +1,7 @@
 """`doctor` on a good node, and with one thing broken at a time."""
 import contextlib
 import json
+import re
 import socket
 
 import pytest
@@ -98,7 +99,7 @@ def test_an_unknown_setting(doctor):
 
 @pytest.mark.parametrize("config, detail, fix", [
     ("publishNrt: true\nreporters: {kubelet: false}", "needs the kubelet reporter", "switch it on"),
-    ("metricsAddress: '9464'", "no address for metrics", "[HOST]:PORT")], ids=["nrt", "address"])
+    ("metricsAddress: '9464'", "not an address for metrics", "[HOST]:PORT")], ids=["nrt", "address"])
 def test_settings_with_which_the_agent_would_not_start(doctor, config, detail, fix):
     expect_failure(doctor(config=config, kubeconfig=False), "settings", detail, fix)
 
@@ -148,6 +149,18 @@ def test_a_kubelet_configuration_from_files_is_a_warning_and_none_a_failure(node
 def test_a_bad_drop_in_file(folder, doctor):
     (folder / "reports/rack.yaml").write_text("nonsense: true")
     expect_failure(doctor(), "drop-in files", "rack.yaml", "correct or remove it")
+
+
+def test_every_bad_drop_in_file_is_named(folder, run):
+    for name in ("a.yaml", "b.YAML", "c.json"):
+        (folder / "reports" / name).write_text("nonsense: true")
+    assert re.findall(r"FAILED +drop-in files +\S*(\w\.\w+):", run().stdout) == ["a.yaml", "b.YAML", "c.json"]
+
+
+def test_no_line_ends_in_a_colon_or_overflows_the_terminal(run):
+    lines = run("--node-name", "misspelt", prefix=["env", "COLUMNS=80"]).stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert not [line for line in run("--node-name", "misspelt").stdout.splitlines() if line.endswith(":")]
 
 
 def test_each_way_for_credentials_to_be_wrong(cluster, folder, doctor):

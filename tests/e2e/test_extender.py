@@ -226,7 +226,7 @@ def test_a_pod_that_cannot_be_read_is_passed_and_counted(cluster):
 @pytest.mark.parametrize("address", [":8888", "0.0.0.0:8888", "[::]:8888", "192.0.2.1:8888", "api.test:8888"])
 def test_it_listens_on_loopback_only(cluster, address):
     result = cli("extender", "--kubeconfig", cluster.kubeconfig("admin"), "--listen", address)
-    assert result.returncode == 2 and "is no loopback address" in result.stderr
+    assert result.returncode == 2 and "is not a loopback address" in result.stderr
 
 
 def test_the_port_for_metrics_has_none_of_the_verbs(cluster):

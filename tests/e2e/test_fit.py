@@ -137,7 +137,7 @@ def test_a_quick_question_needs_no_file(small, small_agent):
         return command("fit", "--socket", small_agent.socket, *arguments)
 
     yes = ask("--cpu", "2", "--memory", "1Gi")
-    assert yes.returncode == 0 and re.match(rf"Fits on {small.name} \(data [\d.]+ s old\)\n", yes.stdout)
+    assert yes.returncode == 0 and re.match(rf"Fits on {small.name} \(live\)\n", yes.stdout)
     assert "(Guaranteed)" in yes.stdout and "app: CPUs 3,7, memory on NUMA 0" in yes.stdout
     no = ask("--cpu", "3", "--memory", "1Gi")
     assert no.returncode == 1 and no.stdout.startswith(f"Does not fit on {small.name}")
@@ -174,7 +174,7 @@ def test_snapshot_prints_the_sockets_body_with_or_without_an_agent(small, small_
 def test_an_old_snapshot_shows_its_age(small_agent, folder):
     (folder / "old.json").write_text(json.dumps(small_agent.get("/v1/snapshot") | {"taken": "2020-01-01T00:00:00Z"}))
     assert cli_fit(pod("query", container(2)), "--template", folder / "old.json")[1]["ageSeconds"] > 365 * 86400
-    assert re.search(r"\(data \d+ h old\)", command("fit", "--cpu", "2", "--template", folder / "old.json").stdout)
+    assert re.search(r"\(as of \d+ days ago\)", command("fit", "--cpu", "2", "--template", folder / "old.json").stdout)
 
 
 def test_a_folder_of_snapshots_gets_an_answer_for_each(small, small_agent, node, agent, folder):
@@ -191,7 +191,7 @@ def test_a_folder_of_snapshots_gets_an_answer_for_each(small, small_agent, node,
         (small.name, False, 0), (node.name, True, 3)]
     table = command("fit", "--cpu", "4", "--template", saved).stdout
     assert [line.split()[:3] for line in table.splitlines()] == [
-        ["NODE", "FITS", "REPLICAS"], [small.name, "no", "0"], [node.name, "yes", "3"]]
+        ["NODE", "FITS", "ROOM"], [small.name, "no", "0"], [node.name, "yes", "3"]]
     assert cli_fit(pod("query", container(9)), "--template", saved)[0] == 1
 
     (saved / "c.json").write_text(json.dumps(pod("stray", container(1))))
@@ -246,7 +246,8 @@ def test_a_rejection_is_explained_in_the_log_and_counted_when_it_is_heard_of(nod
     assert "short of cpu by 4 on NUMA 1, held by default/right (6)" in line
     assert "it would fit as app0: cpu 5" in line
     until_equal(lambda: agent.status["admissions"], {"checked": 3, "disagreements": 0, "inconclusive": 0})
-    assert "3 checked, 0 judged otherwise" in command("status", "--socket", agent.socket).stdout
+    assert "3 kubelet decisions with its own prediction, and 0 differed" in " ".join(
+        command("status", "--socket", agent.socket).stdout.split())
     assert agent.warnings == []
 
 
@@ -257,7 +258,7 @@ def test_a_decision_that_the_model_would_not_have_made_is_counted(emptied, start
     assert emptied.verdict("wide") == "TopologyAffinityError"
     until_equal(lambda: agent.status["admissions"], {"checked": 1, "disagreements": 1, "inconclusive": 0})
     assert agent.warnings == [
-        "default/wide was rejected with TopologyAffinityError, but the model would have had it admitted"]
+        "default/wide was rejected with TopologyAffinityError, but the agent predicted that it would be admitted"]
 
 
 @pytest.fixture

@@ -165,7 +165,7 @@ def test_lists_come_in_compressed_pages_and_survive_an_expired_token_and_a_busy_
 
 
 @pytest.mark.parametrize("words, expected", [
-    (["n"], ["nodes"]), (["fit", "--ev"], ["--evict"]), (["nodes", "-o", ""], ["text", "json"]),
+    (["n"], ["nodes"]), (["fit", "--ev"], ["--evict"]), (["nodes", "-o", ""], ["text", "json", "yaml"]),
     (["--context", ""], ["test"]), (["why", "--context=t"], ["test"]), (["why", "-n", "def"], ["default"]),
     (["why", "db"], ["db"]), (["why", "pod/"], ["pod/db"]), (["why", "depl"], ["deployment/"]),
     (["why", "--context", "typo", ""], [])])

@@ -185,7 +185,7 @@ def test_a_names_newer_socket_takes_over(site):
 
 
 @pytest.mark.parametrize("content, reason", [
-    (b"\xff\xff\xff", "not of the protocol"),
+    (b"\xff\xff\xff", "does not follow the protocol"),
     (message({"spec": {"colour": "red"}}), 'unknown field "Colour"'),
     (message({"status": {"topologyZone": [{"type": "Rack", "name": "a", "children": [{"type": "Slot", "name": []}]}]}}),
      "TopologyZone[0].children[0].name: expected text"),
@@ -283,7 +283,7 @@ def test_a_plugin_without_a_stream_is_polled(trouble):
 @pytest.mark.parametrize("name, reason", [
     ("stopped", "its socket has gone"),
     ("flooding", "it floods its stream"),
-    ("polled-rubbish", "not of the protocol"),
+    ("polled-rubbish", "does not follow the protocol"),
     ("polled-huge", "larger than the limit of 1280 KiB"),
     ("hung", "it does not answer"),
     ("quiet-hung", "it does not answer")])

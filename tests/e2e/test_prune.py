@@ -97,6 +97,8 @@ def test_without_the_right_to_delete_it_is_emptied(node, publish):
     agent = publish()
     until(lambda: "nodeMetricStatus" in node.cnr["status"], "measured use")
     agent.stop(signal.SIGTERM)
+    assert prune(node, "--dry-run", user="agent") == [
+        "CustomNodeResource NODE would be emptied, since this user may not delete it"]
     assert prune(node, user="agent") == [
         "CustomNodeResource NODE is emptied; to be rid of it, run `kubectl delete customnoderesources NODE` as an "
         "administrator"]

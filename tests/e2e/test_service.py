@@ -4,14 +4,13 @@ import os
 import re
 import signal
 import socket
-import subprocess
 import threading
 from datetime import datetime
 
 import pytest
 
 from harness import programs
-from harness.agent import Agent, clean_environment, cli
+from harness.agent import Agent, clean_environment
 from harness.process import Process
 from harness.wait import until, until_equal
 
@@ -280,47 +279,3 @@ def test_sighup_with_bad_settings_keeps_the_old(manager, configure, start, chang
     ([], {"NODE_NAME": ""}, "first")])
 def test_the_flag_wins_over_the_variable_and_that_over_the_file(start, arguments, environment, name):
     assert start(*arguments, **environment).status["node"] == name
-
-
-@pytest.fixture(scope="module")
-def prefix(scratch):
-    subprocess.run(["cmake", "--install", programs.PROJECT / "build", "--prefix", "/usr"], check=True,
-                   env=os.environ | {"DESTDIR": str(scratch / "installed")})
-    return scratch / "installed/usr"
-
-
-@pytest.fixture(scope="module")
-def commands():
-    names = re.findall(r"^  (\w\S*) ", cli("--help").stdout.partition("Subcommands:")[2], re.MULTILINE)
-    assert {"run", "doctor", "prune"} < set(names)
-    return names
-
-
-def test_cmake_installs_a_program_that_runs_and_what_goes_with_it(prefix):
-    assert {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()} >= {
-        "bin/cnr-agent", "lib/systemd/system/cnr-agent.service", "lib/systemd/system/cnr-agent.socket",
-        "lib/sysusers.d/cnr-agent.conf", "share/cnr-agent/config.yaml", "share/cnr-agent/node-credential.conf",
-        "share/man/man8/cnr-agent.8", "share/bash-completion/completions/cnr-agent"}
-    assert subprocess.check_output([prefix / "bin/cnr-agent", "version"], text=True) == cli("version").stdout
-
-
-def test_bash_completes_commands_and_their_flags(prefix, commands):
-    script = '''source "$1"; shift
-        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-        "$(complete -p cnr-agent | sed 's/.*-F \\([^ ]*\\).*/\\1/')" "$1"
-        echo "${COMPREPLY[@]}"'''
-
-    def complete(*words):
-        return subprocess.check_output(["bash", "-c", script, "bash", prefix / "share/bash-completion/completions/"
-                                        "cnr-agent", prefix / "bin/cnr-agent", *words], text=True).split()
-
-    assert complete("") == commands
-    assert complete("do") == ["doctor"]
-    assert complete("prune", "--d") == ["--dry-run"]
-    assert complete("fit", "--cpu", "2", "--f") == ["--file"]
-    assert complete("run", "--config", "") == complete("nonsense", "--x") == []
-
-
-def test_the_man_page_has_an_entry_for_each_command_and_no_other(prefix, commands):
-    section = (prefix / "share/man/man8/cnr-agent.8").read_text().partition(".SH COMMANDS")[2].partition(".SH")[0]
-    assert sorted(re.findall(r'^\.TP\n\.BI? "?(\w+)', section, re.MULTILINE)) == sorted(commands)

@@ -54,7 +54,7 @@ def test_a_kubelet_that_cannot_be_read_is_a_failure_and_not_an_empty_node(config
 
 @pytest.mark.parametrize("arguments, message", [
     (["frobnicate"], "frobnicate"),
-    (["report", "-o", "xml"], "xml not in {tree,yaml,json}"),
+    (["report", "-o", "xml"], '"xml" is not one of tree, yaml, json'),
     (["report", "--sysroot", "/no/such/root"], "/no/such/root/sys/devices/system/cpu"),
     (["report", "--config", "/no/such/file"], "cannot read /no/such/file"),
     (["run", "--node-name", "a,b\x1b"], '"a,b\\x1b" cannot be a node\'s name'),

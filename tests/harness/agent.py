@@ -12,8 +12,8 @@ from .wait import until
 
 
 def clean_environment(**more):
-    """Without what would lead the agent to somebody's real cluster or agent."""
-    hidden = ("KUBE", "NODE_NAME", "XDG_RUNTIME_DIR")
+    """Without what would lead the agent to somebody's real cluster or agent, or change how its text looks."""
+    hidden = ("KUBE", "NODE_NAME", "XDG_RUNTIME_DIR", "COLUMNS")
     return {name: value for name, value in os.environ.items() if not name.startswith(hidden)} | more
 
 

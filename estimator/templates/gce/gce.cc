@@ -111,7 +111,7 @@ void AddGenericLabels(const GceInstance& instance, NodeTemplate& made) {
     return;
   }
   const std::vector<std::string_view> parts = Split(instance.zone, '-');
-  if (parts.size() < 3) Fail("\"{}\" is no zone: they read like us-central1-a", Excerpt(instance.zone));
+  if (parts.size() < 3) Fail("\"{}\" is not a zone, such as us-central1-a", Excerpt(instance.zone));
   AddLabel("topology.kubernetes.io/region", instance.zone.substr(0, instance.zone.rfind('-')), labels);
   AddLabel("topology.kubernetes.io/zone", instance.zone, labels);
   AddLabel("topology.gke.io/zone", instance.zone, labels);

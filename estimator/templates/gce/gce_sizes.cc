@@ -92,7 +92,7 @@ std::optional<MachineType> CustomMachineType(std::string_view name) {
                      .memory = ParseInteger<int32_t>(parts[1]).value_or(0) * kMi};
     if (type.cpus > 0 && type.memory > 0) return type;
   }
-  Fail("\"{}\" is no custom machine type: they read [FAMILY-]custom-CPUS-MEGABYTES", Excerpt(name));
+  Fail("\"{}\" is not a custom machine type: write [FAMILY-]custom-CPUS-MEGABYTES", Excerpt(name));
 }
 
 std::optional<MachineType> CommonMachineType(std::string_view name) {

@@ -53,7 +53,7 @@ void AddKatalystAmounts(const wire::KatalystResource& resource, AmountsByNuma& a
   for (const wire::KatalystResource::Amount& amount : resource.allocated()) {
     if (!amount.zone_type().empty() || amount.level() != 0 || amount.value() == 0) continue;
     const bool in_range = amount.value() > 0 && amount.value() < kMostOfAnything;
-    if (!in_range || amount.node() > UINT16_MAX) Fail("the reply has an amount or a NUMA node that cannot be");
+    if (!in_range || amount.node() > UINT16_MAX) Fail("the reply has an impossible amount or NUMA node");
     amounts[static_cast<topology::NumaId>(amount.node())][resource.name()] +=
         is_cpu ? Quantity::Milli(std::llround(amount.value() * 1000)) : Quantity::Bytes(std::llround(amount.value()));
   }

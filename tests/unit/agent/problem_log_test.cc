@@ -28,14 +28,14 @@ class ProblemLogTest : public testing::Test {
 TEST_F(ProblemLogTest, LogsAProblemOnceWhenItBeginsAndOnceWhenItEnds) {
   EXPECT_THAT(Update({nodes_, nodes_}), ElementsAre("RBAC forbids nodes; bind the role"));
   EXPECT_THAT(Update({nodes_}), IsEmpty());
-  EXPECT_THAT(Update({}), ElementsAre("no longer so: RBAC forbids nodes"));
+  EXPECT_THAT(Update({}), ElementsAre("resolved: RBAC forbids nodes"));
   EXPECT_THAT(Update({}), IsEmpty());
 }
 
 TEST_F(ProblemLogTest, ProblemsWithOneFixAreEachLogged) {
   EXPECT_THAT(Update({nodes_, pods_}),
               ElementsAre("RBAC forbids nodes; bind the role", "RBAC forbids pods; bind the role"));
-  EXPECT_THAT(Update({pods_}), ElementsAre("no longer so: RBAC forbids nodes"));
+  EXPECT_THAT(Update({pods_}), ElementsAre("resolved: RBAC forbids nodes"));
 }
 
 }  // namespace

@@ -146,7 +146,7 @@ TEST(ReadReport, NamesTheBadFieldOfAZoneAtEveryDepth) {
       {ZoneWith("resources: {capacity: {cpu: lots}}"), ".resources.capacity.cpu: "},
       {ZoneWith("resources: {capacity: {cpu: null}}"), ".resources.capacity.cpu: is missing"},
       {ZoneWith("resources: {allocatable: {cpu: -1m}}"), ".resources.allocatable.cpu: must not be negative"},
-      {ZoneWith("resources: {allocatable: {a/b/c: 1}}"), ".resources.allocatable.a/b/c: is not under"},
+      {ZoneWith("resources: {allocatable: {a/b/c: 1}}"), ".resources.allocatable.a/b/c: needs a resource's name"},
       {ZoneWith("resources: {resourcePackages: [{}]}"), ".resources.resourcePackages[0].packageName: is missing"},
       {ZoneWith("resources: {resourcePools: [{poolName: a, maxAllocatable: 4}]}"),
        ".resources.resourcePools[0].maxAllocatable: expected a mapping"},

@@ -141,7 +141,7 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
                    TestPod(Guaranteed(6, "1Gi", "example.com/gpu: 1"))),
             "node(s) have no NUMA node that can give 6 free CPUs and 1 free example.com/gpu");
   EXPECT_EQ(reason(TestNode("restricted", kStaticMemory), TestPod(Guaranteed(10))),
-            "node(s) cannot give 10 free CPUs and 1Gi of free memory from the same, fewest NUMA nodes");
+            "node(s) refuse resources that need different numbers of NUMA nodes: cpu needs 2, but memory needs 1");
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ TEST(Yaml, JoinedFilesAreSeveralDocuments) {
 
 TEST(Yaml, RefusesBadTextWithItsCause) {
   const std::vector<Refusal> cases = {
-      {"a: 1\nb: 2\na: 3", "line 3: the key \"a\" stands twice"},
+      {"a: 1\nb: 2\na: 3", "line 3: the key \"a\" is given twice"},
       {"a:\n\tb: 1", "tabs"},
       {"a: 1\nb: *nowhere", "line 2: no anchor &nowhere"},
       {"a: &self [*self]", "no anchor &self"},

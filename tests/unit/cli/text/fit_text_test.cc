@@ -20,7 +20,7 @@ TestNode Split() { return TestNode(kSingleNuma, kStaticMemory).FreeCpus({3, 5});
 TEST(FitText, APodThatFitsIsShownWithWhatItGets) {
   EXPECT_EQ(
       FitText(AnswerOn(Split(), TestPod(Guaranteed(4)).Manifest() + "---\n{kind: Service, metadata: {name: web}}"), {}),
-      R"(Fits on worker (data imagined)
+      R"(Fits on worker (a template)
 
 Pod default/new: 1 of 1 placed
   Requests:      cpu 4, memory 1Gi (Guaranteed)
@@ -32,15 +32,16 @@ Pod default/new: 1 of 1 placed
     free on NUMA 0  3    16Gi
     free on NUMA 1  5    16Gi
 
-  Replicas:      1 would fit; then TopologyAffinityError: Resources cannot be allocated with Topology locality
+  Room for:      1 such pod
+  One more:      would be refused: TopologyAffinityError: Resources cannot be allocated with Topology locality
 
-Passed over Service web: not a kind of workload that is read
+Passed over Service web: no pods were found in it
 )");
 }
 
 TEST(FitText, APodThatDoesNotFitIsShownWithWhatIsShortAndWhatWouldFit) {
   EXPECT_EQ(FitText(AnswerOn(Split(), TestPod(Guaranteed(6)).Manifest()), {}),
-            R"(Does not fit on worker (data imagined)
+            R"(Does not fit on worker (a template)
 
 Pod default/new: 0 of 1 placed
   Requests:      cpu 6, memory 1Gi (Guaranteed)
@@ -75,9 +76,26 @@ TEST(FitText, GivesTheAgeOfRealData) {
   snapshot::Snapshot node = TestNode().Description();
   node.imagined = false;
   const FitAnswer answer = AnswerOn(node, TestPod().Manifest());
-  EXPECT_THAT(FitText(answer, node.taken + std::chrono::milliseconds(1500)),
-              StartsWith("Fits on worker (data 1.5 s old)"));
-  EXPECT_THAT(FitText(answer, node.taken + std::chrono::hours(48)), StartsWith("Fits on worker (data 48 h old)"));
+  const WallTime later = node.taken + std::chrono::seconds(150);
+  EXPECT_THAT(FitText(answer, {later}), StartsWith("Fits on worker (as of 2 minutes ago)\n"));
+  EXPECT_THAT(FitText(answer, {later, /*is_live=*/true}), StartsWith("Fits on worker (live)\n"));
+  EXPECT_THAT(FitText(answer, {node.taken + std::chrono::hours(48)}),
+              StartsWith("Fits on worker (as of 2 days ago)\n"));
+}
+
+TEST(FitText, TheHeadlineSaysWhatIsAmissWithAPodThatFits) {
+  const auto text = [](const TestPod& pod) { return FitText(AnswerOn(TestNode(), pod.Manifest()), {}); };
+  EXPECT_THAT(text(TestPod(Requests("cpu: 2"))), StartsWith("Fits on worker (a template)\n"));
+  EXPECT_THAT(
+      text(TestPod(Guaranteed(2)).Init("")),
+      AllOf(
+          StartsWith("Fits on worker (a template), but not pinned\n"),
+          HasSubstr("Not pinned:    because init container init1 has no cpu limit, which makes the pod Burstable\n")));
+  EXPECT_THAT(text(TestPod(Guaranteed(9))),
+              AllOf(StartsWith("Fits on worker (a template), but split over NUMA nodes\n"),
+                    HasSubstr("Split:         container app has CPUs on NUMA 0 and 1\n")));
+  EXPECT_THAT(text(TestPod().Spec("resourceClaims: [{name: gpu}]")),
+              StartsWith("Fits on worker (a template); not everything could be checked\n"));
 }
 
 TEST(FitText, EvictionAdviceFlagsWhatItDisturbsAndSaysIfItIsProven) {
@@ -118,9 +136,9 @@ TEST(FitTable, HasARowForEachNodeAndEachNoteOnce) {
   small.spec.config.confirmed = false;
   const std::string pod = TestPod(Requests("cpu: 5")).Spec("resourceClaims: [{name: gpu}]").Manifest();
   EXPECT_EQ(FitTable({AnswerOn(TestNode(), pod), AnswerOn(small, pod)}, {}),
-            R"(NODE    FITS  REPLICAS  DATA      LIMITED BY
-worker  yes   3         imagined  Insufficient cpu: wants 5, and 1 of 16 is free
-small   no    0         imagined  Insufficient cpu: wants 5, and 4 of 4 is free
+            R"(NODE    FITS  ROOM FOR  SOURCE      WHY NOT
+worker  yes   3         a template
+small   no    0         a template  Insufficient cpu: wants 5, and 4 of 4 is free
 Caveat: the kubelet's configuration is from its files, which its flags may overrule (small)
 Not evaluated for Pod default/new: resource claims: whether they can be allocated here (all)
 )");

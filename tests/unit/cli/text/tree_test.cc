@@ -16,10 +16,11 @@ TEST(RenderTree, ShowsZonesInNumericOrderWithRoundedSizesAndHolders) {
       .resources = {Amounts("cpu: 8, memory: 15917356Ki, hugepages-2Mi: 0"), Amounts("cpu: 7, memory: 15917356Ki")},
       .attributes = {{"cpu_lists", "0-7"}},
       .allocations = {{"shop/web/uid", Amounts("cpu: 2")}}};
-  EXPECT_THAT(RenderTree(report, "worker"), StartsWith(R"(worker  cpu 15/16
+  EXPECT_THAT(RenderTree(report, {.node_name = "worker"}), StartsWith(R"(worker  cpu 15/16
 └─ Socket 0
    ├─ Numa 2  cpu 7/8, memory 15.2Gi  (CPUs 0-7)
    │    shop/web holds cpu 2
+   │    free to pin: cpu 5, memory 15.2Gi
    └─ Numa 10  cpu ?/8
 )"));
 }
@@ -32,7 +33,7 @@ TEST(RenderTree, EscapesOtherPeoplesText) {
   const kube::ResourceList amounts = {{kHostile, kube::Quantity::Count(1)}};
   report.zones[{kHostile, kHostile}] = {
       .resources = {amounts, amounts}, .attributes = {{kHostile, kHostile}}, .allocations = {{kHostile, amounts}}};
-  EXPECT_THAT(RenderTree(report, kHostile), IsEscaped());
+  EXPECT_THAT(RenderTree(report, {.node_name = kHostile}), IsEscaped());
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ TEST(AdviseEviction, SparesAPodThatOnlyTheKubeletKnows) {
   node.pods.clear();
   const FitAnswer answer = AnswerOn(node, TestPod(Guaranteed(1)).Manifest(), {.evict = true, .priority = kHigh});
   EXPECT_THAT(Names(answer.eviction.value()), IsEmpty());
-  EXPECT_THAT(answer.eviction->notes, ElementsAre(HasSubstr("a priority below 100")));
+  EXPECT_THAT(answer.eviction->notes, ElementsAre(HasSubstr("a priority of 100 or more")));
 }
 
 TEST(AdviseEviction, IsGivenOnRequestAndNeedsThePriorityOfANamedClass) {

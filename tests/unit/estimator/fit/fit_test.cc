@@ -130,8 +130,8 @@ TEST(Explain, NotesTheMemoryGroupsThatFiguresDoNotShow) {
     const TestNode node = TestNode("restricted", kStaticMemory).Bind(TestPod(Guaranteed("500m", resident)));
     return FitOn(node, TestPod(Guaranteed("500m", newcomer))).explanation->notes;
   };
-  EXPECT_THAT(notes("20Gi", "1Gi"), Contains(HasSubstr("0,1 hold memory as a group")));
-  EXPECT_THAT(notes("1Gi", "20Gi"), Contains(HasSubstr("cannot share in memory that spans nodes")));
+  EXPECT_THAT(notes("20Gi", "1Gi"), Contains(HasSubstr("0,1 hold a pod's memory together")));
+  EXPECT_THAT(notes("1Gi", "20Gi"), Contains(HasSubstr("already holds all of another pod's memory")));
 }
 
 TEST(NearestFit, CutsOnlyWhatIsShortAndNoMoreThanItMust) {
@@ -369,7 +369,8 @@ TEST(FitJson, GivesTheVerdictAndEachContainersShare) {
   const Json yes = ToJson(AnswerOn(node, TestPod(Guaranteed(2)).Manifest()), {});
   EXPECT_TRUE(yes["fits"].Bool());
   EXPECT_EQ(yes["replicas"].Integer(), 2);
-  EXPECT_THAT(yes["containers"], IsJson("[{name: app, role: app, cpus: 11-12, memoryNodes: [1], alignedTo: [1]}]"));
+  EXPECT_THAT(yes["containers"],
+              IsJson("[{name: app, role: app, cpus: 11-12, memoryNodes: [1], deviceNodes: [], alignedTo: [1]}]"));
   const Json no = ToJson(AnswerOn(node, TestPod(Guaranteed(6)).Manifest()), {});
   EXPECT_FALSE(no["fits"].Bool(true));
   EXPECT_EQ(no["kubeletReason"].String(), "TopologyAffinityError");

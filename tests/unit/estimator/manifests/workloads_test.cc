@@ -106,7 +106,7 @@ TEST(ReadWorkloads, PassesOverOtherKindsAndNamesakesFromOtherGroups) {
       Stream({Object("Service", "name: web", ""), "{apiVersion: example.com/v1, kind: Job, metadata: {name: mpi}}",
               Object("AllowList", "name: ips", ""), Controller("Deployment", "name: web")}));
   EXPECT_EQ(input.workloads.size(), 1U);
-  const auto reason = HasSubstr("not a kind of workload");
+  const auto reason = HasSubstr("no pods were found");
   EXPECT_THAT(input.passed_over,
               ElementsAre(FieldsAre("Service", "web", reason, false), FieldsAre("Job", "mpi", reason, false),
                           FieldsAre("AllowList", "ips", reason, false)));
@@ -139,7 +139,7 @@ TEST(ReadWorkloads, ACronJobStandsOnlyForTheJobsThatItNamed) {
 TEST(ReadWorkloads, AnObjectThatWasExportedTwiceCountsOnce) {
   const std::string exported = Object("Pod", "name: a, uid: u1", kPodSpec);
   EXPECT_THAT(ReadWorkloads(Stream({exported, exported})).passed_over,
-              ElementsAre(FieldsAre("Pod", "a", "it stands twice", false)));
+              ElementsAre(FieldsAre("Pod", "a", "it is in the input twice", false)));
 }
 
 TEST(Defaulting, AMissingRequestIsItsLimitAndDecidesTheQosClass) {
@@ -219,7 +219,7 @@ TEST(BadWorkloads, ResourcesAreRefusedByDocumentFieldAndCause) {
       {Requests("cpu: -1"), ".requests.cpu: must not be negative"},
       {Limits("cpu: -1"), ".limits.cpu: must not be negative"},
       {Requests("cpu: 2") + ", " + Limits("cpu: 1"), ".requests.cpu: 2 is above its limit of 1"},
-      {Requests("gpu: 1"), ".requests.gpu: is no resource"},
+      {Requests("gpu: 1"), ".requests.gpu: is not a resource"},
       {Requests("example.com/gpu: 1"), "must be set, and equal the request"},
       {Limits("example.com/gpu: 500m"), "must be a whole number"},
       {Limits("memory: 1Gi, hugepages-2Mi: 3Mi"), "must be a whole number of pages"},

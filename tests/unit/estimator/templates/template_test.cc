@@ -156,7 +156,7 @@ TEST(TemplateFile, AMistakeIsRefusedWithItsField) {
       {"machine: {memoryPerNuma: [1Gi, 1GB]}", "machine.memoryPerNuma[1]: "},
       {"machine: {memoryPerNuma: [1Gi]}", "machine.memoryPerNuma: needs one entry for each of the 2"},
       {"machine: {hugepagesPerNuma: {1Gi: 9}}", "machine.hugepagesPerNuma.1Gi: the hugepages are more than"},
-      {"machine: {hugepagesPerNuma: {1G: 1}}", "machine.hugepagesPerNuma.1G: is not under a page size"},
+      {"machine: {hugepagesPerNuma: {1G: 1}}", "machine.hugepagesPerNuma.1G: needs a page size"},
       {"machine: {distances: [[10, 20], [10]]}", "machine.distances[1]: needs one entry"},
       {"machine: {sockets: [{id: 0, cpus: 0-1}], coresPerNuma: null, memoryPerNuma: null, cores: [0-1], "
        "numaNodes: [{id: 0, cpus: '0', memory: 1Gi}]}",

@@ -222,7 +222,7 @@ TEST(PluginContent, FieldsAreMergedAndOtherKindsSkipped) {
 
 TEST(PluginContent, RubbishIsRefusedWithTheReason) {
   for (const Refusal& refusal : std::vector<Refusal>{
-           {"\xff\xff\xff", "its answer is not of the protocol"},
+           {"\xff\xff\xff", "its answer does not follow the protocol"},
            {Message(1, "Taints", "[]"), "it reports the unknown field \"Taints\" of field type 1"},
            {Message(7, "Taints", "[]"), "it reports the unknown field \"Taints\" of field type 7"},
            {Message(0, "Taints", "[{"), "Taints: "},

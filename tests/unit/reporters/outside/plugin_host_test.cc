@@ -109,7 +109,7 @@ TEST_F(PluginHostTest, ASocketThatCannotRegisterGoesByItsPath) {
 TEST_F(PluginHostTest, RubbishLeavesTheLastGoodContent) {
   FakePlugin& plugin = RunPlugin("a.sock", "cards", "one");
   plugin.Send("\xff\xff\xff");
-  EXPECT_THAT(Lines(), ElementsAre("plugin:cards says one (its answer is not of the protocol)"));
+  EXPECT_THAT(Lines(), ElementsAre("plugin:cards says one (its answer does not follow the protocol)"));
   plugin.Send(Saying("two"));
   plugins_.Run(1min);
   EXPECT_THAT(Lines(), ElementsAre("plugin:cards says two"));

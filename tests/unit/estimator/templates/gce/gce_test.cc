@@ -102,7 +102,7 @@ TEST(GceKubeEnv, ATaintIsItsKeyAndEffectAndTheyAreSorted) {
 }
 
 TEST(GceKubeEnv, AMistakeIsRefusedWithItsPlace) {
-  const std::vector<Refusal> refusals = {{"NODE_TAINTS: a=b", "NODE_TAINTS: \"a=b\" is no taint"},
+  const std::vector<Refusal> refusals = {{"NODE_TAINTS: a=b", "NODE_TAINTS: \"a=b\" is not a taint"},
                                          {"NODE_LABELS: alone", "NODE_LABELS: "},
                                          {"AUTOSCALER_ENV_VARS: alone", "AUTOSCALER_ENV_VARS: "},
                                          {"AUTOSCALER_ENV_VARS: extended_resources=a.b/c=x", "extended_resources: "},
@@ -123,7 +123,7 @@ TEST(GceSizes, ACustomTypesNameGivesItsSize) {
   for (const auto& [name, cpus, mebibytes] : rows)
     EXPECT_EQ(CpusAndMebibytes(CustomMachineType(name)), std::pair(cpus, mebibytes)) << name;
   for (const char* name : {"custom", "custom-4", "custom-0-1024", "n2-custom-four-1024", "custom-4-1024-more"})
-    EXPECT_THAT(FailureOf([&] { CustomMachineType(name); }), HasSubstr("is no custom machine type")) << name;
+    EXPECT_THAT(FailureOf([&] { CustomMachineType(name); }), HasSubstr("is not a custom machine type")) << name;
 }
 
 TEST(GceSizes, GkeReservesOverOneOfASharedCoreTypesTwoCpus) {
@@ -275,7 +275,7 @@ TEST(GceTemplate, HasTheGenericLabels) {
   EXPECT_THAT(zoneless.spec.labels, Not(Contains(Key("topology.kubernetes.io/zone"))));
   EXPECT_THAT(zoneless.assumptions, Contains(HasSubstr("no zone was given")));
   EXPECT_THAT(FailureOf([] { TemplateOf({.machine_type = "n2-standard-4", .zone = "europe-west4"}, {}, {}); }),
-              HasSubstr("is no zone"));
+              HasSubstr("is not a zone"));
 }
 
 TEST(GceTemplate, ALabelWithTwoValuesIsAnError) {

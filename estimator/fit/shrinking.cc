@@ -1,4 +1,4 @@
-#include "estimator/fit/nearest.h"
+#include "estimator/fit/shrinking.h"
 
 #include <algorithm>
 #include <string>
@@ -9,7 +9,6 @@
 namespace estimator {
 namespace {
 
-constexpr int64_t kEffortPerRequestTried = 100;
 constexpr int64_t kWholeCpu = 1000;
 constexpr int64_t kSharedCpuStep = 10;
 constexpr int64_t kBytesStep = int64_t{1} << 20U;
@@ -25,26 +24,25 @@ struct Cap {
 
 int64_t StepsToHold(int64_t amount, int64_t step) { return (amount + step - 1) / step; }
 
-int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& resource) {
-  if (kube::IsHugepages(resource)) return std::clamp<int64_t>(kube::PageSizeOf(resource), 1, kLargestAmount);
-  if (kube::IsMeasuredInBytes(resource)) return kBytesStep;
-  if (resource != kube::kCpu) return 1;
-  if (demand.of_managers.Combined().cpus == 0) return kSharedCpuStep;
-  if (!model.managers.cpu_options.full_cores_only) return kWholeCpu;
-  return kWholeCpu * static_cast<int64_t>(model.managers.layout->threads_per_core());
+// Katalyst's reclaimed CPUs and memory are extended resources in name only.
+bool IsDevice(const std::string& resource) {
+  return kube::IsExtended(resource) && resource != kube::kReclaimedCpu && resource != kube::kReclaimedMemory;
 }
 
-// One for each resource that the pod requests, at its highest.
-std::vector<Cap> CapsOf(const NodeModel& model, const Demand& demand) {
+// One for each resource that the pod requests and that may be cut, at its highest.
+std::vector<Cap> CapsOf(const NodeModel& model, const Demand& demand, const ShrinkingRules& rules) {
   kube::ResourceList largest = demand.pod->pod_resources.value_or(kube::RequestsAndLimits()).requests;
   for (const kube::Container& container : demand.pod->containers) kube::RaiseTo(largest, container.resources.requests);
   std::vector<Cap> caps;
   for (const auto& [resource, amount] : largest) {
+    if (rules.drops_nothing && IsDevice(resource)) continue;
     Cap cap{.resource = resource, .step = StepOf(model, demand, resource)};
     cap.highest = StepsToHold(ToAmount(resource, amount), cap.step);
     cap.current = cap.highest;
     // Without CPU or memory it would be of another QoS class.
-    if (resource == kube::kCpu || resource == kube::kMemory) cap.lowest = 1;
+    if (rules.drops_nothing || resource == kube::kCpu || resource == kube::kMemory) cap.lowest = 1;
+    if (const auto floor = rules.floors.find(resource); floor != rules.floors.end())
+      cap.lowest = std::min(StepsToHold(floor->second, cap.step), cap.highest);
     if (cap.highest > 0) caps.push_back(cap);
   }
   // Devices are raised again first, since a pod can least do without them.
@@ -54,16 +52,13 @@ std::vector<Cap> CapsOf(const NodeModel& model, const Demand& demand) {
 
 class Shrinker {
  public:
-  Shrinker(const NodeModel& model, const NodeState& state, const Demand& demand, Effort& effort)
-      : model_(model),
-        state_(state),
-        original_(*demand.pod),
-        elsewhere_(demand.elsewhere),
-        effort_(effort),
+  Shrinker(const NodeModel& model, const Demand& demand, const ShrinkingRules& rules, const SizeTrial& passes)
+      : original_(*demand.pod),
+        passes_(passes),
         trial_(*demand.pod),
         whole_cpus_are_pinned_(model.managers.static_cpus &&
                                kube::MayBePinned(*demand.pod, model.features.pod_level_managers)),
-        caps_(CapsOf(model, demand)) {}
+        caps_(CapsOf(model, demand, rules)) {}
 
   std::optional<kube::Pod> Run() {
     // Rounding up to whole cores may be all that it takes.
@@ -130,15 +125,11 @@ class Shrinker {
     }
   }
 
-  // A limit that equals the request follows it, so that the QoS class stays.
   void ApplyCap(const Cap& cap, int64_t floor, kube::RequestsAndLimits& resources) const {
     const auto request = resources.requests.find(cap.resource);
     if (request == resources.requests.end()) return;
     const int64_t amount = CappedAmount(cap, ToAmount(cap.resource, request->second));
-    const kube::Quantity capped = ToQuantity(cap.resource, std::max(amount, floor));
-    const auto limit = resources.limits.find(cap.resource);
-    if (limit != resources.limits.end() && limit->second == request->second) limit->second = capped;
-    request->second = capped;
+    SetRequest(cap.resource, std::max(amount, floor), resources);
   }
 
   int64_t CappedAmount(const Cap& cap, int64_t wanted) const {
@@ -153,17 +144,12 @@ class Shrinker {
 
   // Under the current caps, and for certain.
   bool Fits() {
-    if (!effort_.Spend(kEffortPerRequestTried)) return false;
     ApplyCaps();
-    const Demand demand = DemandOf(model_, trial_, elsewhere_);
-    return HasRoom(model_, state_, demand) && Judge(model_, state_, demand, effort_).fits() && !effort_.exhausted();
+    return passes_(trial_);
   }
 
-  const NodeModel& model_;
-  const NodeState& state_;
   const kube::Pod& original_;
-  const Elsewhere* elsewhere_;
-  Effort& effort_;
+  const SizeTrial& passes_;
   kube::Pod trial_;
   bool whole_cpus_are_pinned_;
   std::vector<Cap> caps_;
@@ -171,9 +157,26 @@ class Shrinker {
 
 }  // namespace
 
-std::optional<kube::Pod> NearestFit(const NodeModel& model, const NodeState& state, const Demand& demand,
-                                    Effort& effort) {
-  return Shrinker(model, state, demand, effort).Run();
+std::optional<kube::Pod> Shrink(const NodeModel& model, const Demand& demand, const ShrinkingRules& rules,
+                                const SizeTrial& passes) {
+  return Shrinker(model, demand, rules, passes).Run();
+}
+
+int64_t StepOf(const NodeModel& model, const Demand& demand, const std::string& resource) {
+  if (kube::IsHugepages(resource)) return std::clamp<int64_t>(kube::PageSizeOf(resource), 1, kLargestAmount);
+  if (kube::IsMeasuredInBytes(resource)) return kBytesStep;
+  if (resource != kube::kCpu) return 1;
+  if (demand.of_managers.Combined().cpus == 0) return kSharedCpuStep;
+  if (!model.managers.cpu_options.full_cores_only) return kWholeCpu;
+  return kWholeCpu * static_cast<int64_t>(model.managers.layout->threads_per_core());
+}
+
+void SetRequest(const std::string& resource, int64_t amount, kube::RequestsAndLimits& resources) {
+  kube::Quantity& request = resources.requests.at(resource);
+  const kube::Quantity changed = ToQuantity(resource, amount);
+  const auto limit = resources.limits.find(resource);
+  if (limit != resources.limits.end() && limit->second == request) limit->second = changed;
+  request = changed;
 }
 
 }  // namespace estimator
