@@ -7,6 +7,7 @@ if(SANITIZE MATCHES address)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
   add_executable(fuzz ${fuzz_sources})
   target_link_libraries(fuzz PRIVATE reporters-outside kube-kubelet-wire estimator-packing estimator-templates-gce
+                                     extender-state fleet-vacancy
                                      kubelet-messages plugin-messages -fsanitize=fuzzer)
   compile_by_folder(fuzz)
   list(APPEND targets fuzz)

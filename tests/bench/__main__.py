@@ -4,15 +4,17 @@ import sys
 from harness.cluster import temporary_cluster
 
 from . import cluster as whole_cluster
-from . import estimate, everything, faults, fit, planning, publishing, scale, scheduling, soak, worst_query
+from . import (estimate, everything, extender_soak, faults, fit, planning, publishing, scale, scheduling, soak,
+               worst_query)
 from .figures import describe_hardware
 
 BENCHMARKS = {"publishing": publishing.run, "fit": fit.run, "estimate": estimate.run, "planning": planning.run,
               "everything": everything.run, "worst-query": worst_query.run, "scale": scale.run,
               "cluster": whole_cluster.run, "extender-rate": scheduling.run_rate, "extender-size": scheduling.run_size,
               "extender-packing": scheduling.run_packing, "extender-waking": scheduling.run_waking,
-              "extender-race": scheduling.run_race, "faults": faults.run, "soak": soak.run}
-ONLY_BY_NAME = {"soak"}
+              "extender-race": scheduling.run_race, "faults": faults.run, "soak": soak.run,
+              "extender-soak": extender_soak.run}
+ONLY_BY_NAME = {"soak", "extender-soak"}
 
 
 def main(names):

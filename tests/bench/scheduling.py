@@ -24,7 +24,7 @@ LARGE = Machine(sockets=2, numa_per_socket=2, cores_per_numa=8)
 PODS_PER_NODE = 30
 RATE_PODS = 1500
 BURST = 160
-# Without the extender, its client's limit of 50 requests a second would be all that is measured.
+# As shipped, the scheduler sends 50 requests a second, and without the extender that limit is all that is measured.
 UNTHROTTLED = {"clientConnection": {"qps": 5000, "burst": 5000}}
 
 
@@ -55,12 +55,12 @@ def copies(cluster, count, node, stored):
 
 
 @contextlib.contextmanager
-def scheduler_of(cluster, with_extender, **options):
+def scheduler_of(cluster, with_extender, changes=UNTHROTTLED, **options):
     if with_extender:
-        with our_scheduler(cluster, changes=UNTHROTTLED, **options) as extender:
+        with our_scheduler(cluster, changes=changes, **options) as extender:
             yield extender.scheduler
     else:
-        with stopping(Scheduler(cluster, None, changes=UNTHROTTLED)) as scheduler:
+        with stopping(Scheduler(cluster, None, changes=changes)) as scheduler:
             yield scheduler
 
 
@@ -68,10 +68,10 @@ def shaped(index):
     return opted_in(pod(f"pod-{index}", container(1 + index % 6, f"{256 + 256 * (index % 4)}Mi")))
 
 
-def pods_a_second(cluster, with_extender):
+def pods_a_second(cluster, with_extender, changes):
     """From the first tenth of the binds to the last, as a watch shows them."""
     in_parallel(cluster, RATE_PODS, lambda api, index: api.create(PODS, shaped(index)))
-    with cluster.api.watch(PODS, "spec.nodeName!=") as events, scheduler_of(cluster, with_extender):
+    with cluster.api.watch(PODS, "spec.nodeName!=") as events, scheduler_of(cluster, with_extender, changes):
         times = [time.perf_counter() for _ in zip(range(RATE_PODS), events)]
     remove_all(cluster.api, [PODS])
     return 0.9 * RATE_PODS / (times[-1] - times[RATE_PODS // 10])
@@ -81,10 +81,12 @@ def run_rate(cluster):
     with real_node(cluster, LARGE) as node:
         objects = node.object, node.cnr
     with copies(cluster, 1000, *objects):
-        runs = [(pods_a_second(cluster, False), pods_a_second(cluster, True)) for _ in range(2)]
-    alone, ours = (statistics.mean(rates) for rates in zip(*runs))
-    show("time for each pod on 1,000 nodes, as a factor", alone / ours, "", round(1 / 0.9, 2),
-         f"{ours:.0f} pods a second, and {alone:.0f} without the extender")
+        for title, changes in (("as shipped", {}), ("with the limit on requests lifted", UNTHROTTLED)):
+            runs = [[pods_a_second(cluster, with_extender, changes) for with_extender in (False, True)]
+                    for _ in range(2)]
+            alone, ours = (statistics.mean(rates) for rates in zip(*runs))
+            show(f"time for each pod on 1,000 nodes, {title}, as a factor", alone / ours, "", round(1 / 0.9, 2),
+                 f"{ours:.0f} pods a second, and {alone:.0f} without the extender")
 
 
 def schedulers_filters_ms(cluster, node, count):
@@ -111,7 +113,6 @@ def lines_of_copies(count, node, stored, pods):
 
 
 def new_shapes(memory, cpus):
-    """Counting decides the first two, and the last needs the whole simulation."""
     return {"fits everywhere": pod("asked", container(cpus, memory)),
             "fits nowhere": pod("asked", container(20, memory)),
             "has an init container": pod("asked", container(cpus, memory), inits=[init(cpus, memory)])}

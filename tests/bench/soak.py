@@ -1,4 +1,4 @@
-"""Whether memory, descriptors and threads stay flat through 10,000 pod changes and 1,000,000 queries."""
+"""Whether memory, descriptors and threads stay flat through 25,000 pod changes and 2,500,000 queries."""
 import contextlib
 import itertools
 import json
@@ -23,7 +23,7 @@ from harness.wait import until
 from .figures import show
 from .fit import random_pod
 
-ROUNDS = int(os.environ.get("CNR_BENCH_SOAK_ROUNDS", 100))
+ROUNDS = int(os.environ.get("CNR_BENCH_SOAK_ROUNDS", 250))
 PODS_A_ROUND = 50  # Each comes and goes.
 CONNECTIONS_A_ROUND = 20
 QUERIES_A_CONNECTION = 500
@@ -38,6 +38,15 @@ def sample(pid):
     status = dict(re.findall(r"(\w+):\s*(\d+)", Path(f"/proc/{pid}/status").read_text()))
     return Sample(int(status["VmRSS"]) / 1024, int(status["RssAnon"]) / 1024, len(os.listdir(f"/proc/{pid}/fd")),
                   int(status["Threads"]))
+
+
+def show_growth(samples, fields):
+    span = max(1, len(samples) // 10)
+    for field in fields:
+        (name, unit, target), values = getattr(TARGETS, field), [getattr(one, field) for one in samples]
+        early, late = statistics.median_low(values[span:2 * span]), statistics.median_low(values[-span:])
+        show(f"growth of {name}", late - early, unit, target,
+             f"second tenth of the run: {early:.4g}; last tenth: {late:.4g}; most: {max(values):.4g}")
 
 
 def queries():
@@ -110,8 +119,4 @@ def run(cluster):
                 answered = CONNECTIONS_A_ROUND * QUERIES_A_CONNECTION * number
                 print(f"  {2 * PODS_A_ROUND * number:6} pod changes, {answered:7} queries: "
                       "{:.2f} MiB, {:.2f} anonymous, {} descriptors, {} threads".format(*samples[-1]), flush=True)
-        span = max(1, ROUNDS // 10)
-        for (name, unit, target), values in zip(TARGETS, zip(*samples)):
-            early, late = statistics.median_low(values[span:2 * span]), statistics.median_low(values[-span:])
-            show(f"growth of {name}", late - early, unit, target,
-                 f"second tenth of the run: {early:.4g}; last tenth: {late:.4g}; most: {max(values):.4g}")
+    show_growth(samples, Sample._fields)

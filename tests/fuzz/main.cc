@@ -13,7 +13,8 @@ auto ChosenTarget() {
       {"grpc-frames", fuzz::GrpcFrames}, {"plugin-content", fuzz::PluginContent},
       {"drop-ins", fuzz::DropIns},       {"manifests", fuzz::Manifests},
       {"kube-env", fuzz::KubeEnv},       {"templates", fuzz::Templates},
-      {"snapshots", fuzz::Snapshots},    {"admission-states", fuzz::AdmissionStates}};
+      {"snapshots", fuzz::Snapshots},    {"admission-states", fuzz::AdmissionStates},
+      {"other-kinds", fuzz::Manifests},  {"extender-requests", fuzz::ExtenderRequests}};
   const char* name = std::getenv("FUZZ_TARGET");
   fuzz::Expect(name != nullptr && targets.contains(name), "FUZZ_TARGET names a target");
   return targets.at(name);

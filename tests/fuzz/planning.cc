@@ -17,17 +17,6 @@ namespace {
 
 constexpr size_t kMostBytes = size_t{1} << 20U;
 
-const estimator::NodeTemplate& SomeNode() {
-  static const auto node = estimator::ReadTemplate(ParseDocument(R"(
-    {kind: NodeTemplate, version: 1, name: node, labels: {zone: a}, capacity: {ephemeral-storage: 9Gi},
-     machine: {sockets: 2, coresPerNuma: 2, threads: 2, memoryPerNuma: 8Gi, hugepagesPerNuma: {1Gi: 2}},
-     devices: [{resource: a.io/gpu, count: 2, numaNodes: [1]}],
-     kubelet: {topologyManagerPolicy: restricted, cpuManagerPolicy: static, memoryManagerPolicy: Static,
-               reservedSystemCPUs: 0, maxPods: 6}})")
-                                                       .View());
-  return node;
-}
-
 const estimator::Input& SomePods() {
   static const auto input = estimator::ReadWorkloads(R"(
     {kind: ReplicaSet, metadata: {name: db}, spec: {replicas: 3, template: {spec: {priority: 5, containers: [
@@ -50,6 +39,17 @@ void AskBoth(const estimator::NodeTemplate& node, const estimator::Input& input)
 }
 
 }  // namespace
+
+const estimator::NodeTemplate& SomeNode() {
+  static const auto node = estimator::ReadTemplate(ParseDocument(R"(
+    {kind: NodeTemplate, version: 1, name: node, labels: {zone: a}, capacity: {ephemeral-storage: 9Gi},
+     machine: {sockets: 2, coresPerNuma: 2, threads: 2, memoryPerNuma: 8Gi, hugepagesPerNuma: {1Gi: 2}},
+     devices: [{resource: a.io/gpu, count: 2, numaNodes: [1]}],
+     kubelet: {topologyManagerPolicy: restricted, cpuManagerPolicy: static, memoryManagerPolicy: Static,
+               reservedSystemCPUs: 0, maxPods: 6}})")
+                                                       .View());
+  return node;
+}
 
 void Manifests(std::string_view text) { AskBoth(SomeNode(), estimator::ReadWorkloads(text, {kMostBytes, 50})); }
 

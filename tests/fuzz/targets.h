@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/format/json.h"
+#include "estimator/templates/node_template.h"
 
 namespace fuzz {
 
@@ -23,6 +24,10 @@ void KubeEnv(std::string_view text);
 void Templates(std::string_view text);
 void Snapshots(std::string_view text);
 void AdmissionStates(std::string_view text);
+void ExtenderRequests(std::string_view text);
+
+// Named "node". It is small, and has some of everything.
+const estimator::NodeTemplate& SomeNode();
 
 inline void Expect(bool holds, const char* claim) {
   if (holds) return;
