@@ -153,7 +153,7 @@ spec:
       initContainers:
         # Takes the one public file out of pki/. Its other mounts only make sure that there is something to hide.
         - name: certificate
-          image: localhost/cnr-agent:0.1.0
+          image: localhost/cnr-agent:0.2.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -174,7 +174,7 @@ spec:
             - {name: file-1, mountPath: /host/file-1, readOnly: true}
       containers:
         - name: agent
-          image: localhost/cnr-agent:0.1.0
+          image: localhost/cnr-agent:0.2.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

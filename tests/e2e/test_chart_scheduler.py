@@ -29,6 +29,12 @@ def test_it_is_off_by_default_and_under_an_earlier_releases_values():
     assert "Deployment" not in kinds(rendered({})) | kinds(rendered({"scheduler": None}))
 
 
+def test_enabling_it_on_an_earlier_releases_values_names_the_flag_that_works(capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        rendered(ENABLED | {"scheduler.image": None})
+    assert "--reset-then-reuse-values" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("version", ["v1.34.3", "v1.34.3-eks-113cf36", "v1.34.3-gke.1200", "v1.34.3+k3s1"])
 def test_the_image_is_upstreams_of_the_clusters_version(version):
     assert pod_spec(f"--kube-version={version}")["containers"][0]["image"].endswith("/kube-scheduler:v1.34.3")

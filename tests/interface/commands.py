@@ -9,7 +9,9 @@ from . import pins
 UNKNOWN_FLAG = "--no-such-flag"
 FORMATS = ("text", "json", "yaml", "tree")
 CHOICES = {"-o": FORMATS, "--output": FORMATS, "--log-format": FORMATS,
-           "--policy": ("none", "best-effort", "restricted", "single-numa-node"), "--scope": ("container", "pod")}
+           "--policy": ("none", "best-effort", "restricted", "single-numa-node"), "--scope": ("container", "pod"),
+           "--require": ("pinned", "aligned"), "--unknown-nodes": ("pass", "refuse"),
+           "--stale-nodes": ("pass", "refuse")}
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 from harness.wait import until
 
 from . import answers, commands, environment, published, service, settings, status
+from . import cluster as whole_cluster
 from .lab import open_lab
 
 SUBJECTS_WITHOUT_A_CLUSTER = {"commands": commands.observe, "settings": settings.observe}
@@ -26,4 +27,7 @@ def observe_on_a_node(cluster, folder):
             listings |= published.observe_objects(lab, agent)
         listings |= status.observe(lab, refused)
         listings |= environment.observe(lab)
-        return listings | published.observe_report(lab)
+        listings |= published.observe_report(lab)
+        with lab.agent(*lab.credentials()) as agent:
+            agent.wait_until_synced()
+            return listings | whole_cluster.observe(lab)

@@ -1,5 +1,6 @@
 """The guest's disks: a clean Debian root, which is cached, and a payload with all that changes."""
 import hashlib
+import os
 import re
 import shlex
 import shutil
@@ -74,6 +75,9 @@ def payload(disk, arguments):
         tree = Path(scratch)
         for folder in ("tests/harness", "tests/vm", "packaging", "build/dist"):
             shutil.copytree(programs.PROJECT / folder, tree / folder)
+        if previous := os.environ.get("CNR_TEST_PREVIOUS"):
+            for folder in ("packaging", "build/dist"):
+                shutil.copytree(Path(previous, folder), tree / "previous" / folder)
         (tree / "arguments").write_text(shlex.join(arguments))
         (tree / "bin").mkdir()
         for program in (*kubernetes, controllers, programs.etcd(), programs.helm()):

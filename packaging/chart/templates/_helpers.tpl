@@ -34,7 +34,12 @@ resources: {{- toYaml .Values.resources | nindent 2 }}
 
 {{- /* The values of an earlier release, which `helm upgrade --reuse-values` keeps, have no `scheduler`. */ -}}
 {{- define "hasScheduler" -}}
-{{ if (.Values.scheduler | default dict).enabled }}true{{ end }}
+{{- if (.Values.scheduler | default dict).enabled -}}
+{{- if not .Values.scheduler.image -}}
+{{- fail "the reused values lack the scheduler's defaults; upgrade with --reset-then-reuse-values instead" -}}
+{{- end -}}
+true
+{{- end -}}
 {{- end }}
 
 {{- define "distribution" -}}

@@ -47,8 +47,8 @@ class ControlPlane(Cluster):
         self.controllers.stop()
         super().close()
 
-    def install_chart(self, *values):
-        self.client(programs.helm(), "upgrade", "--install", "--reset-values", "cnr-agent", CHART,
+    def install_chart(self, *values, chart=CHART, earlier_values="--reset-values"):
+        self.client(programs.helm(), "upgrade", "--install", earlier_values, "cnr-agent", chart,
                     *(f"--set={value}" for value in values))
 
     def client(self, program, *arguments):

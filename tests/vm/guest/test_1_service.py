@@ -33,7 +33,7 @@ def test_the_package_installs_in_a_clean_root():
     # These are what apt chose for its Depends. apt itself takes minutes under emulation.
     run("dpkg", "--install", *Path("/var/cache/apt/archives").glob("*.deb"), service.deb())
     packages = run("dpkg-query", "--show", "--showformat=${Package}\n").split()
-    assert "cnr-agent" in packages
+    assert "cnr-agent" in packages and "version: 1" in CONFIG.read_text()
     assert [name for name in packages if name.endswith("-dev")] == []
 
 
