@@ -73,7 +73,7 @@ add_room(kube/kubelet/wire USES kube-kubelet LINKS kubelet-messages)
 add_room(kube/client USES kube-objects io-http LINKS OpenSSL::Crypto)
 
 add_room(snapshot PURE USES kube-kubelet)
-add_room(snapshot/format PURE USES snapshot)
+add_room(snapshot/format PURE FAST USES snapshot)
 
 add_room(sources/kubelet USES kube-kubelet-wire kube-client)
 set(distributions_table ${PROJECT_SOURCE_DIR}/packaging/chart/distributions.yaml)
@@ -95,7 +95,7 @@ add_room(reporters/live USES reporters-usage reporters-outside)
 
 add_room(estimator/manifests PURE USES kube-objects)
 add_room(estimator/admission PURE FAST USES topology)
-add_room(estimator/node PURE USES estimator-admission snapshot cnr)
+add_room(estimator/node PURE FAST USES estimator-admission snapshot cnr)
 add_room(estimator/judge PURE FAST USES estimator-node)
 add_room(estimator/fit PURE USES estimator-judge estimator-manifests)
 add_room(estimator/templates PURE USES estimator-node estimator-manifests snapshot-format)

@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,6 +37,8 @@ std::string ReadAll(int fd, const std::string& name, size_t max_bytes) {
     if (size < 0) FailWithErrno("cannot read " + name);
     const auto count = static_cast<size_t>(size);
     if (text.size() + count > max_bytes) Fail("{} is larger than the limit of {} MiB", name, max_bytes >> 20U);
+    if (struct stat file{}; text.empty() && count == chunk.size() && fstat(fd, &file) == 0)
+      text.reserve(std::min(static_cast<size_t>(file.st_size), max_bytes));
     text.append(chunk.data(), count);
   }
 }

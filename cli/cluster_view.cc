@@ -1,5 +1,6 @@
 #include "cli/cluster_view.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -83,6 +84,9 @@ kube::BlockingClient& ClusterView::client() {
 }
 
 fleet::Fleet ClusterView::ReadFleet(bool only_selected, fleet::PodReading reading) {
+  // Each node is loaded and dropped in turn. Its memory should serve the next, and not go back to the kernel.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   if (!client_) {
     Begin("Opening the snapshots");
     return WithContext("--existing",

@@ -1,4 +1,4 @@
-// The stages of the kubelet's admission that stand before and after allocation.
+// The stages of the kubelet's admission that stand before and after allocation. A new one needs its line in leeway.cc.
 #pragma once
 
 #include <optional>

@@ -9,30 +9,8 @@ namespace extender {
 namespace {
 
 using estimator::ContainerRequest;
-using estimator::FreeResources;
-using estimator::Managers;
 using estimator::PodRequest;
 using estimator::Policy;
-
-constexpr size_t kMostNumaNodes = 16;
-constexpr size_t kMostMemoryTypes = 6;
-
-struct Amounts {
-  int64_t cpus = 0;
-  std::array<int64_t, kMostMemoryTypes> memory{};
-
-  bool Covers(const Amounts& wanted) const {
-    return cpus >= wanted.cpus && std::ranges::equal(memory, wanted.memory, std::greater_equal());
-  }
-  void RaiseTo(const Amounts& other) {
-    cpus = std::max(cpus, other.cpus);
-    std::ranges::transform(memory, other.memory, memory.begin(), std::ranges::max);
-  }
-  void Take(const Amounts& wanted) {
-    cpus -= wanted.cpus;
-    std::ranges::transform(memory, wanted.memory, memory.begin(), std::minus());
-  }
-};
 
 // What one container, or a whole pod, asks of the NUMA node to which it is aligned.
 struct Wanted {
@@ -58,8 +36,8 @@ Wanted WantedBy(std::span<const ContainerRequest> containers) {
 
 // In pod scope the memory manager aligns only the types that an app container asks for.
 bool AppsAskForEachMemoryType(const PodRequest& pod) {
-  std::bitset<kMostMemoryTypes> of_any;
-  std::bitset<kMostMemoryTypes> of_apps;
+  std::bitset<kMostCountedMemoryTypes> of_any;
+  std::bitset<kMostCountedMemoryTypes> of_apps;
   for (const ContainerRequest& container : pod.containers) {
     for (const estimator::ResourceAmount& one : container.memory) {
       of_any.set(one.index);
@@ -88,63 +66,47 @@ class Tie {
   bool is_certain_ = false;
 };
 
-Amounts FreeOn(size_t node, const Managers& managers, const FreeResources& free) {
-  Amounts amounts{.cpus = static_cast<int64_t>(free.cpus.CountCommon(managers.numa_cpus[node]))};
-  for (size_t type = 0; managers.static_memory && type < managers.memory_types.size(); ++type)
-    amounts.memory[type] = free.memory[managers.MemoryIndex(type, node)];
-  return amounts;
-}
-
 bool IsCountable(const ContainerRequest& container) {
   return container.devices.empty() && container.unpinnable.empty() && !container.pins_nothing;
 }
 
-bool TakesLowestNumaNode(const Managers& managers, const FreeResources& free) {
-  const estimator::TopologyManager& topology = managers.topology;
-  for (size_t node = 1; node < topology.distances.size(); ++node) {
-    if (topology.distances[node][node] != topology.distances[0][0]) return false;
-  }
-  return topology.policy != Policy::kNone && !managers.cpu_options.by_socket &&
-         std::ranges::none_of(free.groups, estimator::SpansNodes, &FreeResources::MemoryGroup::nodes);
-}
-
-bool PassesFullCoresCheck(const Managers& managers, const PodRequest& pod, const FreeResources& free) {
-  if (!managers.cpu_options.full_cores_only) return true;
+bool PassesFullCoresCheck(const Tally& tally, const PodRequest& pod) {
+  if (!tally.full_cores) return true;
   size_t cpus = 0;
   for (const ContainerRequest& container : pod.containers) {
-    if (container.cpus % managers.layout->threads_per_core() != 0) return false;
+    if (container.cpus % tally.full_cores->threads != 0) return false;
     cpus += container.cpus;
   }
-  return cpus <= free.cpus.size() - free.cpus.CountCommon(managers.reserved_cores);
+  return cpus <= tally.full_cores->free_cpus;
 }
 
-bool InsistsOnOneNumaNode(const Managers& managers, int64_t cpus) {
-  const auto could_hold_them = [cpus](const estimator::Supply& installed) { return installed.amount >= cpus; };
-  return managers.topology.policy == Policy::kSingleNumaNode ||
-         (managers.topology.policy == Policy::kRestricted &&
-          std::ranges::any_of(managers.installed_cpus, could_hold_them));
+int64_t CpusOfLargestNumaNode(const Tally& tally) {
+  return std::ranges::max_element(tally.numa_nodes, {}, &Tally::NumaNode::installed_cpus)->installed_cpus;
 }
 
-bool CanBeCounted(const Managers& managers, const PodRequest& pod, const FreeResources& free) {
-  return managers.nodes() <= kMostNumaNodes && managers.memory_types.size() <= kMostMemoryTypes && !pod.at_pod_level &&
-         std::ranges::all_of(pod.containers, IsCountable) && TakesLowestNumaNode(managers, free) &&
-         PassesFullCoresCheck(managers, pod, free) && (!managers.pod_scope || AppsAskForEachMemoryType(pod));
+bool InsistsOnOneNumaNode(const Tally& tally, int64_t cpus) {
+  return tally.policy == Policy::kSingleNumaNode ||
+         (tally.policy == Policy::kRestricted && CpusOfLargestNumaNode(tally) >= cpus);
+}
+
+bool CanBeCounted(const Tally& tally, const PodRequest& pod) {
+  return !pod.at_pod_level && std::ranges::all_of(pod.containers, IsCountable) && PassesFullCoresCheck(tally, pod) &&
+         (!tally.pod_scope || AppsAskForEachMemoryType(pod));
 }
 
 }  // namespace
 
-std::optional<CountedAdmission> AdmitByCounting(const Managers& managers, const PodRequest& pod,
-                                                const FreeResources& free) {
-  if (!CanBeCounted(managers, pod, free)) return std::nullopt;
+std::optional<CountedAdmission> AdmitByCounting(const Tally& tally, const PodRequest& pod) {
+  if (!CanBeCounted(tally, pod)) return std::nullopt;
 
-  std::array<Amounts, kMostNumaNodes> storage;
-  const std::span left(storage.data(), managers.nodes());
-  for (size_t node = 0; node < left.size(); ++node) left[node] = FreeOn(node, managers, free);
+  std::array<Amounts, kMostCountedNumaNodes> storage;
+  const std::span left(storage.data(), tally.numa_nodes.size());
+  std::ranges::transform(tally.numa_nodes, left.begin(), &Tally::NumaNode::free);
 
   // What an init container has had can be reused, so only the others take from `left`.
-  Footprint footprint;
+  Footprint footprint{.cpus_of_largest = CpusOfLargestNumaNode(tally)};
   Tie tie;
-  const size_t aligned_at_once = managers.pod_scope ? pod.containers.size() : 1;
+  const size_t aligned_at_once = tally.pod_scope ? pod.containers.size() : 1;
   for (size_t first = 0; first < pod.containers.size(); first += aligned_at_once) {
     const auto containers = std::span(pod.containers).subspan(first, aligned_at_once);
     if (std::ranges::all_of(containers, &ContainerRequest::empty)) continue;
@@ -153,7 +115,7 @@ std::optional<CountedAdmission> AdmitByCounting(const Managers& managers, const 
     const auto lowest = std::ranges::find_if(left, [&](const Amounts& here) { return here.Covers(wanted.peak); });
     if (lowest == left.end()) {
       const bool cpus_lack = std::ranges::max_element(left, {}, &Amounts::cpus)->cpus < cpus;
-      if (!cpus_lack || !InsistsOnOneNumaNode(managers, cpus)) return std::nullopt;
+      if (!cpus_lack || !InsistsOnOneNumaNode(tally, cpus)) return std::nullopt;
       return CountedAdmission{.cpus_lacking = cpus};
     }
     std::optional place = static_cast<size_t>(lowest - left.begin());
@@ -165,7 +127,10 @@ std::optional<CountedAdmission> AdmitByCounting(const Managers& managers, const 
     if (cpus > 0) footprint.of_cpus |= estimator::Bit(*place);
     if (cpus > 0 || wanted.has_lasting_memory) footprint.of_all |= estimator::Bit(*place);
   }
-  for (const size_t node : estimator::NodesIn(footprint.of_cpus)) footprint.cpus_left_there += left[node].cpus;
+  for (const size_t node : estimator::NodesIn(footprint.of_cpus)) {
+    footprint.cpus_left_there += left[node].cpus;
+    footprint.cpus_installed_there += tally.numa_nodes[node].installed_cpus;
+  }
   return CountedAdmission{.footprint = footprint};
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "extender/judge/score.h"
+#include "extender/judge/tally.h"
 
 namespace extender {
 
@@ -16,7 +17,6 @@ struct CountedAdmission {
 // Where each container finds its CPUs and memory on a single NUMA node, every policy but `none` takes the lowest such
 // node, and which CPUs it picks there makes no difference. Nothing for any other case: devices, a pool,
 // memory that spans NUMA nodes, a container that must, or one whose place depends on which CPUs it can reuse.
-std::optional<CountedAdmission> AdmitByCounting(const estimator::Managers& managers, const estimator::PodRequest& pod,
-                                                const estimator::FreeResources& free);
+std::optional<CountedAdmission> AdmitByCounting(const Tally& tally, const estimator::PodRequest& pod);
 
 }  // namespace extender

@@ -58,6 +58,13 @@ bool IsReplayInDoubt(const NodeView& view) {
 
 }  // namespace
 
+void NodeView::SetModel(std::shared_ptr<const NodeModel> value) {
+  model = std::move(value);
+  terms = TermsOf(*model);
+  tally = TallyOf(model->managers, model->state.free);
+  leeway = estimator::Leeway(*model, model->state);
+}
+
 NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, fleet::LayoutPool& layouts) {
   NodeView view{.problem = fleet::WhyUnknown(parts)};
   if (!parts.node.node || !parts.cnr || !parts.cnr->state) return view;
@@ -69,8 +76,7 @@ NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, f
     return view;
   }
   view.standing = view.problem.empty() ? Standing::kCurrent : Standing::kStale;
-  view.model = std::move(member.model);
-  view.terms = TermsOf(*view.model);
+  view.SetModel(std::move(member.model));
   for (const estimator::Resident& resident : view.model->residents) {
     if (resident.held.empty()) continue;
     if (MayHaveLeft(resident)) view.leavers.push_back(resident);

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "estimator/judge/leeway.h"
+#include "extender/judge/tally.h"
 #include "fleet/published_node.h"
 
 namespace extender {
@@ -26,6 +29,11 @@ struct NodeView {
   bool replay_in_doubt = false;
   // Nodes with equal texts put any pod into the same terms, so one Demand serves them all.
   std::string terms;
+  // Summaries of the model, which decide most pods without it.
+  std::optional<Tally> tally;
+  estimator::Leeway leeway;
+
+  void SetModel(std::shared_ptr<const estimator::NodeModel> value);
 };
 
 NodeView ViewOf(const fleet::NodeParts& parts, cnr::AdmissionDecoder& decoder, fleet::LayoutPool& layouts);

@@ -82,17 +82,20 @@ bool LeavesRoomFor(std::span<const kube::Pod* const> nominees, const NodeModel& 
 }  // namespace
 
 std::optional<Ruling> RuleByCounting(const NodeView& node, const Demand& demand) {
+  if (!node.tally || !node.leavers.empty()) return std::nullopt;
+  const std::optional<CountedAdmission> counted = AdmitByCounting(*node.tally, demand.of_managers);
+  if (!counted) return std::nullopt;
   const NodeModel& model = *node.model;
-  if (!node.leavers.empty()) return std::nullopt;
-  const std::optional<CountedAdmission> counted = AdmitByCounting(model.managers, demand.of_managers, model.state.free);
-  if (!counted || RejectionBeforeAllocation(model, demand)) return std::nullopt;
+  const bool needs_checks = !node.leeway.SurelyPasses(demand);
+  if (needs_checks && RejectionBeforeAllocation(model, demand)) return std::nullopt;
   Ruling ruling;
   if (counted->cpus_lacking > 0) {
     ruling = Refusal(estimator::NoNumaNodeWithCpus(counted->cpus_lacking));
   } else {
     static const Verdict kWithoutDevices;
-    if (CheckAfterAllocation(model, model.state, demand, kWithoutDevices).rejection) return std::nullopt;
-    ruling.score = ScoreOf(model.managers, counted->footprint);
+    if (needs_checks && CheckAfterAllocation(model, model.state, demand, kWithoutDevices).rejection)
+      return std::nullopt;
+    ruling.score = ScoreOf(counted->footprint);
   }
   ruling.holds_something = true;
   ruling.in_doubt = node.replay_in_doubt;
@@ -112,7 +115,7 @@ Ruling RuleBySimulation(const NodeView& node, const Demand& demand, std::span<co
   } else if (!nominees.empty() && !LeavesRoomFor(nominees, model, demand, verdict)) {
     ruling = Refusal("node(s) keep their room for a nominated pod");
   } else {
-    ruling.score = ScoreOf(model.managers, FootprintOf(model.managers, demand.of_managers, verdict));
+    ruling.score = ScoreOf(FootprintOf(model.managers, demand.of_managers, verdict));
   }
   ruling.holds_something = true;
   ruling.in_doubt = node.replay_in_doubt || (verdict.admission.relied_on_guess && !model.simulated.empty());

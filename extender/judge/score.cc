@@ -32,7 +32,10 @@ Footprint FootprintOf(const Managers& managers, const estimator::PodRequest& pod
   const topology::CpuSet left = verdict.free_after.cpus | of_init;
   Footprint footprint{.cpus = std::ssize(held.cpus) - std::ssize(of_init)};
   for (size_t node = 0; node < managers.nodes(); ++node) {
+    const int64_t installed = std::ssize(managers.numa_cpus[node]);
+    footprint.cpus_of_largest = std::max(footprint.cpus_of_largest, installed);
     if (!held.cpus.Overlaps(managers.numa_cpus[node])) continue;
+    footprint.cpus_installed_there += installed;
     footprint.of_cpus |= estimator::Bit(node);
     footprint.cpus_left_there += static_cast<int64_t>(left.CountCommon(managers.numa_cpus[node]));
   }
@@ -45,13 +48,9 @@ Footprint FootprintOf(const Managers& managers, const estimator::PodRequest& pod
   return footprint;
 }
 
-int8_t ScoreOf(const Managers& managers, const Footprint& footprint) {
-  int64_t largest = 1;
-  int64_t installed = 0;
-  for (const estimator::Supply& on_node : managers.installed_cpus) {
-    largest = std::max(largest, on_node.amount);
-    if ((on_node.nodes & footprint.of_cpus) != 0) installed += on_node.amount;
-  }
+int8_t ScoreOf(const Footprint& footprint) {
+  const int64_t largest = std::max<int64_t>(1, footprint.cpus_of_largest);
+  const int64_t installed = footprint.cpus_installed_there;
   const int64_t fewest_nodes = std::max<int64_t>(1, (footprint.cpus + largest - 1) / largest);
   int64_t points = kScoreWithoutPinning;
   if (estimator::Width(footprint.of_all) <= fewest_nodes) points += kPointsForAlignment;

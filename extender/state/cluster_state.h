@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -71,7 +72,9 @@ class ClusterState {
 
   SharedByNodes shared_;
   std::function<void(const TrackedNode&)> on_change_;
-  std::unordered_map<std::string, std::unique_ptr<TrackedNode>> nodes_;
+  // A filter looks up thousands of names, so the entries lie together and not among the pods.
+  std::pmr::unsynchronized_pool_resource node_entries_;
+  std::pmr::unordered_map<std::string, std::unique_ptr<TrackedNode>> nodes_{&node_entries_};
   std::vector<size_t> spare_numbers_;
   std::unordered_map<std::string, TrackedNode*> bound_;  // By UID.
   std::unordered_map<std::string, Unbound> unbound_;     // Likewise.

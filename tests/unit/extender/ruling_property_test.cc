@@ -39,7 +39,8 @@ class RandomCases {
     if (UpTo(6) == 1) pod.Sidecar(Resources());
     if (UpTo(4) == 1) pod.Init(Resources());
     if (UpTo(10) == 1)
-      pod.Spec(OneOf({"nodeSelector: {zone: far}", "securityContext: {sysctls: [{name: kernel.msgmax, value: '1'}]}"}));
+      pod.Spec(OneOf({"os: {name: windows}", "nodeName: another", "overhead: {cpu: 12}", "nodeSelector: {zone: far}",
+                      "securityContext: {sysctls: [{name: kernel.msgmax, value: '1'}]}"}));
     return pod;
   }
 
@@ -56,13 +57,19 @@ class RandomCases {
   std::mt19937 random_;
 };
 
+NodeView CurrentView(const TestNode& node) {
+  NodeView view{.standing = Standing::kCurrent};
+  view.SetModel(node.Model());
+  return view;
+}
+
 TEST(Ruling, CountingAgreesWithTheSimulation) {
   int admitted = 0;
   int refused = 0;
   int with_init_container = 0;
   for (unsigned seed = 0; seed < 3000; ++seed) {
     RandomCases cases(seed);
-    const NodeView node{.standing = Standing::kCurrent, .model = cases.Node().Model()};
+    const NodeView node = CurrentView(cases.Node());
     for (int i = 0; i < 8; ++i) {
       const TestPod manifest = cases.Pod();
       const kube::Pod pod = manifest.Read();
@@ -86,7 +93,7 @@ TEST(Ruling, RefusesInPodScopeWhereOnlyASidecarAsksForHugepagesThatAreElsewhere)
   TestNode test_node(kSingleNuma, "memoryManagerPolicy: Static, topologyManagerScope: pod",
                      {.sockets = 2, .cores = 4, .memory = 8 * kGi, .hugepages = {{kGi, 1}}});
   test_node.Bind(TestPod(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Named("earlier"));
-  const NodeView node{.standing = Standing::kCurrent, .model = test_node.Model()};
+  const NodeView node = CurrentView(test_node);
   const kube::Pod pod = TestPod(Guaranteed("1", "1Gi")).Sidecar(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Read();
   const estimator::Demand demand = DemandOf(*node.model, pod);
   EXPECT_FALSE(RuleOn(node, &demand, {}, {}).passes());
