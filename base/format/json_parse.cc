@@ -24,6 +24,9 @@ using rapidjson::SizeType;
 // RapidJSON 1.1.0's own conversion reads outside its tables on a very small or very large number.
 constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
 
+// A larger copy would show in the agent's peak memory.
+constexpr size_t kMostCopiedBytes = size_t{256} << 10U;
+
 // Why a handler has stopped the parser: at the nesting limit, before recursion can exhaust the stack, or else this.
 struct Progress {
   int depth = 0;
@@ -38,6 +41,7 @@ struct Progress {
 struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedBuilder>, Progress {
   explicit BoundedBuilder(Document& target) : document(target) {}
   Document& document;
+  bool may_have_escapes = true;
 
   bool Null() const { return document.Null(); }
   bool Bool(bool value) const { return document.Bool(value); }
@@ -49,13 +53,14 @@ struct BoundedBuilder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, BoundedB
     return std::from_chars(text, text + size, number).ec == std::errc() && document.Double(number);
   }
   // Keys too. RapidJSON turns the second half of a surrogate pair, standing alone, into bytes that are not UTF-8.
-  bool String(const char* text, SizeType size, bool copy) {
+  bool String(const char* text, SizeType size, bool /*copy*/) {
     const std::string_view bytes(text, size);
+    if (!may_have_escapes) return document.String(text, size, /*copy=*/true);
     problem = "An escape is half of a surrogate pair.";
     for (size_t at = bytes.find('\xed'); at != std::string_view::npos; at = bytes.find('\xed', at + 1)) {
       if (static_cast<unsigned char>(bytes[at + 1]) >= 0xa0) return false;
     }
-    return document.String(text, size, copy);
+    return document.String(text, size, /*copy=*/true);
   }
   bool StartObject() { return Descend() && document.StartObject(); }
   bool StartArray() { return Descend() && document.StartArray(); }
@@ -126,6 +131,23 @@ void Read(std::string_view text, rapidjson::MemoryStream& stream, Handler& handl
   if (stream.Tell() != text.size()) FailAt(text, stream.Tell(), "not valid JSON: A NUL byte.");
 }
 
+// RapidJSON is much faster on a text that it may write to. False if that was not tried, or the text is not valid.
+bool ReadScratchCopy(std::string_view text, Document& document) {
+  if (text.size() > kMostCopiedBytes || !IsAscii(text)) return false;
+  bool is_valid = false;
+  auto generate = [&](Document& target) {
+    std::string copy(text);
+    rapidjson::InsituStringStream stream(copy.data());
+    BoundedBuilder builder(target);
+    builder.may_have_escapes = text.find('\\') != std::string_view::npos;
+    constexpr unsigned kInPlace = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseInsituFlag;
+    is_valid = !rapidjson::Reader().Parse<kInPlace>(stream, builder).IsError() && stream.Tell() == text.size();
+    return is_valid;
+  };
+  document.Populate(generate);
+  return is_valid;
+}
+
 }  // namespace
 
 Json Json::Parse(std::string_view text) {
@@ -137,7 +159,7 @@ Json Json::Parse(std::string_view text) {
     return true;
   };
   Document document;
-  document.Populate(generate);
+  if (!ReadScratchCopy(text, document)) document.Populate(generate);
   Json json;
   json.raw_.Swap(document);
   return json;

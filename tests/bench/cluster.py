@@ -1,11 +1,13 @@
 """Questions about a whole cluster: through the API server, and from saved snapshots."""
 import copy
 import json
+import os
 import shutil
 import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import cnr, programs
 from harness.agent import cli
@@ -20,6 +22,9 @@ NODE_COUNT = 1000
 PODS_PER_NODE = 10
 FILE_COUNT = 5000
 RUNS = 3
+# Release 0.1.0 could ask many files only with --template, which today's program still takes.
+PREVIOUS = os.environ.get("CNR_TEST_PREVIOUS")
+BASELINE = Path(PREVIOUS, "build/cnr-agent") if PREVIOUS else programs.AGENT
 OURS = ("admission_", "node_free_")
 
 
@@ -58,9 +63,9 @@ def run_files(folder, snapshot, name):
         (folder / f"{index}.json").write_text(snapshot.replace(name, f"saved-{index}"))
     for title, cpus in (("fits", 2), ("does not fit", 30)):
         for output in ("text", "json"):
-            question = [programs.AGENT, "fit", "--cpu", cpus, "--memory", "1Gi", "-o", output]
-            before, before_peak = measure(*question, "--template", folder, runs=1)
-            seconds, peak = measure(*question, "--existing", folder)
+            question = ["fit", "--cpu", cpus, "--memory", "1Gi", "-o", output]
+            before, before_peak = measure(BASELINE, *question, "--template", folder, runs=1)
+            seconds, peak = measure(programs.AGENT, *question, "--existing", folder)
             show(f"{FILE_COUNT} files, a pod that {title}, {output}", seconds, "s", round(before / 3, 2),
                  f"with --template: {before:.1f} s")
             show("  its peak RSS", peak, "MiB", 200, f"with --template: {before_peak:.0f} MiB")
