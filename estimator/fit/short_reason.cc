@@ -17,7 +17,8 @@ std::string FreeCpusText(std::string_view amount) {
 
 // "6 free CPUs", "8Gi of free memory", "2 free example.com/gpu"
 std::string FreeAmountText(const NumaRow& row) {
-  const std::string amount = AmountText(row.resource, row.wanted);
+  // Never rounded, since a node may well have the rounded amount.
+  const std::string amount = ToQuantity(row.resource, row.wanted).ToString();
   if (row.resource == kube::kCpu) return FreeCpusText(amount);
   return fmt::format("{} {}free {}", amount, kube::IsMeasuredInBytes(row.resource) ? "of " : "", row.resource);
 }

@@ -80,6 +80,7 @@ void Snapshots(std::string_view text) {
 
 // A line for each of the three attributes.
 void AdmissionStates(std::string_view text) {
+  Json::Parse(Json(text).Dump());  // The attributes arrive as JSON, which refuses what is not UTF-8.
   std::vector<std::string_view> lines = Split(text, '\n');
   lines.resize(3, "");
   const cnr::AdmissionState published{

@@ -18,8 +18,8 @@ def members(documents, words=(), named_by=()):
         types[path].add(TYPE_NAMES[type(value)])
         if isinstance(value, dict):
             for name, member in value.items():
-                # Which labels a Node has is up to the release of Kubernetes.
-                visit(f"{path}.{'*' if path.endswith('.labels') else name}", member)
+                # Which labels a Node has is up to the release of Kubernetes, and reasons are texts for people.
+                visit(f"{path}.{'*' if path.endswith(('.labels', '.reasons')) else name}", member)
         elif isinstance(value, list):
             for item in value:
                 visit(f"{path}[{_name_of(item, named_by)}]", item)
