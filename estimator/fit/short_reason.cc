@@ -61,6 +61,11 @@ std::string ShortReason(const NodeModel& model, const Verdict& verdict, const st
       if (row.wanted > std::reduce(row.free.begin(), row.free.end()))
         return fmt::format("node(s) do not have {} to pin", FreeAmountText(row));
     }
+    // Memory cannot span a NUMA node that holds another pod's alone, and the kubelet has no reason of its own for that.
+    for (const NumaRow& row : table) {
+      if (kube::IsMeasuredInBytes(row.resource) && row.wanted > std::ranges::max(row.free))
+        return kNoNumaNodeWith + FreeAmountText(row);
+    }
   }
   return "node(s) would reject the pod with " + reason;
 }

@@ -138,6 +138,10 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
   EXPECT_EQ(reason(TestNode(kSingleNuma).FreeCpus({5, 5}), six), "node(s) have no NUMA node with 6 free CPUs");
   EXPECT_EQ(reason(TestNode(kSingleNuma, "memoryManagerPolicy: Static"), TestPod(Guaranteed(1, "16400Mi"))),
             "node(s) have no NUMA node with 16400Mi of free memory");
+  TestNode with_pinned_memory(kSingleNuma, "memoryManagerPolicy: Static");
+  with_pinned_memory.Bind(TestPod(Guaranteed(2)).Named("earlier"));
+  EXPECT_EQ(reason(with_pinned_memory, TestPod(Guaranteed("100m", "16400Mi"))),
+            "node(s) have no NUMA node with 16400Mi of free memory");
   EXPECT_EQ(reason(TestNode("restricted").FreeCpus({3, 4}), six), "node(s) have no NUMA node with 6 free CPUs");
   EXPECT_EQ(reason(TestNode(kSingleNuma).Devices(kGpu, 1, Ids("0")).FreeCpus({2, 8}),
                    TestPod(Guaranteed(6, "1Gi", "example.com/gpu: 1"))),

@@ -45,5 +45,5 @@ def test_a_pod_that_fits_is_bound_and_pinned(cluster, scheduler):
 
 def test_a_pod_that_fits_by_totals_alone_waits(cluster, scheduler):
     cluster.api.create(PODS, opted_in(pods.pod("wide", pods.container("100m", "2500Mi", image=runtime.IDLE_IMAGE))))
-    until(lambda: "1 node(s) have no NUMA node with 2500Mi of free memory" in why_waiting(cluster.api, "wide"),
-          "the reason")
+    message = until(lambda: why_waiting(cluster.api, "wide"), "the scheduler's verdict")
+    assert "1 node(s) have no NUMA node with 2500Mi of free memory" in message
