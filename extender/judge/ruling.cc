@@ -25,6 +25,13 @@ constexpr size_t kFewLeaving = 6;
 
 Ruling Refusal(std::string reason) { return {.kind = Ruling::Kind::kRefused, .reason = std::move(reason)}; }
 
+// Thousands of nodes in a row give the same.
+const std::string& LackOfCpusText(int64_t cpus) {
+  thread_local std::pair<int64_t, std::string> last;
+  if (last.first != cpus) last = {cpus, estimator::NoNumaNodeWithCpus(cpus)};
+  return last.second;
+}
+
 Verdict KubeletsVerdict(const NodeModel& model, const NodeState& state, const Demand& demand) {
   Effort effort(estimator::kEffortForOnePod);
   return JudgeAsKubelet(model, state, demand, effort);
@@ -90,7 +97,7 @@ std::optional<Ruling> RuleByCounting(const NodeView& node, const Demand& demand)
   if (needs_checks && RejectionBeforeAllocation(model, demand)) return std::nullopt;
   Ruling ruling;
   if (counted->cpus_lacking > 0) {
-    ruling = Refusal(estimator::NoNumaNodeWithCpus(counted->cpus_lacking));
+    ruling = Refusal(LackOfCpusText(counted->cpus_lacking));
   } else {
     static const Verdict kWithoutDevices;
     if (needs_checks && CheckAfterAllocation(model, model.state, demand, kWithoutDevices).rejection)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <vector>
 
 #include "estimator/admission/managers.h"
 
@@ -47,7 +47,7 @@ struct Tally {
   estimator::Policy policy = estimator::Policy::kNone;
   bool pod_scope = false;
   std::optional<FullCores> full_cores;
-  std::vector<NumaNode> numa_nodes;
+  boost::container::small_vector<NumaNode, 4> numa_nodes;
 };
 
 // Nothing if counting cannot tell what these managers would do with any pod.
