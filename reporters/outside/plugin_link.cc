@@ -12,6 +12,8 @@ namespace {
 constexpr Duration kFloodPenalty = std::chrono::seconds(30);
 // A socket exists a moment before its server listens, so only this many in a row are a failure.
 constexpr int kGreetingsToFail = 4;
+// On a busy node, a refusal can be lost to a reset several times in a row.
+constexpr int64_t kResetsToFail = 6;
 
 constexpr const char* kRegistration = "pluginregistration.Registration";
 constexpr const char* kReporting = "reporterplugin.v1alpha1.ReporterPlugin";
@@ -136,8 +138,8 @@ void PluginLink::Poll() {
 
 void PluginLink::OnPolled(const io::HttpReply& reply) {
   // A server that refuses a call before it has read the request resets the stream, and its answer can get lost.
-  const bool was_reset_before = std::exchange(session_.last_poll_was_reset, reply.stream_reset);
-  if (reply.stream_reset && !was_reset_before) {
+  session_.resets_in_a_row = reply.stream_reset ? session_.resets_in_a_row + 1 : 0;
+  if (reply.stream_reset && session_.resets_in_a_row < kResetsToFail) {
     Poll();
     return;
   }

@@ -50,7 +50,7 @@ class PluginLink {
     bool has_stream = true;  // Each is false once the plugin has said that it lacks the method.
     bool has_poll = true;
     bool streamed_since_poll = false;
-    bool last_poll_was_reset = false;
+    int64_t resets_in_a_row = 0;
     PluginStreamReader reader;
   };
 

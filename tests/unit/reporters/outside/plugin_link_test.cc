@@ -61,11 +61,13 @@ TEST_F(PluginLinkTest, RegistersAndThenStreamsAndPolls) {
   EXPECT_THAT(heard_, ElementsAre("registered cards", "first", "streamed", "polled"));
 }
 
-TEST_F(PluginLinkTest, APollThatIsResetIsRepeatedOnce) {
+TEST_F(PluginLinkTest, APollThatIsResetIsRepeatedFiveTimes) {
   ConnectAndForget();
   loop_.Advance(PluginLink::kPollInterval);
-  transport_.Last().Reply({.failure = "reset", .stream_reset = true});
-  loop_.Advance();
+  for (int i = 0; i < 5; ++i) {
+    transport_.Last().Reply({.failure = "reset", .stream_reset = true});
+    loop_.Advance();
+  }
   EXPECT_THAT(heard_, testing::IsEmpty());
   transport_.Last().Reply({.failure = "reset", .stream_reset = true});
   loop_.Advance();
