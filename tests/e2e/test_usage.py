@@ -133,24 +133,28 @@ def test_headroom_follows_a_real_load_unless_it_is_reclaimed(node, start, start_
         assert size - CPUS * MIB < least <= used(group(report, level), "memory") <= most < size + 64 * MIB
         return report
 
+    def headroom_without_load(report):
+        """As of now, since other work on this machine may end meanwhile."""
+        return 0.85 * total - (used(report["status"]["nodeMetricStatus"]["nodeMetric"], "memory") - size)
+
     def expect_formula(report, reclaimed):
         other_work = used(report["status"]["nodeMetricStatus"]["nodeMetric"], "memory") - reclaimed
         assert abs(headroom(report, "memory") - (0.85 * total - other_work)) < 2 * MIB
 
     uid = node.run(pod("work", {"image": "pause", "resources": {"requests": {"cpu": "100m"}}})).split("/")[2]
     start(config).wait_until_synced()
-    idle = headroom(node.cnr, "memory")
 
     load, cgroup = start_load(uid, size)
     expect_load_in("shared_cores")
-    until(lambda: headroom(node.cnr, "memory") < idle - size / 2, "the headroom to fall", timeout=60)
+    until(lambda: headroom(node.cnr, "memory") < headroom_without_load(node.cnr) - size / 2, "the headroom to fall",
+          timeout=60)
     report = first_report("shared_cores")
     expect_formula(report, 0)
     assert headroom(report, "millicpu") <= max(850 * CPUS - 500, 0)
 
     node.api.patch(f"{PODS}/work", {"metadata": {"annotations": {QOS_LEVEL: "reclaimed_cores"}}})
     expect_load_in("reclaimed_cores")
-    until(lambda: headroom(node.cnr, "memory") > idle - size / 2, "the headroom to return")
+    until(lambda: headroom(node.cnr, "memory") > headroom_without_load(node.cnr) - size / 2, "the headroom to return")
     report = first_report("reclaimed_cores")
     expect_formula(report, used(group(report, "reclaimed_cores"), "memory"))
     assert cnr.per_numa(report, "capacity", RECLAIMED + "memory") == {
