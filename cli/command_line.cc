@@ -118,7 +118,8 @@ int RunCommand(const Program& program, const Command& command, Arguments argumen
   const bool has_argument = std::ranges::any_of(command.flags, &Flag::IsArgument);
   for (const Flag& flag : command.flags) {
     CLI::Option* option = Declare(flag, parser);
-    if (has_argument) option->allow_extra_args(false);  // Or a repeatable flag would swallow the argument.
+    // Otherwise a repeatable flag would swallow the argument.
+    if (has_argument && !flag.IsArgument()) option->allow_extra_args(false);
     declared.emplace_back(&flag, option);
   }
   try {
