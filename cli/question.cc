@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/format/yaml.h"
 #include "base/text.h"
+#include "cli/cluster_view.h"
 #include "estimator/manifests/validation.h"
 
 namespace cli {
@@ -93,7 +94,7 @@ estimator::Input InputOfAmounts(const QuestionFlags& flags, std::string_view nam
 
 bool QuestionFlags::ReadsStandardInput() const { return std::ranges::count(files, "-") > 0; }
 
-Flags WorkloadFlags(QuestionFlags& values) {
+Flags WorkloadFlags(QuestionFlags& values, ClusterFlags& cluster) {
   const Flags flags = {
       {"-f,--file,--filename", "PATH", &values.files,
        "A file or folder of manifests, in YAML or JSON, or - for standard input. It may be repeated."},
@@ -107,6 +108,7 @@ Flags WorkloadFlags(QuestionFlags& values) {
        .target = &values.replicas,
        .help = "How many pods are wanted. It replaces the count of each workload in the files.",
        .bounds = Bounds{0, 1'000'000}},
+      NamespaceFlag(cluster, "The namespace of the manifests that name none."),
   };
   return Under("The pods", flags);
 }

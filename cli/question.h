@@ -14,6 +14,8 @@
 
 namespace cli {
 
+struct ClusterFlags;
+
 // One that is empty was not given.
 struct QuestionFlags {
   std::vector<std::string> files;
@@ -29,7 +31,7 @@ struct QuestionFlags {
   bool ReadsStandardInput() const;
 };
 
-Flags WorkloadFlags(QuestionFlags& values);
+Flags WorkloadFlags(QuestionFlags& values, ClusterFlags& cluster);
 Flag TemplateFlag(QuestionFlags& values, std::string help);
 Flag AnswerFormatFlag(std::string& format);
 

@@ -23,12 +23,6 @@ struct EstimateFlags {
   bool mix = false;
 };
 
-Flags EstimatePodFlags(EstimateFlags& values) {
-  return Together(
-      {WorkloadFlags(values.question),
-       Under("The pods", {NamespaceFlag(values.cluster, "The namespace of the manifests that name none.")})});
-}
-
 Flags EstimateAnswerFlags(EstimateFlags& values) {
   const Flags flags = {
       AnswerFormatFlag(values.question.output),
@@ -52,7 +46,7 @@ Flags DeclareEstimate(EstimateFlags& values) {
       ExistingFlag(values.cluster),
       SelectorFlag(values.cluster),
       ContextFlag(values.cluster)};
-  return Together({EstimatePodFlags(values), EstimateAnswerFlags(values),
+  return Together({WorkloadFlags(values.question, values.cluster), EstimateAnswerFlags(values),
                    Under("The nodes", Together({nodes, FlagsForEitherScope(values.question.node)}))});
 }
 
@@ -65,7 +59,7 @@ Flags DeclarePluginEstimate(EstimateFlags& values) {
       ExistingFlag(values.cluster),
       ContextFlag(values.cluster),
       ClusterFlag(values.cluster, /*has_choice=*/false)};
-  return Together({EstimatePodFlags(values), EstimateAnswerFlags(values),
+  return Together({WorkloadFlags(values.question, values.cluster), EstimateAnswerFlags(values),
                    Under("The nodes", Together({nodes, CredentialFlags(values.question.node)}))});
 }
 

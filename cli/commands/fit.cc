@@ -35,12 +35,6 @@ struct FitFlags {
   }
 };
 
-Flags FitPodFlags(FitFlags& values) {
-  return Together(
-      {WorkloadFlags(values.question),
-       Under("The pods", {NamespaceFlag(values.cluster, "The namespace of the manifests that name none.")})});
-}
-
 Flags FitAnswerFlags(FitFlags& values) {
   const Flags flags = {
       AnswerFormatFlag(values.question.output),
@@ -72,14 +66,14 @@ Flags DeclareFit(FitFlags& values) {
                    "Ask about this template or snapshot, or a folder of them, and not about this node."),
       ClusterFlag(values.cluster, /*has_choice=*/true), ExistingFlag(values.cluster), SelectorFlag(values.cluster),
       ContextFlag(values.cluster)};
-  return Together({FitPodFlags(values), FitAnswerFlags(values),
+  return Together({WorkloadFlags(values.question, values.cluster), FitAnswerFlags(values),
                    Under("The nodes", Together({nodes, FlagsForEitherScope(values.question.node)}))});
 }
 
 Flags DeclarePluginFit(FitFlags& values) {
   const Flags nodes = {SelectorFlag(values.cluster), OnlyNodeFlag(values.question.node), ExistingFlag(values.cluster),
                        ContextFlag(values.cluster), ClusterFlag(values.cluster, /*has_choice=*/false)};
-  return Together({FitPodFlags(values), FitAnswerFlags(values),
+  return Together({WorkloadFlags(values.question, values.cluster), FitAnswerFlags(values),
                    Under("The nodes", Together({nodes, CredentialFlags(values.question.node)}))});
 }
 
