@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
 #include "agent/api/instruments.h"
 #include "agent/api/routes.h"
@@ -136,6 +137,8 @@ class Daemon {
     if (view.cnr || !shared_.Get()->cnr) shared_.Set(view);
     // Clients wait on systemd's socket until there is something to tell them.
     if (activated_ && view.cnr) Serve(std::move(activated_));
+    if (view.cnr && (!view.upload || view.upload->in_sync) && !std::exchange(has_started_, true))
+      io::ReleaseProgramPages();
     if (state_ == State::kStopping) {
       if (view.upload->in_sync) loop_.Stop();
     } else if (view.cnr) {
@@ -205,6 +208,7 @@ class Daemon {
   Path socket_;
   bool own_socket_ = true;      // And not systemd's.
   bool socket_is_ours_ = true;  // What is at its path has not been made by another agent since.
+  bool has_started_ = false;    // The first report is made, and stored if it is to be.
   std::optional<NodeLocks> locks_;
   io::EventLoop loop_;
   std::unique_ptr<io::Transport> transport_;

@@ -20,8 +20,12 @@ def percentile(samples, rank):
     return statistics.quantiles(samples, n=100, method="inclusive")[rank - 1]
 
 
+def status_mib(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 def peak_rss_mib(pid):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    return status_mib(pid, "VmHWM")
 
 
 def heap_mib(pid):

@@ -15,7 +15,7 @@ from harness.programs import AGENT
 from harness.wait import until
 
 from .events import Recorder, renames_in
-from .figures import command_rss_mib, cpu_ms, heap_mib, peak_rss_mib, percentile, show
+from .figures import command_rss_mib, cpu_ms, heap_mib, peak_rss_mib, percentile, show, status_mib
 from .large_node import large_node
 
 ROUNDS = 30
@@ -146,5 +146,6 @@ def run(cluster):
         show_idle(cluster, agent)
         show("peak RSS", peak_rss_mib(agent.child.pid), "MiB", 20,
              f"`cnr-agent version`: {command_rss_mib(AGENT, 'version'):.1f} MiB")
+        show("RSS after those pods and the idle time", status_mib(agent.child.pid, "VmRSS"), "MiB", 15)
         show("heap", heap_mib(agent.child.pid), "MiB", 4)
         show_restarts(node, agent)
