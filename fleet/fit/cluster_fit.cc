@@ -46,9 +46,13 @@ NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& inp
   // Without its labels, the node is in no domain that can be named.
   if (!member.model->cluster_known()) elsewhere = {};
   NodeFit fit;
-  if (options.keep_answers)
-    fit.answer =
-        Fit(member.model, input, {.evict = options.evict, .priority = options.priority, .elsewhere = elsewhere});
+  if (options.keep_answers) {
+    fit.answer = Fit(member.model, input,
+                     {.evict = options.evict,
+                      .priority = options.priority,
+                      .elsewhere = elsewhere,
+                      .requirements = options.requirements});
+  }
   const bool answer_serves = fit.answer && input.workloads.size() == 1 && input.workloads.front().wanted == 1 &&
                              !input.workloads.front().exported;
   for (size_t i = 0; i < input.workloads.size(); ++i) {
@@ -57,7 +61,9 @@ NodeFit FitOnNode(const Member& member, const Outline& outline, const Input& inp
       Input one_pod{.workloads = {input.workloads[i]}};
       one_pod.workloads.front().wanted = 1;
       one_pod.workloads.front().exported = false;
-      of_one_pod = Fit(member.model, one_pod, {.elsewhere = elsewhere.empty() ? elsewhere : elsewhere.subspan(i, 1)});
+      of_one_pod = Fit(
+          member.model, one_pod,
+          {.elsewhere = elsewhere.empty() ? elsewhere : elsewhere.subspan(i, 1), .requirements = options.requirements});
     }
     const estimator::FitAnswer& answer = answer_serves ? *fit.answer : *of_one_pod;
     fit.prospects.push_back(ProspectOf(*member.model, answer.workloads.front()));

@@ -150,5 +150,19 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
             "node(s) refuse resources that need different numbers of NUMA nodes: cpu needs 2, but memory needs 1");
 }
 
+TEST(ClusterFit, EachNodesOwnSuggestionMeetsTheRequirements) {
+  const Fleet nodes = FleetOf({Named("a", TestNode("best-effort", "", {.sockets = 2, .cores = 8}).FreeCpus({4, 3}))});
+  const auto suggested_cpus = [&](estimator::Requirements requirements) {
+    const ClusterFit fit = FitOnAll(nodes, TestPod(Guaranteed(12)).Manifest(), {.requirements = requirements});
+    return kube::EffectiveRequests(fit.fits[0].answer.value().workloads[0].suggestion.value()).at(kube::kCpu).Value();
+  };
+  EXPECT_EQ(suggested_cpus({}), 7);
+  EXPECT_EQ(suggested_cpus({.aligned = true}), 4);
+
+  const ClusterFit without_answers = FitOnCluster(nodes, estimator::ReadWorkloads(TestPod(Guaranteed(12)).Manifest()),
+                                                  {.requirements = {.aligned = true}});
+  EXPECT_THAT(without_answers.fits[0].prospects[0].would_fit_as, testing::ElementsAre(testing::HasSubstr("cpu 4,")));
+}
+
 }  // namespace
 }  // namespace fleet
