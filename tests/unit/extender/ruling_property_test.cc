@@ -32,6 +32,13 @@ class RandomCases {
     return node;
   }
 
+  // The kubelet checks these itself, whatever the scheduler made of them.
+  void Trouble(kube::Node& node) {
+    if (UpTo(12) == 1) node.taints.push_back({.key = "repair", .effect = OneOf({"NoExecute", "NoSchedule"})});
+    if (UpTo(12) == 1) node.pressures.push_back(OneOf({"MemoryPressure", "DiskPressure", "PIDPressure"}));
+    if (UpTo(24) == 1) node.labels[kube::kOsLabel] = "windows";
+  }
+
   TestPod Pod() {
     TestPod pod(Resources());
     if (UpTo(3) == 1) pod.App(Resources());
@@ -57,9 +64,9 @@ class RandomCases {
   std::mt19937 random_;
 };
 
-NodeView CurrentView(const TestNode& node) {
+NodeView CurrentView(snapshot::Snapshot description) {
   NodeView view{.standing = Standing::kCurrent};
-  view.SetModel(node.Model());
+  view.SetModel(estimator::MakeModel(std::move(description)));
   return view;
 }
 
@@ -69,7 +76,9 @@ TEST(Ruling, CountingAgreesWithTheSimulation) {
   int with_init_container = 0;
   for (unsigned seed = 0; seed < 3000; ++seed) {
     RandomCases cases(seed);
-    const NodeView node = CurrentView(cases.Node());
+    snapshot::Snapshot description = cases.Node().Description();
+    cases.Trouble(description.node.value());
+    const NodeView node = CurrentView(std::move(description));
     for (int i = 0; i < 8; ++i) {
       const TestPod manifest = cases.Pod();
       const kube::Pod pod = manifest.Read();
@@ -93,7 +102,7 @@ TEST(Ruling, RefusesInPodScopeWhereOnlyASidecarAsksForHugepagesThatAreElsewhere)
   TestNode test_node(kSingleNuma, "memoryManagerPolicy: Static, topologyManagerScope: pod",
                      {.sockets = 2, .cores = 4, .memory = 8 * kGi, .hugepages = {{kGi, 1}}});
   test_node.Bind(TestPod(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Named("earlier"));
-  const NodeView node = CurrentView(test_node);
+  const NodeView node = CurrentView(test_node.Description());
   const kube::Pod pod = TestPod(Guaranteed("1", "1Gi")).Sidecar(Guaranteed("1", "1Gi", "hugepages-1Gi: 1Gi")).Read();
   const estimator::Demand demand = DemandOf(*node.model, pod);
   EXPECT_FALSE(RuleOn(node, &demand, {}, {}).passes());
