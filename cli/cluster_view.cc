@@ -87,6 +87,7 @@ fleet::Fleet ClusterView::ReadFleet(bool only_selected, fleet::PodReading readin
   // Each node is loaded and dropped in turn. Its memory should serve the next, and not go back to the kernel.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  mallopt(M_MXFAST, 20 * sizeof(size_t));  // The most that glibc takes.
   if (!client_) {
     Begin("Opening the snapshots");
     return WithContext("--existing",

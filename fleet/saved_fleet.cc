@@ -1,6 +1,7 @@
 #include "fleet/saved_fleet.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -147,21 +148,19 @@ FileContent ContentOfDocuments(const std::string& text, const Path& path) {
   return content;
 }
 
-bool Has(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
-
-// It looks for the dashes first, which are rarer than line ends.
-bool HasDocumentSeparator(std::string_view text) {
-  for (size_t at = text.find("---", 1); at != std::string_view::npos; at = text.find("---", at + 1)) {
-    if (text[at - 1] == '\n') return true;
-  }
-  return false;
+// std::string_view::find stops at each byte that equals the word's first, and takes several times as long.
+size_t Find(std::string_view text, std::string_view word) {
+  const void* found = memmem(text.data(), text.size(), word.data(), word.size());
+  return found == nullptr ? std::string_view::npos : static_cast<size_t>(static_cast<const char*>(found) - text.data());
 }
+
+bool Has(std::string_view text, std::string_view word) { return Find(text, word) != std::string_view::npos; }
 
 // If so, the file need not be kept, nor parsed before its turn. No other file is read wrongly for failing this test.
 bool HasJustOneSnapshot(std::string_view text) {
-  const size_t first = text.find(kSnapshotWord);
+  const size_t first = Find(text, kSnapshotWord);
   return first != std::string_view::npos && !Has(text.substr(first + 1), kSnapshotWord) &&
-         !Has(text.substr(0, first), "items") && !HasDocumentSeparator(text);
+         !Has(text.substr(0, first), "items") && !Has(text, "\n---");
 }
 
 FileContent ContentOfFile(const Path& path) {

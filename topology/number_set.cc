@@ -11,6 +11,7 @@ namespace topology {
 namespace {
 
 constexpr unsigned kWordBits = 64;
+constexpr size_t kWordsInSmallestAllocation = 3;  // glibc's malloc gives no less.
 
 uint64_t Bit(unsigned number) { return uint64_t{1} << (number % kWordBits); }
 
@@ -18,7 +19,11 @@ uint64_t Bit(unsigned number) { return uint64_t{1} << (number % kWordBits); }
 
 NumberSet NumberSet::Parse(std::string_view list) {
   NumberSet set;
-  for (const std::string_view range : Split(list, ',')) {
+  // Not with Split, whose list costs more than the set. A cluster's snapshots hold millions of these.
+  for (size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+    end = std::min(list.find(',', start), list.size());
+    const std::string_view range = Trim(list.substr(start, end - start));
+    if (range.empty()) continue;
     const size_t dash = range.find('-');
     const auto first = ParseInteger<unsigned>(range.substr(0, dash));
     const auto last = dash == std::string_view::npos ? first : ParseInteger<unsigned>(range.substr(dash + 1));
@@ -59,6 +64,7 @@ std::string NumberSet::ToString() const {
 void NumberSet::Insert(int64_t number) {
   if (number < 0 || number >= kLimit) Fail("id {} is not between 0 and {}", number, kLimit - 1);
   const size_t word = static_cast<size_t>(number) / kWordBits;
+  if (words_.empty()) words_.reserve(std::max(word + 1, kWordsInSmallestAllocation));
   if (word >= words_.size()) words_.resize(word + 1);
   words_[word] |= Bit(static_cast<unsigned>(number));
 }

@@ -130,7 +130,8 @@ bool JsonView::Bool(bool fallback) const {
 }
 
 std::string JsonView::Scalar() const {
-  if (IsNumber()) return value_->IsDouble() ? fmt::format("{}", value_->GetDouble()) : Dump();
+  if (IsNumber() && value_->IsDouble()) return fmt::to_string(value_->GetDouble());
+  if (IsNumber()) return value_->IsInt64() ? fmt::to_string(value_->GetInt64()) : fmt::to_string(value_->GetUint64());
   if (Exists() && !IsString()) RejectType("text or a number");
   return String();
 }

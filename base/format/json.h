@@ -65,8 +65,10 @@ class JsonView {
   // `read` applied to each item.
   template <typename Read>
   auto Map(const Read& read) const {
+    const std::vector<JsonView> items = Items();
     std::vector<decltype(read(*this))> values;
-    for (const JsonView item : Items()) values.push_back(read(item));
+    values.reserve(items.size());
+    for (const JsonView item : items) values.push_back(read(item));
     return values;
   }
 

@@ -3,6 +3,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -15,6 +16,21 @@ template <>
 struct rapidjson::StreamTraits<rapidjson::MemoryStream> {
   static constexpr int copyOptimization = 1;  // NOLINT(readability-identifier-naming)
 };
+
+// Indentation is half of a snapshot's bytes, so it is passed over in longer steps. The text must be padded for that.
+template <>
+inline void rapidjson::SkipWhitespace(InsituStringStream& is) {
+  constexpr uint64_t kSpaces = 0x2020'2020'2020'2020U;
+  char* at = is.src_;
+  while (*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
+    ++at;
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    const uint64_t others = word ^ kSpaces;
+    at += (std::endian::native == std::endian::little ? std::countr_zero(others) : std::countl_zero(others)) / 8;
+  }
+  is.src_ = at;
+}
 
 namespace {
 
@@ -136,7 +152,8 @@ bool ReadScratchCopy(std::string_view text, Document& document) {
   if (text.size() > kMostCopiedBytes || !IsAscii(text)) return false;
   bool is_valid = false;
   auto generate = [&](Document& target) {
-    std::string copy(text);
+    std::string copy(text.size() + sizeof(uint64_t), '\0');  // Padded for SkipWhitespace.
+    text.copy(copy.data(), text.size());
     rapidjson::InsituStringStream stream(copy.data());
     BoundedBuilder builder(target);
     builder.may_have_escapes = text.find('\\') != std::string_view::npos;

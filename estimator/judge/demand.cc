@@ -96,10 +96,12 @@ bool DraMayBack(const NodeModel& model, const Demand& demand, const std::string&
 }  // namespace
 
 std::vector<int64_t> RequestAmounts(const NodeModel& model, const kube::ResourceList& requests) {
-  std::vector<int64_t> amounts;
-  amounts.reserve(model.resources.size());
-  for (const NodeResource& resource : model.resources)
-    amounts.push_back(ToAmount(resource.name, kube::AmountOf(requests, resource.name)));
+  std::vector<int64_t> amounts(model.resources.size());
+  for (const auto& [name, quantity] : requests) {
+    const auto resource = std::ranges::find(model.resources, name, &NodeResource::name);
+    if (resource != model.resources.end())
+      amounts[static_cast<size_t>(resource - model.resources.begin())] = ToAmount(name, quantity);
+  }
   amounts[kPodCountResource] = 1;
   return amounts;
 }

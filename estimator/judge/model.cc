@@ -68,6 +68,13 @@ kube::ResourceList LeastRequestsFor(const kube::Holding& holding) {
   return requests;
 }
 
+PodAllocation HeldBy(const NodeModel& model, const kube::Holder& holder) {
+  // Most pods have nothing to add up, and a total is a copy.
+  if (holder.containers.size() == 1 && holder.pool.empty())
+    return AllocationOf(model.managers, *model.snapshot.kubelet, holder.containers.begin()->second);
+  return AllocationOf(model.managers, *model.snapshot.kubelet, kube::TotalOf(holder));
+}
+
 // `holder` is null if the pod holds nothing.
 Resident ResidentOf(const NodeModel& model, const std::shared_ptr<const kube::Pod>& pod, const kube::Holder* holder) {
   Resident resident{.name = pod->FullName(), .pod = pod};
@@ -76,7 +83,7 @@ Resident ResidentOf(const NodeModel& model, const std::shared_ptr<const kube::Po
     const std::vector<int64_t> granted = RequestAmounts(model, kube::RequestsForKubelet(*pod, model.features));
     for (size_t i = 0; i < granted.size(); ++i) resident.deferred.push_back(resident.requests[i] - granted[i]);
   }
-  if (holder != nullptr) resident.held = AllocationOf(model.managers, *model.snapshot.kubelet, kube::TotalOf(*holder));
+  if (holder != nullptr) resident.held = HeldBy(model, *holder);
   return resident;
 }
 

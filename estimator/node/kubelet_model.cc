@@ -112,7 +112,9 @@ void AddMemoryTypes(const kube::MemoryBooks& books, Managers& managers) {
 // The kubelet's state may still name CPUs that have gone offline.
 topology::CpuSet OnlineOf(const topology::CpuSet& cpus, const Managers& managers) {
   topology::CpuSet online;
-  for (const topology::CpuSet& of_node : managers.numa_cpus) online |= of_node & cpus;
+  for (const topology::CpuSet& of_node : managers.numa_cpus) {
+    if (of_node.Overlaps(cpus)) online |= of_node & cpus;
+  }
   return online;
 }
 

@@ -1,5 +1,7 @@
 #include "kube/objects/pod.h"
 
+#include <utility>
+
 namespace kube {
 
 // Mirrors AggregateContainerRequests in staging/src/k8s.io/component-helpers/resource/helpers.go.
@@ -11,6 +13,8 @@ ResourceList ContainerPeak(const Pod& pod, const std::function<ResourceList(cons
     if (container.role == Container::Role::kInit) {
       AddTo(amounts, running);
       RaiseTo(during_init, amounts);
+    } else if (running.empty()) {
+      running = std::move(amounts);
     } else {
       AddTo(running, amounts);
     }

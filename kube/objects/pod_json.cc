@@ -74,7 +74,8 @@ void ReadResize(JsonView status, Pod& pod) {
   }
   pod.granted = ReadGranted(status);
   // Whatever is granted counts only where it is more than the spec, or stands in for it.
-  bool counts = pod.pending_resize != PendingResize::kNone || Exceeds(pod.granted, EffectiveRequests(pod));
+  bool counts = pod.pending_resize != PendingResize::kNone ||
+                (pod.granted != GrantedRequests() && Exceeds(pod.granted, EffectiveRequests(pod)));
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const JsonView json : status[list].Items()) {
       const auto container = std::ranges::find(pod.containers, json["name"].String(), &Container::name);
@@ -96,8 +97,9 @@ void ReadStatus(JsonView status, Pod& pod) {
   // Only this prefix tells a rejection from an eviction. It is written by rejectPod in pkg/kubelet/kubelet.go.
   if (status["message"].String().starts_with("Pod was rejected")) pod.rejection = status["reason"].String();
   pod.admitted = pod.rejection.empty() && !status["containerStatuses"].Items().empty();
+  const std::string qos_class = status["qosClass"].String();
   for (const QosClass qos : {QosClass::kBestEffort, QosClass::kBurstable, QosClass::kGuaranteed}) {
-    if (status["qosClass"].String() == ToString(qos)) pod.reported_qos = qos;
+    if (qos_class == ToString(qos)) pod.reported_qos = qos;
   }
   ReadResize(status, pod);
   for (const JsonView mapping : status["extendedResourceClaimStatus"]["requestMappings"].Items())

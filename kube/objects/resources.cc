@@ -57,7 +57,8 @@ Quantity ReadQuantity(JsonView json) { return json.Exists() ? json.ParseWith(Qua
 
 ResourceList ReadResourceList(JsonView json) {
   ResourceList list;
-  for (const auto& [resource, amount] : json.Members()) list[std::string(resource)] = ReadQuantity(amount);
+  for (const auto& [resource, amount] : json.Members())
+    list.insert_or_assign(list.end(), std::string(resource), ReadQuantity(amount));
   return list;
 }
 

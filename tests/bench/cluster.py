@@ -28,17 +28,23 @@ BASELINE = Path(PREVIOUS, "build/cnr-agent") if PREVIOUS else programs.AGENT
 OURS = ("admission_", "node_free_")
 
 
-def measure(*command, runs=RUNS):
-    """The median of the seconds, and the peak in MiB."""
-    times, peaks = [], []
-    for _ in range(runs):
-        start = time.perf_counter()
-        result = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL,
-                                stderr=subprocess.PIPE, text=True)
-        times.append(time.perf_counter() - start)
-        assert result.returncode in (0, 1), result.stderr
-        peaks.append(int(result.stderr.split()[-1]) / 1024)
-    return statistics.median(times), max(peaks)
+def run_once(command):
+    start = time.perf_counter()
+    result = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], stdout=subprocess.DEVNULL,
+                            stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - start
+    assert result.returncode in (0, 1), result.stderr
+    return seconds, int(result.stderr.split()[-1]) / 1024
+
+
+def measure_in_turns(*commands):
+    """For each, the median of the seconds and the peak in MiB. They take turns, and so share the machine's noise."""
+    rounds = [[run_once(command) for command in commands] for _ in range(RUNS)]
+    return [(statistics.median(seconds for seconds, _ in runs), max(peak for _, peak in runs)) for runs in zip(*rounds)]
+
+
+def measure(*command):
+    return measure_in_turns(command)[0]
 
 
 def size_of(value):
@@ -64,8 +70,8 @@ def run_files(folder, snapshot, name):
     for title, cpus in (("fits", 2), ("does not fit", 30)):
         for output in ("text", "json"):
             question = ["fit", "--cpu", cpus, "--memory", "1Gi", "-o", output]
-            before, before_peak = measure(BASELINE, *question, "--template", folder, runs=1)
-            seconds, peak = measure(programs.AGENT, *question, "--existing", folder)
+            (before, before_peak), (seconds, peak) = measure_in_turns([BASELINE, *question, "--template", folder],
+                                                                      [programs.AGENT, *question, "--existing", folder])
             show(f"{FILE_COUNT} files, a pod that {title}, {output}", seconds, "s", round(before / 3, 2),
                  f"with --template: {before:.1f} s")
             show("  its peak RSS", peak, "MiB", 200, f"with --template: {before_peak:.0f} MiB")

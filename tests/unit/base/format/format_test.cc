@@ -28,6 +28,14 @@ TEST(ThrowawayJson, ReadsAsAnyOtherAndLeavesTheHeapInUseAfterAFailure) {
 
 TEST(Json, SkipsAByteOrderMark) { EXPECT_EQ(Json::Parse("\xef\xbb\xbf{\r\n\"a\": 1}\r\n").Dump(), R"({"a":1})"); }
 
+TEST(Json, PassesOverBlanksOfAnyLengthAndNothingElse) {
+  for (size_t length = 0; length < 20; ++length) {
+    const std::string spaces(length, ' ');
+    EXPECT_EQ(Json::Parse(fmt::format("{0}[{0}1,\r\n{0}\t{0}\"{0}\"]{0}", spaces)).Dump(), "[1,\"" + spaces + "\"]");
+    EXPECT_THAT(FailureOf([&] { Json::Parse(fmt::format("[\n{}\v1]", spaces)); }), HasSubstr("line 2"));
+  }
+}
+
 TEST(Json, RefusesBadTextWithItsLine) {
   const std::vector<Refusal> cases = {{"", "line 1"},       {"{\n\"a\": 1,\n}", "line 3"}, {"{} {}", "line 1"},
                                       {"[1,\n2", "line 2"}, {"\"\xff\"", "line 1"},        {"{}\0{}"s, "NUL"}};
