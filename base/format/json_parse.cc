@@ -168,7 +168,7 @@ bool ReadScratchCopy(std::string_view text, Document& document) {
 }  // namespace
 
 Json Json::Parse(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   auto generate = [&](Document& document) {
     rapidjson::MemoryStream stream(text.data(), text.size());
     BoundedBuilder builder(document);
@@ -191,6 +191,8 @@ std::vector<Json> ParseJsonStream(std::string_view text) {
   } catch (const std::runtime_error&) {
     rapidjson::MemoryStream stream(text.data(), text.size());
     for (size_t start = 0; start < text.size(); start = stream.Tell()) {
+      // Each of the joined files may have one.
+      if (text.substr(start).starts_with(kByteOrderMark)) stream.src_ += kByteOrderMark.size();
       ItemFinder finder;
       finder.stream = &stream;
       ReadValue<kFlags | rapidjson::kParseStopWhenDoneFlag>(text, stream, finder);

@@ -11,7 +11,6 @@
 
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // Text from a web page has these where it shows spaces.
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 

@@ -135,8 +135,9 @@ TEST(Yaml, EmptyDocumentsAreNull) {
 }
 
 TEST(Yaml, JoinedFilesAreSeveralDocuments) {
-  for (const char* text : {"{\"a\": 1}\n{\"b\": 2}\n", "\ufeff{\"a\":1}{\"b\":2}", "{\"a\": 1}\n---\n{\"b\": 2}",
-                           "\ufeffa: 1\r\n---\r\n\ufeffb: 2\r\n", "a: 1\n\ufeff---\nb: 2"})
+  for (const char* text :
+       {"{\"a\": 1}\n{\"b\": 2}\n", "\ufeff{\"a\":1}{\"b\":2}", "{\"a\": 1}\n---\n{\"b\": 2}",
+        "\ufeffa: 1\r\n---\r\n\ufeffb: 2\r\n", "a: 1\n\ufeff---\nb: 2", "\ufeff{\"a\": 1}\r\n\ufeff{\"b\": 2}\r\n"})
     EXPECT_THAT(ParseDocuments(text), ElementsAre(IsJson("a: 1"), IsJson("b: 2"))) << text;
 }
 
