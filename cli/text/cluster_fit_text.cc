@@ -190,8 +190,12 @@ void AddClusterEviction(const ClusterFit& fit, Page& page) {
     page.Line(fmt::format("Evicting {} from {} would make room for {}{}:", Counted(std::ssize(advice.victims), "pod"),
                           fit.nodes[*fit.eviction->node].name, fit.input.workloads[fit.eviction->workload].Title(),
                           advice.proven ? ", and no fewer would anywhere" : "; evicting fewer might be enough"));
+  } else if (advice.proven) {
+    page.Line("No eviction would let the pod in.");
+  } else if (std::ranges::none_of(fit.nodes, &fleet::Outline::is_candidate)) {
+    page.Line("No eviction was looked for.");
   } else {
-    page.Line(advice.proven ? "No eviction would let the pod in." : "No eviction that lets the pod in was found.");
+    page.Line("No eviction that lets the pod in was found.");
   }
   AddVictims(advice, page);
 }
