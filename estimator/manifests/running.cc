@@ -10,8 +10,8 @@ OwnPods::OwnPods(std::span<const Workload> workloads, Of which) : workloads_(wor
   for (size_t i = 0; i < workloads.size(); ++i) {
     const Workload& workload = workloads[i];
     if (workload.kind == "Pod" && which == Of::kAnyWorkload) bare_pods_.emplace(workload.pod->FullName(), i);
-    if (!workload.own_pods.empty() && (workload.exported || which == Of::kAnyWorkload))
-      selectors_.Add(i, workload.own_pods, {workload.pod->name_space});
+    const bool is_wanted = which == Of::kAnyWorkload || workload.exported == (which == Of::kExportedControllers);
+    if (!workload.own_pods.empty() && is_wanted) selectors_.Add(i, workload.own_pods, {workload.pod->name_space});
   }
 }
 

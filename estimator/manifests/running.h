@@ -16,6 +16,7 @@ class OwnPods {
   enum class Of : uint8_t {
     kAnyWorkload,
     kExportedControllers,  // Any other manifest is asked about as something new, beside what runs.
+    kOtherControllers,
   };
   // One pod that runs, or is about to.
   struct Found {

@@ -96,6 +96,7 @@ class ClusterFitter {
     if (options_.requirements.any() && result_.conclusion() != estimator::Conclusion::kFits)
       result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
     result_.suggestion = SuggestOnCluster(result_, fleet_.namespaces(), options_.requirements);
+    if (result_.conclusion() != estimator::Conclusion::kFits) NoteWorkloadsThatRun();
     AddCaveats();
     if (options_.evict) AdviseOnEviction();
     return std::move(result_);
@@ -110,9 +111,14 @@ class ClusterFitter {
     std::vector<Outline> outlines(fleet_.size());
     std::vector<NodeFit> fits(fleet_.size());
     const estimator::OwnPods own_pods(result_.input.workloads, estimator::OwnPods::Of::kExportedControllers);
+    const estimator::OwnPods namesakes(result_.input.workloads, estimator::OwnPods::Of::kOtherControllers);
     std::vector<std::vector<estimator::OwnPods::Found>> running(fleet_.size());
+    std::vector<std::vector<estimator::OwnPods::Found>> running_beside(fleet_.size());
     const auto visit = [&](size_t position, const Member& member) {
-      if (member.model) running[position] = own_pods.Among(member.model->snapshot.pods);
+      if (member.model) {
+        running[position] = own_pods.Among(member.model->snapshot.pods);
+        running_beside[position] = namesakes.Among(member.model->snapshot.pods);
+      }
       const Outline& outline = outlines[position] = OutlineOf(position, member, result_.input, options_.selection);
       if (outline.is_candidate() && !has_rules_)
         fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
@@ -122,6 +128,7 @@ class ClusterFitter {
       result_.nodes.push_back(std::move(outlines[position]));
       result_.fits.push_back(std::move(fits[position]));
       running_.insert(running_.end(), running[position].begin(), running[position].end());
+      for (const estimator::OwnPods::Found& one : running_beside[position]) ++running_beside_[one.workload];
     }
     result_.notes = std::move(roll.notes);
     if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty(roll.bad_file);
@@ -147,6 +154,17 @@ class ClusterFitter {
       outline.unknown = member.unknown;  // Its file may have changed since.
       result_.fits[node] = member.known() ? FitOnNode(member, outline, result_.input, elsewhere, options_) : NodeFit();
     });
+  }
+
+  // Whoever asks with the manifest of what runs may not expect to be asking about as many pods again.
+  void NoteWorkloadsThatRun() {
+    for (const auto& [workload, count] : running_beside_) {
+      result_.notes.push_back(
+          fmt::format("{} already runs {} {}, and its manifest was judged as new pods beside those. To ask only about "
+                      "the pods that "
+                      "it lacks, give the output of `kubectl get -o yaml`",
+                      result_.input.workloads[workload].Title(), count, count == 1 ? "pod" : "pods"));
+    }
   }
 
   void AddCaveats() {
@@ -184,6 +202,7 @@ class ClusterFitter {
   ClusterFit result_;
   std::vector<Census> censuses_;  // By workload.
   std::vector<estimator::OwnPods::Found> running_;
+  std::map<size_t, int64_t> running_beside_;  // By workload, its pods that run and are not deducted.
   bool has_rules_ = false;
 };
 

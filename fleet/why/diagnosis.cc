@@ -142,6 +142,7 @@ std::vector<Question> QuestionsAbout(const Subject& subject, const std::vector<S
     estimator::Input input = estimator::ReadWorkloads(subject.workload.Dump());
     input.workloads.front().wanted = 1;
     input.workloads.front().exported = false;  // The question is about one more pod.
+    input.workloads.front().own_pods.clear();
     questions.push_back({Outlook{.of = Outlook::Of::kTemplate}, std::move(input)});
   }
   return questions;

@@ -150,6 +150,21 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
             "node(s) refuse resources that need different numbers of NUMA nodes: cpu needs 2, but memory needs 1");
 }
 
+TEST(ClusterFit, SaysThatAManifestWhichDoesNotFitWasJudgedBesideItsOwnPods) {
+  const Fleet nodes = FleetOf({Named("a", TestNode()).Run(TestPod().Named("db-1").Metadata(kOfDb))});
+  const auto deployment = [](int cpus) {
+    return fmt::format(
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: db}}, spec: {{selector: {{matchLabels: {{app: "
+        "db}}}}, "
+        "template: {{metadata: {{labels: {{app: db}}}}, "
+        "spec: {{containers: [{{name: app, resources: {{requests: {{cpu: {}}}}}}}]}}}}}}}}",
+        cpus);
+  };
+  EXPECT_THAT(FitOnAll(nodes, deployment(1000)).notes,
+              testing::ElementsAre(testing::HasSubstr("Deployment default/db already runs 1 pod, and")));
+  EXPECT_THAT(FitOnAll(nodes, deployment(1)).notes, testing::IsEmpty());
+}
+
 TEST(ClusterFit, EachNodesOwnSuggestionMeetsTheRequirements) {
   const Fleet nodes = FleetOf({Named("a", TestNode("best-effort", "", {.sockets = 2, .cores = 8}).FreeCpus({4, 3}))});
   const auto suggested_cpus = [&](estimator::Requirements requirements) {
