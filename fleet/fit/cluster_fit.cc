@@ -161,8 +161,7 @@ class ClusterFitter {
     for (const auto& [workload, count] : running_beside_) {
       result_.notes.push_back(
           fmt::format("{} already runs {} {}, and its manifest was judged as new pods beside those. To ask only about "
-                      "the pods that "
-                      "it lacks, give the output of `kubectl get -o yaml`",
+                      "the pods that it lacks, give the output of `kubectl get -o yaml`",
                       result_.input.workloads[workload].Title(), count, count == 1 ? "pod" : "pods"));
     }
   }

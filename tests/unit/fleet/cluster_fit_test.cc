@@ -153,12 +153,9 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
 TEST(ClusterFit, SaysThatAManifestWhichDoesNotFitWasJudgedBesideItsOwnPods) {
   const Fleet nodes = FleetOf({Named("a", TestNode()).Run(TestPod().Named("db-1").Metadata(kOfDb))});
   const auto deployment = [](int cpus) {
-    return fmt::format(
-        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: db}}, spec: {{selector: {{matchLabels: {{app: "
-        "db}}}}, "
-        "template: {{metadata: {{labels: {{app: db}}}}, "
-        "spec: {{containers: [{{name: app, resources: {{requests: {{cpu: {}}}}}}}]}}}}}}}}",
-        cpus);
+    return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}}, "
+           "template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, resources: {requests: {cpu: " +
+           std::to_string(cpus) + "}}}]}}}}";
   };
   EXPECT_THAT(FitOnAll(nodes, deployment(1000)).notes,
               testing::ElementsAre(testing::HasSubstr("Deployment default/db already runs 1 pod, and")));
