@@ -28,7 +28,10 @@ DEVICES = {
 
 @pytest.fixture(scope="module")
 def node(make_module_node):
-    made = make_module_node(config=STATIC_MANAGERS | {"featureGates": {"DRAExtendedResource": True}})
+    # The kubelet may ask for a pod's claim before the API server's authorizer has heard of the pod. It then asks again
+    # only at its next sync, which by default is over a minute later.
+    made = make_module_node(
+        config=STATIC_MANAGERS | {"featureGates": {"DRAExtendedResource": True}, "syncFrequency": "3s"})
     for address, kind in ((GPU_ADDRESS, "0x030200"), (ACCELERATOR_ADDRESS, "0x120000")):
         write_files(made.root / "sys/bus/pci/devices" / address, {"class": kind, "numa_node": 1})
     return made
