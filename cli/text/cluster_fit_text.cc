@@ -171,7 +171,8 @@ std::string HeadlineOf(const ClusterFit& fit) {
   if (fit.conclusion() == Conclusion::kDoesNotFit) return "Does not fit.";
   if (fit.conclusion() == Conclusion::kFits) {
     for (size_t i = 0; i < fit.input.workloads.size(); ++i) {
-      if (fit.placement.workloads[i].on_each_node && fit.placement.workloads[i].wanted == 0)
+      const bool runs = std::ranges::any_of(fit.nodes, [&](const fleet::Outline& node) { return node.Runs(i); });
+      if (fit.placement.workloads[i].on_each_node && fit.placement.workloads[i].wanted == 0 && !runs)
         return fmt::format("Fits, but {} selects no node, and so gets no pod.", fit.input.workloads[i].Title());
     }
     return fmt::format("Fits{}: every wanted replica has a place.{}", ButTextOf(fit),

@@ -133,7 +133,7 @@ class Fitter {
   }
 
   void ExplainVerdict(const Demand& demand, WorkloadFit& fit) {
-    if (std::ranges::count(model_.residents, demand.pod->FullName(), &Resident::name) > 0)
+    if (fit.workload.kind == "Pod" && std::ranges::count(model_.residents, demand.pod->FullName(), &Resident::name) > 0)
       Warn("a pod of this name is on the node already, and the answer is for a second one", fit);
     fit.explanation = Explain(model_, state_, newcomers_, demand, fit.verdict);
     if (fit.verdict.fits()) {
@@ -264,7 +264,8 @@ bool FitAnswer::IsFullyEvaluated() const {
 FitAnswer Fit(const std::shared_ptr<const NodeModel>& model, const Input& input, const FitOptions& options) {
   Fitter fitter(model, options);
   std::vector<Workload> workloads = input.workloads;
-  Deduct(OwnPods(workloads, OwnPods::Of::kExportedControllers).Among(model->snapshot.pods), workloads);
+  Deduct(OwnPods(workloads, OwnPods::Of::kExportedControllers).Among(model->snapshot.pods), FoundOn::kOneNode,
+         workloads);
   SpareDaemonSetsForOtherNodes(*model, workloads);
   for (const Workload& workload : workloads) fitter.Add(workload);
   return fitter.Finish(input);

@@ -15,8 +15,8 @@ class OwnPods {
  public:
   enum class Of : uint8_t {
     kAnyWorkload,
+    kControllers,
     kExportedControllers,  // Any other manifest is asked about as something new, beside what runs.
-    kOtherControllers,
   };
   // One pod that runs, or is about to.
   struct Found {
@@ -35,8 +35,10 @@ class OwnPods {
   std::map<std::string, size_t> bare_pods_;  // By full name.
 };
 
+enum class FoundOn : uint8_t { kOneNode, kAllNodes };
+
 // Lowers what each workload wants by its pods among those found, with a warning that says so, and marks it as no longer
-// exported. A DaemonSet is left alone, since it wants one on each node.
-void Deduct(std::span<const OwnPods::Found> found, std::span<Workload> workloads);
+// exported. A DaemonSet's count is for one node, so the pods of all nodes do not lower it.
+void Deduct(std::span<const OwnPods::Found> found, FoundOn where, std::span<Workload> workloads);
 
 }  // namespace estimator

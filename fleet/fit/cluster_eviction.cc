@@ -74,7 +74,7 @@ ClusterEviction AdviseOnCluster(const Fleet& fleet, const ClusterFit& fit, std::
   // Less than one pod cannot leave.
   best.advice.proven = best.advice.victims.size() == 1 ||
                        (placement.may_fit.empty() && std::ranges::all_of(advice, &EvictionAdvice::proven));
-  if (!best.node)
+  if (!best.node && std::ranges::any_of(fit.nodes, &Outline::is_candidate))
     best.advice.notes.push_back(
         fmt::format("the pod's priority is {}, and only pods of a lower priority may be evicted for it", own_priority));
   return best;

@@ -91,7 +91,7 @@ class ClusterFitter {
   ClusterFit Run() && {
     OutlineEachNode();
     JudgeWhereOtherNodesMatter();
-    Deduct(running_, result_.input.workloads);
+    DeductWhatRuns();
     result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces(), options_.requirements);
     if (options_.requirements.any() && result_.conclusion() != estimator::Conclusion::kFits)
       result_.placement = Place(result_.nodes, result_.input, fleet_.namespaces());
@@ -110,15 +110,10 @@ class ClusterFitter {
     for (const Census& census : censuses_) blank.push_back(census.Blank());
     std::vector<Outline> outlines(fleet_.size());
     std::vector<NodeFit> fits(fleet_.size());
-    const estimator::OwnPods own_pods(result_.input.workloads, estimator::OwnPods::Of::kExportedControllers);
-    const estimator::OwnPods namesakes(result_.input.workloads, estimator::OwnPods::Of::kOtherControllers);
+    const estimator::OwnPods own_pods(result_.input.workloads, estimator::OwnPods::Of::kControllers);
     std::vector<std::vector<estimator::OwnPods::Found>> running(fleet_.size());
-    std::vector<std::vector<estimator::OwnPods::Found>> running_beside(fleet_.size());
     const auto visit = [&](size_t position, const Member& member) {
-      if (member.model) {
-        running[position] = own_pods.Among(member.model->snapshot.pods);
-        running_beside[position] = namesakes.Among(member.model->snapshot.pods);
-      }
+      if (member.model) running[position] = own_pods.Among(member.model->snapshot.pods);
       const Outline& outline = outlines[position] = OutlineOf(position, member, result_.input, options_.selection);
       if (outline.is_candidate() && !has_rules_)
         fits[position] = FitOnNode(member, outline, result_.input, blank, options_);
@@ -127,11 +122,32 @@ class ClusterFitter {
     for (const size_t position : roll.positions) {
       result_.nodes.push_back(std::move(outlines[position]));
       result_.fits.push_back(std::move(fits[position]));
-      running_.insert(running_.end(), running[position].begin(), running[position].end());
-      for (const estimator::OwnPods::Found& one : running_beside[position]) ++running_beside_[one.workload];
+      for (const estimator::OwnPods::Found& one : running[position]) NoteRunningPod(one, result_.nodes.back());
     }
     result_.notes = std::move(roll.notes);
     if (std::ranges::none_of(result_.nodes, &Outline::selected)) options_.selection.FailAsEmpty(roll.bad_file);
+  }
+
+  void NoteRunningPod(const estimator::OwnPods::Found& pod, Outline& node) {
+    if (result_.input.workloads[pod.workload].exported) {
+      running_.push_back(pod);
+      if (!node.Runs(pod.workload)) node.runs.push_back(pod.workload);
+    } else {
+      ++running_beside_[pod.workload];
+    }
+  }
+
+  // Each node has had a workload's other warnings. Those that this adds are of the whole.
+  void DeductWhatRuns() {
+    std::vector<estimator::Workload>& workloads = result_.input.workloads;
+    std::vector<size_t> warned;
+    warned.reserve(workloads.size());
+    for (const estimator::Workload& workload : workloads) warned.push_back(workload.warnings.size());
+    Deduct(running_, estimator::FoundOn::kAllNodes, workloads);
+    for (size_t i = 0; i < workloads.size(); ++i) {
+      for (const std::string& warning : std::span(workloads[i].warnings).subspan(warned[i]))
+        result_.notes.push_back(fmt::format("{}: {}", workloads[i].Title(), warning));
+    }
   }
 
   void JudgeWhereOtherNodesMatter() {

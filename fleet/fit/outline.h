@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -21,8 +22,10 @@ struct Outline {
   std::shared_ptr<const estimator::NodeModel> model;
   // By workload, its pod as this node's cluster would take it.
   std::vector<std::shared_ptr<const kube::Pod>> pods;
+  std::vector<size_t> runs;  // The exported workloads that have a pod here.
 
   bool is_candidate() const { return selected && unknown.empty(); }
+  bool Runs(size_t workload) const { return std::ranges::find(runs, workload) != runs.end(); }
 };
 
 // The model without its residents, holders and device ids, and with only the pods that matter.

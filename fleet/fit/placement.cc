@@ -134,7 +134,7 @@ class Attempt {
     placement().wanted = placement().placed;
     for (size_t node = 0; node < nodes_.size(); ++node) {
       const Outline& outline = nodes_[node];
-      if (!outline.selected || placement().replicas.contains(node)) continue;
+      if (!outline.selected || outline.Runs(workload_) || placement().replicas.contains(node)) continue;
       if (outline.model && WhyNoDaemonPod(*outline.model, *outline.pods[workload_])) continue;
       ++placement().wanted;
       if (!outline.is_candidate() || TryOn(node)) unserved.push_back(node);

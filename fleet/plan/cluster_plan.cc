@@ -100,7 +100,7 @@ class ClusterPlanner {
       if (workload.own_pods.empty() && workload.kind != "Pod")
         workload.warnings.emplace_back("its own running pods cannot be told from others, so it is counted in full");
     }
-    Deduct(running, question_.input.workloads);
+    Deduct(running, estimator::FoundOn::kAllNodes, question_.input.workloads);
   }
 
   void Add(size_t position, LoadedNode one) {

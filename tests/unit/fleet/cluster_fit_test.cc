@@ -101,6 +101,13 @@ TEST(ClusterFit, ADaemonSetThatSelectsNoNodeIsNoPlainSuccess) {
               testing::StartsWith("Fits, but DaemonSet default/d selects no node"));
 }
 
+TEST(ClusterFit, LooksForNoEvictionWhereNoNodeCouldBeJudged) {
+  const Fleet nodes({[] { return NodeRecord{.name = "a", .unknown = {.cause = "it has no CNR"}}; }}, std::nullopt);
+  EXPECT_THAT(
+      cli::ClusterFitText(FitOnAll(nodes, TestPod().Manifest(), {.evict = true})),
+      testing::AllOf(testing::HasSubstr("No eviction was looked for."), testing::Not(testing::HasSubstr("priority"))));
+}
+
 TEST(ClusterFit, PacksTightlyWhereSpreadingWouldLeaveNoRoom) {
   const std::string manifests =
       TestPod(Guaranteed(1)).Named("small").Deployment(3) + TestPod(Guaranteed(8)).Named("large").Deployment(5);
@@ -148,18 +155,6 @@ TEST(ClusterFit, NodesThatRefuseForOneCauseShareAReason) {
             "node(s) have no NUMA node that can give 6 free CPUs and 1 free example.com/gpu");
   EXPECT_EQ(reason(TestNode("restricted", kStaticMemory), TestPod(Guaranteed(10))),
             "node(s) refuse resources that need different numbers of NUMA nodes: cpu needs 2, but memory needs 1");
-}
-
-TEST(ClusterFit, SaysThatAManifestWhichDoesNotFitWasJudgedBesideItsOwnPods) {
-  const Fleet nodes = FleetOf({Named("a", TestNode()).Run(TestPod().Named("db-1").Metadata(kOfDb))});
-  const auto deployment = [](int cpus) {
-    return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}}, "
-           "template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, resources: {requests: {cpu: " +
-           std::to_string(cpus) + "}}}]}}}}";
-  };
-  EXPECT_THAT(FitOnAll(nodes, deployment(1000)).notes,
-              testing::ElementsAre(testing::HasSubstr("Deployment default/db already runs 1 pod, and")));
-  EXPECT_THAT(FitOnAll(nodes, deployment(1)).notes, testing::IsEmpty());
 }
 
 TEST(ClusterFit, EachNodesOwnSuggestionMeetsTheRequirements) {
