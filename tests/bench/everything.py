@@ -40,6 +40,13 @@ def pod_cgroups(pods):
         yield
 
 
+def require_all_at_work(status):
+    healthy = {one["name"]: one["healthy"] for one in status["reporters"]}
+    assert healthy.keys() >= {"headroom", "nodeMetrics", "file:rack.yaml", "plugin:kernel"}, healthy
+    assert all(healthy.values()), healthy
+    return status["nrt"]["inSync"]
+
+
 def run(cluster):
     cluster.api.create(CRDS, NRT_CRD)
     with large_node(cluster) as (node, plain), pod_cgroups(node.pods()), contextlib.ExitStack() as running:
@@ -58,7 +65,7 @@ def run(cluster):
         agent = Agent(folder / "agent.sock", folder / "agent.log", "--kubeconfig", cluster.kubeconfig(),
                       "--config", folder / "config.yaml", node=node)
         running.callback(agent.stop)
-        until(lambda: agent.status["nrt"]["inSync"] and sum(one["healthy"] for one in agent.status["reporters"]) == 8)
+        until(lambda: require_all_at_work(agent.status), "every reporter")
         groups = agent.wait_until_synced().get("/v1/cnr")["status"]["nodeMetricStatus"]["groupMetric"]
         assert all("genericUsage" in group for group in groups), "the pods' cgroups were not read"
 
