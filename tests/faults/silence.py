@@ -16,9 +16,12 @@ from .trial import PATIENCE
 
 def restart_with_a_pod_that_has_no_mirror(trial):
     """Its namespace does not exist, so the API server never hears of it."""
+    # The same manifest would give the same UID, and the kubelet would restart that pod without admitting it again.
+    name = f"unseen-{trial.churn.turns}"
+
     def held(stored):
         return sorted((numa, requests.get("cpu"), requests.get(GPU))
-                      for (numa, consumer), requests in cnr.allocations(stored).items() if "/unseen-" in consumer)
+                      for (numa, consumer), requests in cnr.allocations(stored).items() if f"/{name}-" in consumer)
 
     def admitted():
         """The kubelet gives the device first, and a CNR may be written before it has given the CPUs."""
@@ -27,7 +30,7 @@ def restart_with_a_pod_that_has_no_mirror(trial):
         return stored
 
     trial.begin()
-    static = pod("unseen", container(4, more={GPU: 1}))
+    static = pod(name, container(4, more={GPU: 1}))
     static["metadata"]["namespace"] = "nowhere"
     manifest = trial.node.root / "manifests/unseen.json"
     manifest.write_text(json.dumps(static))
