@@ -25,6 +25,8 @@ from .fit import random_pod
 
 ROUNDS = int(os.environ.get("CNR_BENCH_SOAK_ROUNDS", 250))
 PODS_A_ROUND = 50  # Each comes and goes.
+# A kubelet cleans up more slowly than pods can come and go here. Some thousands behind, it stops admitting any.
+MOST_POD_FOLDERS = 1000
 CONNECTIONS_A_ROUND = 20
 QUERIES_A_CONNECTION = 500
 QUERIES_AT_A_TIME = 50
@@ -93,7 +95,12 @@ def wait_for_holders(node, count):
         raise
 
 
+def wait_for_cleanup(node):
+    until(lambda: len(os.listdir(node.kubelet_dir / "pods")) <= MOST_POD_FOLDERS, "the kubelet to clean up", 300)
+
+
 def come_and_go(node, number):
+    wait_for_cleanup(node)
     for index in range(PODS_A_ROUND):
         node.bind(pod(f"soak-{number}-{index}", container(1)))
     wait_for_holders(node, PODS_A_ROUND)
