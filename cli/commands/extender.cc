@@ -1,5 +1,8 @@
 #include "extender/extender.h"
 
+#include <malloc.h>
+
+#include <algorithm>
 #include <csignal>
 #include <optional>
 
@@ -55,6 +58,17 @@ kube::Cluster ClusterOfExtender(const ExtenderFlags& flags) {
   return std::move(*cluster);
 }
 
+// Listing the cluster, or a burst of binds, needs much memory for a moment. By itself glibc keeps the free pages in the
+// middle of its heap, so the process would stay as large as it has ever been.
+void KeepReturningFreeMemory(io::Loop& loop, io::Pending& timer) {
+  const Instant start = loop.Now();
+  malloc_trim(0);
+  // Trimming a large, fragmented heap is slow. The pause keeps it to a hundredth of the loop's time.
+  const Duration pause =
+      std::max<Duration>(std::chrono::seconds(1), std::chrono::ceil<Duration>(100 * (loop.Now() - start)));
+  timer = loop.After(pause, [&loop, &timer] { KeepReturningFreeMemory(loop, timer); });
+}
+
 void ServeScheduler(const ExtenderFlags& flags) {
   if (!io::IsLoopbackAddress(flags.listen)) {
     Fail({.cause = fmt::format(
@@ -90,6 +104,8 @@ void ServeScheduler(const ExtenderFlags& flags) {
 
   agent::Log(agent::Severity::kInfo,
              fmt::format("cnr-agent {}: extender on {} for {}", CNR_AGENT_VERSION, flags.listen, client.server()));
+  io::Pending trim_timer;
+  KeepReturningFreeMemory(loop, trim_timer);
   loop.OnSignals({SIGTERM, SIGINT}, [&](int /*signal*/) { loop.Stop(); });
   loop.Run();
 }
