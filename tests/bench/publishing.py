@@ -20,8 +20,8 @@ from .large_node import large_node
 
 ROUNDS = 30
 STARTS = 9
-# Long enough for everything that the agent does only every five minutes.
-IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 300))
+# Long enough for all that an idle agent does, of which the rarest is to renew a watch after five to ten minutes.
+IDLE_SECONDS = float(os.environ.get("CNR_BENCH_IDLE_SECONDS", 600))
 
 
 def has_ended(line):
