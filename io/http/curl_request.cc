@@ -140,13 +140,17 @@ std::optional<std::string> CurlRequest::TakeStreamed() {
 HttpReply CurlRequest::TakeReply(CURLcode result) {
   long os_error = 0;
   curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &os_error);
+  curl_off_t body_bytes_sent = 0;
+  curl_easy_getinfo(handle(), CURLINFO_SIZE_UPLOAD_T, &body_bytes_sent);
   reply_.untrusted = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_PINNEDPUBKEYNOTMATCH;
-  reply_.stream_reset = result == CURLE_HTTP2_STREAM;
+  reply_.refused_unread = result == CURLE_HTTP2_STREAM && body_bytes_sent < std::ssize(request_.body);
   // libcurl's detailed messages mostly include a time, so they are used for certificates alone.
   if (result == CURLE_OK) {
     reply_.status = Status();
   } else if (reply_.untrusted || result == CURLE_SSL_CERTPROBLEM) {
     reply_.failure = detail_.data();
+  } else if (reply_.refused_unread) {
+    reply_.failure = "it refused the call at once, and its reason did not arrive";
   } else if (result == CURLE_WRITE_ERROR) {
     reply_.failure = fmt::format("the reply is larger than the limit of {} KiB", request_.max_bytes >> 10U);
   } else if (result == CURLE_COULDNT_CONNECT && os_error != 0) {

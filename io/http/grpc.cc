@@ -49,6 +49,8 @@ std::string_view GrpcMessage(const HttpReply& reply) {
   return body.substr(kHeaderBytes);
 }
 
+bool HasGrpcStatus(const HttpReply& reply) { return !Trailer(reply, "grpc-status").empty(); }
+
 bool IsUnimplemented(const HttpReply& reply) { return Trailer(reply, "grpc-status") == "12"; }
 
 bool IsCutOff(const HttpReply& reply) {

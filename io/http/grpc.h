@@ -15,6 +15,8 @@ HttpRequest GrpcRequest(const std::string& socket, std::string_view method, std:
 // The reply's one message, pointing into it. Fails with the transport's or the server's reason.
 std::string_view GrpcMessage(const HttpReply& reply);
 
+// The server has said how the call ended, well or badly.
+bool HasGrpcStatus(const HttpReply& reply);
 // The server lacks the method.
 bool IsUnimplemented(const HttpReply& reply);
 // The server has gone, or is going, and did not end the call by choice.

@@ -44,7 +44,9 @@ struct HttpReply {
   std::map<std::string, std::string> headers;  // Trailers too. Names are in lower case.
   std::string body;
   bool no_credentials = false;  // The failure is that the sender had none, so that nothing was sent.
-  bool stream_reset = false;    // The failure is that a live HTTP/2 peer reset the stream.
+  // The failure is that a live HTTP/2 peer ended the call on its headers alone. If it gave a reason, that is lost:
+  // libcurl 7.88 drops an answer that comes before the request's body has been sent.
+  bool refused_unread = false;
 
   bool Ok() const { return status >= 200 && status < 300; }
 };

@@ -12,8 +12,6 @@ namespace {
 constexpr Duration kFloodPenalty = std::chrono::seconds(30);
 // A socket exists a moment before its server listens, so only this many in a row are a failure.
 constexpr int kGreetingsToFail = 4;
-// On a busy node, a refusal can be lost to a reset several times in a row.
-constexpr int64_t kResetsToFail = 6;
 
 constexpr const char* kRegistration = "pluginregistration.Registration";
 constexpr const char* kReporting = "reporterplugin.v1alpha1.ReporterPlugin";
@@ -113,6 +111,7 @@ void PluginLink::OnStreamData(std::string_view data) {
     return;
   }
   if (!message) return;
+  session_.stream.OnMessage();
   session_.streamed_since_poll = true;
   handlers_.on_content(*message);
 }
@@ -120,41 +119,31 @@ void PluginLink::OnStreamData(std::string_view data) {
 // A plugin that ends its stream by itself may still be polled, and the stream is opened again at the next poll.
 void PluginLink::OnStreamEnd(const io::HttpReply& reply) {
   stream_.reset();
-  session_.has_stream = !io::IsUnimplemented(reply);
-  if (!session_.has_poll) {
-    StartOver({session_.has_stream ? "its stream has ended" : kNoMethod}, backoff_.Next());
-  } else if (io::IsCutOff(reply)) {
+  session_.stream.OnCallEnded(reply);
+  if (session_.poll.SeemsMissing()) {
+    StartOver({session_.stream.SeemsMissing() ? kNoMethod : "its stream has ended"}, backoff_.Next());
+  } else if (!session_.stream.SeemsMissing() && io::IsCutOff(reply)) {
     StartOver({"its stream has broken off"}, backoff_.Next());
   }
 }
 
 // Mirrors remoteEndpointImpl.GetReportContent in the same file.
 void PluginLink::Poll() {
-  if (session_.has_stream && !stream_) OpenStream();
+  if (!session_.stream.IsMissing() && !stream_) OpenStream();
   session_.streamed_since_poll = false;
   step_ = transport_.Send(PluginRequest(session_.endpoint, kReporting, "GetReportContent"),
                           [this](const io::HttpReply& reply) { OnPolled(reply); });
 }
 
 void PluginLink::OnPolled(const io::HttpReply& reply) {
-  // A server that refuses a call before it has read the request resets the stream, and its answer can get lost.
-  session_.resets_in_a_row = reply.stream_reset ? session_.resets_in_a_row + 1 : 0;
-  if (reply.stream_reset && session_.resets_in_a_row < kResetsToFail) {
-    Poll();
-    return;
-  }
   step_ = loop_.After(kPollInterval, [this] {
     backoff_.Reset();
     Poll();
   });
-  // A plugin without the method is asked all the same: its refusal shows that it lives.
-  if (io::IsUnimplemented(reply)) {
-    session_.has_poll = false;
-    if (session_.has_stream) {
-      handlers_.on_alive();
-    } else {
-      handlers_.on_failure({kNoMethod});
-    }
+  session_.poll.OnCallEnded(reply);
+  const bool follows_failure = std::exchange(session_.last_poll_failed, false);
+  if (session_.poll.SeemsMissing() && (io::IsUnimplemented(reply) || reply.refused_unread)) {
+    OnPollMissing(follows_failure);
     return;
   }
   // What came on the stream meanwhile may be newer, and shows that the plugin lives.
@@ -169,11 +158,23 @@ void PluginLink::OnPolled(const io::HttpReply& reply) {
   handlers_.on_content(message);
 }
 
-void PluginLink::OnPollFailed(const Problem& problem) {
-  if (session_.has_poll) {
-    handlers_.on_failure(problem);
+// A plugin without the method is asked all the same: its refusal shows that it lives.
+void PluginLink::OnPollMissing(bool follows_failure) {
+  if (session_.stream.SeemsMissing()) {
+    handlers_.on_failure({kNoMethod});
+  } else if (follows_failure) {
+    OpenStream();  // Only content ends the failure, and only a new stream makes it say its content again.
   } else {
-    StartOver(problem, backoff_.Next());  // Only a new stream makes it say its content again.
+    handlers_.on_alive();
+  }
+}
+
+void PluginLink::OnPollFailed(const Problem& problem) {
+  if (session_.poll.SeemsMissing()) {
+    StartOver(problem, backoff_.Next());  // For a new stream, as above.
+  } else {
+    session_.last_poll_failed = true;
+    handlers_.on_failure(problem);
   }
 }
 

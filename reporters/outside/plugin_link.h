@@ -11,6 +11,7 @@
 #include "io/http/http.h"
 #include "io/pacing.h"
 #include "reporters/outside/plugin_messages.h"
+#include "reporters/outside/plugin_method.h"
 #include "reporters/outside/plugin_stream.h"
 
 namespace reporters {
@@ -47,10 +48,10 @@ class PluginLink {
   // What is known of the plugin since it last registered.
   struct Session {
     Path endpoint;
-    bool has_stream = true;  // Each is false once the plugin has said that it lacks the method.
-    bool has_poll = true;
+    PluginMethod stream;
+    PluginMethod poll;
+    bool last_poll_failed = false;
     bool streamed_since_poll = false;
-    int64_t resets_in_a_row = 0;
     PluginStreamReader reader;
   };
 
@@ -63,6 +64,7 @@ class PluginLink {
   void OnStreamEnd(const io::HttpReply& reply);
   void Poll();
   void OnPolled(const io::HttpReply& reply);
+  void OnPollMissing(bool follows_failure);
   void OnPollFailed(const Problem& problem);
   void StartOver(const Problem& problem, Duration delay);
 

@@ -32,20 +32,22 @@ class Site:
         self.started.callback(thing.stop)
         return thing
 
-    def agent(self, grace=300):
+    def agent(self, grace=300, prefix=()):
         home = Path(tempfile.mkdtemp(dir=self.root))
         (home / "config.yaml").write_text(f"{{kubelet: {{rootDir: none}}, pluginGraceSeconds: {grace}}}")
         agent = self._own(Agent(home / "agent.sock", home / "agent.log", "--config", home / "config.yaml",
-                                "--plugin-dir", self.sockets, "--reports-dir", self.root / "reports"))
+                                "--plugin-dir", self.sockets, "--reports-dir", self.root / "reports", prefix=prefix))
         agent.get("/readyz")
         return cap(agent)
 
     def plugin(self, path, *arguments, **options):
         return self._own(Plugin(self.sockets / f"{path}.sock", *arguments, **options))
 
+    def process(self, command, **options):
+        return self._own(Process(command, self.root / "plugins.log", **options))
+
     def example(self):
-        return self._own(Process([sys.executable, "-B", programs.PROJECT / "docs/examples/plugin.py", self.sockets],
-                                 self.root / "example.log"))
+        return self.process([sys.executable, "-B", programs.PROJECT / "docs/examples/plugin.py", self.sockets])
 
 
 @pytest.fixture
@@ -144,6 +146,29 @@ def test_each_streamed_message_replaces_the_last(site):
     assert {"type": "FPGA", "name": "fpga0", "resources": {}} in cnr.zones(report)["0"]["children"]
     plugin.send(b"")
     until_equal(lambda: cnr.zones(agent.get("/v1/cnr"), "FPGA"), {})
+    assert agent.warnings == []
+
+
+PLUGINS_WITH_ONE_METHOD = """
+import sys, threading
+from pathlib import Path
+from harness.plugin import Plugin
+folder, *names = sys.argv[1:]
+plugins = [Plugin(Path(folder) / f"{name}.sock", streams="streams" in name, polls="polls" in name) for name in names]
+threading.Event().wait()
+"""
+
+
+def test_one_method_is_enough_when_the_plugins_get_the_cpu_before_the_agent(site):
+    """They then mostly refuse the other method before the agent has sent the whole call, and their reason is lost."""
+    names = [f"{method}-{number}" for method in ("streams", "polls") for number in range(4)]
+    one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    site.process([*one_cpu, sys.executable, "-B", "-c", PLUGINS_WITH_ONE_METHOD, site.sockets, *names],
+                 cwd=programs.PROJECT / "tests")
+    until_equal(lambda: len(list(site.sockets.glob("*.sock"))), len(names))
+    agent = site.agent(prefix=[*one_cpu, "nice"])
+    for name in names:
+        expect(agent, name, "first")
     assert agent.warnings == []
 
 

@@ -32,8 +32,11 @@ struct FakePlugin {
   std::string endpoint;
   bool has_poll = true;
   bool has_stream = true;
+  bool streams_at_once = false;  // One that cannot be polled always does.
   bool alive = true;
   bool polls_time_out = false;
+  bool polls_overloaded = false;
+  bool refuses_unread = false;  // Its refusals come so early that their reason is lost.
 
   std::vector<std::string> calls;  // The names of the methods.
   reporters::wire::Outcome outcome;
@@ -63,14 +66,21 @@ struct FakePlugin {
     } else if (method == "NotifyRegistrationStatus") {
       outcome.ParseFromString(exchange.request.body.substr(Framed("").size()));
       exchange.Reply(Success(""));
+    } else if (method == "GetReportContent" && polls_overloaded) {
+      exchange.Reply(Refusal("8"));
     } else if (method == "GetReportContent" && has_poll) {
       exchange.Reply(polls_time_out ? io::HttpReply{.failure = "timed out"} : Success(content));
     } else if (method == "ListAndWatchReportContent" && has_stream) {
       stream = &exchange;
-      if (!has_poll) Send(content);
+      if (streams_at_once || !has_poll) Send(content);
     } else {
-      exchange.Reply({.status = 200, .headers = {{"grpc-status", "12"}}});
+      exchange.Reply(Refusal("12"));
     }
+  }
+
+  io::HttpReply Refusal(const std::string& grpc_status) const {
+    if (refuses_unread) return {.failure = "refused unread", .refused_unread = true};
+    return {.status = 200, .headers = {{"grpc-status", grpc_status}, {"grpc-message", "no"}}};
   }
 
   std::string Info() const {

@@ -61,19 +61,6 @@ TEST_F(PluginLinkTest, RegistersAndThenStreamsAndPolls) {
   EXPECT_THAT(heard_, ElementsAre("registered cards", "first", "streamed", "polled"));
 }
 
-TEST_F(PluginLinkTest, APollThatIsResetIsRepeatedFiveTimes) {
-  ConnectAndForget();
-  loop_.Advance(PluginLink::kPollInterval);
-  for (int i = 0; i < 5; ++i) {
-    transport_.Last().Reply({.failure = "reset", .stream_reset = true});
-    loop_.Advance();
-  }
-  EXPECT_THAT(heard_, testing::IsEmpty());
-  transport_.Last().Reply({.failure = "reset", .stream_reset = true});
-  loop_.Advance();
-  EXPECT_THAT(heard_, ElementsAre("it does not answer GetReportContent: reset"));
-}
-
 TEST_F(PluginLinkTest, AsksTheEndpointThatThePluginNames) {
   plugin_.endpoint = "behind.sock";
   plugins_.At("/plugins/behind.sock").content = Saying("behind");
@@ -132,6 +119,98 @@ TEST_F(PluginLinkTest, APluginWithNeitherMethodFails) {
   plugin_.has_poll = false;
   Connect();
   EXPECT_THAT(heard_, Contains("it has neither of the two methods for reporting"));
+}
+
+TEST_F(PluginLinkTest, APluginThatOnlyStreamsIsSeenToLiveThoughEveryPollIsRefusedUnread) {
+  plugin_.has_poll = false;
+  plugin_.refuses_unread = true;
+  ConnectAndForget();
+  plugins_.Run(20 * PluginLink::kPollInterval);
+  EXPECT_EQ(heard_, std::vector<std::string>(20, "alive"));
+  EXPECT_EQ(plugin_.calls, std::vector<std::string>(20, "GetReportContent"));
+}
+
+TEST_F(PluginLinkTest, AStreamThatIsRefusedUnreadIsNoFailureAndIsAskedForUntilTheReasonIsHeard) {
+  plugin_.has_stream = false;
+  plugin_.refuses_unread = true;
+  Connect();
+  plugins_.Run(PluginLink::kPollInterval);
+  plugin_.refuses_unread = false;
+  plugins_.Run(2 * PluginLink::kPollInterval);
+  EXPECT_EQ(plugin_.CallsOf("ListAndWatchReportContent"), 3);
+  EXPECT_THAT(heard_, ElementsAre("registered cards", "first", "first", "first", "first"));
+}
+
+TEST_F(PluginLinkTest, APluginThatRefusesBothMethodsUnreadFailsUntilItStreams) {
+  plugin_.has_stream = false;
+  plugin_.has_poll = false;
+  plugin_.refuses_unread = true;
+  Connect();
+  EXPECT_THAT(heard_, ElementsAre("registered cards", "it has neither of the two methods for reporting"));
+  heard_.clear();
+  plugin_.has_stream = true;
+  plugins_.Run(PluginLink::kPollInterval);
+  EXPECT_THAT(heard_, ElementsAre("first", "alive"));
+}
+
+TEST_F(PluginLinkTest, APollThatWasRefusedUnreadCountsAgainOnceItServes) {
+  plugin_.has_poll = false;
+  plugin_.refuses_unread = true;
+  ConnectAndForget();
+  plugin_.has_poll = true;
+  plugins_.Run(PluginLink::kPollInterval);
+  plugin_.stream->Reply(FakePlugin::Success(""));
+  EXPECT_THAT(heard_, ElementsAre("first"));
+  EXPECT_EQ(link_->state(), State::kReporting);
+}
+
+TEST_F(PluginLinkTest, APollThatHasServedFailsWhenItIsRefusedUnread) {
+  ConnectAndForget();
+  plugin_.has_poll = false;
+  plugin_.refuses_unread = true;
+  plugins_.Run(PluginLink::kPollInterval);
+  EXPECT_THAT(heard_, ElementsAre("it does not answer GetReportContent: refused unread"));
+}
+
+TEST_F(PluginLinkTest, APollHasServedThoughTheStreamOvertookItsAnswer) {
+  plugin_.streams_at_once = true;
+  Connect();
+  plugin_.polls_overloaded = true;
+  plugin_.refuses_unread = true;
+  plugins_.Run(PluginLink::kPollInterval);
+  EXPECT_THAT(heard_, ElementsAre("registered cards", "first", "it does not answer GetReportContent: refused unread"));
+}
+
+TEST_F(PluginLinkTest, AnOverloadedPluginStaysFailedOnceItsReasonHasBeenHeard) {
+  plugin_.streams_at_once = true;
+  plugin_.polls_overloaded = true;
+  plugin_.refuses_unread = true;
+  ConnectAndForget();
+  for (const bool unread : {false, true, false}) {
+    plugin_.refuses_unread = unread;
+    plugins_.Run(PluginLink::kPollInterval);
+  }
+  EXPECT_THAT(heard_, ElementsAre(HasSubstr("gRPC status 8"), HasSubstr("refused unread"), HasSubstr("gRPC status 8")));
+}
+
+TEST_F(PluginLinkTest, APluginThatOnlyStreamsRecoversFromPollsThatFailedFromTheStart) {
+  plugin_.has_poll = false;
+  plugin_.polls_overloaded = true;
+  ConnectAndForget();
+  plugins_.Run(PluginLink::kPollInterval);
+  plugin_.polls_overloaded = false;
+  plugins_.Run(2 * PluginLink::kPollInterval);
+  EXPECT_THAT(heard_, ElementsAre(HasSubstr("gRPC status 8"), "first", "alive"));
+}
+
+TEST_F(PluginLinkTest, AStreamThatHasServedFailsWhenItIsRefusedUnread) {
+  ConnectAndForget();
+  plugin_.Send(Saying("streamed"));
+  plugin_.stream->Reply(FakePlugin::Success(""));
+  plugin_.has_stream = false;
+  plugin_.refuses_unread = true;
+  plugins_.Run(PluginLink::kPollInterval);
+  EXPECT_THAT(heard_, ElementsAre("streamed", "its stream has broken off"));
 }
 
 TEST_F(PluginLinkTest, AStreamThatEndsIsOpenedAgainAndOneThatBreaksStartsOver) {
