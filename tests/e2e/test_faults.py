@@ -22,19 +22,32 @@ def test_the_agent_survives(stage, scenario):
     stage.run(scenario.stage)
 
 
+def edit_the_zones(trial, edit):
+    """Only on the version that was read, or it would also undo what the agent has written since."""
+    def stored_the_edit():
+        stored = trial.node.cnr
+        for zone in cnr.zones(stored).values():
+            edit(zone)
+        return trial.deliver(f"{trial.node.cnr_path}/status", {
+            "metadata": {"resourceVersion": stored["metadata"]["resourceVersion"]},
+            "status": {"topologyZone": stored["status"]["topologyZone"]}})
+
+    until(stored_the_edit, "the edit to be stored")
+
+
 def free_a_held_cpu(trial):
-    status = trial.node.cnr["status"]
-    for zone in cnr.zones({"status": status}).values():
+    def edit(zone):
         zone["allocations"] = [each for each in zone.get("allocations", []) if "/db/" not in each["consumer"]]
-    trial.api.patch(f"{trial.node.cnr_path}/status", {"status": {"topologyZone": status["topologyZone"]}})
+
+    edit_the_zones(trial, edit)
 
 
 def free_a_held_device(trial):
-    status = trial.node.cnr["status"]
-    for zone in cnr.zones({"status": status}).values():
+    def edit(zone):
         for allocation in zone.get("allocations", []):
             allocation["requests"].pop(GPU, None)
-    trial.api.patch(f"{trial.node.cnr_path}/status", {"status": {"topologyZone": status["topologyZone"]}})
+
+    edit_the_zones(trial, edit)
 
 
 def drop_a_taint(trial):

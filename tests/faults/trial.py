@@ -89,7 +89,7 @@ class Trial:
         self.demands.append((holds, what))
 
     def deliver(self, path, patch):
-        """Sends a dead agent's write. Returns whether it was stored."""
+        """Sends a write that may lose a race, such as a dead agent's. Returns whether it was stored."""
         try:
             return bool(self.api.patch(path, patch))
         except ApiError as error:
